@@ -1,0 +1,1 @@
+"""The vocabulary and its shapes, shipped as `sparqlmine.ontology`."""

@@ -1,0 +1,1 @@
+"""The SPARQL templates, shipped as `sparqlmine.queries`."""

@@ -1,0 +1,59 @@
+"""Small operations on sorted integer arrays, shared by the index and the scorers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+
+
+def pack(left: Ints, right: Ints) -> Ints:
+    """One key for each pair of ids; keys sort as the pairs do."""
+    return (left.astype(np.int64) << 32) | right
+
+
+def unpack(keys: Ints) -> tuple[Ints, Ints]:
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
+def is_first(ordered: Ints) -> Flags:
+    """Which places of a sorted array start a run of equal values."""
+    first = np.ones(len(ordered), bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return first
+
+
+def distinct(keys: Ints) -> Ints:
+    """Sorted and without repeats. Several times faster than `np.unique`, which hashes."""
+    ordered = np.sort(keys)
+    return ordered[is_first(ordered)]
+
+
+def contains(ordered: Ints, keys: Ints) -> Flags:
+    """Which keys occur in a sorted array."""
+    if not len(ordered):
+        return np.zeros(len(keys), bool)
+    places = np.minimum(np.searchsorted(ordered, keys), len(ordered) - 1)
+    found: Flags = ordered[places] == keys
+    return found
+
+
+def offsets(groups: Ints, size: int) -> Ints:
+    """Where each of `size` groups starts once `groups` is sorted, and where the last ends."""
+    starts = np.zeros(size + 1, np.int32)
+    np.cumsum(np.bincount(groups, minlength=size), out=starts[1:])
+    return starts
+
+
+def place_in_run(ordered: Ints) -> Ints:
+    """0 for the first of each run of equal values, 1 for the second, and so on."""
+    places = np.arange(len(ordered))
+    return places - np.maximum.accumulate(np.where(is_first(ordered), places, 0))
+
+
+def joined(parts: list[Ints]) -> Ints:
+    """`np.concatenate` that also takes no parts."""
+    return np.concatenate(parts) if parts else np.zeros(0, np.int32)

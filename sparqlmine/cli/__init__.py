@@ -1,0 +1,1 @@
+"""Thin commands over the public API; the only package that prints."""

@@ -1,0 +1,1 @@
+"""One small counting protocol and its two engines."""

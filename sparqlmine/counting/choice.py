@@ -1,0 +1,66 @@
+"""Chooses the engine for a graph, and says why."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sparqlmine.arrays import joined, unpack
+from sparqlmine.counting.protocol import Engine
+from sparqlmine.counting.sparql_engine import SparqlEngine
+from sparqlmine.errors import UsageError
+from sparqlmine.graph.database import count
+from sparqlmine.graph.graph import Graph
+from sparqlmine.progress import stage
+from sparqlmine.templates import query
+
+EngineName = Literal["auto", "sparql", "index"]
+
+BYTES_PER_TRIPLE = 250
+"""The index engine's peak memory, IRIs included, with room to spare."""
+_FEW_TRIPLES = 3_000
+_FEW_PATHS = 50_000
+
+
+@dataclass(frozen=True)
+class EngineChoice:
+    name: Literal["sparql", "index"]
+    reason: str
+
+    def start(self, graph: Graph) -> Engine:
+        if self.name == "sparql":
+            return SparqlEngine(graph.view)
+        index = graph.index
+        with stage("Starting the index engine"):
+            from sparqlmine.counting.index_engine import IndexEngine  # Numba is slow to import
+
+            return IndexEngine(index, graph.scope)
+
+
+def choose_engine(graph: Graph, wanted: EngineName) -> EngineChoice:
+    """Unless the SPARQL engine is to count in place, this reads the graph."""
+    if wanted not in ("auto", "sparql", "index"):
+        raise UsageError(f"There is no engine {wanted!r}. Choose auto, sparql or index.")
+    if wanted == "sparql":
+        return EngineChoice(wanted, "as asked")
+    if wanted == "auto" and not fits_in_memory(graph):
+        return EngineChoice("sparql", "the edges would not fit in memory")
+    edges = graph.edges
+    if wanted == "index":
+        return EngineChoice(wanted, "as asked")
+    if sum(map(len, [*edges.facts.values(), edges.links, *edges.members.values()])) <= _FEW_TRIPLES:
+        degrees = np.bincount(
+            np.concatenate(unpack(joined(list(edges.facts.values())).astype(np.int64)))
+        )
+        if degrees @ degrees <= _FEW_PATHS:
+            return EngineChoice("sparql", "the graph is small")
+    return EngineChoice("index", "SPARQL would take longer")
+
+
+def fits_in_memory(graph: Graph) -> bool:
+    if graph.database is None or graph.in_memory or not hasattr(os, "sysconf"):
+        return True
+    most = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // BYTES_PER_TRIPLE
+    with stage("Sizing up the graph"):
+        return count(graph.database, query("triple_count", limit=str(most))) < most

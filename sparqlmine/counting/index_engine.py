@@ -1,0 +1,205 @@
+"""The engine that counts on the integer index."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
+from sparqlmine.counting import kernels
+from sparqlmine.counting.joins import Joiner
+from sparqlmine.counting.protocol import (
+    NO_FACTS,
+    UNLIMITED,
+    Refinement,
+    step,
+    typed,
+    typed_variants,
+)
+from sparqlmine.graph.edges import RelationSize
+from sparqlmine.graph.index import Index
+from sparqlmine.graph.scope import Scope
+from sparqlmine.rules.rule import Rule, X, Y, Z
+from sparqlmine.rules.sparql import Measure
+
+
+class IndexEngine:
+    def __init__(self, index: Index, scope: Scope) -> None:
+        self.index, self.scope = index, scope
+        self.joiner = Joiner(index, scope)
+        self._classes = list(index.edges.members)
+        self._class_numbers = {name: number for number, name in enumerate(self._classes)}
+        self._number_of_entity = np.zeros(index.size, np.int32)
+        self._number_of_entity[[index.id_of(c) for c in self._classes]] = range(len(self._classes))
+        self._usable_classes = np.zeros(len(self._classes), bool)
+        self._usable_classes[[self._class_numbers[name] for name in index.edges.classes]] = True
+        # The atom for each arrow, as the first step of a path, the second, and on its own.
+        self._from_x, self._from_y, self._closing = (
+            [step(a, r, b, backward=back) for r in index.relations for back in (False, True)]
+            for a, b in ((X, Z), (Y, Z), (X, Y))
+        )
+
+    @property
+    def relations(self) -> Mapping[str, RelationSize]:
+        return self.index.edges.relations
+
+    def refine(self, rule: Rule, refinement: Refinement, min_support: int) -> dict[Rule, int]:
+        xs, ys = self.pairs(rule, Measure.SUPPORT)
+        if len(xs) < min_support:
+            return {}
+        refinements = {
+            Refinement.CLOSING: self._closings,
+            Refinement.PATH: self._paths,
+            Refinement.TYPES: self._types,
+        }
+        return dict(refinements[refinement](rule, xs, ys, min_support))
+
+    def count(
+        self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int] | None = None
+    ) -> list[int]:
+        limits = limits or [UNLIMITED] * len(rules)
+        counts = self._count_typed(rules, measure)
+        if measure is not Measure.SUPPORT:
+            counts |= self._count_paths(rules, measure, limits)
+        for place, rule in enumerate(rules):
+            if place in counts:
+                continue
+            if measure is Measure.SUPPORT:
+                counts[place] = len(self.pairs(rule, measure)[0])
+            else:
+                counts[place] = self.joiner.count(rule, *self._starts(rule, measure), limits[place])
+        return [counts[place] for place in range(len(rules))]
+
+    def pairs(self, rule: Rule, measure: Measure) -> tuple[Ints, Ints]:
+        """The x and y of the distinct pairs that the measure counts."""
+        if measure is not Measure.SUPPORT:
+            return self.joiner.pairs(rule, *self._starts(rule, measure))
+        if not rule.body:
+            return unpack(self.index.edges.facts[rule.head.predicate])
+        start = self._functional(rule)
+        with_head = Rule(rule.head, (rule.head, *rule.body), rule.unequal)
+        return self.joiner.pairs(with_head, start, self.joiner.starts(with_head, start))
+
+    def _functional(self, rule: Rule) -> str:
+        return self.relations.get(rule.head.predicate, NO_FACTS).functional_variable
+
+    def _starts(self, rule: Rule, measure: Measure) -> tuple[str, Ints]:
+        start = self._functional(rule)
+        entities = self.joiner.starts(rule, start)
+        if measure is Measure.PCA_BODY_SIZE:
+            with_value = self.index.sources(self.joiner.arrow(rule.head, start))
+            few, many = sorted((entities, with_value), key=len)
+            entities = few[contains(many, few)]
+        return start, entities
+
+    def _closings(self, rule: Rule, xs: Ints, ys: Ints, least: int) -> Iterator[tuple[Rule, int]]:
+        counts = np.zeros(self.index.arrows, np.int64)
+        kernels.count_closings(self.index.neighbours, xs, ys, counts)
+        for arrow in np.flatnonzero(counts >= least).tolist():
+            atom = self._closing[arrow]
+            if atom != rule.head and atom not in rule.body:
+                yield rule.extended(atom), int(counts[arrow])
+
+    def _paths(self, rule: Rule, xs: Ints, ys: Ints, least: int) -> Iterator[tuple[Rule, int]]:
+        x_arrows, y_arrows = (self._frequent_arrows(ends, least) for ends in (xs, ys))
+        x_is_hub = self.index.fact_degrees[xs] >= self.index.fact_degrees[ys]
+        counts = (
+            self._common_neighbours(xs[x_is_hub], ys[x_is_hub], x_arrows, y_arrows)
+            + self._common_neighbours(ys[~x_is_hub], xs[~x_is_hub], y_arrows, x_arrows).T
+        )
+        for a, b, support in _cells(counts, x_arrows, y_arrows, least):
+            yield rule.extended(self._from_x[a], self._from_y[b]), support
+
+    def _frequent_arrows(self, entities: Ints, least: int) -> Flags:
+        counts = np.zeros(self.index.arrows, np.int64)
+        kernels.count_arrows(self.index.slots, entities, counts)
+        return counts[: self.index.link_arrow] >= least
+
+    def _common_neighbours(self, hubs: Ints, ends: Ints, rows: Flags, columns: Flags) -> Ints:
+        hubs, ends = unpack(np.sort(pack(hubs, ends)))
+        seen, counts = np.zeros((2, rows.sum(), columns.sum()), np.int32)
+        numbers, places = (_numbered(rows), _numbered(columns)), self.joiner.scratch.places
+        kernels.count_paths(self.index.neighbours, hubs, ends, *numbers, places, seen, counts)
+        return counts  # type: ignore[no-any-return]
+
+    def _types(self, rule: Rule, xs: Ints, ys: Ints, least: int) -> Iterator[tuple[Rule, int]]:
+        members = np.zeros((2, len(self._classes)), np.int64)
+        for ends, counts in zip((xs, ys), members, strict=True):
+            arrow = self.index.type_arrow
+            kernels.count_targets(self.index.slots, arrow, ends, self._number_of_entity, counts)
+        rows, columns = (members >= least) & self._usable_classes
+        for c, d, support in _cells(self._class_pairs(xs, ys, rows, columns), rows, columns, least):
+            yield (
+                typed(rule, self.scope.type_predicate, self._classes[c], self._classes[d]),
+                support,
+            )
+
+    def _class_pairs(self, xs: Ints, ys: Ints, rows: Flags, columns: Flags) -> Ints:
+        counts = np.zeros((rows.sum(), columns.sum()), np.int64)
+        numbers = self._number_of_entity, _numbered(rows), _numbered(columns)
+        kernels.count_class_pairs(self.index.slots, self.index.type_arrow, xs, ys, *numbers, counts)
+        return counts
+
+    def _count_typed(self, rules: Sequence[Rule], measure: Measure) -> dict[int, int]:
+        found: dict[int, int] = {}
+        number = self._class_numbers
+        for common, variants in typed_variants(rules, self.scope.type_predicate).items():
+            known = {
+                p: (number[c], number[d])
+                for p, (c, d) in variants.items()
+                if c in number and d in number
+            }
+            x_classes, y_classes = np.array(list(known.values()), int).reshape(-1, 2).T
+            rows, columns = np.zeros((2, len(number)), bool)
+            rows[x_classes] = columns[y_classes] = True
+            counts = self._class_pairs(*self.pairs(common, measure), rows, columns)
+            cells = counts[_numbered(rows)[x_classes], _numbered(columns)[y_classes]]
+            found.update(zip(known, cells.tolist(), strict=True))
+        return found
+
+    def _count_paths(
+        self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int]
+    ) -> dict[int, int]:
+        """Most candidates are plain paths. Those with the same first step share one kernel call."""
+        groups: dict[Rule, dict[int, int]] = defaultdict(dict)
+        for place, rule in enumerate(rules):
+            head, body, unequal = rule
+            if (
+                len(body) == 2
+                and not unequal
+                and body[0].variables == {X, Z}
+                and body[1].variables == {Y, Z}
+            ):
+                first, second = body if self._functional(rule) == X else body[::-1]
+                groups[Rule(head, (first,))][place] = self.joiner.arrow(second, Z)
+        found: dict[int, int] = {}
+        for opening, seconds in groups.items():
+            start, entities = self._starts(opening, measure)
+            counts = np.zeros(len(seconds), np.int64)
+            kernels.count_path_pairs(
+                self.index.slots,
+                entities,
+                self.joiner.arrow(opening.body[0], start),
+                np.array(list(seconds.values()), np.int64),
+                np.array([limits[place] for place in seconds], np.int64),
+                self.joiner.scratch.stamps,
+                counts,
+            )
+            found.update(zip(seconds, counts.tolist(), strict=True))
+        return found
+
+
+def _numbered(chosen: Flags) -> Ints:
+    """0, 1, 2 and so on at the chosen places, and -1 at the others."""
+    return np.where(chosen, np.cumsum(chosen, dtype=np.int32) - 1, -1)
+
+
+def _cells(counts: Ints, rows: Flags, columns: Flags, least: int) -> Iterator[tuple[int, int, int]]:
+    """The row, column and count of each cell that reaches `least`, numbered as before the choice."""
+    row, column = np.nonzero(counts >= least)
+    return zip(
+        np.flatnonzero(rows)[row].tolist(),
+        np.flatnonzero(columns)[column].tolist(),
+        counts[row, column].tolist(),
+        strict=True,
+    )

@@ -1,0 +1,131 @@
+"""Matches the body of any rule on the index: plans the join, and runs its kernel."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from sparqlmine.arrays import Ints
+from sparqlmine.counting import kernels
+from sparqlmine.counting.protocol import UNLIMITED
+from sparqlmine.graph.index import Index
+from sparqlmine.graph.scope import Scope
+from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
+
+_NO_ROWS = np.zeros((0, 2), np.int32)
+
+
+class Scratch(threading.local):
+    """Each thread's working arrays, made once."""
+
+    def __init__(self, entities: int) -> None:
+        self.stamps = np.zeros(entities + 1, np.int64)
+        self.places = np.zeros(entities, np.int32)
+        self.cells = np.empty(1 << 20, np.int32)
+
+
+class Joiner:
+    def __init__(self, index: Index, scope: Scope) -> None:
+        self.index, self.scope = index, scope
+        self.scratch = Scratch(index.size)
+
+    def arrow(self, atom: Atom, start: str) -> int:
+        """The arrow that leads along the atom from its end `start`."""
+        index = self.index
+        if atom.predicate == self.scope.type_predicate and not is_variable(atom.object):
+            forward = index.type_arrow
+        elif atom.predicate == self.scope.link_predicate:
+            forward = index.link_arrow
+        else:
+            forward = index.relation_arrow.get(atom.predicate, index.empty_arrow)
+        return forward + (start != atom.subject)
+
+    def starts(self, rule: Rule, variable: str) -> Ints:
+        """Entities among which are all that the variable can stand for."""
+        arrows = [self.arrow(a, variable) for a in rule.body if variable in (a.subject, a.object)]
+        return self.index.sources(min(arrows, key=self._source_counts.__getitem__))
+
+    def count(self, rule: Rule, start: str, entities: Ints, limit: int = UNLIMITED) -> int:
+        """How many distinct pairs satisfy the body, with `start` among the entities."""
+        return self._run(rule, [start], entities.reshape(-1, 1), limit, _NO_ROWS)
+
+    def pairs(self, rule: Rule, start: str, entities: Ints) -> tuple[Ints, Ints]:
+        """The x and y of those pairs."""
+        rows = self._rows(rule, [start], entities.reshape(-1, 1), 2)
+        return (rows[0], rows[1]) if start == X else (rows[1], rows[0])
+
+    def matches(self, rule: Rule, xs: Ints, ys: Ints) -> Ints:
+        """Those of the given pairs that satisfy the body: a row each for x, y, z and so on.
+
+        The other variables take the smallest values that do.
+        """
+        seeds = np.column_stack([xs, ys]).astype(np.int32, copy=False)
+        return self._rows(rule, [X, Y], seeds, 2 + len(rule.extra_variables))
+
+    @cached_property
+    def _source_counts(self) -> list[int]:
+        return list(np.diff(self.index.by_arrow[0]).tolist())
+
+    def _rows(self, rule: Rule, given: list[str], seeds: Ints, width: int) -> Ints:
+        while True:
+            cells = self.scratch.cells
+            rows = cells[: len(cells) // width * width].reshape(-1, width)
+            found = self._run(rule, given, seeds, UNLIMITED, rows)
+            if found <= len(rows):
+                return rows[:found].T.copy()
+            self.scratch.cells = np.empty(2 * found * width, np.int32)
+
+    def _run(self, rule: Rule, given: list[str], seeds: Ints, limit: int, rows: Ints) -> int:
+        constants = sorted({t for a in rule.body for t in (a.subject, a.object) if t[0] != "?"})
+        columns = list(dict.fromkeys([*given, X, Y, *rule.extra_variables, *constants]))
+        plan = self._plan(rule, columns, {*given, *constants})
+        state = np.zeros((3, len(columns) + len(plan)), np.int64)
+        for constant in constants:
+            entity = state[0, columns.index(constant)] = self.index.id_of(constant)
+            if entity < 0:
+                return 0
+        binds_other_end = [n for n, s in enumerate(plan) if s[0] == kernels.EXPAND and s[3] == 1]
+        return kernels.join(
+            self.index.slots,
+            np.array(plan, np.int64).reshape(-1, 4),
+            seeds,
+            binds_other_end[0] if binds_other_end else -1,
+            limit,
+            state,
+            self.scratch.stamps,
+            rows,
+        )
+
+    def _plan(self, rule: Rule, columns: list[str], bound: set[str]) -> list[Sequence[int]]:
+        """Test whatever can be tested, then follow the arrow with the smallest fan-out."""
+        plan: list[Sequence[int]] = []
+        atoms, unequal, column = list(rule.body), list(rule.unequal), columns.index
+        in_order = {X, Y} <= bound  # so that the first match is the smallest
+        while True:
+            for a, b in [pair for pair in unequal if bound.issuperset(pair)]:
+                unequal.remove((a, b))
+                plan.append((kernels.DIFFER, 0, column(a), column(b)))
+            for atom in [a for a in atoms if a.subject in bound and a.object in bound]:
+                atoms.remove(atom)
+                arrow = self.arrow(atom, atom.subject)
+                plan.append((kernels.CHECK, arrow, column(atom.subject), column(atom.object)))
+            if not atoms:
+                return plan
+            _, _, arrow, source, target, atom = min(
+                (
+                    in_order and column(target),
+                    self.index.fan_out[arrow],
+                    arrow,
+                    source,
+                    target,
+                    atom,
+                )
+                for atom in atoms
+                for source, target in ((atom.subject, atom.object), (atom.object, atom.subject))
+                if source in bound
+                for arrow in [self.arrow(atom, source)]
+            )
+            atoms.remove(atom)
+            bound.add(target)
+            plan.append((kernels.EXPAND, arrow, column(source), column(target)))

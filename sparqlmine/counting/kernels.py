@@ -1,0 +1,234 @@
+"""The Numba kernels of the index engine.
+
+They release the GIL and allocate nothing: the caller owns every array. They share one file because
+Numba's cache notices a change only in the file of the function that it compiled.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from numba import njit
+
+from sparqlmine.arrays import Ints
+from sparqlmine.graph.index import Neighbours, Slots
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+EXPAND, CHECK, DIFFER = range(3)
+"""The kinds of step in a join's plan."""
+
+
+def kernel(function: Function) -> Function:
+    # Without its runtime, Numba counts no references to the arrays, which threads would fight over.
+    return cast(Function, njit(cache=True, nogil=True, _nrt=False)(function))
+
+
+@kernel
+def _lower_bound(values: Ints, low: int, high: int, wanted: int) -> int:
+    """The first place in the sorted values[low:high] that holds `wanted` or more."""
+    while low < high:
+        middle = (low + high) >> 1
+        if values[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _targets(slots: Slots, entity: int, arrow: int) -> tuple[int, int]:
+    """The range of `slots.target` that the arrow leads to from the entity."""
+    end = slots.first_slot[entity + 1]
+    slot = _lower_bound(slots.arrow, slots.first_slot[entity], end, arrow)
+    if slot < end and slots.arrow[slot] == arrow:
+        return slots.first_target[slot], slots.first_target[slot + 1]
+    return 0, 0
+
+
+@kernel
+def _tick(stamps: Ints) -> int:
+    """A stamp that no entity carries yet, so that the array never needs clearing."""
+    stamps[-1] += 1
+    return stamps[-1]  # type: ignore[no-any-return]
+
+
+@kernel
+def join(
+    slots: Slots,
+    plan: Ints,
+    seeds: Ints,
+    last: int,
+    limit: int,
+    state: Ints,
+    stamps: Ints,
+    rows: Ints,
+) -> int:
+    """Count the distinct pairs that satisfy a plan, up to `limit`, and write one match of each.
+
+    A row of `seeds` gives the first values of the binding, `state[0]`. The steps run depth first.
+    Step `last` binds the pair's other end (-1 if the seeds hold both), and after a match the search
+    goes straight back there. So each match written is its pair's smallest in the plan's order.
+    """
+    binding, cursor, end = state[0], state[1], state[2]
+    found = 0
+    for seed in range(len(seeds)):
+        for column in range(seeds.shape[1]):
+            binding[column] = seeds[seed, column]
+        stamp, depth, entering = _tick(stamps), 0, True
+        while depth >= 0:
+            if depth == len(plan):
+                if found < len(rows):
+                    for column in range(rows.shape[1]):
+                        rows[found, column] = binding[column]
+                found += 1
+                if found >= limit:
+                    return found
+                if last >= 0:
+                    stamps[binding[plan[last, 3]]] = stamp
+                depth, entering = last, False
+                continue
+            kind, arrow, source, target = (
+                plan[depth, 0],
+                plan[depth, 1],
+                plan[depth, 2],
+                plan[depth, 3],
+            )
+            holds = False
+            if kind == EXPAND:
+                if entering:
+                    cursor[depth], end[depth] = _targets(slots, binding[source], arrow)
+                while not holds and cursor[depth] < end[depth]:
+                    binding[target] = slots.target[cursor[depth]]
+                    cursor[depth] += 1
+                    holds = depth != last or stamps[binding[target]] != stamp
+            elif entering and kind == CHECK:
+                low, high = _targets(slots, binding[source], arrow)
+                place = _lower_bound(slots.target, low, high, binding[target])
+                holds = place < high and slots.target[place] == binding[target]
+            elif entering:
+                holds = binding[source] != binding[target]
+            depth += 1 if holds else -1
+            entering = holds
+    return found
+
+
+@kernel
+def count_path_pairs(
+    slots: Slots, starts: Ints, first: int, seconds: Ints, limits: Ints, stamps: Ints, counts: Ints
+) -> None:
+    """Count the distinct (start, end) of the paths `first`, `second`, for each of `seconds`.
+
+    A count stops at its limit. A start with one middle entity adds a list's length, unread.
+    """
+    for rule in range(len(seconds)):
+        total = 0
+        for start in starts:
+            low, high = _targets(slots, start, first)
+            stamp = _tick(stamps)
+            for middle in range(low, high):
+                begin, end = _targets(slots, slots.target[middle], seconds[rule])
+                if high - low == 1:
+                    total += end - begin
+                    break
+                for place in range(begin, end):
+                    entity = slots.target[place]
+                    total += stamps[entity] != stamp
+                    stamps[entity] = stamp
+            if total >= limits[rule]:
+                break
+        counts[rule] = total
+
+
+@kernel
+def count_arrows(slots: Slots, entities: Ints, counts: Ints) -> None:
+    """Count, for each arrow, the listed entities that have it."""
+    for entity in entities:
+        for slot in range(slots.first_slot[entity], slots.first_slot[entity + 1]):
+            counts[slots.arrow[slot]] += 1
+
+
+@kernel
+def count_closings(graph: Neighbours, xs: Ints, ys: Ints, counts: Ints) -> None:
+    """Count, for each arrow, the pairs that it leads along."""
+    for pair in range(len(xs)):
+        end = graph.first[xs[pair] + 1]
+        place = _lower_bound(graph.neighbour, graph.first[xs[pair]], end, ys[pair])
+        while place < end and graph.neighbour[place] == ys[pair]:
+            counts[graph.arrow[place]] += 1
+            place += 1
+
+
+@kernel
+def count_paths(
+    graph: Neighbours,
+    hubs: Ints,
+    ends: Ints,
+    hub_row: Ints,
+    end_column: Ints,
+    places: Ints,
+    seen: Ints,
+    counts: Ints,
+) -> None:
+    """Count, for each two arrows, the pairs (hub, end) that they lead to a common neighbour.
+
+    The pairs are sorted by hub, the end with more neighbours, and only the other end's list is
+    walked. Where it pays, the hub's neighbours are first entered in `places`; entries left by other
+    hubs point outside its list or at another neighbour. An arrow's row or column is -1 if it is too
+    rare to matter. `seen` holds the last pair counted in each cell.
+    """
+    first, neighbour, arrow = graph
+    pair = 0
+    while pair < len(hubs):
+        hub, stop, lookups = hubs[pair], pair, 0
+        while stop < len(hubs) and hubs[stop] == hub:
+            lookups += first[ends[stop] + 1] - first[ends[stop]]
+            stop += 1
+        low, high = first[hub], first[hub + 1]
+        entered = 16 * lookups > high - low
+        if entered:
+            for place in range(high - 1, low - 1, -1):
+                places[neighbour[place]] = place
+        for current in range(pair, stop):
+            for edge in range(first[ends[current]], first[ends[current] + 1]):
+                middle = neighbour[edge]
+                place = places[middle] if entered else _lower_bound(neighbour, low, high, middle)
+                while low <= place < high and neighbour[place] == middle:
+                    row, column = hub_row[arrow[place]], end_column[arrow[edge]]
+                    if row >= 0 and column >= 0 and seen[row, column] != current + 1:
+                        seen[row, column] = current + 1
+                        counts[row, column] += 1
+                    place += 1
+        pair = stop
+
+
+@kernel
+def count_targets(slots: Slots, arrow: int, entities: Ints, column_of: Ints, counts: Ints) -> None:
+    """Count, for each target that has a column, the listed entities that the arrow leads there."""
+    for entity in entities:
+        low, high = _targets(slots, entity, arrow)
+        for place in range(low, high):
+            counts[column_of[slots.target[place]]] += 1
+
+
+@kernel
+def count_class_pairs(
+    slots: Slots,
+    arrow: int,
+    xs: Ints,
+    ys: Ints,
+    number: Ints,
+    row_of: Ints,
+    column_of: Ints,
+    counts: Ints,
+) -> None:
+    """Count the pairs in each two classes. `number` numbers the classes; -1 is no row or column."""
+    for pair in range(len(xs)):
+        x_low, x_high = _targets(slots, xs[pair], arrow)
+        y_low, y_high = _targets(slots, ys[pair], arrow)
+        for x_place in range(x_low, x_high):
+            row = row_of[number[slots.target[x_place]]]
+            if row >= 0:
+                for y_place in range(y_low, y_high):
+                    column = column_of[number[slots.target[y_place]]]
+                    if column >= 0:
+                        counts[row, column] += 1

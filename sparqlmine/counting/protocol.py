@@ -1,0 +1,85 @@
+"""What the search asks of an engine. Both engines give the same answers."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from typing import Protocol
+
+from sparqlmine.graph.edges import RelationSize
+from sparqlmine.graph.scope import Scope
+from sparqlmine.rules.rule import Atom, MeasuredRule, Rule, X, Y
+from sparqlmine.rules.sparql import Measure
+
+NO_FACTS = RelationSize(0, 0, 0, 0)
+UNLIMITED = 1 << 62
+
+
+class Refinement(Enum):
+    """A way to make a rule more specific, with a and b over all relations and their inverses."""
+
+    CLOSING = auto()
+    """Add a(x, y)."""
+    PATH = auto()
+    """Add a(x, z) and b(z, y), to a rule that has no z."""
+    TYPES = auto()
+    """Add type(x, C) and type(y, D), over all classes."""
+
+
+class Engine(Protocol):
+    """Counts rules on one graph. Any thread may call it."""
+
+    @property
+    def scope(self) -> Scope: ...
+
+    @property
+    def relations(self) -> Mapping[str, RelationSize]: ...
+
+    def refine(self, rule: Rule, refinement: Refinement, min_support: int) -> dict[Rule, int]:
+        """The refinements that keep `min_support`, with their support. No atom occurs twice."""
+
+    def count(
+        self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int] | None = None
+    ) -> list[int]:
+        """Each rule's count. One that reaches its limit may be given as any number from there up."""
+
+
+def measured(
+    engine: Engine, rules: Sequence[Rule], *, with_body_size: bool = False
+) -> list[MeasuredRule]:
+    """The rules with their exact counts."""
+    supports = engine.count(rules, Measure.SUPPORT)
+    pca_sizes = engine.count(rules, Measure.PCA_BODY_SIZE)
+    body_sizes = engine.count(rules, Measure.BODY_SIZE) if with_body_size else [None] * len(rules)
+    heads = [engine.relations.get(rule.head.predicate, NO_FACTS) for rule in rules]
+    return [
+        MeasuredRule(rule, support, pca, head.facts, head.functional_variable, body)
+        for rule, support, pca, head, body in zip(
+            rules, supports, pca_sizes, heads, body_sizes, strict=True
+        )
+    ]
+
+
+def step(start: str, relation: str, end: str, *, backward: bool) -> Atom:
+    return Atom(end, relation, start) if backward else Atom(start, relation, end)
+
+
+def typed(rule: Rule, type_predicate: str, x_class: str, y_class: str) -> Rule:
+    """A rule that has no constants, with a class for each head variable."""
+    types = Atom(X, type_predicate, x_class), Atom(Y, type_predicate, y_class)
+    return Rule(rule.head, rule.body + types, rule.unequal)
+
+
+def typed_variants(
+    rules: Sequence[Rule], type_predicate: str
+) -> dict[Rule, dict[int, tuple[str, str]]]:
+    """The places and classes of rules that differ only in their classes, under their common part.
+
+    One pass over the common part's pairs counts them all. A rule with no such sibling is left out.
+    """
+    variants: dict[Rule, dict[int, tuple[str, str]]] = defaultdict(dict)
+    for place, (head, body, unequal) in enumerate(rules):
+        if len(body) > 2 and body[-1].predicate == body[-2].predicate == type_predicate:
+            (x, _, x_class), (y, _, y_class) = body[-2:]
+            if (x, y) == (X, Y) and x_class[0] != "?" and y_class[0] != "?":
+                variants[Rule(head, body[:-2], unequal)][place] = x_class, y_class
+    return {common: places for common, places in variants.items() if len(places) > 1}

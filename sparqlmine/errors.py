@@ -1,0 +1,9 @@
+"""The errors that sparqlmine raises. Each message names a cause and a remedy."""
+
+
+class SparqlmineError(Exception):
+    """The root of all errors that are the input's fault, not the program's."""
+
+
+class UsageError(SparqlmineError):
+    """An option has a value that cannot be right, whatever the graph holds."""

@@ -1,0 +1,1 @@
+"""Measuring predictions against hidden facts and later releases."""

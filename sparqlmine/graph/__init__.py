@@ -1,0 +1,1 @@
+"""Where triples live: files, the Oxigraph store and the integer index."""

@@ -1,0 +1,124 @@
+"""A graph's facts, links and types as integer arrays, after the scope has been applied."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sparqlmine.arrays import Ints, contains, distinct, is_first, joined, pack, unpack
+from sparqlmine.graph.scope import Scope
+from sparqlmine.graph.triples import BLANK, Triples
+
+
+class RelationSize(NamedTuple):
+    facts: int
+    subjects: int
+    objects: int
+    loops: int
+
+    @property
+    def functional_variable(self) -> str:
+        """The end with more distinct values, which comes closer to determining the other."""
+        return "?x" if self.subjects >= self.objects else "?y"
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Every array holds distinct pairs of ids, packed and sorted."""
+
+    terms: list[str]
+    facts: dict[str, Ints]
+    links: Ints
+    members: dict[str, Ints]
+    """The sorted ids of each class's members, those of its subclasses included."""
+
+    @cached_property
+    def relations(self) -> dict[str, RelationSize]:
+        sizes = {}
+        for relation, keys in self.facts.items():
+            subjects, objects = unpack(keys)
+            sizes[relation] = RelationSize(
+                len(keys),
+                int(is_first(subjects).sum()),
+                len(distinct(objects)),
+                int((subjects == objects).sum()),
+            )
+        return sizes
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The classes that rules may use: of those with the same members, the first."""
+        first: dict[bytes, str] = {}
+        for name, members in sorted(self.members.items()):
+            first.setdefault(members.tobytes(), name)
+        return list(first.values())
+
+    @cached_property
+    def related_pairs(self) -> Ints:
+        """The pairs (a, b) with some fact r(a, b)."""
+        return distinct(joined(list(self.facts.values())).astype(np.int64))
+
+    @cached_property
+    def open_links(self) -> Ints:
+        """The unsemantified links: those with no fact in the same direction."""
+        return self.links[~contains(self.related_pairs, self.links)]
+
+    def without(self, hidden: Mapping[str, Ints]) -> "Edges":
+        """The same graph less some facts, given as sorted pairs for each relation."""
+        facts = {r: k[~contains(hidden[r], k)] if r in hidden else k for r, k in self.facts.items()}
+        return replace(
+            self, facts={relation: keys for relation, keys in facts.items() if len(keys)}
+        )
+
+
+def scoped_edges(triples: Triples, scope: Scope) -> Edges:
+    facts = {
+        predicate: keys
+        for predicate in triples.by_predicate
+        if scope.why_not_a_relation(predicate) is None
+        and len(keys := triples.between_iris(predicate))
+    }
+    links = triples.between_iris(scope.link_predicate)
+    if scope.paper_links:
+        in_a_fact = np.zeros(len(triples.terms), bool)
+        for keys in facts.values():
+            in_a_fact[np.concatenate(unpack(keys))] = True
+        sources, targets = unpack(links)
+        links = links[in_a_fact[sources] & in_a_fact[targets]]
+    return Edges(triples.terms, facts, links, _members(triples, scope))
+
+
+def _members(triples: Triples, scope: Scope) -> dict[str, Ints]:
+    # A blank node is no member and no class, but a chain of subclasses may pass through one.
+    entities, classes = unpack(triples.of(scope.type_predicate))
+    classes, entities = unpack(np.sort(pack(classes, entities)[triples.are_iris(entities)]))
+    starts = np.flatnonzero(is_first(classes))
+    hierarchy = Hierarchy(triples.named(triples.of(scope.subclass_predicate)))
+    parts: dict[str, list[Ints]] = defaultdict(list)
+    for start, members in zip(starts, np.split(entities, starts)[1:], strict=True):
+        for name in hierarchy.above(triples.terms[classes[start]]):
+            if scope.is_class(name) and not name.startswith(BLANK):
+                parts[name].append(members)
+    return {name: distinct(joined(parts[name])) for name in sorted(parts)}
+
+
+class Hierarchy:
+    """Follows `child → parent` pairs, cycles included."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        self._parents: dict[str, list[str]] = defaultdict(list)
+        for child, parent in pairs:
+            self._parents[child].append(parent)
+
+    def above(self, start: str) -> set[str]:
+        """`start` and all that it reaches."""
+        found, waiting = {start}, [start]
+        while waiting:
+            for parent in self._parents.get(waiting.pop(), ()):
+                if parent not in found:
+                    found.add(parent)
+                    waiting.append(parent)
+        return found

@@ -1,0 +1,45 @@
+"""Which named graphs of a source are read."""
+
+from collections.abc import Iterable, Iterator
+
+from pyoxigraph import NamedNode, Quad
+
+from sparqlmine.errors import SparqlmineError
+
+PREDICTION_GRAPHS = "urn:sparqlmine:predictions:"
+STAGING_GRAPHS = "urn:sparqlmine:staging:"
+
+
+class GraphChoice:
+    """The graphs that the user named, or else all but our own."""
+
+    def __init__(self, wanted: Iterable[str] = ()) -> None:
+        self.wanted = tuple(wanted)
+        self.takes_default_graph = not self.wanted
+        self.met: set[str] = set()
+
+    def takes(self, graph: str) -> bool:
+        if self.wanted:
+            return graph in self.wanted
+        return not graph.startswith((PREDICTION_GRAPHS, STAGING_GRAPHS))
+
+    def meet(self, graphs: Iterable[str]) -> None:
+        self.met.update(graphs)
+
+    def select(self, quads: Iterable[Quad]) -> Iterator[Quad]:
+        for quad in quads:
+            graph = quad.graph_name
+            if isinstance(graph, NamedNode):
+                self.met.add(graph.value)
+                if self.takes(graph.value):
+                    yield quad
+            elif self.takes_default_graph:
+                yield quad
+
+    def require_all_met(self) -> None:
+        """A mistyped graph would otherwise read as an empty one."""
+        for graph in self.wanted:
+            if graph not in self.met:
+                have = ", ".join(f"<{name}>" for name in sorted(self.met)[:5])
+                remedy = f"Its graphs include {have}." if have else "It has none: drop --graph."
+                raise SparqlmineError(f"The source has no graph <{graph}>. {remedy}")

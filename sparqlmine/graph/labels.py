@@ -1,0 +1,42 @@
+"""Chooses one label for each IRI."""
+
+from collections.abc import Iterable
+
+from sparqlmine.graph.names import RDFS, SKOS
+
+LABEL_PREDICATES = (
+    RDFS + "label",
+    SKOS + "prefLabel",
+    "http://schema.org/name",
+    "https://schema.org/name",
+)
+
+
+class LabelChoice:
+    """Keeps the best label offered for each IRI, whatever the order of the offers.
+
+    The language decides first: the wanted one, a regional form of it, no language or `mul`,
+    English, then any other in alphabetical order. Then the predicate, then the text itself.
+    """
+
+    def __init__(self, language: str) -> None:
+        self._language = language.lower()
+        self._best: dict[str, tuple[int, str, int, str]] = {}
+
+    def offer(self, iri: str, predicate: str, text: str, language: str) -> None:
+        if not text.strip():
+            return
+        language = language.lower()
+        main = language.partition("-")[0]
+        preferences = (
+            language == self._language,
+            main == self._language.partition("-")[0],
+            language in ("", "mul"),
+            main == "en",
+            True,
+        )
+        offered = (preferences.index(True), language, LABEL_PREDICATES.index(predicate), text)
+        self._best[iri] = min(offered, self._best.get(iri, offered))
+
+    def of(self, iris: Iterable[str]) -> dict[str, str]:
+        return {iri: self._best[iri][-1] for iri in iris if iri in self._best}

@@ -1,0 +1,109 @@
+"""IRIs as people type and read them: prefixes, bare names and labels."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
+
+from pyoxigraph import NamedNode
+
+from sparqlmine.errors import UsageError
+
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+OWL = "http://www.w3.org/2002/07/owl#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+PROV = "http://www.w3.org/ns/prov#"
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+DBO = "http://dbpedia.org/ontology/"
+SM = "urn:sparqlmine:vocab:"
+
+DEFAULT_BASE = "urn:sparqlmine:name:"
+
+# Saved rules and predictions use these without declaring them: an entry never changes or goes.
+PREFIXES = {
+    "crm": "http://www.cidoc-crm.org/cidoc-crm/",
+    "dbo": DBO,
+    "dbp": "http://dbpedia.org/property/",
+    "dbr": "http://dbpedia.org/resource/",
+    "dct": "http://purl.org/dc/terms/",
+    "ex": "http://example.org/",
+    "foaf": "http://xmlns.com/foaf/0.1/",
+    "owl": OWL,
+    "prov": PROV,
+    "rdf": RDF,
+    "rdfs": RDFS,
+    "schema": "http://schema.org/",
+    "skos": SKOS,
+    "sm": SM,
+    "wd": "http://www.wikidata.org/entity/",
+    "wdt": "http://www.wikidata.org/prop/direct/",
+    "wikibase": "http://wikiba.se/ontology#",
+    "xsd": XSD,
+    "yago": "http://yago-knowledge.org/resource/",
+}
+
+_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|urn:|mailto:|tag:")
+_BARE = re.compile(r'[^\s?<>#"@][^\s<>]*')
+_OPERATORS = {"&", "∧", "=>", "⇒", "!=", "≠", "a", ".", ","}
+_NAME_PUNCTUATION = "/:@!$&'()*+,;="
+
+
+def is_iri(text: str) -> bool:
+    try:
+        NamedNode(text)
+    except ValueError:
+        return False
+    return True
+
+
+@dataclass(frozen=True)
+class Names:
+    """Turns typed text into IRIs and back. A bare name stands for an IRI under `base`."""
+
+    base: str = DEFAULT_BASE
+    prefixes: Mapping[str, str] = field(default_factory=PREFIXES.copy)
+
+    def expand(self, text: str) -> str:
+        """The IRI, not yet validated, for a full IRI, a prefixed name or a bare name."""
+        prefix, colon, local = text.partition(":")
+        if _ABSOLUTE.match(text):
+            return text
+        if colon and prefix in self.prefixes:
+            return self.prefixes[prefix] + local
+        return self.base + quote(text, safe=_NAME_PUNCTUATION)
+
+    def iri(self, text: str) -> str:
+        """The valid IRI for what a user typed, with or without angle brackets."""
+        bracketed = text.startswith("<") and text.endswith(">")
+        inner = text[1:-1] if bracketed else text
+        if bracketed and inner.partition(":")[0] not in self.prefixes and is_iri(inner):
+            return inner
+        iri = self.expand(inner)
+        if not inner or not is_iri(iri):
+            raise UsageError(f"{text!r} is not a valid IRI. Percent-encode its odd characters.")
+        return iri
+
+    def short(self, iri: str) -> str:
+        """The shortest text that `iri` reads back as the same IRI."""
+        forms = [f"{p}:{iri[len(ns) :]}" for p, ns in self.prefixes.items() if iri.startswith(ns)]
+        if iri.startswith(self.base) and (name := unquote(iri[len(self.base) :])):
+            forms.append(name)
+            if name.isprintable() and ">" not in name and ":" not in name:
+                forms.append(f"<{name}>")
+        for form in sorted(forms, key=len):
+            one_token = form[0] == "<" or (_BARE.fullmatch(form) and form not in _OPERATORS)
+            plain = form[1:-1] if form[0] == "<" else form
+            if one_token and form.isprintable() and self.expand(plain) == iri:
+                return form
+        return f"<{iri}>"
+
+    def label(self, iri: str) -> str:
+        """A label made from the IRI alone: the name from a table, or the IRI's last part."""
+        if iri.startswith(self.base) and iri != self.base:
+            return unquote(iri[len(self.base) :])
+        # DBpedia's page titles may hold slashes, as in AC/DC.
+        local = iri.removeprefix(PREFIXES["dbr"])
+        if local == iri:
+            local = re.split("[/#]" if "/" in iri else ":", iri.rstrip("/#"))[-1]
+        return unquote(local).replace("_", " ") or iri

@@ -1,0 +1,109 @@
+"""What a user may give as a source, and reading it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
+
+from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.graph.files import DataFile
+from sparqlmine.graph.names import PREFIXES, Names, is_iri
+from sparqlmine.graph.store import open_store
+from sparqlmine.graph.tables import table_quads
+
+if TYPE_CHECKING:
+    import rdflib
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = "PathLike | Iterable[PathLike] | Store | rdflib.Graph"
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Files, or one store, or one rdflib graph."""
+
+    descriptions: tuple[str, ...]
+    files: tuple[DataFile, ...] = ()
+    store: Store | None = None
+    rdflib_graph: rdflib.Graph | None = None
+
+    @classmethod
+    def of(cls, source: Source, *, writable: bool = False) -> Sources:
+        if isinstance(source, Store):
+            return cls(("a pyoxigraph store",), store=source)
+        if hasattr(source, "namespace_manager"):  # spares importing rdflib for isinstance
+            graph: Any = source
+            return cls(("an rdflib graph",), rdflib_graph=graph)
+        given = [source] if isinstance(source, str | os.PathLike) else list(source)
+        if not given:
+            raise UsageError("No source was given. Name one or more files, or a store's folder.")
+        for text in map(str, given):
+            if text.startswith(("http://", "https://")):
+                raise UsageError("A URL cannot be a source. Download the data and name its files.")
+        paths = [Path(path) for path in given]
+        descriptions = tuple(path.name or str(path) for path in paths)
+        folders = [path for path in paths if path.is_dir()]
+        if not folders:
+            return cls(descriptions, files=tuple(map(DataFile.at, dict.fromkeys(paths))))
+        if len(paths) > 1:
+            raise UsageError(
+                f"{folders[0]} is a folder, and a store must be the only source. "
+                "Add the files to it with `sparqlmine load`."
+            )
+        return cls(descriptions, store=open_store(folders[0], writable=writable))
+
+    def names(self, base: str) -> Names:
+        """The usual prefixes, and those that the sources declare."""
+        if not is_iri(base) or not is_iri(base + "name"):
+            raise UsageError(f"--base {base!r} is not an IRI. Try one like http://example.org/kb/")
+        declared: dict[str, str] = {}
+        for file in self.files:
+            declared = file.prefixes(base) | declared
+        if self.rdflib_graph is not None:
+            declared = {prefix: str(space) for prefix, space in self.rdflib_graph.namespaces()}
+        return Names(base, PREFIXES | {p: space for p, space in declared.items() if is_iri(space)})
+
+    def quads(self, names: Names) -> Iterator[Quad]:
+        """Everything in the sources, literals and named graphs included."""
+        for file in self.files:
+            yield from file.quads(names.base) if file.syntax else table_quads(file, names)
+        if self.store is not None:
+            yield from self.store
+        if self.rdflib_graph is not None:
+            yield from rdflib_quads(self.rdflib_graph)
+
+
+def rdflib_quads(graph: rdflib.Graph) -> Iterator[Quad]:
+    import rdflib
+    from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
+
+    blank_nodes: dict[rdflib.BNode, BlankNode] = {}
+
+    def convert(node: Any) -> Any:
+        try:
+            if isinstance(node, rdflib.Literal):
+                datatype = NamedNode(str(node.datatype)) if node.datatype else None
+                return Literal(str(node), language=node.language, datatype=datatype)
+            if isinstance(node, rdflib.BNode):
+                return blank_nodes.setdefault(node, BlankNode())
+            return NamedNode(str(node))
+        except ValueError as error:
+            raise SparqlmineError(
+                f"The graph holds {str(node)!r}, which is not valid RDF: {error}. Mend or remove it."
+            ) from None
+
+    parts = graph.store.contexts() if isinstance(graph, rdflib.ConjunctiveGraph) else [graph]
+    for part in parts:
+        named = part is not graph and isinstance(part.identifier, rdflib.URIRef)
+        name = (
+            convert(part.identifier)
+            if named and part.identifier != DATASET_DEFAULT_GRAPH_ID
+            else None
+        )
+        for subject, predicate, value in part:
+            yield Quad(convert(subject), convert(predicate), convert(value), name)

@@ -1,0 +1,102 @@
+"""A scoped graph inside a database: all that the SPARQL engine needs to know of it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from pyoxigraph import RdfFormat, Store
+
+from sparqlmine.arrays import Ints, unpack
+from sparqlmine.graph.database import Database, batches, count
+from sparqlmine.graph.edges import Edges, RelationSize
+from sparqlmine.graph.graph_choice import GraphChoice
+from sparqlmine.graph.names import SM
+from sparqlmine.graph.patterns import Dialect, term
+from sparqlmine.graph.scope import Patterns, Scope
+from sparqlmine.graph.store import StoreDatabase
+from sparqlmine.progress import stage
+from sparqlmine.templates import iri_list, query
+
+_MEMBER_OF = SM + "memberOf"
+
+
+@dataclass(frozen=True)
+class View:
+    database: Database
+    dialect: Dialect
+
+    @cached_property
+    def relations(self) -> dict[str, RelationSize]:
+        fact = self.dialect.any_fact("?x", "?h", "?y", "?x", "?y")
+        rows = self.database.select(query("relation_sizes", fact=fact))
+        return {relation: RelationSize(*map(int, counts)) for relation, *counts in sorted(rows)}
+
+    @cached_property
+    def link_count(self) -> int:
+        link = self.dialect.atom("?x", self.dialect.scope.link_predicate, "?y")
+        body = f"{link} {self.dialect.guard('?x', '?y')}"
+        return count(self.database, query("body_size", body=body, limit=""))
+
+    @cached_property
+    def class_sizes(self) -> dict[str, int]:
+        rows = self.database.select(query("class_sizes", member=self._member("?c")))
+        return {name: int(size) for name, size in sorted(rows) if self.dialect.scope.is_class(name)}
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The classes that rules may use: of those with the same members, the first."""
+        by_size = defaultdict(list)
+        for name, size in self.class_sizes.items():
+            by_size[size].append(name)
+        suspects = sorted(name for names in by_size.values() if len(names) > 1 for name in names)
+        copies = set()
+        for batch in batches(suspects):
+            text = query(
+                "shared_members",
+                classes=iri_list(batch),
+                member_of_c=self._member("?c"),
+                member_of_d=self._member("?d"),
+            )
+            for name, other, shared in self.database.select(text):
+                if other < name and int(shared) == self.class_sizes[name] == self.class_sizes.get(
+                    other
+                ):
+                    copies.add(name)
+        return [name for name in self.class_sizes if name not in copies]
+
+    def _member(self, of_class: str) -> str:
+        return f"{self.dialect.member('?x', of_class)} {self.dialect.guard('?x', of_class)}"
+
+
+def view_of_copy(edges: Edges, scope: Scope) -> View:
+    """Put edges read from files into a store in memory. They are in scope, and need no guards."""
+    store = Store()
+    with stage("Filling a store in memory"):
+        for lines in _n_triples(edges, scope):
+            store.bulk_load(lines, RdfFormat.N_TRIPLES, lenient=True)
+    others = [_MEMBER_OF] if edges.members else []
+    if len(edges.links) and scope.link_predicate not in edges.facts:
+        others.append(scope.link_predicate)
+    dialect = Dialect(
+        replace(scope, exclude=Patterns(), paper_links=False),
+        term(_MEMBER_OF),
+        relations=tuple(edges.facts),
+        others=tuple(others),
+        iris_only=True,
+    )
+    return View(StoreDatabase(store, GraphChoice()), dialect)
+
+
+def _n_triples(edges: Edges, scope: Scope, lines_at_once: int = 50_000) -> Iterator[str]:
+    def parts(array: Ints) -> Iterator[Ints]:
+        return (array[at : at + lines_at_once] for at in range(0, len(array), lines_at_once))
+
+    terms = edges.terms
+    for predicate, keys in {scope.link_predicate: edges.links, **edges.facts}.items():
+        for part in parts(keys):
+            pairs = zip(*(ends.tolist() for ends in unpack(part)), strict=True)
+            yield "".join(f"<{terms[s]}> <{predicate}> <{terms[o]}> .\n" for s, o in pairs)
+    for name, members in edges.members.items():
+        for part in parts(members):
+            yield "".join(f"<{terms[m]}> <{_MEMBER_OF}> <{name}> .\n" for m in part.tolist())

@@ -1,0 +1,1 @@
+"""The search for rules, written once against the counting protocol."""

@@ -1,0 +1,45 @@
+"""Says which threshold emptied a search."""
+
+from dataclasses import replace
+
+from sparqlmine.counting.protocol import Engine
+from sparqlmine.mining.search import Search
+from sparqlmine.parallel import run_tasks
+
+
+def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:
+    """One sentence with the threshold, its flag, and how near the graph came to it."""
+    wanted = search.thresholds
+    sizes = {head: engine.relations[head].facts for head in search.heads or engine.relations}
+    largest = max(sizes.values())
+    for flag, least in (("head-size", wanted.min_head_size), ("support", wanted.min_support)):
+        if largest < least:
+            return f"the largest head relation has {largest:,} facts and --min-{flag} is {least:,}"
+
+    def best_support(head: str) -> int:
+        return max(search.language(engine, head, 1, wanted.max_atoms).values(), default=0)
+
+    heads = search.large_heads(engine)
+    best = dict(zip(heads, run_tasks(best_support, heads, jobs, "Finding the cause"), strict=True))
+    if not any(best.values()):
+        cause = (
+            f"no body of up to {wanted.max_atoms - 1} atoms (see --max-atoms) holds for any fact"
+        )
+        if len(heads) < len(sizes):
+            flag = "head-size" if wanted.min_head_size >= wanted.min_support else "support"
+            cause += f" of the relations that reach --min-{flag}"
+        return cause
+    supported = {
+        head: support for head, support in best.items() if support >= max(1, wanted.min_support)
+    }
+    if not supported:
+        return f"the best support is {max(best.values()):,} and --min-support is {wanted.min_support:,}"
+    if all(support < wanted.support_needed(sizes[head]) for head, support in supported.items()):
+        coverage = max(support / sizes[head] for head, support in supported.items())
+        return (
+            f"the best head coverage is {coverage:.3g} and "
+            f"--min-head-coverage is {wanted.min_head_coverage}"
+        )
+    relaxed = replace(search, thresholds=replace(wanted, min_pca=0.0), with_body_size=False)
+    confidence = relaxed.run(engine, jobs)[0].pca_confidence
+    return f"the best PCA confidence is {confidence:.3g} and --min-pca is {wanted.min_pca}"

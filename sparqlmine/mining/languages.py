@@ -1,0 +1,63 @@
+"""Rule languages. Each lists the candidate rules of one head that keep a given support.
+
+Support never grows as atoms are added, so only rules that reach it are refined further.
+"""
+
+from collections.abc import Callable, Iterable
+
+from sparqlmine.counting.protocol import Engine, Refinement
+from sparqlmine.rules.rule import Atom, Rule, X, Y
+from sparqlmine.rules.sparql import Measure
+
+Candidates = dict[Rule, int]
+"""Rules with their support."""
+Language = Callable[[Engine, str, int, int], Candidates]
+"""Takes an engine, a head relation, the least support and the most atoms."""
+
+
+def closed_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
+    """AMIE's rules. Their bodies are a(x,y), a(x,y) ∧ b(x,y) and a(x,z) ∧ b(z,y)."""
+    return _with_bodies(engine, [Rule.empty(head)], min_support, max_atoms)
+
+
+def link_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
+    """link(x,y) or link(y,x), alone or with one of AMIE's bodies."""
+    link = engine.scope.link_predicate
+    seeds = [Rule.empty(head).extended(atom) for atom in (Atom(X, link, Y), Atom(Y, link, X))]
+    found = _supported(engine, seeds, min_support)
+    return found | _with_bodies(engine, found, min_support, max_atoms)
+
+
+def typed_link_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
+    """The paper's semantification rules: link rules with a class for x and one for y."""
+    untyped = link_rules(engine, head, min_support, max_atoms)
+    return _refined(engine, untyped, Refinement.TYPES, min_support)
+
+
+def _supported(engine: Engine, rules: list[Rule], min_support: int) -> Candidates:
+    supports = zip(rules, engine.count(rules, Measure.SUPPORT), strict=True)
+    return {rule: support for rule, support in supports if support >= min_support}
+
+
+def _with_bodies(
+    engine: Engine, seeds: Iterable[Rule], min_support: int, max_atoms: int
+) -> Candidates:
+    if max_atoms < 2:
+        return {}
+    short = _refined(engine, seeds, Refinement.CLOSING, min_support)
+    if max_atoms < 3:
+        return short
+    return (
+        short
+        | _refined(engine, short, Refinement.CLOSING, min_support)
+        | _refined(engine, seeds, Refinement.PATH, min_support)
+    )
+
+
+def _refined(
+    engine: Engine, rules: Iterable[Rule], refinement: Refinement, min_support: int
+) -> Candidates:
+    found: Candidates = {}
+    for rule in rules:
+        found |= engine.refine(rule, refinement, min_support)
+    return found

@@ -1,0 +1,55 @@
+"""What a rule must reach to be reported. All thresholds are inclusive and apply together."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+from sparqlmine.counting.protocol import UNLIMITED
+from sparqlmine.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    min_support: int = 1
+    min_head_coverage: float = 0.0
+    min_head_size: int = 1
+    min_pca: float = 0.0
+    max_atoms: int = 3
+    """The head counts, link and type atoms do not."""
+
+    def __post_init__(self) -> None:
+        for flag, share in (("head-coverage", self.min_head_coverage), ("pca", self.min_pca)):
+            if not 0 <= share <= 1:
+                raise UsageError(f"--min-{flag} is {share}. Give a share from 0 to 1.")
+        for flag, least in (("support", self.min_support), ("head-size", self.min_head_size)):
+            if least < 0:
+                raise UsageError(f"--min-{flag} is {least}. Give a number of facts, 0 or more.")
+        if not 1 <= self.max_atoms <= 3:
+            raise UsageError(f"--max-atoms is {self.max_atoms}. Rules are mined with 3 at most.")
+
+    def replacing(self, **given: float | None) -> "Thresholds":
+        """Each value that is not None replaces its own default, and no other."""
+        changes = {name: value for name, value in given.items() if value is not None}
+        return replace(self, **changes)  # type: ignore[arg-type]
+
+    def support_needed(self, head_size: int) -> int:
+        return max(1, self.min_support, math.ceil(_exact(self.min_head_coverage) * head_size))
+
+    def first_failing_pca_size(self, support: int) -> int:
+        """The smallest PCA body size at which a rule of this support fails."""
+        numerator, denominator = self._pca_ratio
+        return min(support * denominator // numerator + 1, UNLIMITED) if numerator else UNLIMITED
+
+    @cached_property
+    def _pca_ratio(self) -> tuple[int, int]:
+        return _exact(self.min_pca).as_integer_ratio()
+
+
+def _exact(share: float) -> Fraction:
+    """The decimal as it was typed: in floating point, 0.07 times 100 is more than 7."""
+    return Fraction(str(share))
+
+
+AMIE = Thresholds(min_head_coverage=0.01, min_head_size=100, min_pca=0.1)
+PAPER = Thresholds(min_support=100, min_pca=0.2)

@@ -1,0 +1,1 @@
+"""Rules and predictions as files and as named graphs."""

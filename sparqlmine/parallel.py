@@ -1,0 +1,62 @@
+"""Runs tasks on threads. Oxigraph and the Numba kernels both release the GIL."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from queue import SimpleQueue
+from typing import TypeVar
+
+from sparqlmine.progress import stage
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def run_tasks(
+    work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, description: str
+) -> list[Result]:
+    """The result of each task, in the tasks' order.
+
+    Neither a query nor a kernel can be cancelled. So the workers are daemons, which the standard
+    library's executor does not offer, and the caller only waits: Ctrl-C reaches it at once.
+    """
+    waiting = iter(list(enumerate(tasks)))
+    results: dict[int, Result] = {}
+    outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
+    stop = threading.Event()
+
+    def worker() -> None:
+        for place, task in waiting:
+            if stop.is_set():
+                return
+            try:
+                results[place] = work(task)
+            except BaseException as error:
+                outcomes.put(error)
+                return
+            outcomes.put(None)
+
+    try:
+        with stage(description, len(tasks)) as advance:
+            for _ in range(min(jobs, len(tasks))):
+                threading.Thread(target=worker, daemon=True).start()
+            for _ in tasks:
+                if failure := outcomes.get():
+                    raise failure
+                advance(1)
+    finally:
+        stop.set()
+    return [results[place] for place in range(len(tasks))]
+
+
+def interruptibly(work: Callable[[], Result]) -> Result:
+    """Run one call that cannot be cancelled, so that Ctrl-C need not wait for it."""
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    return run_tasks(lambda _: work(), [None], 1, "")[0]

@@ -1,0 +1,1 @@
+"""Applying rules, scoring their conclusions and gathering the evidence."""

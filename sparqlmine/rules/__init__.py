@@ -1,0 +1,1 @@
+"""What a rule is: atoms, canonical form, text syntax and compilation to SPARQL."""

@@ -1,0 +1,86 @@
+"""Compiles rules to the queries that define their counts and predictions."""
+
+from enum import Enum
+
+from sparqlmine.graph.patterns import Dialect
+from sparqlmine.rules.rule import Atom, Rule, X, Y
+from sparqlmine.templates import query
+
+
+_LARGEST_LIMIT = 1 << 31  # servers refuse more
+
+
+class Measure(Enum):
+    """A count of distinct pairs (x, y). The value names its template."""
+
+    SUPPORT = "support"
+    BODY_SIZE = "body_size"
+    PCA_BODY_SIZE = "pca_body_size"
+
+
+def count_query(
+    rule: Rule, measure: Measure, functional: str, dialect: Dialect, limit: int | None = None
+) -> str:
+    """A query whose one row holds the count, or `limit` if that is smaller."""
+    return query(
+        measure.value,
+        head=dialect.atom(*rule.head),
+        has_value=_has_value(rule.head, functional, dialect),
+        body=body_pattern(rule, dialect, functional),
+        limit="" if limit is None or limit >= _LARGEST_LIMIT else f"LIMIT {limit}",
+    )
+
+
+def pairs_pattern(rule: Rule, measure: Measure, functional: str, dialect: Dialect) -> str:
+    """The pattern whose distinct (?x, ?y) the measure counts."""
+    first = {
+        Measure.SUPPORT: dialect.atom(*rule.head),
+        Measure.PCA_BODY_SIZE: _has_value(rule.head, functional, dialect),
+    }.get(measure, "")
+    return f"{first} {body_pattern(rule, dialect, functional)}"
+
+
+def predictions_query(rule: Rule, dialect: Dialect, *, loops: bool, on_open_links: bool) -> str:
+    """Selects ?x, ?y and the rule's other variables, for each conclusion that may be proposed."""
+    if on_open_links:
+        link = Atom(X, dialect.scope.link_predicate, Y)
+        new = query(
+            "open_link",
+            link="" if link in rule.body else dialect.atom(*link),
+            fact=dialect.any_fact(X, "?_known", Y),
+        )
+    else:
+        new = query("not_known", head=dialect.atom(*rule.head))
+    return query(
+        "predictions",
+        variables=" ".join((X, Y, *rule.extra_variables)),
+        body=body_pattern(rule, dialect, X),
+        new=new if loops else f"{new}\n  FILTER({X} != {Y})",
+    )
+
+
+def body_pattern(rule: Rule, dialect: Dialect, start: str) -> str:
+    """The body, in the order in which it is best joined from `start`.
+
+    Oxigraph keeps no statistics and breaks ties by the order of the text, so facts come before
+    the far more numerous links.
+    """
+    waiting, reached, lines = list(rule.body), {start}, []
+    link = dialect.scope.link_predicate
+    while waiting:
+        atom = min(
+            waiting,
+            key=lambda a: (not a.variables & reached, len(a.variables) < 2, a.predicate == link),
+        )
+        waiting.remove(atom)
+        reached |= atom.variables
+        lines.append(dialect.atom(*atom))
+    lines += [f"FILTER({a} != {b})" for a, b in rule.unequal]
+    lines.append(dialect.guard(X, Y, *rule.extra_variables))
+    return "\n    ".join(lines)
+
+
+def _has_value(head: Atom, functional: str, dialect: Dialect) -> str:
+    atom = head.substitute({Y if functional == X else X: "?_value"})
+    pattern = f"{dialect.atom(*atom)} {dialect.guard('?_value')}".rstrip()
+    return query("has_value", variable=functional, pattern=pattern)
