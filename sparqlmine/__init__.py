@@ -1,0 +1,59 @@
+"""Mine Horn rules from RDF, and propose what links mean and which facts are missing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from sparqlmine.api.analysing import gain, profile
+    from sparqlmine.api.evaluating import evaluate_facts, evaluate_links, evaluate_release
+    from sparqlmine.api.explaining import explain
+    from sparqlmine.api.loading import load
+    from sparqlmine.api.mining import mine, verify
+    from sparqlmine.api.options import open_graph
+    from sparqlmine.api.predicting import predict, semantify
+    from sparqlmine.api.results import Predictions, Rules
+
+__all__ = [
+    "Predictions",
+    "Rules",
+    "SparqlmineError",
+    "__version__",
+    "evaluate_facts",
+    "evaluate_links",
+    "evaluate_release",
+    "explain",
+    "gain",
+    "load",
+    "mine",
+    "open_graph",
+    "predict",
+    "profile",
+    "semantify",
+    "verify",
+]
+
+_MODULES = {
+    "analysing": ("gain", "profile"),
+    "evaluating": ("evaluate_facts", "evaluate_links", "evaluate_release"),
+    "explaining": ("explain",),
+    "loading": ("load",),
+    "mining": ("mine", "verify"),
+    "options": ("open_graph",),
+    "predicting": ("predict", "semantify"),
+    "results": ("Predictions", "Rules"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import a name when it is first used, so that `--help` need not wait for NumPy."""
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"sparqlmine.api.{module}"), name)
+    raise AttributeError(f"module 'sparqlmine' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -57,3 +57,9 @@ def place_in_run(ordered: Ints) -> Ints:
 def joined(parts: list[Ints]) -> Ints:
     """`np.concatenate` that also takes no parts."""
     return np.concatenate(parts) if parts else np.zeros(0, np.int32)
+
+
+def swapped(keys: Ints) -> Ints:
+    """The keys of the same pairs, turned round."""
+    left, right = unpack(keys)
+    return pack(right, left)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 from typing import TypeVar
 
-from sparqlmine.progress import stage
+from sparqlmine.progress import Advance, stage
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -21,9 +21,15 @@ def available_cores() -> int:
 def run_tasks(
     work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, description: str
 ) -> list[Result]:
-    """The result of each task, in the tasks' order.
+    """The result of each task, in the tasks' order."""
+    with stage(description, len(tasks)) as advance:
+        return _run(work, tasks, jobs, advance)
 
-    Neither a query nor a kernel can be cancelled. So the workers are daemons, which the standard
+
+def _run(
+    work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, advance: Advance
+) -> list[Result]:
+    """Neither a query nor a kernel can be cancelled. So the workers are daemons, which the standard
     library's executor does not offer, and the caller only waits: Ctrl-C reaches it at once.
     """
     waiting = iter(list(enumerate(tasks)))
@@ -43,13 +49,12 @@ def run_tasks(
             outcomes.put(None)
 
     try:
-        with stage(description, len(tasks)) as advance:
-            for _ in range(min(jobs, len(tasks))):
-                threading.Thread(target=worker, daemon=True).start()
-            for _ in tasks:
-                if failure := outcomes.get():
-                    raise failure
-                advance(1)
+        for _ in range(min(jobs, len(tasks))):
+            threading.Thread(target=worker, daemon=True).start()
+        for _ in tasks:
+            if failure := outcomes.get():
+                raise failure
+            advance(1)
     finally:
         stop.set()
     return [results[place] for place in range(len(tasks))]
@@ -59,4 +64,4 @@ def interruptibly(work: Callable[[], Result]) -> Result:
     """Run one call that cannot be cancelled, so that Ctrl-C need not wait for it."""
     if threading.current_thread() is not threading.main_thread():
         return work()
-    return run_tasks(lambda _: work(), [None], 1, "")[0]
+    return _run(lambda _: work(), [None], 1, lambda steps: None)[0]

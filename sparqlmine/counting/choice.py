@@ -2,18 +2,21 @@
 
 import os
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from sparqlmine.arrays import joined, unpack
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.counting.sparql_engine import SparqlEngine
-from sparqlmine.errors import UsageError
+from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.database import count
 from sparqlmine.graph.graph import Graph
 from sparqlmine.progress import stage
 from sparqlmine.templates import query
+
+if TYPE_CHECKING:
+    from sparqlmine.counting.index_engine import IndexEngine
 
 EngineName = Literal["auto", "sparql", "index"]
 
@@ -29,13 +32,23 @@ class EngineChoice:
     reason: str
 
     def start(self, graph: Graph) -> Engine:
-        if self.name == "sparql":
-            return SparqlEngine(graph.view)
-        index = graph.index
-        with stage("Starting the index engine"):
-            from sparqlmine.counting.index_engine import IndexEngine  # Numba is slow to import
+        return SparqlEngine(graph.view) if self.name == "sparql" else index_engine(graph)
 
-            return IndexEngine(index, graph.scope)
+
+def index_engine(graph: Graph) -> "IndexEngine":
+    index = graph.index
+    with stage("Starting the index engine"):
+        from sparqlmine.counting.index_engine import IndexEngine  # Numba is slow to import
+
+        return IndexEngine(index, graph.scope)
+
+
+def require_memory(graph: Graph, who: str, remedy: str) -> None:
+    if not fits_in_memory(graph):
+        raise SparqlmineError(
+            f"{who} needs the edges in memory, and they would not fit. {remedy}, "
+            "or load a part of the graph into a store of its own."
+        )
 
 
 def choose_engine(graph: Graph, wanted: EngineName) -> EngineChoice:

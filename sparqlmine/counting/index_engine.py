@@ -123,16 +123,18 @@ class IndexEngine:
         return counts  # type: ignore[no-any-return]
 
     def _types(self, rule: Rule, xs: Ints, ys: Ints, least: int) -> Iterator[tuple[Rule, int]]:
+        for classes, support in self.frequent_classes(xs, ys, least).items():
+            yield typed(rule, self.scope.type_predicate, *classes), support
+
+    def frequent_classes(self, xs: Ints, ys: Ints, least: int) -> dict[tuple[str, str], int]:
+        """The pairs of classes that hold `least` of the given pairs or more, with their counts."""
         members = np.zeros((2, len(self._classes)), np.int64)
         for ends, counts in zip((xs, ys), members, strict=True):
             arrow = self.index.type_arrow
             kernels.count_targets(self.index.slots, arrow, ends, self._number_of_entity, counts)
         rows, columns = (members >= least) & self._usable_classes
-        for c, d, support in _cells(self._class_pairs(xs, ys, rows, columns), rows, columns, least):
-            yield (
-                typed(rule, self.scope.type_predicate, self._classes[c], self._classes[d]),
-                support,
-            )
+        cells = _cells(self._class_pairs(xs, ys, rows, columns), rows, columns, least)
+        return {(self._classes[c], self._classes[d]): count for c, d, count in cells}
 
     def _class_pairs(self, xs: Ints, ys: Ints, rows: Flags, columns: Flags) -> Ints:
         counts = np.zeros((rows.sum(), columns.sum()), np.int64)
@@ -140,27 +142,31 @@ class IndexEngine:
         kernels.count_class_pairs(self.index.slots, self.index.type_arrow, xs, ys, *numbers, counts)
         return counts
 
+    def by_classes(self, xs: Ints, ys: Ints, wanted: Sequence[tuple[str, str]]) -> list[int]:
+        """How many of the pairs lie in each of the wanted pairs of classes."""
+        number = self._class_numbers
+        x_classes, y_classes = (
+            np.array([(number[c], number[d]) for c, d in wanted], int).reshape(-1, 2).T
+        )
+        rows, columns = np.zeros((2, len(number)), bool)
+        rows[x_classes] = columns[y_classes] = True
+        counts = self._class_pairs(xs, ys, rows, columns)
+        return list(counts[_numbered(rows)[x_classes], _numbered(columns)[y_classes]].tolist())
+
     def _count_typed(self, rules: Sequence[Rule], measure: Measure) -> dict[int, int]:
         found: dict[int, int] = {}
-        number = self._class_numbers
         for common, variants in typed_variants(rules, self.scope.type_predicate).items():
             known = {
-                p: (number[c], number[d])
-                for p, (c, d) in variants.items()
-                if c in number and d in number
+                p: pair for p, pair in variants.items() if self._class_numbers.keys() >= set(pair)
             }
-            x_classes, y_classes = np.array(list(known.values()), int).reshape(-1, 2).T
-            rows, columns = np.zeros((2, len(number)), bool)
-            rows[x_classes] = columns[y_classes] = True
-            counts = self._class_pairs(*self.pairs(common, measure), rows, columns)
-            cells = counts[_numbered(rows)[x_classes], _numbered(columns)[y_classes]]
-            found.update(zip(known, cells.tolist(), strict=True))
+            counts = self.by_classes(*self.pairs(common, measure), list(known.values()))
+            found.update(zip(known, counts, strict=True))
         return found
 
     def _count_paths(
         self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int]
     ) -> dict[int, int]:
-        """Most candidates are plain paths. Those with the same first step share one kernel call."""
+        """Most candidates are plain paths. Those with the same first step share a kernel call."""
         groups: dict[Rule, dict[int, int]] = defaultdict(dict)
         for place, rule in enumerate(rules):
             head, body, unequal = rule
@@ -195,7 +201,7 @@ def _numbered(chosen: Flags) -> Ints:
 
 
 def _cells(counts: Ints, rows: Flags, columns: Flags, least: int) -> Iterator[tuple[int, int, int]]:
-    """The row, column and count of each cell that reaches `least`, numbered as before the choice."""
+    """The row, column and count of each cell that reaches `least`, in the first numbering."""
     row, column = np.nonzero(counts >= least)
     return zip(
         np.flatnonzero(rows)[row].tolist(),

@@ -5,7 +5,7 @@ Numba's cache notices a change only in the file of the function that it compiled
 """
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from numba import njit
 
@@ -20,7 +20,8 @@ EXPAND, CHECK, DIFFER = range(3)
 
 def kernel(function: Function) -> Function:
     # Without its runtime, Numba counts no references to the arrays, which threads would fight over.
-    return cast(Function, njit(cache=True, nogil=True, _nrt=False)(function))
+    options: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False}
+    return cast(Function, njit(**options)(function))
 
 
 @kernel
@@ -232,3 +233,18 @@ def count_class_pairs(
                     column = column_of[number[slots.target[y_place]]]
                     if column >= 0:
                         counts[row, column] += 1
+
+
+@kernel
+def count_shared(
+    x_first: Ints, x_lists: Ints, y_first: Ints, y_lists: Ints, xs: Ints, ys: Ints, counts: Ints
+) -> None:
+    """Count the entities in both x's sorted list and y's, by searching the longer one."""
+    for pair in range(len(xs)):
+        short, low, high = x_lists, x_first[xs[pair]], x_first[xs[pair] + 1]
+        long, place, end = y_lists, y_first[ys[pair]], y_first[ys[pair] + 1]
+        if high - low > end - place:
+            short, low, high, long, place, end = long, place, end, short, low, high
+        for item in range(low, high):
+            place = _lower_bound(long, place, end, short[item])
+            counts[pair] += place < end and long[place] == short[item]

@@ -40,7 +40,7 @@ class Engine(Protocol):
     def count(
         self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int] | None = None
     ) -> list[int]:
-        """Each rule's count. One that reaches its limit may be given as any number from there up."""
+        """Each rule's count. One that reaches its limit may be any number from there up."""
 
 
 def measured(

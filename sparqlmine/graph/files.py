@@ -5,7 +5,6 @@ import io
 import lzma
 import re
 import sys
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from pyoxigraph import Quad, RdfFormat, parse
 from sparqlmine.errors import SparqlmineError
 
 STANDARD_INPUT = "-"
+SIGNATURE = "# Written by sparqlmine"
 BLOCK_BYTES = 1 << 16
 MAX_LINE_BYTES = 1 << 23  # half of what Oxigraph's parser can buffer
 
@@ -40,6 +40,7 @@ _SYNTAXES: dict[str, RdfFormat | None] = {
     ".tsv": None,
     ".txt": None,
 }
+_ARCHIVE_ERRORS: Any = (EOFError, OSError, isal_zlib.error, lzma.LZMAError)
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _POSITION = re.compile(r"^Parser error (at|between) line .*?: ")
 
@@ -48,6 +49,13 @@ def extension(path: Path) -> str:
     """The extension that names the format, under any that names a compression."""
     packed = path.suffix.lower() in _DECOMPRESSORS
     return (path.with_suffix("") if packed else path).suffix.lower()
+
+
+def is_our_output(path: Path) -> bool:
+    if extension(path) != ".ttl" or not path.is_file():
+        return False
+    with open_bytes(path) as stream:
+        return stream.read(len(SIGNATURE)) == SIGNATURE.encode()
 
 
 @contextmanager
@@ -64,7 +72,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise SparqlmineError(f"{path}: no such file. Check the path.") from None
     except (PermissionError, IsADirectoryError) as error:
         raise SparqlmineError(f"{path}: cannot be read: {error.strerror}.") from None
-    except (EOFError, OSError, zlib.error, isal_zlib.error, lzma.LZMAError) as error:
+    except _ARCHIVE_ERRORS as error:
         if getattr(error, "errno", None):  # the system's failure, not the archive's
             raise
         raise SparqlmineError(

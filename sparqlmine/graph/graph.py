@@ -1,7 +1,7 @@
 """A source seen through a scope. It is read no sooner and no further than a job needs."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -102,11 +102,15 @@ class Graph:
         return self.edges.relations if self.in_memory else self.view.relations
 
     @cached_property
-    def contents(self) -> Contents:
+    def class_sizes(self) -> Mapping[str, int]:
         if self.in_memory:
-            links, classes = len(self.edges.links), [len(m) for m in self.edges.members.values()]
-        else:
-            links, classes = self.view.link_count, list(self.view.class_sizes.values())
+            return {name: len(members) for name, members in self.edges.members.items()}
+        return self.view.class_sizes
+
+    @cached_property
+    def contents(self) -> Contents:
+        links = len(self.edges.links) if self.in_memory else self.view.link_count
+        classes = self.class_sizes.values()
         kept = {relation: size.facts for relation, size in self.relations.items()}
         kept.setdefault(self.scope.link_predicate, links)
         aside: Counter[str] = Counter()
@@ -145,17 +149,26 @@ class Graph:
             return
         shown, tally = self.names.short(relation), self.catalogue.census().get(relation)
         if tally is None:
-            by_label = {self.names.label(known).lower(): known for known in self.relations}
-            close = get_close_matches(
-                self.names.label(relation).rpartition(":")[2].lower(), by_label
-            )
-            options = [by_label[label] for label in close] or list(self.relations)[:3]
-            hint = " or ".join(map(self.names.short, options))
-            remedy = f"Did you mean {hint}?" if close else f"It has others, such as {hint}."
-            raise SparqlmineError(f"The graph has no relation {shown}. {remedy}")
+            hint = self._hint(relation, self.relations)
+            raise SparqlmineError(f"The graph has no relation {shown}. {hint}")
         if tally.between_iris:
             raise SparqlmineError(f"{shown} is out of scope. Change --include or --exclude.")
         raise SparqlmineError(
             f"{shown} has only literals or blank nodes, which take no part in rules. "
             "Choose a relation between IRIs."
         )
+
+    def require_class(self, name: str) -> None:
+        if name not in self.class_sizes:
+            shown, hint = self.names.short(name), self._hint(name, self.class_sizes)
+            raise SparqlmineError(f"The graph has no members of a class {shown}. {hint}")
+
+    def _hint(self, typed: str, known: Collection[str]) -> str:
+        by_label = {self.names.label(iri).lower(): iri for iri in known}
+        close = get_close_matches(self.names.label(typed).rpartition(":")[2].lower(), by_label)
+        shown = " or ".join(
+            map(self.names.short, [by_label[label] for label in close] or list(known)[:3])
+        )
+        if not shown:
+            return "It has none at all: add the file that holds them."
+        return f"Did you mean {shown}?" if close else f"It has others, such as {shown}."

@@ -5,7 +5,6 @@ Every predicate is stored in both directions. An *arrow* is a predicate with a d
 holds the sorted entities that the arrow leads to.
 """
 
-from bisect import bisect_left
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ import numpy as np
 from sparqlmine.arrays import Ints, is_first, joined, offsets, pack, unpack
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
+from sparqlmine.graph.triples import id_among
 
 MAX_EDGES = (1 << 30) - 1  # both directions must fit a 32-bit offset
 
@@ -64,20 +64,11 @@ class Index:
 
     def id_of(self, iri: str) -> int:
         """The IRI's id, or -1 if the graph does not have it."""
-        place = bisect_left(self.edges.terms, iri)
-        return place if self.edges.terms[place : place + 1] == [iri] else -1
+        return id_among(self.edges.terms, iri)
 
     def sources(self, arrow: int) -> Ints:
         """The sorted entities that the arrow leads from."""
         return self.by_arrow[1][self.by_arrow[0][arrow] : self.by_arrow[0][arrow + 1]]
-
-    def degrees(self, arrow: int) -> Ints:
-        """For every entity, how many targets it has along the arrow."""
-        first, entities, slots = self.by_arrow
-        own = slice(first[arrow], first[arrow + 1])
-        degrees = np.zeros(self.size, np.int32)
-        degrees[entities[own]] = self._slot_sizes[slots[own]]
-        return degrees
 
     @cached_property
     def fact_degrees(self) -> Ints:
@@ -86,22 +77,18 @@ class Index:
     @cached_property
     def fan_out(self) -> list[float]:
         """For each arrow, the size of the slot that a typical edge lies in. Hubs dominate it."""
-        sizes = self._slot_sizes.astype(float)
+        sizes = np.diff(self.slots.first_target).astype(float)
         squares = np.bincount(self.slots.arrow, sizes * sizes, self.arrows)
         edges = np.bincount(self.slots.arrow, sizes, self.arrows)
         return list((squares / np.maximum(edges, 1)).tolist())
 
     @cached_property
-    def by_arrow(self) -> tuple[Ints, Ints, Ints]:
-        """The slots sorted by arrow and entity: each arrow's first, their entities, and they."""
+    def by_arrow(self) -> tuple[Ints, Ints]:
+        """Where each arrow's sources start, and the sources of all arrows."""
         arrows = self.slots.arrow
         slots = np.argsort(arrows.astype(np.min_scalar_type(self.arrows)), kind="stable")
         entities = np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.slots.first_slot))
-        return offsets(arrows, self.arrows), entities[slots], slots.astype(np.int32)
-
-    @cached_property
-    def _slot_sizes(self) -> Ints:
-        return np.diff(self.slots.first_target)
+        return offsets(arrows, self.arrows), entities[slots]
 
     def _slots(self, subjects: Ints, arrows: Ints, objects: Ints) -> Slots:
         bits = self._arrow_bits, self._entity_bits

@@ -1,8 +1,9 @@
 """IRIs as people type and read them: prefixes, bare names and labels."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from pyoxigraph import NamedNode
@@ -97,6 +98,10 @@ class Names:
             if one_token and form.isprintable() and self.expand(plain) == iri:
                 return form
         return f"<{iri}>"
+
+    def shortener(self) -> Callable[[str], str]:
+        """`short` with a memory, for writing the same IRIs many times."""
+        return lru_cache(1 << 16)(self.short)
 
     def label(self, iri: str) -> str:
         """A label made from the IRI alone: the name from a table, or the IRI's last part."""

@@ -37,6 +37,9 @@ class Patterns:
             self.iris | other.iris, tuple(sorted({*self.namespaces, *other.namespaces}))
         )
 
+    def written(self) -> list[str]:
+        return sorted([*self.iris, *(f"{space}*" for space in self.namespaces)])
+
     def inside(self, other: "Patterns") -> "Patterns":
         """Those of these patterns that match nothing outside `other`."""
         return Patterns(

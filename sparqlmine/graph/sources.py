@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
 
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.graph.files import DataFile
+from sparqlmine.graph.files import DataFile, is_our_output
 from sparqlmine.graph.names import PREFIXES, Names, is_iri
 from sparqlmine.graph.store import open_store
 from sparqlmine.graph.tables import table_quads
@@ -28,12 +28,13 @@ class Sources:
     """Files, or one store, or one rdflib graph."""
 
     descriptions: tuple[str, ...]
+    """For a run's record: names without their folders, which are nobody else's business."""
     files: tuple[DataFile, ...] = ()
     store: Store | None = None
     rdflib_graph: rdflib.Graph | None = None
 
     @classmethod
-    def of(cls, source: Source, *, writable: bool = False) -> Sources:
+    def of(cls, source: Source) -> Sources:
         if isinstance(source, Store):
             return cls(("a pyoxigraph store",), store=source)
         if hasattr(source, "namespace_manager"):  # spares importing rdflib for isinstance
@@ -46,16 +47,16 @@ class Sources:
             if text.startswith(("http://", "https://")):
                 raise UsageError("A URL cannot be a source. Download the data and name its files.")
         paths = [Path(path) for path in given]
-        descriptions = tuple(path.name or str(path) for path in paths)
         folders = [path for path in paths if path.is_dir()]
         if not folders:
-            return cls(descriptions, files=tuple(map(DataFile.at, dict.fromkeys(paths))))
+            files = tuple(map(DataFile.at, dict.fromkeys(paths)))
+            return cls(tuple(sorted({p.name for p in paths if not is_our_output(p)})), files=files)
         if len(paths) > 1:
             raise UsageError(
                 f"{folders[0]} is a folder, and a store must be the only source. "
                 "Add the files to it with `sparqlmine load`."
             )
-        return cls(descriptions, store=open_store(folders[0], writable=writable))
+        return cls((folders[0].resolve().name,), store=open_store(folders[0]))
 
     def names(self, base: str) -> Names:
         """The usual prefixes, and those that the sources declare."""
@@ -94,7 +95,7 @@ def rdflib_quads(graph: rdflib.Graph) -> Iterator[Quad]:
             return NamedNode(str(node))
         except ValueError as error:
             raise SparqlmineError(
-                f"The graph holds {str(node)!r}, which is not valid RDF: {error}. Mend or remove it."
+                f"The graph holds {str(node)!r}, which is not valid RDF: {error}. Mend it."
             ) from None
 
     parts = graph.store.contexts() if isinstance(graph, rdflib.ConjunctiveGraph) else [graph]

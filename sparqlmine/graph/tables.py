@@ -42,7 +42,7 @@ class TableTerms(dict[str, NamedNode | Literal]):
 
 
 def cell_blocks(file: DataFile) -> Iterator[tuple[list[int] | range, list[str]]]:
-    """The table in blocks: the rows' line numbers, and their cells as subject, predicate, object."""
+    """The table in blocks: the rows' line numbers, and their cells in the order of a triple."""
     order = None
     for first_line, block in file.blocks():
         try:

@@ -1,7 +1,8 @@
 """Triples as integer arrays, before a scope gives them their roles."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -11,6 +12,12 @@ from sparqlmine.arrays import Flags, Ints, unpack
 from sparqlmine.graph.labels import LabelChoice
 
 BLANK = "_:"
+
+
+def id_among(terms: list[str], iri: str) -> int:
+    """The IRI's place in the sorted terms, or -1."""
+    place = bisect_left(terms, iri)
+    return place if terms[place : place + 1] == [iri] else -1
 
 
 class Tally(NamedTuple):
@@ -49,6 +56,9 @@ class Triples:
 
     def of(self, predicate: str) -> Ints:
         return self.by_predicate.get(predicate, np.zeros(0, np.int64))
+
+    def ids(self, iris: Sequence[str]) -> Ints:
+        return np.array([id_among(self.terms, iri) for iri in iris], np.int32)
 
     def are_iris(self, ids: Ints) -> Flags:
         return (ids < self.blank_nodes.start) | (ids >= self.blank_nodes.stop)

@@ -33,7 +33,8 @@ def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:
         head: support for head, support in best.items() if support >= max(1, wanted.min_support)
     }
     if not supported:
-        return f"the best support is {max(best.values()):,} and --min-support is {wanted.min_support:,}"
+        most = max(best.values())
+        return f"the best support is {most:,} and --min-support is {wanted.min_support:,}"
     if all(support < wanted.support_needed(sizes[head]) for head, support in supported.items()):
         coverage = max(support / sizes[head] for head, support in supported.items())
         return (

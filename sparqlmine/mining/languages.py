@@ -6,7 +6,7 @@ Support never grows as atoms are added, so only rules that reach it are refined 
 from collections.abc import Callable, Iterable
 
 from sparqlmine.counting.protocol import Engine, Refinement
-from sparqlmine.rules.rule import Atom, Rule, X, Y
+from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
 
 Candidates = dict[Rule, int]
@@ -22,9 +22,7 @@ def closed_rules(engine: Engine, head: str, min_support: int, max_atoms: int) ->
 
 def link_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
     """link(x,y) or link(y,x), alone or with one of AMIE's bodies."""
-    link = engine.scope.link_predicate
-    seeds = [Rule.empty(head).extended(atom) for atom in (Atom(X, link, Y), Atom(Y, link, X))]
-    found = _supported(engine, seeds, min_support)
+    found = _supported(engine, _bare_link_rules(engine, head), min_support)
     return found | _with_bodies(engine, found, min_support, max_atoms)
 
 
@@ -32,6 +30,33 @@ def typed_link_rules(engine: Engine, head: str, min_support: int, max_atoms: int
     """The paper's semantification rules: link rules with a class for x and one for y."""
     untyped = link_rules(engine, head, min_support, max_atoms)
     return _refined(engine, untyped, Refinement.TYPES, min_support)
+
+
+def open_link_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
+    """The calibrated scorer's rules for links that have no fact yet.
+
+    They are a link alone, with two classes, or with one of AMIE's bodies. A body with a fact from
+    x to y never holds on such a link, and is left out.
+    """
+    link = Atom(X, engine.scope.link_predicate, Y)
+    bare = _supported(engine, _bare_link_rules(engine, head), min_support)
+    found = bare | _refined(engine, bare, Refinement.TYPES, min_support)
+    for rule, support in _with_bodies(engine, bare, min_support, max_atoms).items():
+        if all(atom == link or (atom.subject, atom.object) != (X, Y) for atom in rule.body):
+            found[rule] = support
+    return found
+
+
+def known_object_rule(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
+    """link(x,y) ∧ r(z,y) ⇒ r(x,y). Without z ≠ x, every fact would be its own evidence."""
+    body = [Atom(X, engine.scope.link_predicate, Y), Atom(Z, head, Y)]
+    rule = Rule.canonical(Atom(X, head, Y), body, [(X, Z)])
+    return _supported(engine, [rule], min_support) if max_atoms > 1 else {}
+
+
+def _bare_link_rules(engine: Engine, head: str) -> list[Rule]:
+    link = engine.scope.link_predicate
+    return [Rule.empty(head).extended(atom) for atom in (Atom(X, link, Y), Atom(Y, link, X))]
 
 
 def _supported(engine: Engine, rules: list[Rule], min_support: int) -> Candidates:

@@ -20,6 +20,8 @@ class Search:
     """The relations to find rules for; all of them if empty."""
     with_body_size: bool = False
     with_skyline: bool = True
+    also: "Search | None" = None
+    """Another language with other thresholds, searched for the same heads."""
 
     def run(self, engine: Engine, jobs: int) -> list[MeasuredRule]:
         """The rules, best first. Heads are independent, and the largest are started first."""
@@ -53,7 +55,7 @@ class Search:
         if self.with_body_size:
             sizes = engine.count([measured.rule for measured in rules], Measure.BODY_SIZE)
             rules = [replace(m, body_size=n) for m, n in zip(rules, sizes, strict=True)]
-        return rules
+        return rules + (self.also.rules_of(engine, head) if self.also else [])
 
 
 def skyline(rules: Sequence[MeasuredRule], link_predicate: str) -> list[MeasuredRule]:

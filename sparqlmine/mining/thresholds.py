@@ -7,11 +7,12 @@ from functools import cached_property
 
 from sparqlmine.counting.protocol import UNLIMITED
 from sparqlmine.errors import UsageError
+from sparqlmine.rules.rule import MeasuredRule
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    min_support: int = 1
+    min_support: int = 0
     min_head_coverage: float = 0.0
     min_head_size: int = 1
     min_pca: float = 0.0
@@ -41,6 +42,15 @@ class Thresholds:
         numerator, denominator = self._pca_ratio
         return min(support * denominator // numerator + 1, UNLIMITED) if numerator else UNLIMITED
 
+    def admits(self, rule: MeasuredRule) -> bool:
+        """Whether a rule that the user gave is good enough. It needs no support unless asked to."""
+        return (
+            rule.head_size >= self.min_head_size
+            and rule.support >= self.min_support
+            and rule.support >= _exact(self.min_head_coverage) * rule.head_size
+            and rule.support >= _exact(self.min_pca) * rule.pca_body_size
+        )
+
     @cached_property
     def _pca_ratio(self) -> tuple[int, int]:
         return _exact(self.min_pca).as_integer_ratio()
@@ -53,3 +63,6 @@ def _exact(share: float) -> Fraction:
 
 AMIE = Thresholds(min_head_coverage=0.01, min_head_size=100, min_pca=0.1)
 PAPER = Thresholds(min_support=100, min_pca=0.2)
+# The calibrated scorer weighs weak rules itself, so it takes them in.
+LEARNING_ON_LINKS = Thresholds(min_support=3, min_head_coverage=0.001, min_pca=0.1)
+LEARNING_ON_FACTS = Thresholds(min_support=3, min_head_coverage=0.01, min_pca=0.1)

@@ -77,7 +77,7 @@ class Rule(NamedTuple):
 
     @property
     def extra_variables(self) -> tuple[str, ...]:
-        """The variables that are not in the head. Each shares an atom with ?x, ?y or an earlier one."""
+        """Those not in the head. Each shares an atom with ?x, ?y or an earlier one."""
         used = {term for atom in self.body for term in (atom.subject, atom.object)}
         return tuple(variable for variable in EXTRA_VARIABLES if variable in used)
 

@@ -6,7 +6,6 @@ from sparqlmine.graph.patterns import Dialect
 from sparqlmine.rules.rule import Atom, Rule, X, Y
 from sparqlmine.templates import query
 
-
 _LARGEST_LIMIT = 1 << 31  # servers refuse more
 
 

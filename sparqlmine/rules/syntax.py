@@ -33,8 +33,11 @@ def parse_atom(text: str, names: Names) -> Atom:
     return Atom(*(names.iri(token) for token in _TOKEN.findall(text)))
 
 
-def parse_rule(text: str, names: Names, scope: Scope) -> Rule:
-    """A rule of more than two body atoms, links and types aside, gets distinct variables."""
+def parse_rule(text: str, names: Names, scope: Scope, *, as_written: bool = False) -> Rule:
+    """A rule of more than two body atoms, links and types aside, gets distinct variables.
+
+    Without them the head fact could prove itself. `as_written` is for rules that have counts.
+    """
     tokens = _TOKEN.findall(text)
     if tokens[-1:] == ["."]:
         tokens.pop()
@@ -43,7 +46,7 @@ def parse_rule(text: str, names: Names, scope: Scope) -> Rule:
         raise SparqlmineError(f"a rule needs one => with spaces around it. {_EXAMPLE}")
     head = _atom(sides[1], names, scope)
     parts = _split(sides[0], ("&", "∧"))
-    tests = [part for part in parts if len(part) == 3 and part[1] in ("!=", "≠")]
+    tests = [part for part in parts if _is_test(part)]
     if len(parts) - len(tests) > MAX_BODY_ATOMS:
         raise SparqlmineError(f"a rule may have {MAX_BODY_ATOMS} body atoms at most. Shorten it.")
     body = [
@@ -55,9 +58,13 @@ def parse_rule(text: str, names: Names, scope: Scope) -> Rule:
     _check(head, body, unequal)
     rule = Rule.canonical(head, body, unequal)
     context = (scope.link_predicate, scope.type_predicate)
-    if sum(atom.predicate not in context for atom in body) > 2:
+    if not as_written and sum(atom.predicate not in context for atom in body) > 2:
         return rule.with_distinct_variables()
     return rule
+
+
+def _is_test(tokens: list[str]) -> bool:
+    return len(tokens) == 3 and tokens[1] in ("!=", "≠")
 
 
 def _split(tokens: list[str], separators: tuple[str, ...]) -> list[list[str]]:

@@ -1,0 +1,5 @@
+"""`python -m sparqlmine`."""
+
+from sparqlmine.cli.main import run
+
+run()

@@ -1,0 +1,143 @@
+"""`mine` and `verify`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain
+from pathlib import Path
+from typing import TypeAlias, Unpack
+
+from sparqlmine.api.options import (
+    GraphOptions,
+    Options,
+    graph_of,
+    heads_of,
+    jobs_of,
+    require_facts,
+    thresholds_of,
+)
+from sparqlmine.api.results import Rules, Summary
+from sparqlmine.counting.choice import choose_engine
+from sparqlmine.counting.protocol import measured
+from sparqlmine.graph.database import batches
+from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.sources import PathLike, Source
+from sparqlmine.mining.diagnosis import why_no_rules
+from sparqlmine.mining.languages import closed_rules
+from sparqlmine.mining.search import Search
+from sparqlmine.mining.thresholds import AMIE
+from sparqlmine.output.rule_reading import COUNTS, SHARES, StatedRule, read_rules, rules_of_lines
+from sparqlmine.output.rule_writing import figures
+from sparqlmine.parallel import run_tasks
+from sparqlmine.rules.rule import MeasuredRule, Rule, is_variable
+from sparqlmine.rules.syntax import rule_text
+
+RuleSource: TypeAlias = "PathLike | Iterable[MeasuredRule | str]"
+"""A rule file, rules that were mined, or rules as text."""
+
+
+def mine(
+    source: Source | Graph, *, standard_confidence: bool = False, **options: Unpack[Options]
+) -> Rules:
+    """The closed rules of up to three atoms, as AMIE finds them and with its default thresholds."""
+    thresholds, jobs = AMIE.replacing(**thresholds_of(options)), jobs_of(options)
+    graph = graph_of(source, options)
+    search = Search(closed_rules, thresholds, heads_of(graph, options), standard_confidence)
+    choice = choose_engine(graph, options.get("engine") or "auto")
+    require_facts(graph, search.heads)
+    engine = choice.start(graph)
+    rules = search.run(engine, jobs)
+    notes = [] if rules else [f"No rules: {why_no_rules(search, engine, jobs)}."]
+    return Rules(rules, graph, Summary(graph.contents, choice, notes))
+
+
+@dataclass(frozen=True)
+class Difference:
+    rule: str
+    figure: str
+    stated: str
+    counted: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    rules: Rules
+    """The rules with the counts that SPARQL gave, in the order in which they were stated."""
+    differences: list[Difference]
+    unstated: int
+    """How many rules came with no figures to compare."""
+
+
+def verify(
+    rules: RuleSource,
+    source: Source | Graph,
+    *,
+    jobs: int | None = None,
+    **options: Unpack[GraphOptions],
+) -> Verification:
+    """Count rules again with SPARQL, and compare with the figures that they came with."""
+    graph = graph_of(source, options, GraphOptions)
+    stated = stated_rules(rules, graph)
+    graph = graph.admitting(relations_in((one.rule for one in stated), graph))
+    choice = choose_engine(graph, "sparql")
+    require_facts(
+        graph, sorted(relations_in((one.rule for one in stated if not one.figures), graph))
+    )
+    engine = choice.start(graph)
+
+    sized = any({"body_size", "standard_confidence"} & one.figures.keys() for one in stated)
+
+    def recount(batch: list[StatedRule]) -> list[MeasuredRule]:
+        return measured(engine, [one.rule for one in batch], with_body_size=sized)
+
+    tasks = [list(batch) for batch in batches(stated, 20)]
+    counted = list(
+        chain.from_iterable(run_tasks(recount, tasks, jobs_of({"jobs": jobs}), "Counting"))
+    )
+    differences = [
+        Difference(rule_text(one.rule, graph.names.short), figure, value, figures(now)[figure])
+        for one, now in zip(stated, counted, strict=True)
+        for figure, value in one.figures.items()
+        if not _agrees(figure, value, now)
+    ]
+    unstated = sum(not one.figures for one in stated)
+    return Verification(
+        Rules(counted, graph, Summary(graph.contents, choice)), differences, unstated
+    )
+
+
+def _agrees(figure: str, stated: str, counted: MeasuredRule) -> bool:
+    actual = getattr(counted, figure)
+    if figure in SHARES:  # to as many places as are stated, but two at least
+        places = max(2, -int(Decimal(stated).as_tuple().exponent))
+        return bool(abs(actual - float(stated)) <= 0.5001 * 10.0 ** -min(places, 6))
+    return bool(actual == (float(stated) if figure in COUNTS else stated))
+
+
+def stated_rules(rules: RuleSource, graph: Graph) -> list[StatedRule]:
+    if isinstance(rules, str) and (" => " in rules or " ⇒ " in rules):
+        rules = rules.splitlines()
+    if isinstance(rules, str | os.PathLike):
+        return read_rules(Path(rules), graph.names, graph.scope)
+    given = list(rules)
+    texts = [rule for rule in given if isinstance(rule, str)]
+    mined = [StatedRule(rule.rule, figures(rule)) for rule in given if not isinstance(rule, str)]
+    return mined + list(rules_of_lines(texts, graph.names, graph.scope, "The rules"))
+
+
+def relations_in(rules: Iterable[Rule], graph: Graph) -> set[str]:
+    """The predicates that the rules use as relations, not as links or for classes."""
+    scope = graph.scope
+    return {
+        atom.predicate
+        for rule in rules
+        for atom in (rule.head, *rule.body)
+        if atom is rule.head
+        or not (
+            atom.predicate == scope.link_predicate
+            or (atom.predicate == scope.type_predicate and not is_variable(atom.object))
+        )
+    }

@@ -1,0 +1,134 @@
+"""The keyword options that the functions share, and opening a graph with them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypedDict, Unpack
+
+from sparqlmine.counting.choice import EngineName
+from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.graph_choice import GraphChoice
+from sparqlmine.graph.names import DEFAULT_BASE
+from sparqlmine.graph.scope import Patterns, Scope
+from sparqlmine.graph.sources import Source, Sources
+from sparqlmine.parallel import available_cores
+
+Iris = str | Iterable[str]
+"""One IRI or several: in full, with a known prefix, or as a table's name."""
+
+
+class GraphOptions(TypedDict, total=False):
+    """How a source is read. None stands for the default."""
+
+    graphs: Iris | None
+    include: Iris | None
+    exclude: Iris | None
+    link_predicate: str | None
+    type_predicate: str | None
+    training_links: Literal["all", "paper"] | None
+    base: str | None
+    language: str | None
+
+
+class ThresholdOptions(TypedDict, total=False):
+    min_support: int | None
+    min_head_coverage: float | None
+    min_head_size: int | None
+    min_pca: float | None
+    max_atoms: int | None
+
+
+class Options(GraphOptions, ThresholdOptions, total=False):
+    """How a source is read and searched."""
+
+    heads: Iris | None
+    engine: EngineName | None
+    jobs: int | None
+
+
+def open_graph(source: Source, **options: Unpack[GraphOptions]) -> Graph:
+    """A graph that any number of calls can take as their source, and that is read only once."""
+    given = _given(options, GraphOptions)
+    sources = Sources.of(source)
+    names = sources.names(given.get("base", DEFAULT_BASE).removeprefix("<").removesuffix(">"))
+    if given.get("training_links", "all") not in ("all", "paper"):
+        raise UsageError("--training-links must be all or paper.")
+    scope = Scope(
+        link_predicate=names.iri(given.get("link_predicate", Scope.link_predicate)),
+        type_predicate=names.iri(given.get("type_predicate", Scope.type_predicate)),
+        include=Patterns.parse(listed(given.get("include")), names),
+        exclude=Patterns.parse(listed(given.get("exclude")), names),
+        paper_links=given.get("training_links") == "paper",
+    )
+    graphs = GraphChoice(map(names.iri, listed(given.get("graphs"))))
+    return Graph(sources, names, scope, graphs, given.get("language", "en"))
+
+
+def listed(iris: Iris | None) -> list[str]:
+    return [iris] if isinstance(iris, str) else list(iris or ())
+
+
+def graph_of(
+    source: "Source | Graph", options: Mapping[str, Any], allowed: type = Options
+) -> Graph:
+    """The source as a graph, in which the relations named as heads take part."""
+    given = _given(options, allowed)
+    reading: Any = {
+        name: value for name, value in given.items() if name in GraphOptions.__annotations__
+    }
+    if not isinstance(source, Graph):
+        source = open_graph(source, **reading)
+    elif reading:
+        raise UsageError(f"The graph is already open. Pass {min(reading)}= to open_graph instead.")
+    return source.admitting(heads_of(source, given))
+
+
+def heads_of(graph: Graph, options: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(sorted(set(map(graph.names.iri, listed(options.get("heads"))))))
+
+
+def thresholds_of(options: Mapping[str, Any]) -> dict[str, float]:
+    return {
+        name: options[name]
+        for name in ThresholdOptions.__annotations__
+        if options.get(name) is not None
+    }
+
+
+def jobs_of(options: Mapping[str, Any]) -> int:
+    jobs: int | None = options.get("jobs")
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"--jobs is {jobs}. Give 1 or more.")
+    return jobs or available_cores()
+
+
+def require_facts(graph: Graph, heads: Iterable[str] = ()) -> None:
+    if not graph.relations:
+        aside = ", ".join(f"{n:,} {why}" for why, n in graph.contents.set_aside.items())
+        if not graph.catalogue.census():
+            raise SparqlmineError("The source holds no triples. Check that it is the right one.")
+        raise SparqlmineError(
+            "The source holds no facts between IRIs"
+            + (f" (set aside: {aside})" if aside else "")
+            + ". Add the file with the facts, or check --include and --exclude."
+        )
+    for head in heads:
+        graph.require_relation(head)
+
+
+def require_links(graph: Graph) -> None:
+    link = graph.names.short(graph.scope.link_predicate)
+    if not graph.contents.links:
+        raise SparqlmineError(
+            f"The graph has no {link} links. Add the file that holds them, name their predicate "
+            "with --link-predicate, or use `predict`, which needs none."
+        )
+    if graph.scope.link_predicate in graph.relations:
+        raise UsageError(
+            f"{link} cannot be both the link and a relation. Drop it from --include or --head."
+        )
+
+
+def _given(options: Mapping[str, Any], allowed: type) -> dict[str, Any]:
+    if unknown := options.keys() - allowed.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,157 @@
+"""Rules and predictions as the functions return them: to iterate, save or convert."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from heapq import nlargest
+from pathlib import Path
+from typing import TYPE_CHECKING, overload
+
+from pyoxigraph import Store
+
+from sparqlmine.counting.choice import EngineChoice
+from sparqlmine.graph.graph import Contents, Graph
+from sparqlmine.graph.graph_choice import PREDICTION_GRAPHS
+from sparqlmine.graph.sources import PathLike
+from sparqlmine.graph.store import open_store
+from sparqlmine.output.files import output_format, write_text
+from sparqlmine.output.named_graph import replace_graph
+from sparqlmine.output.prediction_writing import (
+    PREDICTION_FORMATS,
+    Run,
+    predictions_as_csv,
+    predictions_as_turtle,
+)
+from sparqlmine.output.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
+from sparqlmine.output.wording import Explanation, Wording
+from sparqlmine.prediction.conclusions import lower_bound
+from sparqlmine.prediction.proposals import Prediction, Proposals
+from sparqlmine.progress import stage
+from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.rules.syntax import rule_text
+
+if TYPE_CHECKING:
+    import rdflib
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a run read, how it counted, and notes for its user, such as why it found nothing."""
+
+    contents: Contents
+    engine: EngineChoice
+    notes: list[str] = field(default_factory=list)
+
+
+class _Writable:
+    formats: tuple[str, ...]
+    graph: Graph
+
+    def serialize(self, format: str) -> Iterator[str]:
+        raise NotImplementedError
+
+    def save(self, path: PathLike) -> None:
+        """Write a file in the format of its extension. It appears whole or not at all."""
+        inputs = [file.path for file in self.graph.sources.files]
+        chosen = output_format(Path(path), self.formats, inputs)
+        with stage(f"Writing {Path(path).name}"):
+            write_text(Path(path), self.serialize(chosen))
+
+    def to_rdflib(self) -> rdflib.Graph:
+        """The same triples as in the Turtle file."""
+        import rdflib
+
+        return rdflib.Graph().parse(data="".join(self.serialize("ttl")), format="turtle")
+
+
+class Rules(_Writable, Sequence[MeasuredRule]):
+    """Rules with their counts, best first. They save as .tsv or .ttl."""
+
+    formats = RULE_FORMATS
+
+    def __init__(
+        self,
+        rules: Iterable[MeasuredRule],
+        graph: Graph,
+        summary: Summary,
+        *,
+        on_links: bool = False,
+    ) -> None:
+        self._rules, self.graph, self.summary = list(rules), graph, summary
+        self.describer = RuleDescriber(graph.dialect, graph.relations, on_links)
+
+    @overload
+    def __getitem__(self, place: int) -> MeasuredRule: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[MeasuredRule]: ...
+    def __getitem__(self, place: int | slice) -> MeasuredRule | list[MeasuredRule]:
+        return self._rules[place]
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} rules>"
+
+    def text(self, measured: MeasuredRule) -> str:
+        """A rule in the syntax that `predict` reads, with this graph's prefixes and names."""
+        return rule_text(measured.rule, self.graph.names.short)
+
+    def readable(self, measured: MeasuredRule) -> str:
+        """A rule for people: with the graph's labels, where it has them."""
+        labels = self.graph.labels(
+            t for a in (measured.rule.head, *measured.rule.body) for t in a if t[0] != "?"
+        )
+        return Wording(labels, self.graph.names, self.graph.scope).labelled_rule(measured.rule)
+
+    def strongest(self, count: int) -> list[MeasuredRule]:
+        """The rules that their counts vouch for most: 99 of 100 comes before 2 of 2."""
+        return nlargest(count, self._rules, key=lower_bound)
+
+    def serialize(self, format: str = "tsv") -> Iterator[str]:
+        """The text of a file, piece by piece."""
+        write = {"tsv": rules_as_tsv, "ttl": self.describer.document}[format]
+        return write(self._rules, self.graph.names)
+
+
+class Predictions(_Writable):
+    """Proposed facts with their evidence, best first. They save as .ttl or .csv."""
+
+    formats = PREDICTION_FORMATS
+
+    def __init__(self, proposals: Proposals, rules: Rules, run: Run) -> None:
+        self._proposals, self.rules, self.run = proposals, rules, run
+        self.graph, self.summary = rules.graph, rules.summary
+        self.questions = proposals.questions
+        self.wording = Wording(
+            self.graph.labels(proposals.iris()), self.graph.names, self.graph.scope
+        )
+
+    def __iter__(self) -> Iterator[Prediction]:
+        return iter(self._proposals)
+
+    def __len__(self) -> int:
+        return len(self._proposals)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self):,} predictions from {len(self.rules):,} rules, scorer {self.run.scorer}>"
+        )
+
+    def explanations(self) -> Iterator[Explanation]:
+        """Each prediction in plain words."""
+        return (self.wording.explain(prediction, self.run.scorer) for prediction in self)
+
+    def serialize(self, format: str = "ttl") -> Iterator[str]:
+        """The text of a file, piece by piece."""
+        if format == "csv":
+            return predictions_as_csv(self.explanations())
+        return predictions_as_turtle(self._proposals, self.run, self.wording, self.rules.describer)
+
+    def write_back(self, store: Store | PathLike, graph: str | None = None) -> str:
+        """Replace a named graph of the store with these predictions, and return its name."""
+        name = self.graph.names.iri(graph or PREDICTION_GRAPHS + self.run.command)
+        target = store if isinstance(store, Store) else open_store(Path(store), writable=True)
+        replace_graph(target, name, self.serialize("ttl"))
+        return name

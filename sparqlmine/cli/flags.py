@@ -1,0 +1,119 @@
+"""The flags that several commands share, each declared once."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, Literal
+
+import typer
+
+from sparqlmine.cli.progress import showing_progress
+
+Sources = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SOURCE...",
+        help="RDF or TSV files (- is standard input), or a store's folder.",
+        show_default=False,
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
+Seed = Annotated[int, typer.Option(help="Chooses the facts that are hidden.")]
+Flags = dict[str, Any]
+"""The type of each option of the API, under its name there."""
+
+
+def _group(title: str, **flags: tuple[Any, str, str, str]) -> Flags:
+    return {
+        name: Annotated[
+            kind | None, typer.Option(flag, metavar=shown or None, help=text, rich_help_panel=title)
+        ]
+        for name, (kind, flag, shown, text) in flags.items()
+    }
+
+
+BASE = _group(
+    "Reading", base=(str, "--base", "IRI", "The IRI under which a table's names are put.")
+)
+READING = BASE | _group(
+    "Reading",
+    graphs=(list[str], "--graph", "IRI", "Read only this named graph. Repeatable."),
+    include=(
+        list[str],
+        "--include",
+        "IRI",
+        "Use only this relation or namespace, such as dbo:. Repeatable.",
+    ),
+    exclude=(
+        list[str],
+        "--exclude",
+        "IRI",
+        "Leave out this relation, class, entity or namespace. Repeatable.",
+    ),
+    link_predicate=(
+        str,
+        "--link-predicate",
+        "IRI",
+        "The links' predicate; dbo:wikiPageWikiLink unless given.",
+    ),
+    type_predicate=(str, "--type-predicate", "IRI", "The types' predicate; rdf:type unless given."),
+    training_links=(
+        Literal["all", "paper"],
+        "--training-links",
+        "",
+        "paper keeps only links whose ends each occur in a fact.",
+    ),
+    language=(str, "--lang", "TAG", "The language of labels; en unless given."),
+)
+THRESHOLDS = _group(
+    "Rules",
+    heads=(list[str], "--head", "IRI", "Only rules that conclude this relation. Repeatable."),
+    min_support=(int, "--min-support", "N", "The fewest known facts that a rule must conclude."),
+    min_head_coverage=(
+        float,
+        "--min-head-coverage",
+        "SHARE",
+        "The same, as a share of its relation's facts.",
+    ),
+    min_head_size=(
+        int,
+        "--min-head-size",
+        "N",
+        "The fewest facts of a relation to find rules for.",
+    ),
+    min_pca=(float, "--min-pca", "SHARE", "The lowest PCA confidence."),
+    max_atoms=(int, "--max-atoms", "N", "2 or 3, with the head but without links and types."),
+)
+JOBS = _group("Running", jobs=(int, "--jobs", "N", "Threads; one for each core unless given."))
+ENGINE = JOBS | _group(
+    "Running",
+    engine=(
+        Literal["auto", "sparql", "index"],
+        "--engine",
+        "",
+        "What counts; auto unless given. The answers are the same.",
+    ),
+)
+_QUIET = _group("Running", quiet=(bool, "--quiet", "", "Show no progress and no summary."))
+
+
+def with_flags(*groups: Flags) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these flags, which reach it as `**options`, and --quiet."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(*, quiet: bool | None, **arguments: Any) -> None:
+            with showing_progress(quiet=bool(quiet)):
+                command(**arguments)
+
+        own = inspect.signature(command).parameters.values()
+        parameters = [p for p in own if p.kind is not p.VAR_KEYWORD] + [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for group in (*groups, _QUIET)
+            for name, kind in group.items()
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in parameters}
+        return run
+
+    return decorate

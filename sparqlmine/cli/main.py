@@ -1,0 +1,79 @@
+"""The `sparqlmine` command: its table of commands, and how it ends."""
+
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Annotated, NoReturn
+
+import typer
+
+from sparqlmine.cli import analyses, evaluations, predictions, rules
+from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.version import VERSION
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (
+    rules.load,
+    analyses.profile,
+    rules.mine,
+    rules.verify,
+    predictions.semantify,
+    analyses.gain,
+    predictions.predict,
+    predictions.explain,
+):
+    app.command()(command)
+app.add_typer(evaluations.app, name="evaluate")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"sparqlmine {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Mine rules from RDF, and propose what links mean and which facts are missing."""
+
+
+def run() -> NoReturn:
+    """Exit with 0 for success, 1 for a failure, 2 for wrong usage and 130 for Ctrl-C."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
+    sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+    # Rules and predictions are many small objects without cycles, which the collector only rescans.
+    gc.set_threshold(200_000, 50, 100)
+    status = _status()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    # After Ctrl-C or a failure, queries and kernels may still be running. They cannot be stopped,
+    # and an orderly shutdown of the interpreter under them would crash.
+    os._exit(status)
+
+
+def _status() -> int:
+    try:
+        app(prog_name="sparqlmine")
+    except SystemExit as end:
+        return end.code if isinstance(end.code, int) else 0
+    except KeyboardInterrupt:
+        return 130
+    except SparqlmineError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        print(
+            f"Error: {error}. Check the path, its permissions and the free space.", file=sys.stderr
+        )
+        return 1
+    except MemoryError:
+        print("Error: out of memory. Narrow the job with --head or --include.", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,103 @@
+"""What the commands print: summaries, tables and JSON."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sparqlmine.cli.progress import remark
+
+if TYPE_CHECKING:
+    from sparqlmine.api.results import Predictions, Rules, Summary
+    from sparqlmine.graph.graph import Contents
+
+BEST_FEW = 5
+
+
+def counted(number: int, thing: str, plural: str = "") -> str:
+    return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
+
+
+def check_output(
+    path: Path | None, formats: Sequence[str], inputs: Iterable[str | Path | None]
+) -> None:
+    """Refuse a bad output path before the work, not after it."""
+    from sparqlmine.output.files import output_format
+
+    if path is not None:
+        output_format(path, formats, [Path(given) for given in inputs if given])
+
+
+def deliver(result: Rules | Predictions, path: Path | None, format: str | None) -> None:
+    """Write the file, or else standard output if a format is given."""
+    if path is not None:
+        result.save(path)
+    elif format is not None:
+        sys.stdout.writelines(result.serialize(format))
+        sys.stdout.flush()
+
+
+def describe_contents(contents: Contents) -> list[str]:
+    read = [f"{counted(contents.facts, 'fact')} of {counted(contents.relations, 'relation')}"]
+    if contents.links:
+        read.append(counted(contents.links, "link"))
+    if contents.types:
+        read.append(
+            f"{counted(contents.types, 'type')} of {counted(contents.classes, 'class', 'classes')}"
+        )
+    aside = ", ".join(f"{counted(n, 'triple')} {why}" for why, n in contents.set_aside.items())
+    return [f"Read         {', '.join(read)}", f"Set aside    {aside or 'nothing'}"]
+
+
+def summarize(summary: Summary, lines: Mapping[str, str], best: Iterable[str] = ()) -> None:
+    for line in describe_contents(summary.contents):
+        remark(line)
+    remark(f"Engine       {summary.engine.name} ({summary.engine.reason})")
+    for title, text in lines.items():
+        remark(f"{title:<12} {text}")
+    for line in best:
+        remark(f"  {line}")
+    for note in summary.notes:
+        remark(note)
+
+
+def summary_figures(summary: Summary) -> dict[str, Any]:
+    return {**asdict(summary.contents), "engine": summary.engine.name, "notes": summary.notes}
+
+
+def print_json(figures: Any) -> None:
+    def plain(value: Any) -> Any:
+        return (
+            asdict(value) if is_dataclass(value) and not isinstance(value, type) else value.item()
+        )
+
+    print(json.dumps(figures, default=plain, ensure_ascii=False))
+
+
+def print_table(
+    title: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    text_columns: Iterable[int] = (0,),
+) -> None:
+    """Columns of numbers are set flush right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table, left = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), set(text_columns)
+    for place, name in enumerate(header):
+        table.add_column(Text(name), justify="left" if place in left else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    print(f"\n{title}\n")
+    Console(width=None if sys.stdout.isatty() else 240).print(table)
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"

@@ -1,0 +1,99 @@
+"""The commands `load`, `mine` and `verify`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import sparqlmine
+from sparqlmine.cli import flags
+from sparqlmine.cli.flags import AsJson, Sources, with_flags
+from sparqlmine.cli.progress import remark
+from sparqlmine.cli.reporting import (
+    BEST_FEW,
+    check_output,
+    counted,
+    deliver,
+    print_json,
+    summarize,
+    summary_figures,
+)
+
+
+@with_flags(flags.BASE)
+def load(
+    sources: Sources,
+    store: Annotated[
+        Path, typer.Option(metavar="DIR", help="The store's folder; made if need be.")
+    ],
+    **options: Any,
+) -> None:
+    """Add files to a persistent Oxigraph store, which any command then takes as its source."""
+    triples = sparqlmine.load(sources, store, **options)
+    remark(f"Loaded {counted(triples, 'triple')} into {store}")
+
+
+@with_flags(flags.THRESHOLDS, flags.READING, flags.ENGINE)
+def mine(
+    sources: Sources,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .tsv or .ttl file.")
+    ] = None,
+    format: Annotated[Literal["tsv", "ttl"], typer.Option(help="For standard output.")] = "tsv",
+    standard_confidence: Annotated[
+        bool, typer.Option("--standard-confidence", help="Also count each rule's body size.")
+    ] = False,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Mine closed Horn rules, as AMIE does.
+
+    The defaults are AMIE's: --min-head-size 100, --min-head-coverage 0.01 and --min-pca 0.1.
+    """
+    check_output(output, sparqlmine.Rules.formats, sources)
+    rules = sparqlmine.mine(sources, standard_confidence=standard_confidence, **options)
+    deliver(rules, output, None if as_json else format)
+    if as_json:
+        print_json(summary_figures(rules.summary) | {"rules": len(rules)})
+    summarize(
+        rules.summary,
+        {"Rules": f"{len(rules):,}" + (f", written to {output}" if output else "")},
+        (
+            f"{rule.pca_confidence:.2f}  {rules.readable(rule)}  (support {rule.support:,})"
+            for rule in rules.strongest(BEST_FEW)
+        ),
+    )
+
+
+@with_flags(flags.READING, flags.JOBS)
+def verify(
+    rules: Annotated[Path, typer.Argument(help="A rule file.", show_default=False)],
+    sources: Sources,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Save the new counts as .tsv or .ttl.")
+    ] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Count a rule file again with SPARQL and show what differs. Exits with 1 if anything does."""
+    check_output(output, sparqlmine.Rules.formats, [rules, *sources])
+    result = sparqlmine.verify(rules, sources, **options)
+    deliver(result.rules, output, "tsv" if result.unstated and not as_json else None)
+    differing = len({difference.rule for difference in result.differences})
+    if as_json:
+        figures = {"rules": len(result.rules), "differing": differing, "unstated": result.unstated}
+        print_json(figures | {"differences": result.differences})
+    else:
+        last = None
+        for difference in result.differences:
+            if difference.rule != last:
+                print(last := difference.rule)
+            print(
+                f"  {difference.figure}: stated {difference.stated}, counted {difference.counted}"
+            )
+    outcome = f"{len(result.rules) - differing - result.unstated:,} agree, {differing:,} differ"
+    if result.unstated:
+        outcome += f", {result.unstated:,} had no figures to compare"
+    summarize(result.rules.summary, {"Rules": outcome})
+    if differing:
+        raise typer.Exit(1)

@@ -1,0 +1,92 @@
+"""Hides a tenth of the facts, runs each scorer on the rest, and marks its proposals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparqlmine.arrays import Ints, contains, distinct, joined, pack, unpack
+from sparqlmine.counting.index_engine import IndexEngine
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.evaluation.metrics import Marked, Quality, quality
+from sparqlmine.graph.index import Index
+from sparqlmine.prediction.companions import find_companions
+from sparqlmine.prediction.conclusions import Conclusions
+from sparqlmine.prediction.folds import NO_FOLD, Folds
+from sparqlmine.prediction.matching import Matcher
+from sparqlmine.prediction.methods import Method, apply_method
+from sparqlmine.prediction.scores import Scores
+from sparqlmine.rules.rule import Y
+
+
+@dataclass(frozen=True)
+class ScorerReport:
+    scorer: str
+    """The one that made the numbers."""
+    rules: int
+    overall: Quality
+    by_relation: dict[str, Quality]
+    """Most hidden facts first."""
+
+
+class HoldOut:
+    def __init__(
+        self, whole: IndexEngine, heads: tuple[str, ...], seed: int, *, on_links: bool
+    ) -> None:
+        self._whole, self._on_links, self._seed = whole.index.edges, on_links, seed
+        self._folds = Folds(self._whole, find_companions(whole), seed, on_links=on_links)
+        hidden = self._folds.hidden(0)
+        self._engine = IndexEngine(Index(self._whole.without(hidden)), whole.scope)
+        self._number = {relation: number for number, relation in enumerate(hidden)}
+        self.hidden = {
+            r: keys for r, keys in hidden.items() if len(keys) and (r in heads or not heads)
+        }
+        if on_links:  # a stored inverse goes with its fact, but cannot be proposed without a link
+            linked = {r: keys[contains(self._whole.links, keys)] for r, keys in self.hidden.items()}
+            self.hidden = {relation: keys for relation, keys in linked.items() if len(keys)}
+        if not self.hidden:
+            kind = "facts with a link" if on_links else "facts"
+            raise SparqlmineError(
+                f"There are too few {kind} to hide one in ten. Use a larger graph."
+            )
+
+    def judge(self, method: Method, jobs: int) -> ScorerReport:
+        outcome = apply_method(method, self._engine, lambda: self._engine, self._mark, jobs)
+        nothing = Marked(*(np.zeros(0, kind) for kind in (int, int, float, bool, bool, bool)))
+        marked = Marked(*map(np.concatenate, zip(nothing, *outcome.kept, strict=True)))
+        ties = np.random.default_rng(self._seed).random(len(marked.right))
+        marked = marked.only(np.lexsort((ties, -marked.confidence)))
+        by_relation = {
+            r: self._quality(marked.only(marked.relation == self._number[r]), {r: self.hidden[r]})
+            for r in sorted(self.hidden, key=lambda relation: -len(self.hidden[relation]))
+        }
+        return ScorerReport(
+            outcome.scorer, len(outcome.rules), self._quality(marked, self.hidden), by_relation
+        )
+
+    def _quality(self, marked: Marked, hidden: Mapping[str, Ints]) -> Quality:
+        questions = distinct(joined([self._questions(r, keys) for r, keys in hidden.items()]))
+        return quality(marked, questions, sum(map(len, hidden.values())))
+
+    def _mark(self, conclusions: Conclusions, scores: Scores, matcher: Matcher) -> Marked:
+        relation, pairs = conclusions.relation, conclusions.pairs
+        ends = self._ends(relation, pairs)
+        whole, visible = (
+            contains(distinct(self._ends(relation, edges.facts[relation])), ends)
+            for edges in (self._whole, self._engine.index.edges)
+        )
+        right = contains(self.hidden.get(relation, pairs[:0]), pairs)
+        number = np.full(len(pairs), self._number[relation])
+        marked = Marked(
+            number, self._questions(relation, pairs), scores.confidence, right, whole, visible
+        )
+        # A proposal beside a visible twin or inverse cannot have been hidden, so it is not marked.
+        return marked.only(np.isin(self._folds.fold_of(relation, pairs), (NO_FOLD, 0)))
+
+    def _ends(self, relation: str, pairs: Ints) -> Ints:
+        return unpack(pairs)[self._whole.relations[relation].functional_variable == Y]
+
+    def _questions(self, relation: str, pairs: Ints) -> Ints:
+        if self._on_links:
+            return pairs
+        return pack(np.full(len(pairs), self._number[relation]), self._ends(relation, pairs))

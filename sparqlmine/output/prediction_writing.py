@@ -1,0 +1,151 @@
+"""Predictions as Turtle and as CSV, streamed."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+
+from sparqlmine.output.rule_writing import RuleDescriber
+from sparqlmine.output.turtle import (
+    FORMAT_VERSION,
+    STORED_NAMES,
+    Prefixes,
+    block,
+    decimal,
+    minted,
+    string,
+)
+from sparqlmine.output.wording import Explanation, Wording
+from sparqlmine.prediction.proposals import Prediction, Proposals
+from sparqlmine.rules.rule import best_first
+from sparqlmine.version import VERSION
+
+PREDICTION_FORMATS = ("ttl", "csv")
+REASON_COLUMNS = ("reason", "reason_2", "reason_3")
+LABEL_COLUMNS = ("subject_label", "predicate_label", "object_label")
+CSV_COLUMNS = (
+    *("subject", "predicate", "object", "confidence", "rank"),
+    *LABEL_COLUMNS,
+    *REASON_COLUMNS,
+    *("known_values", "evidence", "rule", "scorer"),
+)
+FORMULA_STARTS = ("=", "+", "-", "@", "'")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What made a set of predictions. The engine and the time are no part of it."""
+
+    name: str
+    command: str
+    scorer: str
+    sources: tuple[str, ...]
+    settings: Mapping[str, str]
+
+
+def predictions_as_turtle(
+    proposals: Proposals, run: Run, wording: Wording, rules: RuleDescriber
+) -> Iterator[str]:
+    scope = wording.scope
+    roles = {"sm:linkPredicate": scope.link_predicate, "sm:typePredicate": scope.type_predicate}
+    prefixes = Prefixes(wording.names.prefixes, [*proposals.iris(), *roles.values()])
+    yield prefixes.header("These are proposals, best first; none is asserted as a fact.")
+    yield block(
+        run.name,
+        [
+            ("a", "sm:Run"),
+            ("sm:formatVersion", str(FORMAT_VERSION)),
+            ("sm:version", string(VERSION)),
+            ("sm:command", string(run.command)),
+            ("sm:scorer", string(run.scorer)),
+            ("sm:source", ", ".join(map(string, run.sources))),
+            ("sm:setting", ",\n        ".join(string(f"{k}={v}") for k, v in run.settings.items())),
+            *((role, prefixes.term(iri)) for role, iri in roles.items()),
+            ("sm:base", string(wording.names.base)),
+        ],
+    )
+    statements = _Statements(run, wording, prefixes)
+    yield from map(statements.describe, proposals)
+    yield from (rules.describe(rule, prefixes) for rule in best_first(proposals.cited_rules()))
+    if wording.labels:
+        yield "\n"
+    for iri, label in sorted(wording.labels.items()):
+        yield f"{prefixes.term(iri)} sm:label {string(label)} .\n"
+
+
+class _Statements:
+    def __init__(self, run: Run, wording: Wording, prefixes: Prefixes) -> None:
+        self._run, self._wording, self._term = run.name, wording, prefixes.term
+        self._short = STORED_NAMES.shortener()
+        self._rule = cache(lambda rule: f"<{RuleDescriber.name(rule)}>")
+
+    def describe(self, prediction: Prediction) -> str:
+        term, triple = self._term, prediction.triple
+        name = minted("prediction", *triple, self._run)
+        stem = name.replace(":prediction:", ":reason:")
+        reasons = {f"{stem}-{n}": (n, reason) for n, reason in enumerate(prediction.reasons, 1)}
+        uses, returned = prediction.object_uses, prediction.link_returned
+        subject, relation, value = map(term, triple)
+        text = block(
+            name,
+            [
+                ("a", "rdf:Statement, sm:Prediction"),
+                ("rdfs:label", string(self._wording.fact(triple))),
+                ("rdf:subject", f"{subject} ; rdf:predicate {relation} ; rdf:object {value}"),
+                ("sm:confidence", decimal(prediction.confidence)),
+                ("sm:rank", str(prediction.rank)),
+                ("sm:knownValueCount", str(prediction.known_value_count)),
+                ("sm:knownValue", ", ".join(map(term, prediction.known_values))),
+                ("sm:objectUses", "" if uses is None else str(uses)),
+                ("sm:linkReturned", "" if returned is None else str(returned).lower()),
+                ("sm:reason", ", ".join(f"<{own}>" for own in reasons)),
+                ("prov:wasDerivedFrom", ", ".join(map(self._rule, prediction.rules))),
+                ("prov:wasGeneratedBy", f"<{self._run}>"),
+            ],
+        )
+        for own, (rank, reason) in reasons.items():
+            facts = ",\n        ".join(
+                [string(" ".join(map(self._short, f))) for f in reason.facts]
+            )
+            properties = [
+                ("sm:order", f"{rank} ; sm:rule {self._rule(reason.rule)}"),
+                ("sm:fact", facts),
+            ]
+            text += block(own, properties).removeprefix("\n")
+        return text
+
+
+def predictions_as_csv(explanations: Iterable[Explanation]) -> Iterator[str]:
+    rows = map(_row, explanations)
+    chunk = [list(CSV_COLUMNS)]
+    while chunk:
+        text = io.StringIO()
+        csv.writer(text).writerows(chunk)
+        yield text.getvalue()
+        chunk = list(islice(rows, 1000))
+
+
+def _row(e: Explanation) -> list[str]:
+    reasons = (*e.reasons, "", "")[: len(REASON_COLUMNS)]
+    words = (
+        e.subject_label,
+        e.predicate_label,
+        e.object_label,
+        *reasons,
+        e.known_values,
+        e.evidence,
+    )
+    # An apostrophe keeps a spreadsheet from taking a label for a formula.
+    cells = ["'" + cell if cell.lstrip().startswith(FORMULA_STARTS) else cell for cell in words]
+    return [
+        e.subject,
+        e.predicate,
+        e.object,
+        decimal(e.confidence),
+        str(e.rank),
+        *cells,
+        e.rule,
+        e.scorer,
+    ]

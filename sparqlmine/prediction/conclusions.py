@@ -1,0 +1,75 @@
+"""What one head's rules conclude, and the scores that follow from the rules alone."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparqlmine.arrays import Floats, Ints, distinct, joined
+from sparqlmine.prediction.matching import Matcher
+from sparqlmine.rules.rule import MeasuredRule
+
+_Z_95 = 1.959964
+
+
+def wilson_interval(right: int, total: int) -> tuple[float, float]:
+    """The 95% Wilson score interval of a share."""
+    if not total:
+        return 0.0, 1.0
+    centre = right + _Z_95**2 / 2
+    spread = _Z_95 * math.sqrt(right * (total - right) / total + _Z_95**2 / 4)
+    scale = total + _Z_95**2
+    return max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale)
+
+
+def lower_bound(measured: MeasuredRule) -> float:
+    """A PCA confidence that the rule's counts can vouch for: 3 of 3 gives 0.44, 90 of 100 0.83."""
+    return wilson_interval(measured.support, measured.pca_body_size)[0]
+
+
+@dataclass(frozen=True)
+class Conclusions:
+    relation: str
+    rules: list[MeasuredRule]
+    """Strongest first."""
+    pairs: Ints
+    """All that any rule proposes, packed and sorted."""
+    places: list[Ints]
+    """For each rule, the places in `pairs` that it proposes."""
+
+    @classmethod
+    def of(cls, relation: str, rules: Iterable[MeasuredRule], matcher: Matcher) -> "Conclusions":
+        ordered = sorted(rules, key=lambda measured: (-lower_bound(measured), measured.rule))
+        proposed = matcher.conclusions([measured.rule for measured in ordered])
+        pairs = distinct(joined(proposed).astype(np.int64))
+        places = [np.searchsorted(pairs, own).astype(np.int32) for own in proposed]
+        return cls(relation, ordered, pairs, list(places))
+
+    def firings(self) -> Iterator[tuple[MeasuredRule, Ints]]:
+        return zip(self.rules, self.places, strict=True)
+
+    def highest(self, values: Iterable[float]) -> Floats:
+        """For each pair, the highest of its rules' values."""
+        best = np.zeros(len(self.pairs))
+        for value, places in zip(values, self.places, strict=True):
+            best[places] = np.maximum(best[places], value)
+        return best
+
+
+def noisy_or(conclusions: Conclusions) -> Floats:
+    """The paper's score: 1 - ∏(1 - PCA confidence) over the rules that conclude a fact."""
+    all_wrong = np.ones(len(conclusions.pairs))
+    for measured, places in conclusions.firings():
+        all_wrong[places] *= 1 - measured.pca_confidence
+    return 1 - all_wrong
+
+
+def best_rule(conclusions: Conclusions) -> Floats:
+    """The highest PCA confidence of the rules that conclude a fact."""
+    return conclusions.highest(measured.pca_confidence for measured in conclusions.rules)
+
+
+def cautious_bound(conclusions: Conclusions) -> Floats:
+    """The highest `lower_bound` of the rules that conclude a fact."""
+    return conclusions.highest(map(lower_bound, conclusions.rules))

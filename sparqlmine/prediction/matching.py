@@ -1,0 +1,129 @@
+"""Finds what rules conclude, with either engine."""
+
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from sparqlmine.arrays import Ints, contains, pack, unpack
+from sparqlmine.counting.protocol import Engine, typed_variants
+from sparqlmine.counting.sparql_engine import SparqlEngine
+from sparqlmine.graph.database import batches
+from sparqlmine.graph.edges import RelationSize
+from sparqlmine.rules.rule import Rule, X, Y
+from sparqlmine.rules.sparql import predictions_query
+from sparqlmine.templates import iri_list, query
+
+if TYPE_CHECKING:
+    from sparqlmine.counting.index_engine import IndexEngine
+
+
+def takes_loops(size: RelationSize) -> bool:
+    """Whether r(a, a) may be proposed. A few stray loops would let thousands through."""
+    return 20 * size.loops >= size.facts
+
+
+class Matcher(Protocol):
+    """Entities are numbers into `terms`, and pairs are packed."""
+
+    @property
+    def terms(self) -> list[str]: ...
+
+    def conclusions(self, rules: Sequence[Rule]) -> list[Ints]:
+        """For each of one head's rules, the distinct pairs that it proposes."""
+
+    def bindings(self, rule: Rule, pairs: Ints) -> Ints:
+        """For pairs that the rule proposes, a row of values for each of its extra variables.
+
+        Of several bindings, this is the first in the order of the IRIs.
+        """
+
+    def values(self, relation: str, subjects: Ints) -> Ints:
+        """The pairs of the relation's facts about these subjects, sorted."""
+
+
+def matcher_for(engine: Engine, *, on_open_links: bool) -> Matcher:
+    if isinstance(engine, SparqlEngine):
+        return SparqlMatcher(engine, on_open_links)
+    return IndexMatcher(engine, on_open_links)  # type: ignore[arg-type]
+
+
+class IndexMatcher:
+    def __init__(self, engine: "IndexEngine", on_open_links: bool) -> None:
+        self._engine, self._on_open_links = engine, on_open_links
+        self._edges = engine.index.edges
+        self.terms = self._edges.terms
+
+    def conclusions(self, rules: Sequence[Rule]) -> list[Ints]:
+        found: dict[int, Ints] = {}
+        for common, variants in typed_variants(rules, self._engine.scope.type_predicate).items():
+            pairs = self._proposed(common)
+            xs, ys = unpack(pairs)
+            x_in = {c: self._is_member(c)[xs] for c in {c for c, _ in variants.values()}}
+            y_in = {d: self._is_member(d)[ys] for d in {d for _, d in variants.values()}}
+            found |= {place: pairs[x_in[c] & y_in[d]] for place, (c, d) in variants.items()}
+        return [found[p] if p in found else self._proposed(rule) for p, rule in enumerate(rules)]
+
+    def bindings(self, rule: Rule, pairs: Ints) -> Ints:
+        return self._engine.joiner.matches(rule, *unpack(pairs))[2:]
+
+    def values(self, relation: str, subjects: Ints) -> Ints:
+        facts = self._edges.facts[relation]
+        return facts[contains(subjects, facts >> 32)]
+
+    def _is_member(self, of_class: str) -> Ints:
+        member = np.zeros(len(self.terms), bool)
+        member[self._edges.members.get(of_class, [])] = True
+        return member
+
+    def _proposed(self, rule: Rule) -> Ints:
+        head, joiner = rule.head.predicate, self._engine.joiner
+        xs, ys = joiner.pairs(rule, X, joiner.starts(rule, X))
+        pairs = pack(xs, ys)
+        if not takes_loops(self._edges.relations[head]):
+            pairs = pairs[xs != ys]
+        if self._on_open_links:
+            return pairs[contains(self._edges.open_links, pairs)]
+        return pairs[~contains(self._edges.facts[head], pairs)]
+
+
+class SparqlMatcher:
+    def __init__(self, engine: SparqlEngine, on_open_links: bool) -> None:
+        self._view, self._on_open_links = engine.view, on_open_links
+        self.terms: list[str] = []
+        self._ids: dict[str, int] = {}
+        self._lock = threading.Lock()
+        self._matches: dict[Rule, tuple[Ints, Ints]] = {}
+
+    def conclusions(self, rules: Sequence[Rule]) -> list[Ints]:
+        for rule in rules:
+            loops = takes_loops(self._view.relations[rule.head.predicate])
+            text = predictions_query(
+                rule, self._view.dialect, loops=loops, on_open_links=self._on_open_links
+            )
+            first = {row[:2]: row for row in sorted(self._view.database.select(text), reverse=True)}
+            columns = self._numbered(list(first.values()), 2 + len(rule.extra_variables))
+            pairs = pack(columns[0], columns[1])
+            order = np.argsort(pairs)
+            self._matches[rule] = pairs[order], columns[2:, order]
+        return [self._matches[rule][0] for rule in rules]
+
+    def bindings(self, rule: Rule, pairs: Ints) -> Ints:
+        proposed, values = self._matches[rule]
+        return values[:, np.searchsorted(proposed, pairs)]
+
+    def values(self, relation: str, subjects: Ints) -> Ints:
+        dialect, rows = self._view.dialect, []
+        fact = f"{dialect.atom(X, relation, Y)} {dialect.guard(Y)}"
+        for batch in batches([self.terms[subject] for subject in subjects.tolist()]):
+            rows += self._view.database.select(query("values", subjects=iri_list(batch), fact=fact))
+        return np.sort(pack(*self._numbered(rows, 2)))
+
+    def _numbered(self, rows: list[tuple[str, ...]], width: int) -> Ints:
+        with self._lock:
+            for iri in {iri for row in rows for iri in row}.difference(self._ids):
+                self._ids[iri] = len(self.terms)
+                self.terms.append(iri)
+        ids = [self._ids[iri] for row in rows for iri in row]
+        return np.array(ids, np.int32).reshape(-1, width).T

@@ -1,0 +1,137 @@
+"""Puts rules and a scorer together, and runs them head by head."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
+
+from sparqlmine.counting.protocol import Engine, measured
+from sparqlmine.counting.sparql_engine import SparqlEngine
+from sparqlmine.errors import UsageError
+from sparqlmine.mining import languages, thresholds
+from sparqlmine.mining.search import Search
+from sparqlmine.parallel import run_tasks
+from sparqlmine.prediction.conclusions import Conclusions
+from sparqlmine.prediction.matching import Matcher, matcher_for
+from sparqlmine.prediction.scores import FORMULAS, LEAST_EXAMPLES, Scorer, Scores
+from sparqlmine.rules.rule import MeasuredRule, Rule, best_first
+
+if TYPE_CHECKING:
+    from sparqlmine.counting.index_engine import IndexEngine
+
+ScorerName = Literal["calibrated", "noisy-or", "max"]
+Kept = TypeVar("Kept")
+
+
+@dataclass(frozen=True)
+class Method:
+    scorer: ScorerName
+    on_links: bool
+    """Propose only for unsemantified links."""
+    search: Search
+    seed: int = 0
+    given: tuple[Rule, ...] | None = None
+    """Rules to apply in place of those that the search would find."""
+    with_rule_evidence: bool = True
+
+    @classmethod
+    def usual(
+        cls,
+        scorer: ScorerName,
+        on_links: bool,
+        heads: tuple[str, ...],
+        limits: dict[str, float],
+        seed: int,
+    ) -> "Method":
+        """The scorer with the rules that suit it. `limits` replaces some of their thresholds."""
+        if scorer not in ("calibrated", "noisy-or", "max"):
+            raise UsageError(f"There is no scorer {scorer!r}. Choose calibrated, noisy-or or max.")
+        if not 0 <= seed < 1 << 32:
+            raise UsageError(f"--seed is {seed}. Give a whole number from 0 to {(1 << 32) - 1}.")
+        language, defaults = {
+            (True, True): (languages.open_link_rules, thresholds.LEARNING_ON_LINKS),
+            (True, False): (languages.closed_rules, thresholds.LEARNING_ON_FACTS),
+            (False, True): (languages.typed_link_rules, thresholds.PAPER),
+            (False, False): (languages.closed_rules, thresholds.AMIE),
+        }[scorer == "calibrated", on_links]
+        search = Search(language, defaults.replacing(**limits), heads)
+        if scorer == "calibrated" and on_links:
+            # This rule is there to widen the field, so it needs no confidence of its own.
+            lenient = defaults.replacing(**{"min_pca": 0.0, **limits})
+            search = replace(search, also=Search(languages.known_object_rule, lenient))
+        return cls(scorer, on_links, search, seed)
+
+    def heads(self, engine: Engine) -> list[str]:
+        if self.given is None:
+            return self.search.large_heads(engine)
+        heads = {rule.head.predicate for rule in self.given}
+        return sorted(heads.intersection(self.search.heads or heads, engine.relations))
+
+    def rules_of(self, engine: Engine, head: str) -> list[MeasuredRule]:
+        if self.given is None:
+            return self.search.rules_of(engine, head)
+        counted = measured(engine, [rule for rule in self.given if rule.head.predicate == head])
+        return list(filter(self.search.thresholds.admits, counted))
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Kept]):
+    scorer: str
+    """The one that made the numbers: `bound` if the calibrated one had too little to go by."""
+    note: str
+    rules: list[MeasuredRule]
+    terms: list[str]
+    kept: list[Kept]
+
+
+def apply_method(
+    method: Method,
+    engine: Engine,
+    indexed: Callable[[], "IndexEngine"],
+    keep: Callable[[Conclusions, Scores, Matcher], Kept],
+    jobs: int,
+) -> Outcome[Kept]:
+    """Score what each head's rules conclude, and hold on only to what `keep` makes of it.
+
+    `indexed` gives the same graph in memory, and is called only if a scorer must learn from it.
+    """
+    heads = method.heads(engine)
+    name, note, scorer, matching = _scorer(method, heads, engine, indexed, jobs)
+    matcher = matcher_for(matching, on_open_links=method.on_links)
+
+    def work(head: str) -> tuple[list[MeasuredRule], list[Kept]]:
+        conclusions = Conclusions.of(head, method.rules_of(engine, head), matcher)
+        if not len(conclusions.pairs):
+            return conclusions.rules, []
+        return conclusions.rules, [keep(conclusions, scorer(conclusions), matcher)]
+
+    done = run_tasks(work, heads, jobs, "Mining and applying rules")
+    rules = best_first(chain.from_iterable(rules for rules, _ in done))
+    return Outcome(name, note, rules, matcher.terms, [one for _, kept in done for one in kept])
+
+
+def _scorer(
+    method: Method,
+    heads: list[str],
+    engine: Engine,
+    indexed: Callable[[], "IndexEngine"],
+    jobs: int,
+) -> tuple[str, str, Scorer, Engine]:
+    """The scorer's name, a note on it, the scorer, and the engine whose entity ids it takes."""
+    if method.scorer != "calibrated":
+        return method.scorer, "", FORMULAS[method.scorer], engine
+    if sum(engine.relations[head].facts for head in heads) >= LEAST_EXAMPLES:
+        from sparqlmine.prediction.calibration import CalibratedScorer, Lesson
+
+        in_memory = indexed() if isinstance(engine, SparqlEngine) else engine
+        lesson = Lesson(
+            method.rules_of, heads, method.on_links, method.seed, method.with_rule_evidence
+        )
+        scorer = CalibratedScorer(in_memory, lesson)  # type: ignore[arg-type]
+        if scorer.learn(jobs):
+            return "calibrated", "", scorer, in_memory
+    note = (
+        f"Too little to learn from (the rules find fewer than {LEAST_EXAMPLES} hidden facts "
+        "again), so each confidence is a cautious lower bound from the best rule."
+    )
+    return "bound", note, FORMULAS["bound"], engine
