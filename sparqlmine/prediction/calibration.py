@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,40 +11,46 @@ from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, unpack
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.graph.index import Index
-from sparqlmine.parallel import interruptibly, run_tasks
+from sparqlmine.parallel import run_tasks
 from sparqlmine.prediction.companions import find_companions
-from sparqlmine.prediction.conclusions import Conclusions, lower_bound
-from sparqlmine.prediction.evidence import Columns, Evidence, Ties
+from sparqlmine.prediction.conclusions import Conclusions
+from sparqlmine.prediction.confidence import (
+    MISSING_PER_KNOWN,
+    NEAR_CERTAIN,
+    by_rules_alone,
+    expectedness,
+    first_value,
+    further_value,
+)
+from sparqlmine.prediction.evidence import Columns, Evidence, Ties, tells_of_subject
 from sparqlmine.prediction.folds import FOLDS, NO_FOLD, Folds
 from sparqlmine.prediction.learner import Odds
 from sparqlmine.prediction.matching import IndexMatcher
 from sparqlmine.prediction.scores import LEAST_EXAMPLES, Scores
-from sparqlmine.progress import stage
 from sparqlmine.rules.rule import MeasuredRule, Y
 
 RuleFinder = Callable[[Engine, str], list[MeasuredRule]]
 """Gives a head's rules with their counts on the engine's graph."""
 
-MISSING_PER_KNOWN = 1 / 9
-"""The confidence assumes that one true fact in ten is missing."""
-EXPECTED_ODDS = 3 * MISSING_PER_KNOWN
-"""Where like cases are stated three times for each time they are not, a value is expected."""
 
 _ENOUGH_EXAMPLES = 8_000
 _MOST_ROWS = 400_000
 _WRONG_ROWS_KEPT = 0.03
 _PRIOR_FACTS = 10
+_HOPELESS = 0.01
 
 
 class _Examples(NamedTuple):
     rows: Floats
     right: Flags
+    judged: Flags
+    """The whole graph has a value for the functional end."""
 
     @classmethod
     def joined(cls, parts: Sequence["_Examples"], random: np.random.Generator) -> "_Examples":
-        rows, right = (np.concatenate(column) for column in zip(*parts, strict=True))
+        rows, right, judged = (np.concatenate(column) for column in zip(*parts, strict=True))
         kept = random.random(len(right)) * len(right) < _MOST_ROWS
-        return cls(rows[kept], right[kept])
+        return cls(rows[kept], right[kept], judged[kept])
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,7 @@ class CalibratedScorer:
         by_size = sorted(edges.relations, key=lambda relation: -edges.relations[relation].facts)
         self._place = {relation: place for place, relation in enumerate(by_size)}
         self._rounds = 0
+        self._pair_columns: Flags = np.zeros(0, bool)
         self._found_again: Counter[tuple[str, bool]] = Counter()
         self.examples = 0
         """How many hidden facts the rules found again, and the scorer learned from."""
@@ -76,48 +82,56 @@ class CalibratedScorer:
     def learn(self, jobs: int) -> bool:
         """Hide one fold after another and fit the models. False if there is too little to go by."""
         closed: list[_Examples] = []
-        judged: list[_Examples] = []
+        choices: list[_Examples] = []
         while self._rounds < FOLDS and self.examples < _ENOUGH_EXAMPLES:
-            for head, (head_closed, head_judged) in self._hide(self._rounds, jobs).items():
+            for head, (head_closed, head_choice) in self._hide(self._rounds, jobs).items():
                 closed.append(head_closed)
-                judged.append(head_judged)
+                choices.append(head_choice)
                 self.examples += int(head_closed.right.sum())
-                self._found_again[head, False] += int(head_judged.right.sum())
+                self._found_again[head, False] += int(head_choice.right.sum())
                 self._found_again[head, True] += int(
-                    head_closed.right.sum() - head_judged.right.sum()
+                    head_closed.right.sum() - head_choice.right.sum()
                 )
             self._rounds += 1
         if self.examples < LEAST_EXAMPLES:
             return False
         seed = self._lesson.seed
         random = np.random.default_rng(seed)
-        with stage("Fitting the scorer"):
-            self._hidden_odds, self._value_odds = (
-                interruptibly(partial(Odds, *_Examples.joined(parts, random), seed, jobs))
-                for parts in (closed, judged)
-            )
+        every, choice = _Examples.joined(closed, random), _Examples.joined(choices, random)
+        lessons = [
+            (every.rows, every.right),
+            (every.rows[np.ix_(every.judged, self._pair_columns)], every.right[every.judged]),
+            (choice.rows, choice.right),
+        ]
+        self._missing, self._evidence_odds, self._choice = run_tasks(
+            lambda lesson: Odds(*lesson, seed), lessons, jobs, "Fitting the scorer"
+        )
         return True
 
     def __call__(self, conclusions: Conclusions) -> Scores:
         columns = self._columns(self._evidence, conclusions)
         rows = _as_rows(columns, slice(None))
-        # Hidden facts for each other proposal of this kind: as many are taken to be missing now.
-        odds = self._hidden_odds(rows) * _share_kept(columns) * MISSING_PER_KNOWN * FOLDS
-        has_value = columns["has_value"].astype(bool)
+        kept = _share_kept(columns)
+        missing = self._missing(rows) * kept * FOLDS * MISSING_PER_KNOWN
         accompanied = self._folds.fold_of(conclusions.relation, conclusions.pairs) != NO_FOLD
-        for kind in (False, True):
-            own = (has_value == kind) & ~accompanied
-            odds[own] *= self._restraint(conclusions.relation, kind, np.tanh(odds[own]).sum())
-        confidence = np.tanh(odds)
+        has_value = columns["has_value"].astype(bool)
+        further, first = has_value & ~accompanied, ~has_value & ~accompanied
+        for own, kind in ((further, True), (first, False)):
+            missing[own] *= self._restraint(conclusions.relation, kind, np.tanh(missing[own]).sum())
 
-        first = np.flatnonzero(~has_value)
-        confidence[first] = odds[first] / EXPECTED_ODDS
-        first = first[confidence[first] > 0.01]  # below that, the second model changes nothing
-        value_odds = self._value_odds(rows[first])
-        confidence[first] = np.minimum(confidence[first], value_odds / (1 + value_odds))
-
-        if accompanied.any():
-            confidence[accompanied] = _by_rules_alone(conclusions)[accompanied]
+        confidence = np.zeros(len(rows))
+        confidence[further] = further_value(missing[further])
+        confidence[first] = expectedness(missing[first], np.ones(1))
+        first &= confidence > _HOPELESS  # the other models cost time, and would change little
+        evidence = (
+            self._evidence_odds(rows[np.ix_(first, self._pair_columns)]) * kept[first] * FOLDS
+        )
+        confidence[first] = first_value(missing[first], evidence, self._choice(rows[first]))
+        confidence = np.maximum(confidence, by_rules_alone(conclusions, NEAR_CERTAIN))
+        if (
+            accompanied.any()
+        ):  # hiding never leaves a twin or inverse behind, so nothing was learned
+            confidence[accompanied] = by_rules_alone(conclusions)[accompanied]
         return Scores(
             np.minimum(confidence, 0.99).round(5),
             columns["object_uses"].astype(np.int32),
@@ -151,11 +165,14 @@ class CalibratedScorer:
             random = np.random.default_rng([self._lesson.seed, fold, self._place[head]])
             closed = fair & (right | (random.random(len(pairs)) < _share_kept(columns)))
             end = int(visible.relations[head].functional_variable == Y)
-            lost_a_value = contains(distinct(unpack(hidden[head])[end]), unpack(pairs)[end])
-            judged = fair & lost_a_value & ~columns["has_value"].astype(bool)
+            ends = unpack(pairs)[end]
+            has_value = columns["has_value"].astype(bool)
+            lost_its_value = contains(distinct(unpack(hidden[head])[end]), ends) & ~has_value
+            judged, choice = has_value | lost_its_value, fair & lost_its_value
+            self._pair_columns = ~np.array([tells_of_subject(name) for name in columns])
             return (
-                _Examples(_as_rows(columns, closed), right[closed]),
-                _Examples(_as_rows(columns, judged), right[judged]),
+                _Examples(_as_rows(columns, closed), right[closed], judged[closed]),
+                _Examples(_as_rows(columns, choice), right[choice], judged[choice]),
             )
 
         heads = [head for head in self._lesson.heads if head in visible.facts]
@@ -187,14 +204,3 @@ def _share_kept(columns: Columns) -> Floats:
     promise = np.maximum(columns.get("rule_yield", 0), columns["share_of_object_ties"])
     kept: Floats = np.minimum(_WRONG_ROWS_KEPT * (1 + 20 * promise), 1)
     return kept
-
-
-def _by_rules_alone(conclusions: Conclusions) -> Floats:
-    """For a proposal beside its twin or inverse, a case that hiding never brings about."""
-    return conclusions.highest(
-        min(
-            lower_bound(measured),
-            np.tanh(MISSING_PER_KNOWN * measured.support / max(len(places), 1)),
-        )
-        for measured, places in conclusions.firings()
-    )

@@ -22,6 +22,12 @@ from sparqlmine.rules.rule import X, Y, is_variable
 Columns = dict[str, Floats | Ints | Flags]
 
 
+def tells_of_subject(column: str) -> bool:
+    """Whether a column describes the subject's own record, or a proposal's rivals."""
+    of_subject = column.startswith(("subject_", "share_of_subject", "has_value", "jaccard"))
+    return of_subject or column.endswith(("_of_rivals", "_lead"))
+
+
 class Lists:
     """For each entity, the sorted right ends of the pairs whose left end it is."""
 

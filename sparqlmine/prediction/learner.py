@@ -13,7 +13,7 @@ _LEAST_OF_EACH_KIND = 5
 class Odds:
     """Gradient-boosted trees; or a constant, when nearly all examples are of one kind."""
 
-    def __init__(self, rows: Floats, right: Flags, seed: int, jobs: int) -> None:
+    def __init__(self, rows: Floats, right: Flags, seed: int) -> None:
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         self._constant = (right.sum() + 1) / ((~right).sum() + 1)
@@ -33,14 +33,19 @@ class Odds:
                 early_stopping=False,
                 random_state=seed,
             )
-            with _threads().limit(limits=jobs):
+            with _one_thread():
                 self._trees.fit(rows, right)
 
     def __call__(self, rows: Floats) -> Floats:
         if self._trees is None or not len(rows):
             return np.full(len(rows), self._constant)
-        with _threads().limit(limits=1):  # the caller runs one of these on each core
+        with _one_thread():
             return np.exp(self._trees.decision_function(rows))  # type: ignore[no-any-return]
+
+
+def _one_thread() -> Any:
+    """Callers run one model on each core, and a sum in one thread is the same every time."""
+    return _threads().limit(limits=1)
 
 
 @cache
