@@ -94,7 +94,7 @@ def _propose(
         HeadProposals.of,
         min_confidence=min_confidence,
         link_predicate=graph.scope.link_predicate,
-        cite_all=scorer == "noisy-or",
+        cite_all=scorer != "calibrated",
     )
     outcome = apply_method(method, engine, partial(index_engine, graph), keep, jobs)
     proposals = Proposals(outcome.kept, outcome.terms, on_links=on_links)

@@ -49,6 +49,10 @@ def run() -> NoReturn:
     sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
     # Rules and predictions are many small objects without cycles, which the collector only rescans.
     gc.set_threshold(200_000, 50, 100)
+    # A thread that returns from a short kernel would otherwise wait 5 ms for the interpreter.
+    sys.setswitchinterval(0.0002)
+    # Nothing here needs BLAS, whose idle threads spin for a while after it is loaded.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = _status()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):

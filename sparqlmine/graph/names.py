@@ -68,7 +68,7 @@ class Names:
     def expand(self, text: str) -> str:
         """The IRI, not yet validated, for a full IRI, a prefixed name or a bare name."""
         prefix, colon, local = text.partition(":")
-        if _ABSOLUTE.match(text):
+        if colon and _ABSOLUTE.match(text):
             return text
         if colon and prefix in self.prefixes:
             return self.prefixes[prefix] + local

@@ -1,9 +1,9 @@
 """Writes facts, links and types as SPARQL patterns that match only what is in scope."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sparqlmine.graph.scope import Scope
+from sparqlmine.graph.scope import Patterns, Scope
 from sparqlmine.graph.triples import Tally
 from sparqlmine.templates import iri_list, query
 
@@ -13,15 +13,31 @@ def term(text: str) -> str:
     return text if text.startswith("?") else f"<{text}>"
 
 
+def one_of(wanted: Sequence[str], others: Sequence[str]) -> str:
+    """A test that tells two sets of predicates apart. Lists are searched item by item."""
+    if not others:
+        return ""
+    return _listed("IN", wanted) if len(wanted) < len(others) else _listed("NOT IN", others)
+
+
+def _listed(operator: str, iris: Sequence[str]) -> str:
+    return f"{{0}} {operator} ({iri_list(iris, ', ')})"
+
+
+def _outside(variable: str, patterns: Patterns) -> str:
+    # A valid IRI holds no quote, backslash or brace, so it is safe inside a string.
+    tests = [f"{variable} != <{iri}>" for iri in sorted(patterns.iris)]
+    return " && ".join(tests + [f'!STRSTARTS(STR({variable}), "{s}")' for s in patterns.namespaces])
+
+
 @dataclass(frozen=True)
 class Dialect:
     """How one graph's scope is spelled in SPARQL."""
 
     scope: Scope
     type_path: str
-    relations: tuple[str, ...]
-    others: tuple[str, ...]
-    """The predicates that join IRIs but are no relations."""
+    is_relation: str
+    """A test of whether the predicate {0} is a relation; empty if all are."""
     iris_only: bool
     """No triple holds a literal or a blank node, so that no variable needs a guard."""
 
@@ -29,14 +45,22 @@ class Dialect:
     def of(cls, scope: Scope, census: Mapping[str, Tally], *, portable: bool) -> "Dialect":
         """A `portable` dialect guards every variable, whatever this graph holds today."""
         joining = [predicate for predicate, tally in census.items() if tally.between_iris]
+        relations = [predicate for predicate in joining if not scope.why_not_a_relation(predicate)]
+        test = one_of(relations, sorted(set(joining).difference(relations)))
+        if portable:
+            asked = scope.include or scope.named
+            test = (
+                _listed("IN", relations)
+                if asked
+                else _outside("{0}", scope.reserved | scope.exclude)
+            )
         type_path = term(scope.type_predicate)
         if scope.subclass_predicate in census:
             type_path += f"/{term(scope.subclass_predicate)}*"
         return cls(
             scope,
             type_path,
-            relations=tuple(p for p in joining if not scope.why_not_a_relation(p)),
-            others=tuple(p for p in joining if scope.why_not_a_relation(p)),
+            is_relation=test,
             iris_only=not portable
             and not any(t.with_blank_nodes or t.with_literals for t in census.values()),
         )
@@ -55,12 +79,8 @@ class Dialect:
     def any_fact(self, subject: str, relation: str, value: str, *guarded: str) -> str:
         """A fact of any relation, which is bound to the variable `relation`."""
         pattern = f"{term(subject)} {relation} {term(value)} ."
-        if self.others:
-            # Virtuoso and Oxigraph both test a list item by item, so the shorter one is used.
-            if len(self.relations) < len(self.others):
-                pattern += f" FILTER({relation} IN ({iri_list(self.relations, ', ')}))"
-            else:
-                pattern += f" FILTER({relation} NOT IN ({iri_list(self.others, ', ')}))"
+        if self.is_relation:
+            pattern += f" FILTER({self.is_relation.format(relation)})"
         return f"{pattern} {self.guard(*guarded)}".rstrip()
 
     def guard(self, *variables: str) -> str:
@@ -69,10 +89,8 @@ class Dialect:
         for variable in variables:
             if not self.iris_only:
                 tests.append(f"isIRI({variable})")
-            # A valid IRI holds no quote or backslash, so it is safe inside a string.
-            excluded = self.scope.exclude
-            tests += [f'!STRSTARTS(STR({variable}), "{space}")' for space in excluded.namespaces]
-            tests += [f"{variable} != <{iri}>" for iri in sorted(excluded.iris)]
+            if self.scope.exclude:
+                tests.append(_outside(variable, self.scope.exclude))
         return f"FILTER({' && '.join(tests)})" if tests else ""
 
     def _in_a_fact(self, end: str) -> str:

@@ -14,7 +14,7 @@ from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.labels import LABEL_PREDICATES, LabelChoice
 from sparqlmine.graph.names import Names
 from sparqlmine.graph.scope import Patterns, Scope
-from sparqlmine.graph.tables import TableTerms, block_quads, cell_blocks
+from sparqlmine.graph.tables import block_quads, cell_blocks, cell_iri
 from sparqlmine.graph.triples import BLANK, Triples
 from sparqlmine.progress import Advance
 
@@ -43,14 +43,13 @@ class _Ids(dict[str, int]):
 class _CellIds(dict[str, int]):
     """The ids of a table's cells. Raises ValueError for a cell that is no name."""
 
-    def __init__(self, ids: _Ids, terms: TableTerms) -> None:
-        self._ids, self._terms = ids, terms
+    def __init__(self, ids: _Ids, names: Names) -> None:
+        self._ids, self._names = ids, names
 
     def __missing__(self, cell: str) -> int:
-        term = self._terms[cell]
-        if isinstance(term, Literal):
-            raise ValueError(cell)
-        number = self[cell] = self._ids[term.value]
+        number = self._ids[cell_iri(cell, self._names)]
+        if number != _UNREAD:
+            self[cell] = number
         return number
 
 
@@ -123,13 +122,14 @@ class TripleReader:
     def _read_table(self, file: DataFile) -> None:
         if not self._graphs.takes_default_graph:
             return
-        terms = TableTerms(self._names)
-        entities, predicates = _CellIds(self._terms, terms), _CellIds(self._predicates, terms)
+        entities, predicates = (
+            _CellIds(ids, self._names) for ids in (self._terms, self._predicates)
+        )
         for numbers, cells in cell_blocks(file):
             try:
                 self._add(cells, entities.__getitem__, predicates.__getitem__)
             except ValueError:
-                self.read_quads(block_quads(file, numbers, cells, terms))
+                self.read_quads(block_quads(file, numbers, cells, self._names))
 
     def _add(
         self, cells: list[str], term_id: Callable[[str], int], predicate_id: Callable[[str], int]
@@ -155,9 +155,11 @@ class TripleReader:
         self._advance(len(offered))
 
     def finish(self) -> Triples:
-        terms = sorted(self._terms)
+        met = list(self._terms)
+        order_of_terms = sorted(range(len(met)), key=met.__getitem__)
+        terms = list(map(met.__getitem__, order_of_terms))
         new_id = np.empty(len(terms), np.int32)
-        new_id[np.fromiter(map(self._terms.__getitem__, terms), np.int32)] = np.arange(len(terms))
+        new_id[order_of_terms] = np.arange(len(terms))
         subjects, predicates, objects = np.hstack([np.zeros((3, 0), np.int32), *self._blocks])
         self._blocks.clear()
         # The narrowest type lets NumPy use its radix sort.

@@ -68,7 +68,7 @@ class Scope:
     """Keep only the links whose two ends each occur in some fact."""
 
     @cached_property
-    def _reserved(self) -> Patterns:
+    def reserved(self) -> Patterns:
         roles = {self.link_predicate, self.type_predicate, self.subclass_predicate}
         return BOOKKEEPING | Patterns(frozenset(roles))
 
@@ -78,8 +78,8 @@ class Scope:
             return "excluded"
         if predicate in self.named:
             return None
-        if predicate in self._reserved:
-            asked = predicate in self.include.inside(self._reserved)
+        if predicate in self.reserved:
+            asked = predicate in self.include.inside(self.reserved)
             return None if asked else "of schema or bookkeeping"
         if self.include and predicate not in self.include:
             return "not included"

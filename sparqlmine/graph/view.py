@@ -12,7 +12,7 @@ from sparqlmine.graph.database import Database, batches, count
 from sparqlmine.graph.edges import Edges, RelationSize
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.names import SM
-from sparqlmine.graph.patterns import Dialect, term
+from sparqlmine.graph.patterns import Dialect, one_of, term
 from sparqlmine.graph.scope import Patterns, Scope
 from sparqlmine.graph.store import StoreDatabase
 from sparqlmine.progress import stage
@@ -81,8 +81,7 @@ def view_of_copy(edges: Edges, scope: Scope) -> View:
     dialect = Dialect(
         replace(scope, exclude=Patterns(), paper_links=False),
         term(_MEMBER_OF),
-        relations=tuple(edges.facts),
-        others=tuple(others),
+        is_relation=one_of(list(edges.facts), others),
         iris_only=True,
     )
     return View(StoreDatabase(store, GraphChoice()), dialect)

@@ -28,6 +28,16 @@ def lower_bound(measured: MeasuredRule) -> float:
     return wilson_interval(measured.support, measured.pca_body_size)[0]
 
 
+def strength(measured: MeasuredRule, proposals: int) -> float:
+    """The lower bound of a rule's confidence if every one of its proposals were wrong.
+
+    PCA confidence ignores subjects that have no value, so by it a city may flow through France.
+    """
+    return wilson_interval(
+        measured.support, max(measured.pca_body_size, measured.support + proposals)
+    )[0]
+
+
 @dataclass(frozen=True)
 class Conclusions:
     relation: str
@@ -39,12 +49,14 @@ class Conclusions:
     """For each rule, the places in `pairs` that it proposes."""
 
     @classmethod
-    def of(cls, relation: str, rules: Iterable[MeasuredRule], matcher: Matcher) -> "Conclusions":
-        ordered = sorted(rules, key=lambda measured: (-lower_bound(measured), measured.rule))
-        proposed = matcher.conclusions([measured.rule for measured in ordered])
+    def of(cls, relation: str, rules: list[MeasuredRule], matcher: Matcher) -> "Conclusions":
+        proposed = matcher.conclusions([measured.rule for measured in rules])
         pairs = distinct(joined(proposed).astype(np.int64))
-        places = [np.searchsorted(pairs, own).astype(np.int32) for own in proposed]
-        return cls(relation, ordered, pairs, list(places))
+        order = sorted(
+            range(len(rules)), key=lambda n: (-strength(rules[n], len(proposed[n])), rules[n].rule)
+        )
+        places: list[Ints] = [np.searchsorted(pairs, proposed[n]).astype(np.int32) for n in order]
+        return cls(relation, [rules[n] for n in order], pairs, places)
 
     def firings(self) -> Iterator[tuple[MeasuredRule, Ints]]:
         return zip(self.rules, self.places, strict=True)
@@ -71,5 +83,7 @@ def best_rule(conclusions: Conclusions) -> Floats:
 
 
 def cautious_bound(conclusions: Conclusions) -> Floats:
-    """The highest `lower_bound` of the rules that conclude a fact."""
-    return conclusions.highest(map(lower_bound, conclusions.rules))
+    """The highest `strength` of the rules that conclude a fact."""
+    return conclusions.highest(
+        strength(rule, len(places)) for rule, places in conclusions.firings()
+    )

@@ -13,7 +13,7 @@ MISSING_PER_KNOWN = 1 / 9
 NEAR_CERTAIN = 0.95
 """A rule whose lower bound reaches this is believed, however complete the graph looks."""
 
-_TOP = 10
+_FEWEST_BEST = 5
 _NOISE = 1.25
 _EXPECTED_ODDS = 0.5
 _STRONG_EVIDENCE = 12
@@ -68,5 +68,9 @@ def _completeness(missing_odds: Floats) -> float:
     Odds above 1 expect more missing facts than there are proposals, which cannot be. Their ceiling
     is the least that the assumption is off by, so it is squared.
     """
-    ceiling = float(np.sort(missing_odds)[-_TOP:].mean()) if len(missing_odds) else 0.0
-    return max(1.0, ceiling / _NOISE) ** 2
+    if not len(missing_odds):
+        return 1.0
+    # The very top is noise. This is the mean of the best proposals, those with half of all odds.
+    running = np.cumsum(np.sort(missing_odds)[::-1])
+    best = max(int(np.searchsorted(running, running[-1] / 2)) + 1, min(_FEWEST_BEST, len(running)))
+    return max(1.0, float(running[best - 1]) / best / _NOISE) ** 2

@@ -21,7 +21,7 @@ class Odds:
         if min(right.sum(), (~right).sum()) >= _LEAST_OF_EACH_KIND:
             # Each tree's leaves must be large, or they would single out the very facts that are
             # missing, which it meets as wrong examples.
-            leaf = int(np.clip(len(right) // 500, 10, 150))
+            leaf = int(np.clip(right.sum() // 15, 10, 150))
             self._trees = HistGradientBoostingClassifier(
                 max_iter=80,
                 learning_rate=0.15,

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -54,6 +55,7 @@ class IndexMatcher:
         self._engine, self._on_open_links = engine, on_open_links
         self._edges = engine.index.edges
         self.terms = self._edges.terms
+        self._open_links = lru_cache(1024)(self._find_open_links)
 
     def conclusions(self, rules: Sequence[Rule]) -> list[Ints]:
         found: dict[int, Ints] = {}
@@ -78,14 +80,25 @@ class IndexMatcher:
         return member
 
     def _proposed(self, rule: Rule) -> Ints:
-        head, joiner = rule.head.predicate, self._engine.joiner
-        xs, ys = joiner.pairs(rule, X, joiner.starts(rule, X))
-        pairs = pack(xs, ys)
-        if not takes_loops(self._edges.relations[head]):
-            pairs = pairs[xs != ys]
-        if self._on_open_links:
-            return pairs[contains(self._edges.open_links, pairs)]
-        return pairs[~contains(self._edges.facts[head], pairs)]
+        head = rule.head.predicate
+        if self._on_open_links:  # then the head plays no part, and many heads share a body
+            pairs = self._open_links(Rule(Rule.empty("").head, rule.body, rule.unequal))
+        else:
+            pairs = self._body_pairs(rule)
+            pairs = pairs[~contains(self._edges.facts[head], pairs)]
+        if takes_loops(self._edges.relations[head]):
+            return pairs
+        xs, ys = unpack(pairs)
+        return pairs[np.flatnonzero(xs != ys)]
+
+    def _find_open_links(self, rule: Rule) -> Ints:
+        pairs = self._body_pairs(rule)
+        return pairs[contains(self._edges.open_links, pairs)]
+
+    def _body_pairs(self, rule: Rule) -> Ints:
+        joiner = self._engine.joiner
+        start = min((X, Y), key=lambda variable: len(joiner.starts(rule, variable)))
+        return np.sort(pack(*joiner.pairs(rule, start, joiner.starts(rule, start))))
 
 
 class SparqlMatcher:

@@ -97,6 +97,8 @@ def apply_method(
     """
     heads = method.heads(engine)
     name, note, scorer, matching = _scorer(method, heads, engine, indexed, jobs)
+    if name == "bound":  # the widest rules are of use only to a scorer that can weed them out
+        method = replace(method, search=replace(method.search, also=None))
     matcher = matcher_for(matching, on_open_links=method.on_links)
 
     def work(head: str) -> tuple[list[MeasuredRule], list[Kept]]:

@@ -35,7 +35,7 @@ class Prediction:
     rank: int
     """1 for the best relation of a link; without links, for the subject's best value."""
     rules: tuple[MeasuredRule, ...]
-    """The reasons' rules; under noisy-or, all that conclude the fact, since all count."""
+    """The reasons' rules; under noisy-or and max, all that conclude the fact."""
     reasons: tuple[Reason, ...]
     known_values: tuple[str, ...]
     """The first few values that the subject already has for the relation."""

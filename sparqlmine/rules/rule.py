@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations, permutations
 from typing import NamedTuple
 
@@ -86,6 +87,7 @@ def _in_order(first: str, second: str) -> tuple[str, str]:
     return (first, second) if _PLACE[first] < _PLACE[second] else (second, first)
 
 
+@lru_cache(1 << 16)
 def _reading_order(atom: Atom) -> tuple[int, str, str, str]:
     """Atoms on both head variables, then the way from ?x to ?y, then those with a constant."""
     subject, predicate, value = atom

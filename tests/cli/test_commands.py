@@ -1,0 +1,105 @@
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pytest
+from pyoxigraph import RdfFormat, Store, parse
+
+from tests.support.commands import COMMAND, run
+from tests.support.graphs import CITIES, studio, triples, write
+
+
+def test_results_go_to_standard_output_and_the_summary_to_standard_error():
+    done = run("semantify", CITIES)
+    assert len(list(parse(done.stdout, RdfFormat.TURTLE))) > 100
+    for line in (
+        "Read ",
+        "Set aside",
+        "Engine       sparql",
+        "Scorer       bound",
+        "Linz → river → Danube",
+    ):
+        assert line in done.stderr
+    quiet = run("mine", "-", "--quiet", "--min-head-size", 1, input=CITIES.read_text("utf-8"))
+    assert quiet.stdout.startswith("rule\tsupport\tpca_body_size\tpca_confidence\thead_coverage")
+    assert quiet.stderr == ""
+
+
+def test_load_mine_verify_and_write_back(tmp_path):
+    store, rules = tmp_path / "store", tmp_path / "rules.tsv"
+    run("load", CITIES, "--store", store)
+    run("mine", store, "--min-head-size", 1, "-o", rules)
+    assert " 0 differ" in run("verify", rules, store).stderr
+    assert run("predict", store, "--rules", rules, "--write-back").stdout == ""
+    assert [g.value for g in Store.read_only(str(store)).named_graphs()] == [
+        "urn:sparqlmine:predictions:predict"
+    ]
+    run("load", write(tmp_path / "more.nt", triples("Poland capital Warsaw")), "--store", store)
+    assert "support: stated 8, counted 9" in run("verify", rules, store, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "words", "key"),
+    [
+        (["profile"], "Unsemantified", "links"),
+        (["gain", "--min-support", 3], "Rules with a link", "weighted_average_gain"),
+        (["evaluate", "links"], "Precision at 3", "scorers"),
+        (["evaluate", "facts"], "By relation", "scorers"),
+    ],
+)
+def test_reports_come_as_tables_and_as_json(command, words, key):
+    assert words in run(*command, CITIES).stdout
+    assert json.loads(run(*command, CITIES, "--json").stdout)[key]
+
+
+def test_explain_and_evaluate_release_take_a_file_of_predictions(tmp_path):
+    old = tmp_path / "old.ttl"
+    count = json.loads(run("semantify", CITIES, "-o", old, "--json").stdout)["predictions"]
+    assert "because Linz links to Danube" in run("explain", old, "Linz").stdout
+    later = write(tmp_path / "later.nt", triples("Linz river Danube"))
+    assert f"confirms 1 of {count} " in run("evaluate", "release", old, CITIES, later).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["mine", "absent.nt"], 1, "absent.nt: no such file"),
+        (["mine", CITIES, "--head", "ex:contry"], 1, "Did you mean ex:country"),
+        (["mine", CITIES, "-o", "absent/rules.tsv"], 1, "folder that does not exist"),
+        (["mine", CITIES, "-o", "rules.xls"], 2, "must end in .tsv or .ttl"),
+        (["mine", CITIES, "--min-pca", 10], 2, "from 0 to 1"),
+        (["semantify", CITIES, "--write-back"], 2, "needs a store"),
+        (["semantify", CITIES, "--link-predicate", "http://a/> } DROP"], 2, "not a valid IRI"),
+        (["verify", CITIES, CITIES], 1, "describes no rules"),
+        (["explain", CITIES, "Linz"], 1, "holds no predictions"),
+    ],
+)
+def test_bad_input_gives_one_line_and_a_status(tmp_path, arguments, status, message):
+    done = run(*arguments, status=status, cwd=tmp_path)
+    assert message in done.stderr
+    assert done.stderr.count("\n") == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, sparqlmine.cli.main; print({'numpy', 'rdflib'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("engine", ["index", "sparql"])
+def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_file(tmp_path, engine):
+    source = write(tmp_path / "graph.nt", studio(4000))
+    screen, terminal = pty.openpty()
+    command = [*COMMAND, "semantify", source, "--engine", engine, "-o", tmp_path / "out.ttl"]
+    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(terminal)
+        shown = b""
+        while b"Learning from hidden facts" not in shown:
+            shown += os.read(screen, 4096)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    os.close(screen)
+    assert list(tmp_path.iterdir()) == [source]

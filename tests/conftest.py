@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and reference results, which lies beside the checkout."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "expected").is_dir():
+        pytest.skip("the reference data is not beside the checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def films(shared):
+    return sorted((shared / "data/dbpedia-films").glob("*.nt.gz"))
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and os.environ.get("CI"):
+        print(f"\n{len(skipped)} tests were skipped, which CI does not allow")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,74 @@
+"""The rules and counts of AMIE 3.5, on real data."""
+
+import csv
+import gzip
+
+import pyoxigraph
+import pytest
+
+import sparqlmine
+
+SETS = ["umls", "wn18rr", "codex-s", "dbpedia-films", "fb15k-237", "yago2-sample", "dbpedia-pool"]
+
+
+def expected(shared, name):
+    with gzip.open(shared / f"expected/{name}.tsv.gz", "rt", encoding="utf-8") as lines:
+        return {
+            (row["head"], frozenset(row["body"].split(" & "))): row
+            for row in csv.DictReader(lines, delimiter="\t")
+        }
+
+
+def assert_same(rules, reference):
+    def text(atom):
+        return " ".join(term.removeprefix("urn:sparqlmine:name:") for term in atom)
+
+    found = {(text(m.rule.head), frozenset(map(text, m.rule.body))): m for m in rules}
+    assert len(rules) == len(reference)
+    assert found.keys() == reference.keys()
+    for key, row in reference.items():
+        rule = found[key]
+        assert (rule.support, rule.pca_body_size) == (
+            int(row["support"]),
+            int(row["pca_body_size"]),
+        )
+        assert rule.functional_variable == row["functional_variable"]
+        if row["body_size"] and rule.body_size is not None:
+            assert rule.body_size == int(row["body_size"])
+
+
+def facts(shared, name):
+    folder = shared / "data" / name
+    return [*folder.glob("train.*"), *folder.glob("facts.*")]
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_mine_finds_the_reference_rules(shared, name):
+    rules = sparqlmine.mine(facts(shared, name), standard_confidence=name in SETS[:3])
+    assert_same(rules, expected(shared, name))
+
+
+@pytest.mark.parametrize("name", SETS[:4])
+def test_both_engines_write_the_same_files(shared, name):
+    index, sparql = (sparqlmine.mine(facts(shared, name), engine=e) for e in ("index", "sparql"))
+    for format in ("tsv", "ttl"):
+        assert list(index.serialize(format)) == list(sparql.serialize(format))
+
+
+def test_the_papers_method_on_films(shared, films):
+    index, sparql = (
+        sparqlmine.semantify(films, scorer="noisy-or", min_confidence=0, engine=engine)
+        for engine in ("index", "sparql")
+    )
+    assert_same(index.rules, expected(shared, "dbpedia-films-semantification"))
+    assert (len(index), index.questions) == (30_679, 22_832)
+    turtle = "".join(index.serialize("ttl"))
+    assert turtle == "".join(sparql.serialize("ttl"))
+    written = {
+        quad.predicate.value for quad in pyoxigraph.parse(turtle, pyoxigraph.RdfFormat.TURTLE)
+    }
+    assert not written & {prediction.predicate for prediction in index}
+
+
+def test_the_papers_filter_on_links(films):
+    assert sparqlmine.open_graph(films, training_links="paper").contents.links == 106_309

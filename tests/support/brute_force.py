@@ -1,0 +1,101 @@
+"""The definitions of docs/measures.md, by trying every binding. Shares no code with the engines."""
+
+from fractions import Fraction
+from itertools import combinations, product
+from math import prod
+
+from tests.support.graphs import LINK, SUBCLASS, TYPE
+
+
+class BruteForce:
+    def __init__(self, graph):
+        self.triples = set(graph)
+        while (
+            new := {
+                (e, TYPE, parent)
+                for e, p, c in self.triples
+                for child, q, parent in self.triples
+                if (p, q, c) == (TYPE, SUBCLASS, child)
+            }
+            - self.triples
+        ):
+            self.triples |= new
+        self.facts = {t for t in graph if t[1] not in (LINK, TYPE, SUBCLASS)}
+        self.relations = sorted({p for _, p, _ in self.facts})
+        self.entities = sorted(
+            {e for s, p, o in graph if p not in (TYPE, SUBCLASS) for e in (s, o)}
+        )
+        members = {}
+        for name in sorted({c for _, p, c in self.triples if p == TYPE}):
+            members.setdefault(
+                frozenset(e for e, p, c in self.triples if (p, c) == (TYPE, name)), name
+            )
+        self.classes = list(members.values())
+        self._pairs = {}
+
+    def pairs(self, body, unequal=()):
+        key = frozenset(body), tuple(unequal)
+        if key not in self._pairs:
+            variables = sorted({t for atom in body for t in atom if t[0] == "?"} | {"?x", "?y"})
+            found = set()
+            for values in product(self.entities, repeat=len(variables)):
+                v = dict(zip(variables, values, strict=True))
+                holds = all((v.get(s, s), p, v.get(o, o)) in self.triples for s, p, o in body)
+                if holds and all(v[a] != v[b] for a, b in unequal):
+                    found.add((v["?x"], v["?y"]))
+            self._pairs[key] = found
+        return self._pairs[key]
+
+    def counts(self, head, body, unequal=()):
+        """Support, PCA body size and body size."""
+        known = {(s, o) for s, p, o in self.facts if p == head}
+        ends = [{pair[side] for pair in known} for side in (0, 1)]
+        side = 0 if len(ends[0]) >= len(ends[1]) else 1
+        pairs = self.pairs(body, unequal)
+        return len(pairs & known), sum(pair[side] in ends[side] for pair in pairs), len(pairs)
+
+    def rules(self, min_support, min_pca, *, semantification=False):
+        """{(head, body): counts} after the thresholds and the skyline."""
+        contexts = [()]
+        if semantification:
+            links = [("?x", LINK, "?y"), ("?y", LINK, "?x")]
+            contexts = [
+                (link, ("?x", TYPE, c), ("?y", TYPE, d))
+                for link, c, d in product(links, self.classes, self.classes)
+            ]
+        found = {}
+        for head, context in product(self.relations, contexts):
+            if context and self.counts(head, context)[0] < min_support:
+                continue
+            for body, shorter in self._bodies(head, with_empty=semantification):
+                counts = self.counts(head, context + body)
+                if counts[0] < min_support or Fraction(*counts[:2]) < min_pca:
+                    continue
+                subs = [Fraction(*self.counts(head, context + sub)[:2]) for sub in shorter]
+                if all(Fraction(*counts[:2]) > sub for sub in subs):
+                    found[head, frozenset(context + body)] = counts
+        return found
+
+    def noisy_or(self, rules, *, on_links):
+        """{fact: score} for the rules that `rules()` gave."""
+        chances = {}
+        for (head, body), (support, pca_size, _) in rules.items():
+            own = [(s, o) for s, p, o in self.facts if p == head]
+            loops = sum(s == o for s, o in own) >= 0.05 * len(own)
+            for x, y in self.pairs(body):
+                known = {p for s, p, o in self.facts if (s, o) == (x, y)}
+                new = (x, LINK, y) in self.triples and not known if on_links else head not in known
+                if new and (loops or x != y):
+                    chances.setdefault((x, head, y), []).append(support / pca_size)
+        return {fact: 1 - prod(1 - c for c in own) for fact, own in chances.items()}
+
+    def _bodies(self, head, with_empty):
+        def steps(a, b):
+            return [(s, r, o) for r in self.relations for s, o in ((a, b), (b, a))]
+
+        empty = [()] if with_empty else []
+        closing = [atom for atom in steps("?x", "?y") if atom != ("?x", head, "?y")]
+        yield from ((body, []) for body in empty)
+        yield from (((a,), empty) for a in closing)
+        yield from (((a, b), [*empty, (a,), (b,)]) for a, b in combinations(closing, 2))
+        yield from ((path, empty) for path in product(steps("?x", "?z"), steps("?z", "?y")))

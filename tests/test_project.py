@@ -1,0 +1,95 @@
+"""The docs, the examples and the wheel."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+import typer
+
+import sparqlmine
+from sparqlmine.cli.main import app
+from tests.support.commands import run
+from tests.support.graphs import CITIES, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = "\n".join(page.read_text("utf-8") for page in PAGES)
+
+
+def commands(group):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from ((f"{name} {inner}", one) for inner, one in commands(command))
+        else:
+            yield name, command
+
+
+def test_every_command_flag_and_function_is_documented():
+    for name, command in commands(typer.main.get_command(app)):
+        assert f"sparqlmine {name}" in DOCS
+        for flag in (
+            option for p in command.params for option in p.opts if option.startswith("--")
+        ):
+            assert re.search(f"{flag}(?![a-z-])", DOCS), flag
+    for name in sparqlmine.__all__:
+        assert getattr(sparqlmine, name)
+        assert name in DOCS or name == "__version__"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_and_commands_of_a_page_work(page, tmp_path):
+    """Blocks marked `sh` are run; those marked `console` need data that is not in the project."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    text = page.read_text("utf-8")
+    assert text.startswith("# ")
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+        for line in block.replace("\\\n", " ").splitlines():
+            if line.startswith("sparqlmine "):
+                run(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
+    for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        subprocess.run([sys.executable, "-c", block], cwd=tmp_path, check=True, capture_output=True)
+
+
+def test_the_example_script_runs():
+    output = subprocess.check_output(
+        [sys.executable, ROOT / "examples/semantify.py"], encoding="utf-8"
+    )
+    assert "Linz → river → Danube" in output
+
+
+def test_a_wheel_holds_everything_and_runs_from_another_folder(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(
+        ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+    )
+    build = [
+        sys.executable,
+        "-m",
+        "build",
+        "--wheel",
+        "--no-isolation",
+        "--outdir",
+        tmp_path,
+        source,
+    ]
+    subprocess.run(build, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
+    for folder, packed in (("sparqlmine", "."), ("queries", "queries"), ("ontology", "ontology")):
+        for path in (ROOT / folder).rglob("*.*"):
+            if "__pycache__" not in path.parts:
+                assert (site / "sparqlmine" / packed / path.relative_to(ROOT / folder)).exists()
+    code = "import sparqlmine as s, sparqlmine.queries as q;"
+    code += f"print(q.__file__, len(s.semantify({str(CITIES)!r})))"
+    output = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=site, text=True, env=os.environ
+    )
+    assert output.split() == [
+        str(site / "sparqlmine/queries/__init__.py"),
+        str(len(sparqlmine.semantify(CITIES))),
+    ]
