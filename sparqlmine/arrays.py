@@ -5,9 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sparqlmine.errors import SparqlmineError
+
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
+
+MAX_CHAINED = 100_000_000
 
 
 def pack(left: Ints, right: Ints) -> Ints:
@@ -63,3 +67,17 @@ def swapped(keys: Ints) -> Ints:
     """The keys of the same pairs, turned round."""
     left, right = unpack(keys)
     return pack(right, left)
+
+
+def chained(first: Ints, second: Ints) -> Ints:
+    """The distinct (a, c) with (a, b) among the first pairs and (b, c) among the sorted second."""
+    (starts, middles), (sources, targets) = unpack(first), unpack(second)
+    low = np.searchsorted(sources, middles)
+    counts = np.searchsorted(sources, middles, side="right") - low
+    if counts.sum() > MAX_CHAINED:
+        raise SparqlmineError(
+            f"A named path or a transitive relation has more than {MAX_CHAINED:,} matches. "
+            "Choose steps that do not lead through a hub, or --exclude the hub."
+        )
+    rows = np.repeat(np.arange(len(first)), counts)
+    return distinct(pack(starts[rows], targets[low[rows] + place_in_run(rows)]))

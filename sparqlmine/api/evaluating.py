@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from sparqlmine.api.jobs import Job, require_facts
 from sparqlmine.api.options import (
     GraphOptions,
     Options,
     graph_of,
     heads_of,
-    jobs_of,
-    require_facts,
-    require_links,
+    open_graph,
     thresholds_of,
 )
 from sparqlmine.api.results import Predictions
@@ -22,8 +21,12 @@ from sparqlmine.counting.choice import index_engine, require_memory
 from sparqlmine.errors import UsageError
 from sparqlmine.evaluation.plots import save_plots
 from sparqlmine.evaluation.release import ReleaseReport, check_release
-from sparqlmine.graph.graph import Contents, Graph
+from sparqlmine.graph.contents import Contents
+from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.sources import PathLike, Source
+from sparqlmine.mining.languages import closed_rules
+from sparqlmine.mining.search import Search
+from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.output.prediction_reading import read_explanations
 from sparqlmine.prediction.methods import Method
 
@@ -69,17 +72,26 @@ def evaluate_facts(
 
 
 def evaluate_release(
-    predictions: Predictions | PathLike, later: Source | Graph, **options: Unpack[GraphOptions]
+    predictions: Predictions | PathLike,
+    later: Source | Graph,
+    *,
+    earlier: Source | None = None,
+    **options: Unpack[GraphOptions],
 ) -> ReleaseReport:
-    """The share of predictions that a later version of the graph states, by band of confidence."""
+    """The share of predictions that a later version of the graph states, by band of confidence.
+
+    `earlier` is the version that they were made from. It shows more of them to be no news, where
+    the later version makes two IRIs aliases.
+    """
     if isinstance(predictions, Predictions):
         proposed = list(predictions.explanations())
     else:
         proposed = read_explanations(Path(predictions))
     graph = graph_of(later, options, GraphOptions)
-    triples = graph.triples
+    triples = graph.read()
     require_facts(graph)
-    return check_release(proposed, triples)
+    before = None if earlier is None else open_graph(earlier, **options).read()
+    return check_release(proposed, triples, graph.scope, before)
 
 
 def _evaluate(
@@ -94,7 +106,7 @@ def _evaluate(
 
     if options.get("engine") == "sparql":
         raise UsageError("Facts are hidden in memory, so an evaluation uses the index engine.")
-    graph, jobs = graph_of(source, options), jobs_of(options)
+    graph = graph_of(source, options)
     heads, limits = heads_of(graph, options), thresholds_of(options)
     methods = {}
     for name in [scorers] if isinstance(scorers, str) else scorers:
@@ -102,10 +114,13 @@ def _evaluate(
         method = Method.usual(scorer, on_links, heads, limits, seed)
         methods[name] = replace(method, with_rule_evidence=name != WITHOUT_RULES)
     require_memory(graph, "An evaluation", "Use --include")
-    engine = index_engine(graph)
-    require_facts(graph, heads)
-    if on_links:
-        require_links(graph)
-    holdout = HoldOut(engine, heads, seed, on_links=on_links)
-    reports = {name: holdout.judge(method, jobs) for name, method in methods.items()}
+    job = Job.on(graph, {**options, "engine": "index"})
+    job.check(links=on_links)
+    graph, engine = job.graph, index_engine(job.graph)
+    sought = Search(closed_rules, Thresholds(), heads, mirrors=job.mirrors).large_heads(engine)
+    holdout = HoldOut(engine, sought, seed, on_links=on_links)
+    reports = {
+        name: holdout.judge(method.without_heads(job.mirrors), job.jobs)
+        for name, method in methods.items()
+    }
     return Evaluation(graph.contents, sum(map(len, holdout.hidden.values())), reports)

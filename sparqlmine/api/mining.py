@@ -10,13 +10,12 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeAlias, Unpack
 
+from sparqlmine.api.jobs import Job, require_facts
 from sparqlmine.api.options import (
     GraphOptions,
     Options,
     graph_of,
-    heads_of,
     jobs_of,
-    require_facts,
     thresholds_of,
 )
 from sparqlmine.api.results import Rules, Summary
@@ -43,15 +42,19 @@ def mine(
     source: Source | Graph, *, standard_confidence: bool = False, **options: Unpack[Options]
 ) -> Rules:
     """The closed rules of up to three atoms, as AMIE finds them and with its default thresholds."""
-    thresholds, jobs = AMIE.replacing(**thresholds_of(options)), jobs_of(options)
-    graph = graph_of(source, options)
-    search = Search(closed_rules, thresholds, heads_of(graph, options), standard_confidence)
-    choice = choose_engine(graph, options.get("engine") or "auto")
-    require_facts(graph, search.heads)
-    engine = choice.start(graph)
-    rules = search.run(engine, jobs)
-    notes = [] if rules else [f"No rules: {why_no_rules(search, engine, jobs)}."]
-    return Rules(rules, graph, Summary(graph.contents, choice, notes))
+    thresholds = AMIE.replacing(**thresholds_of(options))
+    job = Job.on(graph_of(source, options), options)
+    job.check()
+    search = Search(closed_rules, thresholds, job.heads, standard_confidence, mirrors=job.mirrors)
+    engine = job.choice.start(job.graph)
+    found = search.run(engine, job.jobs)
+    rules = job.listed(found)
+    notes = [] if found else [f"No rules: {why_no_rules(search, engine, job.jobs)}."]
+    if found and not rules:
+        notes.append(
+            "No rules: all that were found follow from the ontology. --entailed lists them."
+        )
+    return Rules(rules, job.graph, job.summary(notes, len(found) - len(rules), {}))
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def verify(
     """Count rules again with SPARQL, and compare with the figures that they came with."""
     graph = graph_of(source, options, GraphOptions)
     stated = stated_rules(rules, graph)
-    graph = graph.admitting(relations_in((one.rule for one in stated), graph))
+    graph = graph.admitting((), relations_in((one.rule for one in stated), graph))
     choice = choose_engine(graph, "sparql")
     require_facts(
         graph, sorted(relations_in((one.rule for one in stated if not one.figures), graph))

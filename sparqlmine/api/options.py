@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
 from sparqlmine.counting.choice import EngineName
-from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.graph.graph import Graph
+from sparqlmine.errors import UsageError
+from sparqlmine.graph.graph import Graph, Reading
 from sparqlmine.graph.graph_choice import GraphChoice
-from sparqlmine.graph.names import DEFAULT_BASE
+from sparqlmine.graph.names import DEFAULT_BASE, Names
+from sparqlmine.graph.paths import NamedPath
+from sparqlmine.graph.presets import presets_for
 from sparqlmine.graph.scope import Patterns, Scope
 from sparqlmine.graph.sources import Source, Sources
 from sparqlmine.parallel import available_cores
@@ -20,6 +22,10 @@ class GraphOptions(TypedDict, total=False):
     """How a source is read. None stands for the default."""
 
     graphs: Iris | None
+    preset: str | None
+    ontology: "Source | None"
+    paths: Iris | Mapping[str, str] | None
+    subject_class: str | None
     include: Iris | None
     exclude: Iris | None
     link_predicate: str | None
@@ -41,6 +47,7 @@ class Options(GraphOptions, ThresholdOptions, total=False):
     """How a source is read and searched."""
 
     heads: Iris | None
+    entailed: bool | None
     engine: EngineName | None
     jobs: int | None
 
@@ -57,10 +64,35 @@ def open_graph(source: Source, **options: Unpack[GraphOptions]) -> Graph:
         type_predicate=names.iri(given.get("type_predicate", Scope.type_predicate)),
         include=Patterns.parse(listed(given.get("include")), names),
         exclude=Patterns.parse(listed(given.get("exclude")), names),
+        paths=_paths(given.get("paths"), names),
+        subject_class=names.iri(given["subject_class"]) if "subject_class" in given else None,
         paper_links=given.get("training_links") == "paper",
     )
     graphs = GraphChoice(map(names.iri, listed(given.get("graphs"))))
-    return Graph(sources, names, scope, graphs, given.get("language", "en"))
+    preset = str(given.get("preset", "auto"))
+    reading = Reading(
+        names,
+        scope,
+        graphs,
+        language=given.get("language", "en"),
+        presets=tuple(presets_for(preset)),
+        force_preset=preset != "auto",
+        chosen_roles=frozenset(given),
+        ontology=Sources.of(given["ontology"]) if given.get("ontology", []) != [] else None,
+    )
+    return Graph(sources, reading)
+
+
+def _paths(given: Iris | Mapping[str, str] | None, names: Names) -> tuple[NamedPath, ...]:
+    texts = (
+        [f"{name}={path}" for name, path in given.items()]
+        if isinstance(given, Mapping)
+        else listed(given)
+    )
+    paths = sorted({NamedPath.parse(text, names) for text in texts})
+    if len({path.relation for path in paths}) < len(paths):
+        raise UsageError("Two paths have the same name. Give each its own.")
+    return tuple(paths)
 
 
 def listed(iris: Iris | None) -> list[str]:
@@ -70,7 +102,7 @@ def listed(iris: Iris | None) -> list[str]:
 def graph_of(
     source: "Source | Graph", options: Mapping[str, Any], allowed: type = Options
 ) -> Graph:
-    """The source as a graph, in which the relations named as heads take part."""
+    """The source as a graph, not yet read."""
     given = _given(options, allowed)
     reading: Any = {
         name: value for name, value in given.items() if name in GraphOptions.__annotations__
@@ -79,7 +111,7 @@ def graph_of(
         source = open_graph(source, **reading)
     elif reading:
         raise UsageError(f"The graph is already open. Pass {min(reading)}= to open_graph instead.")
-    return source.admitting(heads_of(source, given))
+    return source
 
 
 def heads_of(graph: Graph, options: Mapping[str, Any]) -> tuple[str, ...]:
@@ -99,33 +131,6 @@ def jobs_of(options: Mapping[str, Any]) -> int:
     if jobs is not None and jobs < 1:
         raise UsageError(f"--jobs is {jobs}. Give 1 or more.")
     return jobs or available_cores()
-
-
-def require_facts(graph: Graph, heads: Iterable[str] = ()) -> None:
-    if not graph.relations:
-        aside = ", ".join(f"{n:,} {why}" for why, n in graph.contents.set_aside.items())
-        if not graph.catalogue.census():
-            raise SparqlmineError("The source holds no triples. Check that it is the right one.")
-        raise SparqlmineError(
-            "The source holds no facts between IRIs"
-            + (f" (set aside: {aside})" if aside else "")
-            + ". Add the file with the facts, or check --include and --exclude."
-        )
-    for head in heads:
-        graph.require_relation(head)
-
-
-def require_links(graph: Graph) -> None:
-    link = graph.names.short(graph.scope.link_predicate)
-    if not graph.contents.links:
-        raise SparqlmineError(
-            f"The graph has no {link} links. Add the file that holds them, name their predicate "
-            "with --link-predicate, or use `predict`, which needs none."
-        )
-    if graph.scope.link_predicate in graph.relations:
-        raise UsageError(
-            f"{link} cannot be both the link and a relation. Drop it from --include or --head."
-        )
 
 
 def _given(options: Mapping[str, Any], allowed: type) -> dict[str, Any]:

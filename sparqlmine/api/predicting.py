@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Unpack
 
+from sparqlmine.api.jobs import Job, require_links
 from sparqlmine.api.mining import RuleSource, relations_in, stated_rules
 from sparqlmine.api.options import (
     Options,
     graph_of,
     heads_of,
-    jobs_of,
-    require_facts,
-    require_links,
     thresholds_of,
 )
-from sparqlmine.api.results import Predictions, Rules, Summary
-from sparqlmine.counting.choice import choose_engine, index_engine, require_memory
+from sparqlmine.api.results import Predictions, Rules
+from sparqlmine.counting.choice import index_engine, require_memory
 from sparqlmine.counting.protocol import Engine
-from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.names import Names
 from sparqlmine.graph.sources import Source
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.search import Search
@@ -32,7 +31,9 @@ from sparqlmine.output.rule_writing import RuleDescriber
 from sparqlmine.output.turtle import minted
 from sparqlmine.prediction.methods import Method, Outcome, ScorerName, apply_method
 from sparqlmine.prediction.proposals import HeadProposals, Proposals
+from sparqlmine.prediction.selection import Selection
 from sparqlmine.rules.rule import is_variable
+from sparqlmine.schema.sieve import Sieve
 from sparqlmine.version import VERSION
 
 DEFAULT_MIN_CONFIDENCE = 0.5
@@ -44,11 +45,14 @@ def semantify(
     rules: RuleSource | None = None,
     scorer: ScorerName = "calibrated",
     min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+    only_missing: bool = False,
+    top: int | None = None,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Predictions:
     """Propose relations for the links that no fact explains. Rules are mined unless given."""
-    return _propose("semantify", source, rules, scorer, min_confidence, seed, options)
+    selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
+    return _propose("semantify", source, rules, scorer, selection, seed, options)
 
 
 def predict(
@@ -57,11 +61,14 @@ def predict(
     rules: RuleSource | None = None,
     scorer: ScorerName = "calibrated",
     min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+    only_missing: bool = False,
+    top: int | None = None,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Predictions:
     """Propose facts that the graph lacks, with no need of links. Rules are mined unless given."""
-    return _propose("predict", source, rules, scorer, min_confidence, seed, options)
+    selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
+    return _propose("predict", source, rules, scorer, selection, seed, options)
 
 
 def _propose(
@@ -69,59 +76,71 @@ def _propose(
     source: Source | Graph,
     rules: RuleSource | None,
     scorer: ScorerName,
-    min_confidence: float,
+    selection: Selection,
     seed: int,
     options: Mapping[str, Any],
 ) -> Predictions:
-    if not 0 <= min_confidence <= 1:
-        raise UsageError(f"--min-confidence is {min_confidence}. Give a share from 0 to 1.")
-    on_links, jobs, graph = command == "semantify", jobs_of(options), graph_of(source, options)
-    method = Method.usual(scorer, on_links, heads_of(graph, options), thresholds_of(options), seed)
-    stated = None if rules is None else stated_rules(rules, graph)
-    graph = graph.admitting(relations_in((one.rule for one in stated or ()), graph))
-    choice = choose_engine(graph, options.get("engine") or "auto")
+    on_links, limits, graph = (
+        command == "semantify",
+        thresholds_of(options),
+        graph_of(source, options),
+    )
+    method = Method.usual(scorer, on_links, heads_of(graph, options), limits, seed)
     if scorer == "calibrated":
         require_memory(graph, "The calibrated scorer", "Use --scorer noisy-or")
-    require_facts(graph, method.search.heads)
-    if on_links:
-        require_links(graph)
+    job = Job.on(graph, options)
     notes: list[str] = []
-    if stated is not None:
-        method = _with_rules(method, stated, graph, thresholds_of(options), notes)
+    if rules is None:
+        job.check(links=on_links)
+        method = method.without_heads(job.mirrors)
+    else:
+        stated = stated_rules(rules, job.graph)
+        heads, used = (
+            {one.rule.head.predicate for one in stated},
+            relations_in((one.rule for one in stated), job.graph),
+        )
+        job = replace(job, graph=job.graph.admitting(heads, used), mines=False)
+        job.check(links=on_links)
+        method = _with_rules(method, stated, job.graph, limits, notes)
 
-    engine = choice.start(graph)
+    graph, engine = job.graph, job.choice.start(job.graph)
     keep = partial(
         HeadProposals.of,
-        min_confidence=min_confidence,
+        selection=selection,
+        sieve=Sieve(graph, job.ontology),
         link_predicate=graph.scope.link_predicate,
         cite_all=scorer != "calibrated",
     )
-    outcome = apply_method(method, engine, partial(index_engine, graph), keep, jobs)
+    outcome = apply_method(method, engine, partial(index_engine, graph), keep, job.jobs)
     proposals = Proposals(outcome.kept, outcome.terms, on_links=on_links)
+    left_out = sum((head.left_out for head in outcome.kept), Counter[str]())
     if outcome.note and outcome.rules:
         notes.append(outcome.note)
-    if not len(proposals):
-        notes.append(_why_empty(method, outcome, graph, engine, min_confidence, jobs))
+    if left_out and not len(proposals):
+        notes.append(
+            "No predictions: all that were confident enough were left out, as counted above."
+        )
+    elif not len(proposals):
+        notes.append(_why_empty(method, outcome, graph, engine, selection.min_confidence, job.jobs))
 
-    settings = _settings(method, graph) | {"min-confidence": str(float(min_confidence))}
-    data = [
-        str(dict(graph.relations)),
-        str(graph.contents.links),
-        str(graph.contents.types),
-        proposals.digest,
-    ]
-    name = minted(
-        "run",
-        VERSION,
-        command,
-        outcome.scorer,
-        str(settings),
-        *data,
-        *map(RuleDescriber.name, outcome.rules),
-    )
-    summary = Summary(graph.contents, choice, notes)
-    run = Run(name, command, outcome.scorer, graph.sources.descriptions, settings)
-    return Predictions(proposals, Rules(outcome.rules, graph, summary, on_links=on_links), run)
+    listed = job.listed(outcome.rules)
+    summary = job.summary(notes, len(outcome.rules) - len(listed), left_out)
+    run = _run(command, _settings(method, selection, graph), outcome, proposals, graph)
+    return Predictions(proposals, Rules(listed, graph, summary, on_links=on_links), run)
+
+
+def _run(
+    command: str,
+    settings: dict[str, str],
+    outcome: Outcome[HeadProposals],
+    proposals: Proposals,
+    graph: Graph,
+) -> Run:
+    """A run is named after its settings and all that it learned of the data, with either engine."""
+    sizes = dict(graph.relations), graph.contents.links, graph.contents.types
+    data = [str(sizes), proposals.digest, *map(RuleDescriber.name, outcome.rules)]
+    name = minted("run", VERSION, command, outcome.scorer, str(settings), *data)
+    return Run(name, command, outcome.scorer, graph.sources.descriptions, settings)
 
 
 def _with_rules(
@@ -159,18 +178,22 @@ def _require_terms(stated: StatedRule, graph: Graph) -> None:
             graph.require_class(value)
 
 
-def _settings(method: Method, graph: Graph) -> dict[str, str]:
+def _settings(method: Method, selection: Selection, graph: Graph) -> dict[str, str]:
     scope = graph.scope
     lists = {
         "head": method.search.heads,
         "graph": sorted(graph.graphs.wanted),
         "include": scope.include.written(),
         "exclude": scope.exclude.written(),
+        "path": [path.text(Names()) for path in scope.paths],
     }
     settings = {
         name.replace("_", "-"): str(v) for name, v in asdict(method.search.thresholds).items()
     }
     settings |= {name: " ".join(values) for name, values in lists.items() if values}
+    chosen = {"preset": scope.preset, "subject_class": scope.subject_class, **asdict(selection)}
+    settings |= {name.replace("_", "-"): str(value) for name, value in chosen.items() if value}
+    settings["min-confidence"] = str(float(selection.min_confidence))
     settings["rules"] = "mined" if method.given is None else "given"
     if method.on_links:
         settings["training-links"] = "paper" if scope.paper_links else "all"

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, overload
 from pyoxigraph import Store
 
 from sparqlmine.counting.choice import EngineChoice
-from sparqlmine.graph.graph import Contents, Graph
+from sparqlmine.graph.contents import Contents
+from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.graph_choice import PREDICTION_GRAPHS
 from sparqlmine.graph.sources import PathLike
 from sparqlmine.graph.store import open_store
@@ -24,11 +25,11 @@ from sparqlmine.output.prediction_writing import (
     predictions_as_turtle,
 )
 from sparqlmine.output.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
-from sparqlmine.output.wording import Explanation, Wording
+from sparqlmine.output.wording import Explanation, Wording, labels_for
 from sparqlmine.prediction.conclusions import lower_bound
 from sparqlmine.prediction.proposals import Prediction, Proposals
 from sparqlmine.progress import stage
-from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.rules.rule import MeasuredRule, is_variable
 from sparqlmine.rules.syntax import rule_text
 
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ class Summary:
     contents: Contents
     engine: EngineChoice
     notes: list[str] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many rules and predictions were held back, by kind and reason."""
 
 
 class _Writable:
@@ -80,6 +83,11 @@ class Rules(_Writable, Sequence[MeasuredRule]):
     ) -> None:
         self._rules, self.graph, self.summary = list(rules), graph, summary
         self.describer = RuleDescriber(graph.dialect, graph.relations, on_links)
+        atoms = {
+            atom for measured in self._rules for atom in (measured.rule.head, *measured.rule.body)
+        }
+        iris = {term for atom in atoms for term in atom if not is_variable(term)}
+        self._wording = Wording(labels_for(graph, iris), graph.names, graph.scope)
 
     @overload
     def __getitem__(self, place: int) -> MeasuredRule: ...
@@ -100,10 +108,7 @@ class Rules(_Writable, Sequence[MeasuredRule]):
 
     def readable(self, measured: MeasuredRule) -> str:
         """A rule for people: with the graph's labels, where it has them."""
-        labels = self.graph.labels(
-            t for a in (measured.rule.head, *measured.rule.body) for t in a if t[0] != "?"
-        )
-        return Wording(labels, self.graph.names, self.graph.scope).labelled_rule(measured.rule)
+        return self._wording.labelled_rule(measured.rule)
 
     def strongest(self, count: int) -> list[MeasuredRule]:
         """The rules that their counts vouch for most: 99 of 100 comes before 2 of 2."""
@@ -112,7 +117,7 @@ class Rules(_Writable, Sequence[MeasuredRule]):
     def serialize(self, format: str = "tsv") -> Iterator[str]:
         """The text of a file, piece by piece."""
         write = {"tsv": rules_as_tsv, "ttl": self.describer.document}[format]
-        return write(self._rules, self.graph.names)
+        return write(self._rules, self._wording)
 
 
 class Predictions(_Writable):
@@ -125,7 +130,7 @@ class Predictions(_Writable):
         self.graph, self.summary = rules.graph, rules.summary
         self.questions = proposals.questions
         self.wording = Wording(
-            self.graph.labels(proposals.iris()), self.graph.names, self.graph.scope
+            labels_for(self.graph, proposals.iris()), self.graph.names, self.graph.scope
         )
 
     def __iter__(self) -> Iterator[Prediction]:

@@ -1,13 +1,16 @@
 """The commands `profile` and `gain`."""
 
+import shlex
+from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
 import sparqlmine
 from sparqlmine.cli import flags
-from sparqlmine.cli.flags import AsJson, Sources, with_flags
-from sparqlmine.cli.reporting import describe_contents, percent, print_json, print_table
+from sparqlmine.cli.flags import AsJson, Sources, as_arguments, with_flags
+from sparqlmine.cli.profile_tables import print_profile
+from sparqlmine.cli.reporting import print_json, print_table
 
 Rows = Annotated[
     int, typer.Option(min=1, metavar="N", help="The most rows of a table; --json has all.")
@@ -16,33 +19,21 @@ Rows = Annotated[
 
 @with_flags(flags.READING)
 def profile(sources: Sources, rows: Rows = 15, as_json: AsJson = False, **options: Any) -> None:
-    """Show what a graph holds, and what its links stand for."""
+    """Start here: what a graph holds, what will be set aside, and the command to run next."""
     graph = sparqlmine.open_graph(sources, **options)
-    found, short = sparqlmine.profile(graph), graph.names.short
+    found = sparqlmine.profile(graph)
+    command = found.next_command[:1] + sources + as_arguments(options) + found.next_command[1:]
+    line = (
+        shlex.join(["sparqlmine", *command, "-o", "predictions.ttl"]) if found.next_command else ""
+    )
     if as_json:
-        print_json(found)
-        return
-    print("\n".join(describe_contents(found.contents)))
-    if links := found.links:
-        open_share, linked_share = map(
-            percent, (links.unsemantified_share, links.facts_with_link_share)
-        )
-        print(f"\n{links.unsemantified_links:,} links are unsemantified ({open_share}).")
-        print(f"{links.facts_with_link:,} facts have a link ({linked_share}).")
-        print_table(
-            "Links by the classes of their ends",
-            ["From", "To", "Links", "Unsemantified", "The others are"],
-            (
-                [
-                    short(pair.subject_class),
-                    short(pair.object_class),
-                    f"{pair.links:,}",
-                    percent(pair.unsemantified_share),
-                    ", ".join(f"{short(r)} {share:.0%}" for r, share in pair.relations.items()),
-                ]
-                for pair in links.class_pairs[:rows]
-            ),
-            text_columns=(0, 1, 4),
+        print_json(asdict(found) | {"next": line})
+    else:
+        print_profile(found, graph.names.short, rows)
+        print(
+            f"\nNext:\n  {line}"
+            if line
+            else "\nThere are no facts to learn from. Add the file with them."
         )
 
 

@@ -70,11 +70,17 @@ _hiding("facts", "Hide one fact in ten, and judge predict by them.")
 def release(
     predictions: Annotated[Path, typer.Argument(help="A .ttl or .csv file of predictions.")],
     sources: Sources,
+    earlier: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="SOURCE", help="The version that was mined, to spot aliases. Repeatable."
+        ),
+    ] = None,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
     """Show the share of predictions that a later version of the graph confirms."""
-    found = sparqlmine.evaluate_release(predictions, sources, **options)
+    found = sparqlmine.evaluate_release(predictions, sources, earlier=earlier or None, **options)
     if as_json:
         print_json(found)
         return
@@ -83,6 +89,10 @@ def release(
         f"The later version confirms {confirmed.right:,} of {confirmed.total:,} "
         f"predictions: {_interval(confirmed)}."
     )
+    if found.already_known:
+        print(
+            f"{found.already_known:,} more were already known under an alias, and are not counted."
+        )
     print_table(
         "By confidence",
         ["Confidence", "Predictions", "Confirmed", "Share (95% interval)"],

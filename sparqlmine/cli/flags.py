@@ -3,10 +3,12 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
+from sparqlmine.cli.config import read_config
 from sparqlmine.cli.progress import showing_progress
 
 Sources = Annotated[
@@ -23,7 +25,11 @@ Flags = dict[str, Any]
 """The type of each option of the API, under its name there."""
 
 
+_FLAG_OF: dict[str, str] = {}
+
+
 def _group(title: str, **flags: tuple[Any, str, str, str]) -> Flags:
+    _FLAG_OF.update({name: parts[1] for name, parts in flags.items()})
     return {
         name: Annotated[
             kind | None, typer.Option(flag, metavar=shown or None, help=text, rich_help_panel=title)
@@ -38,6 +44,30 @@ BASE = _group(
 READING = BASE | _group(
     "Reading",
     graphs=(list[str], "--graph", "IRI", "Read only this named graph. Repeatable."),
+    preset=(
+        str,
+        "--preset",
+        "NAME",
+        "auto (unless given), none, dbpedia, wikidata or a .toml file.",
+    ),
+    ontology=(
+        list[Path],
+        "--ontology",
+        "FILE",
+        "Take axioms and labels from this file. Repeatable.",
+    ),
+    paths=(
+        list[str],
+        "--path",
+        "NAME=PATH",
+        "Use a property path, such as a/^b, as a relation. Repeatable.",
+    ),
+    subject_class=(
+        str,
+        "--subject-class",
+        "IRI",
+        "Learn and predict only about this class's members.",
+    ),
     include=(
         list[str],
         "--include",
@@ -68,6 +98,7 @@ READING = BASE | _group(
 THRESHOLDS = _group(
     "Rules",
     heads=(list[str], "--head", "IRI", "Only rules that conclude this relation. Repeatable."),
+    entailed=(bool, "--entailed", "", "Keep, and mark, what merely follows from the ontology."),
     min_support=(int, "--min-support", "N", "The fewest known facts that a rule must conclude."),
     min_head_coverage=(
         float,
@@ -97,19 +128,43 @@ ENGINE = JOBS | _group(
 _QUIET = _group("Running", quiet=(bool, "--quiet", "", "Show no progress and no summary."))
 
 
+_CONFIG: Flags = {
+    "config": Annotated[
+        Path | None,
+        typer.Option(
+            callback=read_config,
+            is_eager=True,
+            help="Take defaults for flags from a TOML file.",
+            rich_help_panel="Running",
+        ),
+    ]
+}
+
+
+def as_arguments(options: dict[str, Any]) -> list[str]:
+    """Reading options as they would be typed."""
+    return [
+        part
+        for name, given in options.items()
+        for value in (given if isinstance(given, list) else [given])
+        if value is not None
+        for part in (_FLAG_OF[name], str(value))
+    ]
+
+
 def with_flags(*groups: Flags) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command these flags, which reach it as `**options`, and --quiet."""
+    """Give a command these flags, which reach it as `**options`, --quiet and --config."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
-        def run(*, quiet: bool | None, **arguments: Any) -> None:
+        def run(*, quiet: bool | None, config: Path | None, **arguments: Any) -> None:
             with showing_progress(quiet=bool(quiet)):
                 command(**arguments)
 
         own = inspect.signature(command).parameters.values()
         parameters = [p for p in own if p.kind is not p.VAR_KEYWORD] + [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-            for group in (*groups, _QUIET)
+            for group in (*groups, _QUIET, _CONFIG)
             for name, kind in group.items()
         ]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

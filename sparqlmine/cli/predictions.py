@@ -38,6 +38,12 @@ def _proposing(name: str, description: str) -> Callable[..., None]:
         min_confidence: Annotated[
             float, typer.Option(metavar="SHARE", help="0 keeps every proposal.")
         ] = 0.5,
+        only_missing: Annotated[
+            bool, typer.Option("--only-missing", help="Only for subjects that have no value yet.")
+        ] = False,
+        top: Annotated[
+            int | None, typer.Option(metavar="N", help="The most for each relation.")
+        ] = None,
         rules: Annotated[Path | None, typer.Option(help="Apply this rule file; mine none.")] = None,
         save_rules: Annotated[
             Path | None, typer.Option(help="Save the rules as .tsv or .ttl.")
@@ -67,7 +73,14 @@ def _proposing(name: str, description: str) -> Callable[..., None]:
                 "--write-back needs a store as the source. Make one with `sparqlmine load`."
             )
         found: sparqlmine.Predictions = getattr(sparqlmine, name)(
-            sources, rules=rules, scorer=scorer, min_confidence=min_confidence, seed=seed, **options
+            sources,
+            rules=rules,
+            scorer=scorer,
+            min_confidence=min_confidence,
+            only_missing=only_missing,
+            top=top,
+            seed=seed,
+            **options,
         )
         deliver(found.rules, save_rules, None)
         deliver(found, output, None if as_json or write_back else format)

@@ -13,7 +13,7 @@ from sparqlmine.cli.progress import remark
 
 if TYPE_CHECKING:
     from sparqlmine.api.results import Predictions, Rules, Summary
-    from sparqlmine.graph.graph import Contents
+    from sparqlmine.graph.contents import Contents
 
 BEST_FEW = 5
 
@@ -50,7 +50,12 @@ def describe_contents(contents: Contents) -> list[str]:
             f"{counted(contents.types, 'type')} of {counted(contents.classes, 'class', 'classes')}"
         )
     aside = ", ".join(f"{counted(n, 'triple')} {why}" for why, n in contents.set_aside.items())
-    return [f"Read         {', '.join(read)}", f"Set aside    {aside or 'nothing'}"]
+    scope = "\n             ".join(contents.scope) or "the whole graph"
+    return [
+        f"Scope        {scope}",
+        f"Read         {', '.join(read)}",
+        f"Set aside    {aside or 'nothing'}",
+    ]
 
 
 def summarize(summary: Summary, lines: Mapping[str, str], best: Iterable[str] = ()) -> None:
@@ -59,6 +64,10 @@ def summarize(summary: Summary, lines: Mapping[str, str], best: Iterable[str] = 
     remark(f"Engine       {summary.engine.name} ({summary.engine.reason})")
     for title, text in lines.items():
         remark(f"{title:<12} {text}")
+    if summary.left_out:
+        remark(
+            "Left out     " + "; ".join(f"{what}: {n:,}" for what, n in summary.left_out.items())
+        )
     for line in best:
         remark(f"  {line}")
     for note in summary.notes:
@@ -66,7 +75,12 @@ def summarize(summary: Summary, lines: Mapping[str, str], best: Iterable[str] = 
 
 
 def summary_figures(summary: Summary) -> dict[str, Any]:
-    return {**asdict(summary.contents), "engine": summary.engine.name, "notes": summary.notes}
+    return {
+        **asdict(summary.contents),
+        "engine": summary.engine.name,
+        "notes": summary.notes,
+        "left_out": summary.left_out,
+    }
 
 
 def print_json(figures: Any) -> None:

@@ -32,7 +32,9 @@ class EngineChoice:
     reason: str
 
     def start(self, graph: Graph) -> Engine:
-        return SparqlEngine(graph.view) if self.name == "sparql" else index_engine(graph)
+        return (
+            SparqlEngine(graph.view, graph.scope) if self.name == "sparql" else index_engine(graph)
+        )
 
 
 def index_engine(graph: Graph) -> "IndexEngine":
@@ -59,6 +61,7 @@ def choose_engine(graph: Graph, wanted: EngineName) -> EngineChoice:
         return EngineChoice(wanted, "as asked")
     if wanted == "auto" and not fits_in_memory(graph):
         return EngineChoice("sparql", "the edges would not fit in memory")
+    graph.read()
     edges = graph.edges
     if wanted == "index":
         return EngineChoice(wanted, "as asked")

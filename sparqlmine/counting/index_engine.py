@@ -9,9 +9,9 @@ from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
 from sparqlmine.counting import kernels
 from sparqlmine.counting.joins import Joiner
 from sparqlmine.counting.protocol import (
-    NO_FACTS,
     UNLIMITED,
     Refinement,
+    functional_variable,
     step,
     typed,
     typed_variants,
@@ -76,15 +76,12 @@ class IndexEngine:
             return self.joiner.pairs(rule, *self._starts(rule, measure))
         if not rule.body:
             return unpack(self.index.edges.facts[rule.head.predicate])
-        start = self._functional(rule)
+        start = functional_variable(self, rule)
         with_head = Rule(rule.head, (rule.head, *rule.body), rule.unequal)
         return self.joiner.pairs(with_head, start, self.joiner.starts(with_head, start))
 
-    def _functional(self, rule: Rule) -> str:
-        return self.relations.get(rule.head.predicate, NO_FACTS).functional_variable
-
     def _starts(self, rule: Rule, measure: Measure) -> tuple[str, Ints]:
-        start = self._functional(rule)
+        start = functional_variable(self, rule)
         entities = self.joiner.starts(rule, start)
         if measure is Measure.PCA_BODY_SIZE:
             with_value = self.index.sources(self.joiner.arrow(rule.head, start))
@@ -176,7 +173,7 @@ class IndexEngine:
                 and body[0].variables == {X, Z}
                 and body[1].variables == {Y, Z}
             ):
-                first, second = body if self._functional(rule) == X else body[::-1]
+                first, second = body if functional_variable(self, rule) == X else body[::-1]
                 groups[Rule(head, (first,))][place] = self.joiner.arrow(second, Z)
         found: dict[int, int] = {}
         for opening, seconds in groups.items():

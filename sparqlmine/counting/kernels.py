@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core.caching import FunctionCache
 
 from sparqlmine.arrays import Ints
 from sparqlmine.graph.index import Neighbours, Slots
@@ -18,10 +19,22 @@ EXPAND, CHECK, DIFFER = range(3)
 """The kinds of step in a join's plan."""
 
 
+class _QuickCache(FunctionCache):
+    """Loads compiled code without importing Numba's whole compiler, which takes half a second.
+
+    That is safe for code that calls nothing in Numba's runtime.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+
+
 def kernel(function: Function) -> Function:
     # Without its runtime, Numba counts no references to the arrays, which threads would fight over.
-    options: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False}
-    return cast(Function, njit(**options)(function))
+    options: dict[str, Any] = {"nogil": True, "_nrt": False}
+    compiled: Any = njit(**options)(function)
+    compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
+    return cast(Function, compiled)
 
 
 @kernel

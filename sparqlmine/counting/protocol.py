@@ -43,6 +43,25 @@ class Engine(Protocol):
         """Each rule's count. One that reaches its limit may be any number from there up."""
 
 
+def aimed(rule: Rule, scope: Scope) -> Rule:
+    """The rule, kept to the scope's class of subjects."""
+    if scope.subject_class is None:
+        return rule
+    member = Atom(X, scope.type_predicate, scope.subject_class)
+    return rule if member in rule.body else rule.extended(member)
+
+
+def head_size(engine: Engine, relation: str) -> int:
+    """The relation's facts about subjects in scope."""
+    if engine.scope.subject_class is None:
+        return engine.relations.get(relation, NO_FACTS).facts
+    return engine.count([aimed(Rule.empty(relation), engine.scope)], Measure.SUPPORT)[0]
+
+
+def functional_variable(engine: Engine, rule: Rule) -> str:
+    return engine.relations.get(rule.head.predicate, NO_FACTS).functional_variable
+
+
 def measured(
     engine: Engine, rules: Sequence[Rule], *, with_body_size: bool = False
 ) -> list[MeasuredRule]:
@@ -50,12 +69,13 @@ def measured(
     supports = engine.count(rules, Measure.SUPPORT)
     pca_sizes = engine.count(rules, Measure.PCA_BODY_SIZE)
     body_sizes = engine.count(rules, Measure.BODY_SIZE) if with_body_size else [None] * len(rules)
-    heads = [engine.relations.get(rule.head.predicate, NO_FACTS) for rule in rules]
+    relations = {rule.head.predicate for rule in rules}
+    sizes = {relation: head_size(engine, relation) for relation in relations}
     return [
-        MeasuredRule(rule, support, pca, head.facts, head.functional_variable, body)
-        for rule, support, pca, head, body in zip(
-            rules, supports, pca_sizes, heads, body_sizes, strict=True
+        MeasuredRule(
+            rule, support, pca, sizes[rule.head.predicate], functional_variable(engine, rule), body
         )
+        for rule, support, pca, body in zip(rules, supports, pca_sizes, body_sizes, strict=True)
     ]
 
 
@@ -64,8 +84,10 @@ def step(start: str, relation: str, end: str, *, backward: bool) -> Atom:
 
 
 def typed(rule: Rule, type_predicate: str, x_class: str, y_class: str) -> Rule:
-    """A rule that has no constants, with a class for each head variable."""
+    """The rule with a class for each head variable."""
     types = Atom(X, type_predicate, x_class), Atom(Y, type_predicate, y_class)
+    if rule.body[-1].predicate == type_predicate:
+        return rule.extended(*set(types).difference(rule.body))
     return Rule(rule.head, rule.body + types, rule.unequal)
 
 

@@ -3,9 +3,16 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from sparqlmine.counting.protocol import NO_FACTS, Refinement, step, typed, typed_variants
+from sparqlmine.counting.protocol import (
+    Refinement,
+    functional_variable,
+    step,
+    typed,
+    typed_variants,
+)
 from sparqlmine.graph.database import batches
 from sparqlmine.graph.edges import RelationSize
+from sparqlmine.graph.scope import Scope
 from sparqlmine.graph.view import View
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure, count_query, pairs_pattern
@@ -15,9 +22,9 @@ COUNTS_PER_QUERY = 20
 
 
 class SparqlEngine:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, scope: Scope) -> None:
         self.view, self._dialect = view, view.dialect
-        self.scope = view.dialect.scope
+        self.scope = scope
         self._select = view.database.select
 
     @property
@@ -49,17 +56,16 @@ class SparqlEngine:
             parts = []
             for place in batch:
                 rule, limit = rules[place], limits[place] if limits else None
-                text = count_query(rule, measure, self._functional(rule), self._dialect, limit)
+                text = count_query(
+                    rule, measure, functional_variable(self, rule), self._dialect, limit
+                )
                 parts.append(query("batch_count", count=text, place=str(place)))
             rows = self._select(query("batch", counts="\nUNION\n".join(parts)))
             counts |= {int(place): int(count) for place, count in rows}
         return [counts[place] for place in range(len(rules))]
 
-    def _functional(self, rule: Rule) -> str:
-        return self.relations.get(rule.head.predicate, NO_FACTS).functional_variable
-
     def _pairs(self, rule: Rule, measure: Measure = Measure.SUPPORT) -> str:
-        return pairs_pattern(rule, measure, self._functional(rule), self._dialect)
+        return pairs_pattern(rule, measure, functional_variable(self, rule), self._dialect)
 
     def _closings(self, rule: Rule) -> dict[tuple[Atom, ...], int]:
         text = query(

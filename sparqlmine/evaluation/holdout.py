@@ -1,6 +1,6 @@
 """Hides a tenth of the facts, runs each scorer on the rest, and marks its proposals."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +31,7 @@ class ScorerReport:
 
 class HoldOut:
     def __init__(
-        self, whole: IndexEngine, heads: tuple[str, ...], seed: int, *, on_links: bool
+        self, whole: IndexEngine, heads: Iterable[str], seed: int, *, on_links: bool
     ) -> None:
         self._whole, self._on_links, self._seed = whole.index.edges, on_links, seed
         self._folds = Folds(self._whole, find_companions(whole), seed, on_links=on_links)
@@ -39,11 +39,10 @@ class HoldOut:
         self._engine = IndexEngine(Index(self._whole.without(hidden)), whole.scope)
         self._number = {relation: number for number, relation in enumerate(hidden)}
         self.hidden = {
-            r: keys for r, keys in hidden.items() if len(keys) and (r in heads or not heads)
+            relation: sought
+            for relation in heads
+            if len(sought := self._findable(hidden[relation], whole.scope.subject_class))
         }
-        if on_links:  # a stored inverse goes with its fact, but cannot be proposed without a link
-            linked = {r: keys[contains(self._whole.links, keys)] for r, keys in self.hidden.items()}
-            self.hidden = {relation: keys for relation, keys in linked.items() if len(keys)}
         if not self.hidden:
             kind = "facts with a link" if on_links else "facts"
             raise SparqlmineError(
@@ -63,6 +62,14 @@ class HoldOut:
         return ScorerReport(
             outcome.scorer, len(outcome.rules), self._quality(marked, self.hidden), by_relation
         )
+
+    def _findable(self, pairs: Ints, subject_class: str | None) -> Ints:
+        """Those of the hidden facts that a run is asked for. Others went as their companions."""
+        if self._on_links:
+            pairs = pairs[contains(self._whole.links, pairs)]
+        if subject_class is not None:
+            pairs = pairs[contains(self._whole.members[subject_class], pairs >> 32)]
+        return pairs
 
     def _quality(self, marked: Marked, hidden: Mapping[str, Ints]) -> Quality:
         questions = distinct(joined([self._questions(r, keys) for r, keys in hidden.items()]))

@@ -6,8 +6,12 @@ from typing import Protocol, TypeVar
 
 from pyoxigraph import Quad
 
+from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.labels import LABEL_PREDICATES, LabelChoice
-from sparqlmine.graph.triples import Tally
+from sparqlmine.graph.names import Names
+from sparqlmine.graph.reading import TripleReader
+from sparqlmine.graph.scope import Scope
+from sparqlmine.graph.triples import Tally, Triples
 from sparqlmine.templates import iri_list, query
 
 Row = tuple[str, ...]
@@ -19,8 +23,8 @@ class Database(Protocol):
     def select(self, text: str) -> list[Row]:
         """All solutions of a SELECT query. Any thread may call it."""
 
-    def quads(self) -> Iterator[Quad]:
-        """Every triple of the chosen graphs."""
+    def quads(self, predicates: Sequence[str] | None = None) -> Iterator[Quad]:
+        """Every triple of the chosen graphs, or only those of some predicates."""
 
 
 def count(database: Database, text: str) -> int:
@@ -47,17 +51,33 @@ class DatabaseCatalogue:
             self._census = {predicate: Tally(*kinds[predicate]) for predicate in sorted(kinds)}
         return self._census
 
-    def pairs(self, predicate: str) -> list[tuple[str, str]]:
-        if predicate not in self.census():
-            return []
-        rows = self._database.select(query("pairs", predicate=iri_list([predicate])))
-        return sorted((subject, value) for subject, value in rows)
+    def part(self, predicates: Iterable[str]) -> Triples:
+        reader = TripleReader(Scope(), Names(), GraphChoice(), self._language, lambda steps: None)
+        reader.read_quads(self._database.quads([p for p in predicates if p in self.census()]))
+        return reader.finish()
+
+    def instances(self, of_class: str) -> list[str]:
+        member = f"?x a {iri_list([of_class])} FILTER(isIRI(?x))"
+        return sorted(iri for (iri,) in self._database.select(query("members", member=member)))
 
     def labels(self, iris: Iterable[str]) -> dict[str, str]:
-        wanted, choice = sorted(iris), LabelChoice(self._language)
+        wanted = sorted(iris)
+        return self._offered(wanted).of(wanted)
+
+    def namesakes(self, iris: Iterable[str]) -> set[str]:
+        wanted = sorted(iris)
+        others = {row[0] for row in self._about("namesakes", wanted)}
+        return self._offered(sorted({*wanted, *others})).namesakes(wanted) if others else set()
+
+    def _offered(self, iris: list[str]) -> LabelChoice:
+        choice = LabelChoice(self._language)
+        for row in self._about("labels", iris):
+            choice.offer(*row)
+        return choice
+
+    def _about(self, template: str, iris: list[str]) -> Iterator[Row]:
         if predicates := iri_list((p for p in LABEL_PREDICATES if p in self.census()), ", "):
-            for batch in batches(wanted):
-                text = query("labels", iris=iri_list(batch), predicates=predicates)
-                for row in self._database.select(text):
-                    choice.offer(*row)
-        return choice.of(wanted)
+            for batch in batches(iris):
+                yield from self._database.select(
+                    query(template, iris=iri_list(batch), predicates=predicates)
+                )

@@ -1,15 +1,16 @@
 """A graph's facts, links and types as integer arrays, after the scope has been applied."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, distinct, is_first, joined, pack, unpack
-from sparqlmine.graph.scope import Scope
+from sparqlmine.arrays import Flags, Ints, contains, distinct, is_first, joined, pack, unpack
+from sparqlmine.graph.hierarchy import Hierarchy
+from sparqlmine.graph.scope import Patterns, Scope
 from sparqlmine.graph.triples import BLANK, Triples
 
 
@@ -34,6 +35,8 @@ class Edges:
     links: Ints
     members: dict[str, Ints]
     """The sorted ids of each class's members, those of its subclasses included."""
+    heads: Patterns
+    """The relations whose facts explain a link; empty for all."""
 
     @cached_property
     def relations(self) -> dict[str, RelationSize]:
@@ -58,8 +61,9 @@ class Edges:
 
     @cached_property
     def related_pairs(self) -> Ints:
-        """The pairs (a, b) with some fact r(a, b)."""
-        return distinct(joined(list(self.facts.values())).astype(np.int64))
+        """The pairs (a, b) with some fact r(a, b) of a possible head."""
+        own = [keys for relation, keys in self.facts.items() if self.heads.allows(relation)]
+        return distinct(joined(own).astype(np.int64))
 
     @cached_property
     def open_links(self) -> Ints:
@@ -75,26 +79,38 @@ class Edges:
 
 
 def scoped_edges(triples: Triples, scope: Scope) -> Edges:
+    entity = ~triples.matching(scope.unwanted_entities)
+    if scope.only_entities:
+        entity &= triples.matching(scope.only_entities)
+    entity[triples.blank_nodes.start : triples.blank_nodes.stop] = False
+    all_in = bool(entity.all())
+
+    def in_scope(keys: Ints) -> Ints:
+        if all_in:
+            return keys
+        subjects, objects = unpack(keys)
+        return keys[entity[subjects] & entity[objects]]
+
+    pairs = triples.by_predicate | {path.relation: triples.along(path) for path in scope.paths}
     facts = {
         predicate: keys
-        for predicate in triples.by_predicate
-        if scope.why_not_a_relation(predicate) is None
-        and len(keys := triples.between_iris(predicate))
+        for predicate in sorted(pairs)
+        if scope.why_not_a_relation(predicate) is None and len(keys := in_scope(pairs[predicate]))
     }
-    links = triples.between_iris(scope.link_predicate)
+    links = in_scope(triples.of(scope.link_predicate))
     if scope.paper_links:
         in_a_fact = np.zeros(len(triples.terms), bool)
         for keys in facts.values():
             in_a_fact[np.concatenate(unpack(keys))] = True
         sources, targets = unpack(links)
         links = links[in_a_fact[sources] & in_a_fact[targets]]
-    return Edges(triples.terms, facts, links, _members(triples, scope))
+    return Edges(triples.terms, facts, links, _members(triples, scope, entity), scope.heads)
 
 
-def _members(triples: Triples, scope: Scope) -> dict[str, Ints]:
+def _members(triples: Triples, scope: Scope, entity: Flags) -> dict[str, Ints]:
     # A blank node is no member and no class, but a chain of subclasses may pass through one.
     entities, classes = unpack(triples.of(scope.type_predicate))
-    classes, entities = unpack(np.sort(pack(classes, entities)[triples.are_iris(entities)]))
+    classes, entities = unpack(np.sort(pack(classes, entities)[entity[entities]]))
     starts = np.flatnonzero(is_first(classes))
     hierarchy = Hierarchy(triples.named(triples.of(scope.subclass_predicate)))
     parts: dict[str, list[Ints]] = defaultdict(list)
@@ -103,22 +119,3 @@ def _members(triples: Triples, scope: Scope) -> dict[str, Ints]:
             if scope.is_class(name) and not name.startswith(BLANK):
                 parts[name].append(members)
     return {name: distinct(joined(parts[name])) for name in sorted(parts)}
-
-
-class Hierarchy:
-    """Follows `child → parent` pairs, cycles included."""
-
-    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
-        self._parents: dict[str, list[str]] = defaultdict(list)
-        for child, parent in pairs:
-            self._parents[child].append(parent)
-
-    def above(self, start: str) -> set[str]:
-        """`start` and all that it reaches."""
-        found, waiting = {start}, [start]
-        while waiting:
-            for parent in self._parents.get(waiting.pop(), ()):
-                if parent not in found:
-                    found.add(parent)
-                    waiting.append(parent)
-        return found

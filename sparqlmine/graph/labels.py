@@ -1,5 +1,6 @@
 """Chooses one label for each IRI."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from sparqlmine.graph.names import RDFS, SKOS
@@ -21,12 +22,15 @@ class LabelChoice:
 
     def __init__(self, language: str) -> None:
         self._language = language.lower()
+        self.languages: Counter[str] = Counter()
+        """How many labels were offered in each language."""
         self._best: dict[str, tuple[int, str, int, str]] = {}
 
     def offer(self, iri: str, predicate: str, text: str, language: str) -> None:
         if not text.strip():
             return
         language = language.lower()
+        self.languages[language] += 1
         main = language.partition("-")[0]
         preferences = (
             language == self._language,
@@ -40,3 +44,10 @@ class LabelChoice:
 
     def of(self, iris: Iterable[str]) -> dict[str, str]:
         return {iri: self._best[iri][-1] for iri in iris if iri in self._best}
+
+    def namesakes(self, iris: Iterable[str]) -> set[str]:
+        """Those of the IRIs whose label, in its language, is also that of another."""
+        own = {iri: self._best[iri][1::2] for iri in iris if iri in self._best}
+        wanted = set(own.values())
+        uses = Counter(label for best in self._best.values() if (label := best[1::2]) in wanted)
+        return {iri for iri, label in own.items() if uses[label] > 1}

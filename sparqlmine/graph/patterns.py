@@ -30,6 +30,19 @@ def _outside(variable: str, patterns: Patterns) -> str:
     return " && ".join(tests + [f'!STRSTARTS(STR({variable}), "{s}")' for s in patterns.namespaces])
 
 
+def _inside(variable: str, patterns: Patterns) -> str:
+    return f"!({_outside(variable, patterns)})"
+
+
+def entity_test(scope: Scope, variable: str) -> str:
+    """A test of whether an IRI is in scope; empty if all are."""
+    unwanted = scope.exclude | scope.unwanted_entities
+    tests = [_outside(variable, unwanted)] if unwanted else []
+    return " && ".join(
+        tests + ([_inside(variable, scope.only_entities)] if scope.only_entities else [])
+    )
+
+
 @dataclass(frozen=True)
 class Dialect:
     """How one graph's scope is spelled in SPARQL."""
@@ -39,7 +52,9 @@ class Dialect:
     is_relation: str
     """A test of whether the predicate {0} is a relation; empty if all are."""
     iris_only: bool
-    """No triple holds a literal or a blank node, so that no variable needs a guard."""
+    """No triple holds a literal or a blank node, so that no variable need be tested for it."""
+    all_in_scope: bool = False
+    """No IRI is out of scope, so that no variable need be tested for it."""
 
     @classmethod
     def of(cls, scope: Scope, census: Mapping[str, Tally], *, portable: bool) -> "Dialect":
@@ -47,28 +62,22 @@ class Dialect:
         joining = [predicate for predicate, tally in census.items() if tally.between_iris]
         relations = [predicate for predicate in joining if not scope.why_not_a_relation(predicate)]
         test = one_of(relations, sorted(set(joining).difference(relations)))
-        if portable:
-            asked = scope.include or scope.named
-            test = (
-                _listed("IN", relations)
-                if asked
-                else _outside("{0}", scope.reserved | scope.exclude)
-            )
+        if portable and (scope.include or scope.named):
+            test = _listed("IN", relations)
+        elif portable:
+            test = _outside("{0}", scope.reserved | scope.exclude | scope.unwanted_relations)
+            test += f" && {_inside('{0}', scope.only_relations)}" if scope.only_relations else ""
         type_path = term(scope.type_predicate)
         if scope.subclass_predicate in census:
             type_path += f"/{term(scope.subclass_predicate)}*"
-        return cls(
-            scope,
-            type_path,
-            is_relation=test,
-            iris_only=not portable
-            and not any(t.with_blank_nodes or t.with_literals for t in census.values()),
-        )
+        mixed = any(tally.with_blank_nodes or tally.with_literals for tally in census.values())
+        return cls(scope, type_path, test, iris_only=not (portable or mixed))
 
     def atom(self, subject: str, predicate: str, value: str) -> str:
         if predicate == self.scope.type_predicate and not value.startswith("?"):
             return self.member(subject, value)
-        pattern = f"{term(subject)} {term(predicate)} {term(value)} ."
+        path = self.scope.path_of.get(predicate)
+        pattern = f"{term(subject)} {path.sparql if path else term(predicate)} {term(value)} ."
         if predicate == self.scope.link_predicate and self.scope.paper_links:
             return " ".join([pattern, self._in_a_fact(subject), self._in_a_fact(value)])
         return pattern
@@ -81,16 +90,25 @@ class Dialect:
         pattern = f"{term(subject)} {relation} {term(value)} ."
         if self.is_relation:
             pattern += f" FILTER({self.is_relation.format(relation)})"
+        if self.scope.paths:
+            named = [
+                f"{self.atom(subject, name, value)} BIND(<{name}> AS {relation})"
+                for name in self.scope.path_of
+            ]
+            pattern = " UNION ".join(f"{{ {branch} }}" for branch in (pattern, *named))
         return f"{pattern} {self.guard(*guarded)}".rstrip()
+
+    def head_fact(self, subject: str, relation: str, value: str) -> str:
+        """A fact of any relation that could be a head."""
+        heads = self.scope.heads
+        pattern = self.any_fact(subject, relation, value)
+        return f"{pattern} FILTER({_inside(relation, heads)})" if heads else pattern
 
     def guard(self, *variables: str) -> str:
         """A filter that keeps these variables to entities in scope."""
-        tests = []
-        for variable in variables:
-            if not self.iris_only:
-                tests.append(f"isIRI({variable})")
-            if self.scope.exclude:
-                tests.append(_outside(variable, self.scope.exclude))
+        tests = [] if self.iris_only else [f"isIRI({variable})" for variable in variables]
+        if not self.all_in_scope:
+            tests += filter(None, (entity_test(self.scope, variable) for variable in variables))
         return f"FILTER({' && '.join(tests)})" if tests else ""
 
     def _in_a_fact(self, end: str) -> str:

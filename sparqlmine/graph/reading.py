@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import compress
 
 import numpy as np
@@ -12,8 +13,8 @@ from sparqlmine.arrays import Ints, distinct, offsets, pack
 from sparqlmine.graph.files import DataFile
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.labels import LABEL_PREDICATES, LabelChoice
-from sparqlmine.graph.names import Names
-from sparqlmine.graph.scope import Patterns, Scope
+from sparqlmine.graph.names import RDF, Names
+from sparqlmine.graph.scope import NO_CLASSES, Patterns, Scope
 from sparqlmine.graph.tables import block_quads, cell_blocks, cell_iri
 from sparqlmine.graph.triples import BLANK, Triples
 from sparqlmine.progress import Advance
@@ -59,6 +60,7 @@ class TripleReader:
     def __init__(
         self, scope: Scope, names: Names, graphs: GraphChoice, language: str, advance: Advance
     ) -> None:
+        self._is_read = cache(scope.is_read)
         self._scope, self._names, self._graphs, self._advance = scope, names, graphs, advance
         self._terms = _Ids(scope.exclude)
         self._predicates = _Ids(Patterns())
@@ -105,6 +107,21 @@ class TripleReader:
                 self._labels.offer(subject.value, predicate, value.value, value.language or "")
         self._add(cells, self._terms.__getitem__, self._predicates.__getitem__)
 
+    def read_schema(self, quads: Iterable[Quad]) -> None:
+        """Read an ontology: its labels and its statements in RDFS and OWL, but no individuals."""
+
+        def is_schema(quad: Quad) -> bool:
+            predicate = quad.predicate.value
+            if predicate == RDF + "type":
+                return getattr(quad.object, "value", "") in NO_CLASSES
+            return predicate in NO_CLASSES or predicate in (
+                *LABEL_PREDICATES,
+                *self._scope.named,
+                self._scope.subclass_predicate,
+            )
+
+        self.read_quads(filter(is_schema, quads))
+
     def _read_n_triples(self, file: DataFile, blank_prefix: str) -> None:
         """Blocks that hold nothing but IRIs are split as text; Oxigraph parses the others.
 
@@ -140,7 +157,7 @@ class TripleReader:
         filtering = self._scope.include or self._scope.exclude
         if filtering:
             iris = list(self._predicates)
-            wanted = [p for p in distinct(offered).tolist() if self._scope.is_read(iris[p])]
+            wanted = [p for p in distinct(offered).tolist() if self._is_read(iris[p])]
             read = np.isin(offered, wanted)
             predicates = offered[read]
             subjects, objects = (list(compress(e, read.tolist())) for e in (subjects, objects))

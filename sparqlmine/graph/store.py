@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,9 +75,10 @@ class StoreDatabase:
 
         return interruptibly(rows)
 
-    def quads(self) -> Iterator[Quad]:
+    def quads(self, predicates: Sequence[str] | None = None) -> Iterator[Quad]:
         for graph in self._graphs:
-            yield from self.store.quads_for_pattern(None, None, None, graph)
+            for predicate in [None] if predicates is None else map(NamedNode, predicates):
+                yield from self.store.quads_for_pattern(None, predicate, None, graph)
 
     def _run(self, text: str) -> Any:
         return self.store.query(text, default_graph=self._graphs)

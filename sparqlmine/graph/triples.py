@@ -4,12 +4,16 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, unpack
+from sparqlmine.arrays import Flags, Ints, chained, distinct, swapped, unpack
 from sparqlmine.graph.labels import LabelChoice
+from sparqlmine.graph.names import RDF
+from sparqlmine.graph.paths import NamedPath
+from sparqlmine.graph.scope import Patterns
 
 BLANK = "_:"
 
@@ -34,11 +38,17 @@ class Catalogue(Protocol):
     def census(self) -> Mapping[str, Tally]:
         """Each predicate's triples."""
 
-    def pairs(self, predicate: str) -> list[tuple[str, str]]:
-        """The subjects and objects of a small predicate, such as one of the schema."""
+    def part(self, predicates: Iterable[str]) -> "Triples":
+        """The triples of some predicates, such as those of the schema, and perhaps of others."""
+
+    def instances(self, of_class: str) -> list[str]:
+        """The IRIs that have this very class as their rdf:type."""
 
     def labels(self, iris: Iterable[str]) -> dict[str, str]:
         """The labels of those IRIs that have one."""
+
+    def namesakes(self, iris: Iterable[str]) -> set[str]:
+        """Those of the IRIs whose label, in its language, is also that of another."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,22 @@ class Triples:
 
     def are_iris(self, ids: Ints) -> Flags:
         return (ids < self.blank_nodes.start) | (ids >= self.blank_nodes.stop)
+
+    def matching(self, patterns: Patterns) -> Flags:
+        """Which terms match. Those of a namespace lie together, since the terms are sorted."""
+        found = np.zeros(len(self.terms), bool)
+        ids = self.ids(sorted(patterns.iris))
+        found[ids[ids >= 0]] = True
+        for space in patterns.namespaces:
+            found[
+                bisect_left(self.terms, space) : bisect_left(self.terms, space + "\U0010ffff")
+            ] = True
+        return found
+
+    def along(self, path: NamedPath) -> Ints:
+        """The distinct pairs that a path joins, through any nodes."""
+        steps = [distinct(swapped(self.of(p))) if back else self.of(p) for p, back in path.steps]
+        return reduce(chained, steps)
 
     def between_iris(self, predicate: str) -> Ints:
         keys = self.of(predicate)
@@ -90,3 +116,13 @@ class Triples:
 
     def labels(self, iris: Iterable[str]) -> dict[str, str]:
         return self.label_choice.of(iris)
+
+    def namesakes(self, iris: Iterable[str]) -> set[str]:
+        return self.label_choice.namesakes(iris)
+
+    def part(self, predicates: Iterable[str]) -> "Triples":
+        return self
+
+    def instances(self, of_class: str) -> list[str]:
+        entities, classes = unpack(self.between_iris(RDF + "type"))
+        return [self.terms[e] for e in entities[classes == id_among(self.terms, of_class)].tolist()]

@@ -1,7 +1,7 @@
 """A scoped graph inside a database: all that the SPARQL engine needs to know of it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,9 +12,10 @@ from sparqlmine.graph.database import Database, batches, count
 from sparqlmine.graph.edges import Edges, RelationSize
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.names import SM
-from sparqlmine.graph.patterns import Dialect, one_of, term
-from sparqlmine.graph.scope import Patterns, Scope
+from sparqlmine.graph.patterns import Dialect, entity_test, one_of, term
+from sparqlmine.graph.scope import Scope
 from sparqlmine.graph.store import StoreDatabase
+from sparqlmine.graph.triples import Tally
 from sparqlmine.progress import stage
 from sparqlmine.templates import iri_list, query
 
@@ -65,8 +66,22 @@ class View:
                     copies.add(name)
         return [name for name in self.class_sizes if name not in copies]
 
+    def members(self, of_class: str) -> list[str]:
+        rows = self.database.select(query("members", member=self._member(of_class)))
+        return sorted(iri for (iri,) in rows)
+
     def _member(self, of_class: str) -> str:
-        return f"{self.dialect.member('?x', of_class)} {self.dialect.guard('?x', of_class)}"
+        named = f"FILTER(isIRI({term(of_class)}))"
+        return f"{self.dialect.member('?x', of_class)} {self.dialect.guard('?x')} {named}"
+
+
+def view_in_place(database: Database, scope: Scope, census: Mapping[str, Tally]) -> View:
+    dialect = Dialect.of(scope, census, portable=False)
+    if entity_test(scope, "?x"):
+        in_scope = f"{entity_test(scope, '?x')} && {entity_test(scope, '?y')}"
+        stray = database.select(query("entity_out_of_scope", in_scope=in_scope))
+        dialect = replace(dialect, all_in_scope=not stray)
+    return View(database, dialect)
 
 
 def view_of_copy(edges: Edges, scope: Scope) -> View:
@@ -79,10 +94,11 @@ def view_of_copy(edges: Edges, scope: Scope) -> View:
     if len(edges.links) and scope.link_predicate not in edges.facts:
         others.append(scope.link_predicate)
     dialect = Dialect(
-        replace(scope, exclude=Patterns(), paper_links=False),
+        replace(scope, paths=(), paper_links=False, only_heads=scope.heads),
         term(_MEMBER_OF),
         is_relation=one_of(list(edges.facts), others),
         iris_only=True,
+        all_in_scope=True,
     )
     return View(StoreDatabase(store, GraphChoice()), dialect)
 

@@ -10,8 +10,10 @@ from sparqlmine.parallel import run_tasks
 def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:
     """One sentence with the threshold, its flag, and how near the graph came to it."""
     wanted = search.thresholds
-    sizes = {head: engine.relations[head].facts for head in search.heads or engine.relations}
-    largest = max(sizes.values())
+    sizes = search.head_sizes(engine)
+    largest = max(sizes.values(), default=0)
+    if not largest:
+        return "no possible head has a fact in scope (see --preset, --head and --subject-class)"
     for flag, least in (("head-size", wanted.min_head_size), ("support", wanted.min_support)):
         if largest < least:
             return f"the largest head relation has {largest:,} facts and --min-{flag} is {least:,}"

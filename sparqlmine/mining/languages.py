@@ -5,7 +5,7 @@ Support never grows as atoms are added, so only rules that reach it are refined 
 
 from collections.abc import Callable, Iterable
 
-from sparqlmine.counting.protocol import Engine, Refinement
+from sparqlmine.counting.protocol import Engine, Refinement, aimed
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
 
@@ -17,7 +17,7 @@ Language = Callable[[Engine, str, int, int], Candidates]
 
 def closed_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
     """AMIE's rules. Their bodies are a(x,y), a(x,y) ∧ b(x,y) and a(x,z) ∧ b(z,y)."""
-    return _with_bodies(engine, [Rule.empty(head)], min_support, max_atoms)
+    return _with_bodies(engine, [aimed(Rule.empty(head), engine.scope)], min_support, max_atoms)
 
 
 def link_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
@@ -35,14 +35,15 @@ def typed_link_rules(engine: Engine, head: str, min_support: int, max_atoms: int
 def open_link_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
     """The calibrated scorer's rules for links that have no fact yet.
 
-    They are a link alone, with two classes, or with one of AMIE's bodies. A body with a fact from
-    x to y never holds on such a link, and is left out.
+    They are a link alone, with two classes, or with one of AMIE's bodies. A body with a head's
+    fact from x to y never holds on such a link, and is left out.
     """
-    link = Atom(X, engine.scope.link_predicate, Y)
+    scope = engine.scope
     bare = _supported(engine, _bare_link_rules(engine, head), min_support)
     found = bare | _refined(engine, bare, Refinement.TYPES, min_support)
     for rule, support in _with_bodies(engine, bare, min_support, max_atoms).items():
-        if all(atom == link or (atom.subject, atom.object) != (X, Y) for atom in rule.body):
+        direct = [a.predicate for a in rule.body if (a.subject, a.object) == (X, Y)]
+        if not any(p != scope.link_predicate and scope.is_head(p) for p in direct):
             found[rule] = support
     return found
 
@@ -51,12 +52,13 @@ def known_object_rule(engine: Engine, head: str, min_support: int, max_atoms: in
     """link(x,y) ∧ r(z,y) ⇒ r(x,y). Without z ≠ x, every fact would be its own evidence."""
     body = [Atom(X, engine.scope.link_predicate, Y), Atom(Z, head, Y)]
     rule = Rule.canonical(Atom(X, head, Y), body, [(X, Z)])
-    return _supported(engine, [rule], min_support) if max_atoms > 1 else {}
+    return _supported(engine, [aimed(rule, engine.scope)], min_support) if max_atoms > 1 else {}
 
 
 def _bare_link_rules(engine: Engine, head: str) -> list[Rule]:
     link = engine.scope.link_predicate
-    return [Rule.empty(head).extended(atom) for atom in (Atom(X, link, Y), Atom(Y, link, X))]
+    seed = aimed(Rule.empty(head), engine.scope)
+    return [seed.extended(atom) for atom in (Atom(X, link, Y), Atom(Y, link, X))]
 
 
 def _supported(engine: Engine, rules: list[Rule], min_support: int) -> Candidates:

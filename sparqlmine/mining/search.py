@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations
 
-from sparqlmine.counting.protocol import Engine
+from sparqlmine.counting.protocol import Engine, head_size
 from sparqlmine.mining.languages import Language
 from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.parallel import run_tasks
-from sparqlmine.rules.rule import MeasuredRule, Rule, best_first, is_variable
+from sparqlmine.rules.rule import MeasuredRule, Rule, Z, best_first, is_variable
 from sparqlmine.rules.sparql import Measure
 
 
@@ -17,9 +17,13 @@ class Search:
     language: Language
     thresholds: Thresholds
     heads: tuple[str, ...] = ()
-    """The relations to find rules for; all of them if empty."""
+    """The relations to find rules for; all possible heads if empty."""
     with_body_size: bool = False
     with_skyline: bool = True
+    mirrors: frozenset[str] = frozenset()
+    """Relations that are no heads unless named, since they restate another."""
+    doubles: frozenset[str] = frozenset()
+    """Relations that are left out of paths, since another covers nearly the same pairs."""
     also: "Search | None" = None
     """Another language with other thresholds, searched for the same heads."""
 
@@ -29,22 +33,31 @@ class Search:
         found = run_tasks(lambda head: self.rules_of(engine, head), heads, jobs, "Mining rules")
         return best_first(chain.from_iterable(found))
 
+    def head_sizes(self, engine: Engine) -> dict[str, int]:
+        possible = (
+            r for r in engine.relations if engine.scope.is_head(r) and r not in self.mirrors
+        )
+        return {r: head_size(engine, r) for r in self.heads or possible if r in engine.relations}
+
     def large_heads(self, engine: Engine) -> list[str]:
-        least = max(self.thresholds.min_head_size, self.thresholds.min_support)
-        sizes = {
-            r: s.facts for r, s in engine.relations.items() if not self.heads or r in self.heads
-        }
+        least = max(1, self.thresholds.min_head_size, self.thresholds.min_support)
+        sizes = self.head_sizes(engine)
         return sorted((head for head in sizes if sizes[head] >= least), key=lambda h: -sizes[h])
 
     def rules_of(self, engine: Engine, head: str) -> list[MeasuredRule]:
-        size, thresholds = engine.relations[head], self.thresholds
+        size, thresholds = head_size(engine, head), self.thresholds
+        functional = engine.relations[head].functional_variable
         supports = self.language(
-            engine, head, thresholds.support_needed(size.facts), thresholds.max_atoms
+            engine, head, thresholds.support_needed(size), thresholds.max_atoms
         )
+        if self.doubles:
+            supports = {
+                rule: n for rule, n in supports.items() if not self._has_double_in_path(rule)
+            }
         limits = [thresholds.first_failing_pca_size(support) for support in supports.values()]
         pca_sizes = engine.count(list(supports), Measure.PCA_BODY_SIZE, limits)
         rules = [
-            MeasuredRule(rule, support, pca_size, size.facts, size.functional_variable)
+            MeasuredRule(rule, support, pca_size, size, functional)
             for (rule, support), pca_size, limit in zip(
                 supports.items(), pca_sizes, limits, strict=True
             )
@@ -56,6 +69,9 @@ class Search:
             sizes = engine.count([measured.rule for measured in rules], Measure.BODY_SIZE)
             rules = [replace(m, body_size=n) for m, n in zip(rules, sizes, strict=True)]
         return rules + (self.also.rules_of(engine, head) if self.also else [])
+
+    def _has_double_in_path(self, rule: Rule) -> bool:
+        return any(a.predicate in self.doubles and Z in (a.subject, a.object) for a in rule.body)
 
 
 def skyline(rules: Sequence[MeasuredRule], link_predicate: str) -> list[MeasuredRule]:

@@ -77,6 +77,8 @@ def _explanation(row: dict[str, str], place: str) -> Explanation:
         evidence=row.get("evidence", ""),
         rule=row.get("rule", ""),
         scorer=row.get("scorer", "unknown scorer"),
+        known_iris=tuple(row.get("known_iris", "").split()),
+        entailed=row.get("entailed", "").lower() == "true",
     )
 
 
@@ -121,4 +123,5 @@ def _prediction(records: Records, name: str, rules: dict[str, MeasuredRule]) -> 
         known_value_count=int(records.one(name, SM + "knownValueCount")),
         object_uses=None if uses is None else int(uses),
         link_returned=None if returned is None else returned in ("true", "1"),
+        entailed=records.optional(name, SM + "entailed") in ("true", "1"),
     )

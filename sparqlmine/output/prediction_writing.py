@@ -29,7 +29,7 @@ CSV_COLUMNS = (
     *("subject", "predicate", "object", "confidence", "rank"),
     *LABEL_COLUMNS,
     *REASON_COLUMNS,
-    *("known_values", "evidence", "rule", "scorer"),
+    *("known_values", "evidence", "rule", "scorer", "known_iris", "entailed"),
 )
 FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
@@ -68,7 +68,9 @@ def predictions_as_turtle(
     )
     statements = _Statements(run, wording, prefixes)
     yield from map(statements.describe, proposals)
-    yield from (rules.describe(rule, prefixes) for rule in best_first(proposals.cited_rules()))
+    yield from (
+        rules.describe(rule, prefixes, wording) for rule in best_first(proposals.cited_rules())
+    )
     if wording.labels:
         yield "\n"
     for iri, label in sorted(wording.labels.items()):
@@ -96,6 +98,7 @@ class _Statements:
                 ("rdf:subject", f"{subject} ; rdf:predicate {relation} ; rdf:object {value}"),
                 ("sm:confidence", decimal(prediction.confidence)),
                 ("sm:rank", str(prediction.rank)),
+                ("sm:entailed", "true" if prediction.entailed else ""),
                 ("sm:knownValueCount", str(prediction.known_value_count)),
                 ("sm:knownValue", ", ".join(map(term, prediction.known_values))),
                 ("sm:objectUses", "" if uses is None else str(uses)),
@@ -148,4 +151,6 @@ def _row(e: Explanation) -> list[str]:
         *cells,
         e.rule,
         e.scorer,
+        " ".join(e.known_iris),
+        "true" if e.entailed else "",
     ]

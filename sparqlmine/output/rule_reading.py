@@ -35,7 +35,12 @@ class StatedRule:
     def measured(self) -> MeasuredRule:
         count = {name: int(float(self.figures[name])) for name in COUNTS if name in self.figures}
         return MeasuredRule(
-            self.rule, functional_variable=self.figures["functional_variable"], **count
+            self.rule,
+            count["support"],
+            count["pca_body_size"],
+            count["head_size"],
+            self.figures["functional_variable"],
+            count.get("body_size"),
         )
 
 

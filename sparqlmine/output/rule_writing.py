@@ -1,11 +1,11 @@
 """Rules as a table, and as RDF with the queries that reproduce their numbers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sparqlmine.counting.protocol import NO_FACTS
 from sparqlmine.graph.edges import RelationSize
-from sparqlmine.graph.names import Names
+from sparqlmine.graph.names import PREFIXES, Names
 from sparqlmine.graph.patterns import Dialect
 from sparqlmine.output.turtle import (
     FORMAT_VERSION,
@@ -17,8 +17,9 @@ from sparqlmine.output.turtle import (
     minted,
     string,
 )
+from sparqlmine.output.wording import Wording
 from sparqlmine.prediction.matching import takes_loops
-from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.rules.rule import MeasuredRule, Rule
 from sparqlmine.rules.sparql import Measure, count_query, predictions_query
 from sparqlmine.rules.syntax import rule_text
 
@@ -46,17 +47,19 @@ def property_of(column: str) -> str:
     return first + "".join(word.capitalize() for word in others)
 
 
-def rules_as_tsv(rules: Sequence[MeasuredRule], names: Names) -> Iterator[str]:
+def rules_as_tsv(rules: Sequence[MeasuredRule], wording: Wording) -> Iterator[str]:
     """Only the standard prefixes are used, since a table cannot declare others."""
-    shown = Names(names.base).shortener()
-    columns = (
-        figures(rules[0])
-        if rules
-        else ("support", "pca_body_size", "pca_confidence", "head_coverage")
-    )
-    yield "\t".join(["rule", *columns]) + "\n"
+    shown = Names(wording.names.base).shortener()
+    extra: dict[str, Callable[[MeasuredRule], str]] = {}
+    if any(measured.entailed for measured in rules):
+        extra["entailed"] = lambda measured: "true" if measured.entailed else ""
+    if wording.labels:
+        extra["label"] = lambda measured: wording.labelled_rule(measured.rule)
+    columns = figures(rules[0] if rules else MeasuredRule(Rule.empty(""), 0, 0, 0, ""))
+    yield "\t".join(["rule", *columns, *extra]) + "\n"
     for measured in rules:
-        yield "\t".join([rule_text(measured.rule, shown), *figures(measured).values()]) + "\n"
+        cells = [rule_text(measured.rule, shown), *figures(measured).values()]
+        yield "\t".join(cells + [cell(measured) for cell in extra.values()]) + "\n"
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,14 @@ class RuleDescriber:
         """The same rule with other counts has another name, so that files can be merged."""
         return minted("rule", rule_text(measured.rule, str), *figures(measured).values())
 
-    def document(self, rules: Sequence[MeasuredRule], names: Names) -> Iterator[str]:
-        prefixes = Prefixes(Names(names.base).prefixes, (m.rule.head.predicate for m in rules))
+    def document(self, rules: Sequence[MeasuredRule], wording: Wording) -> Iterator[str]:
+        prefixes = Prefixes(PREFIXES, (m.rule.head.predicate for m in rules))
         yield prefixes.header("Each rule has its counts, and the queries that reproduce them.")
         own = [("a", "sm:RuleSet"), ("sm:formatVersion", str(FORMAT_VERSION))]
         yield block(minted("rules", *map(self.name, rules)), own)
-        yield from (self.describe(measured, prefixes) for measured in rules)
+        yield from (self.describe(measured, prefixes, wording) for measured in rules)
 
-    def describe(self, measured: MeasuredRule, prefixes: Prefixes) -> str:
+    def describe(self, measured: MeasuredRule, prefixes: Prefixes, wording: Wording) -> str:
         rule = measured.rule
         queries = {
             measure.value: count_query(rule, measure, measured.functional_variable, self.dialect)
@@ -95,6 +98,8 @@ class RuleDescriber:
             [
                 ("a", "sm:Rule"),
                 ("sm:text", string(rule_text(rule, STORED_NAMES.short))),
+                ("rdfs:label", string(wording.labelled_rule(rule)) if wording.labels else ""),
+                ("sm:entailed", "true" if measured.entailed else ""),
                 ("sm:headRelation", prefixes.term(rule.head.predicate)),
                 *((f"sm:{property_of(column)}", value) for column, value in numbers.items()),
                 *(

@@ -1,10 +1,12 @@
 """Facts, rules and predictions in plain words."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.names import Names
 from sparqlmine.graph.scope import Scope
 from sparqlmine.prediction.proposals import Prediction, Reason
@@ -31,6 +33,8 @@ class Explanation:
     evidence: str
     rule: str
     scorer: str
+    known_iris: tuple[str, ...] = ()
+    entailed: bool = False
 
     @property
     def sentence(self) -> str:
@@ -41,12 +45,30 @@ class Explanation:
             self.sentence,
             f"confidence {self.confidence:.2f} ({self.scorer}), rank {self.rank}",
         ]
+        lines += ["follows from known facts by the ontology"] if self.entailed else []
         lines += [f"because {reason}" for reason in self.reasons]
         lines += [f"also: {self.evidence}"] if self.evidence else []
         lines.append(
             f"{self.predicate_label} of {self.subject_label} so far: {self.known_values or 'none'}"
         )
         return "\n  ".join(lines)
+
+
+def labels_for(graph: Graph, iris: Collection[str]) -> dict[str, str]:
+    """The graph's labels for these IRIs. A namesake's label also shows its identifier."""
+    labels, scope = graph.labels(iris), graph.scope
+    plain = Wording(labels, graph.names, scope)
+    relations = {*graph.relations, scope.link_predicate, scope.type_predicate}
+    shown = {
+        iri: (iri in relations, plain.relation(iri) if iri in relations else plain.entity(iri))
+        for iri in iris
+    }
+    uses = Counter(shown.values())
+    namesakes = graph.catalogue.namesakes(labels.keys() - relations)
+    for iri, own in shown.items():
+        if uses[own] > 1 or iri in namesakes:
+            labels[iri] = f"{own[1]} ({Names(graph.names.base).short(iri)})"
+    return labels
 
 
 class Wording:
@@ -102,6 +124,8 @@ class Wording:
             evidence="; ".join(evidence),
             rule=self.rule(prediction.reasons[0].rule.rule),
             scorer=scorer,
+            known_iris=prediction.known_values,
+            entailed=prediction.entailed,
         )
 
     def _entity(self, iri: str) -> str:

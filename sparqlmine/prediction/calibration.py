@@ -115,9 +115,11 @@ class CalibratedScorer:
         missing = self._missing(rows) * kept * FOLDS * MISSING_PER_KNOWN
         accompanied = self._folds.fold_of(conclusions.relation, conclusions.pairs) != NO_FOLD
         has_value = columns["has_value"].astype(bool)
-        further, first = has_value & ~accompanied, ~has_value & ~accompanied
+        further, first = has_value, ~has_value
         for own, kind in ((further, True), (first, False)):
-            missing[own] *= self._restraint(conclusions.relation, kind, np.tanh(missing[own]).sum())
+            missing[own] *= self._restraint(
+                conclusions.relation, kind, np.tanh(missing[own & ~accompanied]).sum()
+            )
 
         confidence = np.zeros(len(rows))
         confidence[further] = further_value(missing[further])
@@ -128,10 +130,10 @@ class CalibratedScorer:
         )
         confidence[first] = first_value(missing[first], evidence, self._choice(rows[first]))
         confidence = np.maximum(confidence, by_rules_alone(conclusions, NEAR_CERTAIN))
-        if (
-            accompanied.any()
-        ):  # hiding never leaves a twin or inverse behind, so nothing was learned
-            confidence[accompanied] = by_rules_alone(conclusions)[accompanied]
+        if accompanied.any():
+            # Hiding never leaves a twin or inverse behind, so the models know nothing of that.
+            doubt = (1 - confidence) * (1 - by_rules_alone(conclusions))
+            confidence[accompanied] = 1 - doubt[accompanied]
         return Scores(
             np.minimum(confidence, 0.99).round(5),
             columns["object_uses"].astype(np.int32),

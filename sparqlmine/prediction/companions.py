@@ -1,6 +1,7 @@
 """Finds relations whose facts come together: twins, stored inverses and symmetric relations."""
 
 import math
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from sparqlmine.counting.protocol import Engine, Refinement
@@ -9,6 +10,7 @@ from sparqlmine.rules.rule import Rule, X
 _LEAST_FACTS = 20
 _BOTH_WAYS = 0.8
 _ONE_WAY = 0.97
+_NOT_MUCH_WIDER = 0.5
 
 
 class Companion(NamedTuple):
@@ -21,15 +23,33 @@ class Companion(NamedTuple):
 
 def find_companions(engine: Engine) -> list[Companion]:
     """Two relations that each mostly accompany the other, or one that nearly always does."""
-    found = []
+    return [one for one, back in _overlaps(engine) if back >= _BOTH_WAYS or one.share >= _ONE_WAY]
+
+
+def find_doubles(engine: Engine, mirrors: Container[str]) -> frozenset[str]:
+    """The relations that a better one mostly covers, without being much wider."""
+
+    def merit(relation: str) -> tuple[bool, bool, int, str]:
+        head = engine.scope.is_head(relation)
+        return head, relation not in mirrors, engine.relations[relation].facts, relation
+
+    return frozenset(
+        one.relation
+        for one, back in _overlaps(engine)
+        if back >= _NOT_MUCH_WIDER and merit(one.companion) > merit(one.relation)
+    )
+
+
+def _overlaps(engine: Engine) -> Iterator[tuple[Companion, float]]:
+    """Each relation that is mostly accompanied, with the share that it is of its companion."""
     for relation, size in engine.relations.items():
         if size.facts >= _LEAST_FACTS:
             least = math.ceil(_BOTH_WAYS * size.facts)
-            for rule, shared in engine.refine(
-                Rule.empty(relation), Refinement.CLOSING, least
-            ).items():
+            for rule, shared in sorted(
+                engine.refine(Rule.empty(relation), Refinement.CLOSING, least).items()
+            ):
                 subject, other, _ = rule.body[0]
-                mutual = shared >= _BOTH_WAYS * engine.relations[other].facts
-                if mutual or shared >= _ONE_WAY * size.facts:
-                    found.append(Companion(relation, other, subject != X, shared / size.facts))
-    return sorted(found)
+                yield (
+                    Companion(relation, other, subject != X, shared / size.facts),
+                    shared / engine.relations[other].facts,
+                )

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from sparqlmine.arrays import Ints, contains, distinct, joined, swapped
-from sparqlmine.graph.edges import Edges, Hierarchy
+from sparqlmine.graph.edges import Edges
+from sparqlmine.graph.hierarchy import Hierarchy
 from sparqlmine.prediction.companions import Companion
 
 FOLDS = 10
@@ -28,11 +29,18 @@ class Folds:
         pairs = [(c.relation, c.companion) for c in companions]
         together = Hierarchy(pairs + [pair[::-1] for pair in pairs])
         self._two_way = {r for c in companions if c.inverse for r in together.above(c.relation)}
-        self._group = {r: "" if on_links else min(together.above(r)) for r in edges.facts}
-        self._two_way_pairs = self._pairs_of(self._two_way if on_links else ())
+        self._group = {
+            relation: "" if on_links else min(together.above(relation))
+            for relation in edges.facts
+            if any(map(edges.heads.allows, together.above(relation)))  # others are only evidence
+        }
+        self._two_way_pairs = self._pairs_of(
+            self._two_way.intersection(self._group) if on_links else ()
+        )
 
         parts: dict[str, list[Ints]] = defaultdict(list)
-        for relation, keys in edges.facts.items():
+        for relation in self._group:
+            keys = edges.facts[relation]
             linked = keys[contains(edges.links, keys)] if on_links else keys
             parts[self._group[relation]].append(self._units(relation, linked))
         random = np.random.default_rng(seed)
@@ -55,7 +63,8 @@ class Folds:
 
     def hidden(self, fold: int) -> dict[str, Ints]:
         """For each relation, its facts in the fold."""
-        return {r: keys[self.fold_of(r, keys) == fold] for r, keys in self._edges.facts.items()}
+        facts = self._edges.facts
+        return {r: facts[r][self.fold_of(r, facts[r]) == fold] for r in self._group}
 
     def _units(self, relation: str, pairs: Ints) -> Ints:
         """An ordered pair stands for itself; an unordered one is told apart by its sign."""

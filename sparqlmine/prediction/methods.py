@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
-from sparqlmine.counting.protocol import Engine, measured
+from sparqlmine.counting.protocol import Engine, aimed, measured
 from sparqlmine.counting.sparql_engine import SparqlEngine
 from sparqlmine.errors import UsageError
 from sparqlmine.mining import languages, thresholds
 from sparqlmine.mining.search import Search
 from sparqlmine.parallel import run_tasks
+from sparqlmine.prediction.companions import find_doubles
 from sparqlmine.prediction.conclusions import Conclusions
 from sparqlmine.prediction.matching import Matcher, matcher_for
 from sparqlmine.prediction.scores import FORMULAS, LEAST_EXAMPLES, Scorer, Scores
@@ -61,6 +62,9 @@ class Method:
             search = replace(search, also=Search(languages.known_object_rule, lenient))
         return cls(scorer, on_links, search, seed)
 
+    def without_heads(self, mirrors: frozenset[str]) -> "Method":
+        return replace(self, search=replace(self.search, mirrors=mirrors))
+
     def heads(self, engine: Engine) -> list[str]:
         if self.given is None:
             return self.search.large_heads(engine)
@@ -70,7 +74,10 @@ class Method:
     def rules_of(self, engine: Engine, head: str) -> list[MeasuredRule]:
         if self.given is None:
             return self.search.rules_of(engine, head)
-        counted = measured(engine, [rule for rule in self.given if rule.head.predicate == head])
+        counted = measured(
+            engine,
+            [aimed(rule, engine.scope) for rule in self.given if rule.head.predicate == head],
+        )
         return list(filter(self.search.thresholds.admits, counted))
 
 
@@ -95,6 +102,9 @@ def apply_method(
 
     `indexed` gives the same graph in memory, and is called only if a scorer must learn from it.
     """
+    if method.scorer == "calibrated":
+        doubles = find_doubles(engine, method.search.mirrors)
+        method = replace(method, search=replace(method.search, doubles=doubles))
     heads = method.heads(engine)
     name, note, scorer, matching = _scorer(method, heads, engine, indexed, jobs)
     if name == "bound":  # the widest rules are of use only to a scorer that can weed them out

@@ -1,6 +1,7 @@
 """The proposals that a run keeps, held as arrays and turned into objects one at a time."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, distinct, joined, offsets, pack, place_in_run, unpack
+from sparqlmine.arrays import Flags, Ints, distinct, joined, offsets, pack, place_in_run, unpack
 from sparqlmine.prediction.conclusions import Conclusions
 from sparqlmine.prediction.matching import Matcher
 from sparqlmine.prediction.reasons import NONE, strongest_reasons
 from sparqlmine.prediction.scores import Scores
+from sparqlmine.prediction.selection import Selection
 from sparqlmine.rules.rule import Atom, MeasuredRule, X, Y
+from sparqlmine.schema.sieve import Sieve
 
 MOST_KNOWN_VALUES = 5
 _CHUNK = 10_000
@@ -44,6 +47,8 @@ class Prediction:
     """How many subjects already have this object as a value, if the scorer weighed that."""
     link_returned: bool | None = None
     """Whether the object links back, if the scorer weighed that."""
+    entailed: bool = False
+    """The fact merely follows from known ones by the ontology."""
 
     @property
     def triple(self) -> Atom:
@@ -63,6 +68,9 @@ class HeadProposals:
     all_rules: tuple[Ints, Ints] | None
     """Where each row's rules start in the second array."""
     values: Ints
+    entailed: Flags
+    left_out: Counter[str]
+    """Why others that were confident enough are not here."""
     offered: int
     """How many there were before the least confidence was applied."""
     highest: float
@@ -74,11 +82,12 @@ class HeadProposals:
         scores: Scores,
         matcher: Matcher,
         *,
-        min_confidence: float,
+        selection: Selection,
+        sieve: Sieve,
         link_predicate: str,
         cite_all: bool,
     ) -> "HeadProposals":
-        kept = scores.confidence >= min_confidence
+        kept, entailed, left_out = selection.choose(conclusions, scores.confidence, matcher, sieve)
         row_of = np.where(kept, np.cumsum(kept) - 1, NONE)
         pairs, all_rules = conclusions.pairs[kept], None
         if cite_all:
@@ -94,6 +103,8 @@ class HeadProposals:
             *strongest_reasons(conclusions, row_of, matcher, link_predicate),
             all_rules,
             matcher.values(conclusions.relation, distinct(pairs >> 32)),
+            entailed[kept],
+            left_out,
             offered=len(kept),
             highest=float(scores.confidence.max()),
         )
@@ -198,4 +209,5 @@ class Proposals:
             known_value_count=known_count,
             object_uses=None if uses is None else uses.item(row),
             link_returned=None if returned is None else returned.item(row),
+            entailed=head.entailed.item(row),
         )

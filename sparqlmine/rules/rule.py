@@ -120,6 +120,8 @@ class MeasuredRule:
     head_size: int
     functional_variable: str
     body_size: int | None = None
+    entailed: bool = False
+    """The rule merely follows from the ontology."""
 
     @property
     def pca_confidence(self) -> float:

@@ -46,7 +46,7 @@ def predictions_query(rule: Rule, dialect: Dialect, *, loops: bool, on_open_link
         new = query(
             "open_link",
             link="" if link in rule.body else dialect.atom(*link),
-            fact=dialect.any_fact(X, "?_known", Y),
+            fact=dialect.head_fact(X, "?_known", Y),
         )
     else:
         new = query("not_known", head=dialect.atom(*rule.head))

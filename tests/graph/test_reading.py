@@ -18,7 +18,7 @@ NAME = "urn:sparqlmine:name:"
 
 
 def read(source, **options):
-    found = sparqlmine.open_graph(source, **options).triples
+    found = sparqlmine.open_graph(source, **options).read()
     return {(s, p, o) for p in found.by_predicate for s, o in found.pairs(p)}
 
 

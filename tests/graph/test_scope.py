@@ -1,15 +1,15 @@
 """What takes part is the same from files and from a store, with either engine."""
 
+from functools import partial
+
 import pytest
-from pyoxigraph import Store
 
 import sparqlmine
 from sparqlmine.rules.rule import Atom, Rule
 from tests.support.graphs import EX
+from tests.support.sources import call, every_way
 
 TRIG = """
-@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
-@prefix dbo: <http://dbpedia.org/ontology/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
 :a :p :b, "text", [ :p :b ] ; :q :b ; dbo:type :b ; rdfs:seeAlso :b ; dbo:wikiPageRedirects :b ;
     a :A, owl:Thing ; rdfs:label "A"@en, "Ah"@de ; dbo:wikiPageWikiLink :b, :nowhere .
 :c :p "only text" ; :q :d .
@@ -19,15 +19,9 @@ TRIG = """
 """
 
 
-@pytest.fixture(params=["file-index", "file-sparql", "store-index", "store-sparql"])
+@pytest.fixture(params=every_way.args[1])
 def mine(request, tmp_path):
-    kind, engine = request.param.split("-")
-    source = tmp_path / "graph.trig"
-    source.write_text(TRIG)
-    if kind == "store":
-        path, source = source, Store()
-        source.load(path=path)
-    return lambda **options: sparqlmine.mine(source, engine=engine, min_head_size=1, **options)
+    return partial(call, sparqlmine.mine, request.param, tmp_path, TRIG, min_head_size=1)
 
 
 def test_literals_blank_nodes_and_bookkeeping_are_set_aside_and_counted(mine):
@@ -76,3 +70,14 @@ def test_the_papers_filter_drops_links_to_entities_without_a_fact(mine):
 def test_labels_follow_the_language(mine):
     for language, label in (("de", "Ah"), ("de-CH", "Ah"), ("fr", "A")):
         assert mine(language=language).graph.labels([EX + "a", EX + "b"]) == {EX + "a": label}
+
+
+def test_an_excluded_class_breaks_the_chain_to_its_superclasses(mine):
+    assert mine(exclude="ex:A").graph.class_sizes == {}
+    assert mine(exclude="ex:B").graph.class_sizes == {EX + "A": 1}
+
+
+def test_what_is_excluded_is_not_held_in_memory(mine):
+    held = mine(exclude="ex:d", include="ex:q").graph.read()
+    assert EX + "d" not in held.terms
+    assert EX + "p" not in held.by_predicate

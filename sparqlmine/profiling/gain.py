@@ -43,8 +43,11 @@ class Gain:
 def link_gain(search: Search, engine: Engine, names: Names, jobs: int) -> Gain:
     """`search` finds the rules without a link. It must have no skyline and no PCA threshold."""
     plain = {measured.rule: measured for measured in search.run(engine, jobs)}
+    context = 1 + (engine.scope.subject_class is not None)
     linked = [
-        m for m in replace(search, language=link_rules).run(engine, jobs) if len(m.rule.body) > 1
+        m
+        for m in replace(search, language=link_rules).run(engine, jobs)
+        if len(m.rule.body) > context
     ]
     gains, large = [], 0
     for measured in linked:

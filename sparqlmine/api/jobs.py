@@ -1,0 +1,112 @@
+"""The first steps of every job: choose the engine, read the graph, and check that it will do."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from sparqlmine.api.options import heads_of, jobs_of
+from sparqlmine.api.results import Summary
+from sparqlmine.counting.choice import EngineChoice, choose_engine
+from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.graph.blank_paths import blank_share_is_large, suggest_paths
+from sparqlmine.graph.graph import Graph
+from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.schema.ontology import Ontology
+
+
+@dataclass(frozen=True)
+class Job:
+    graph: Graph
+    choice: EngineChoice
+    heads: tuple[str, ...]
+    jobs: int
+    with_entailed: bool
+    mines: bool = True
+    """False if the rules are given."""
+
+    @classmethod
+    def on(cls, graph: Graph, options: Mapping[str, Any]) -> "Job":
+        jobs, heads = jobs_of(options), heads_of(graph, options)
+        choice = choose_engine(graph, options.get("engine") or "auto")
+        return cls(graph.admitting(heads), choice, heads, jobs, bool(options.get("entailed")))
+
+    def check(self, *, links: bool = False) -> None:
+        require_facts(self.graph, self.heads)
+        if links:
+            require_links(self.graph)
+
+    @cached_property
+    def ontology(self) -> Ontology:
+        return Ontology(self.graph.catalogue, self.graph.scope)
+
+    @cached_property
+    def mirrors(self) -> frozenset[str]:
+        """The relations that are left out as heads, because they only restate another."""
+        if self.with_entailed or self.heads or not self.mines:
+            return frozenset()
+        heads = {r: size for r, size in self.graph.relations.items() if self.graph.scope.is_head(r)}
+        return frozenset(self.ontology.mirrors(heads))
+
+    def listed(self, rules: list[MeasuredRule]) -> list[MeasuredRule]:
+        """The rules with the entailed ones marked, or else left out."""
+        marked = [replace(m, entailed=True) if self.ontology.entails(m.rule) else m for m in rules]
+        return marked if self.with_entailed else [m for m in marked if not m.entailed]
+
+    def summary(
+        self, notes: list[str], entailed_rules: int, predictions: Mapping[str, int]
+    ) -> Summary:
+        left_out = {
+            "entailed rules": entailed_rules,
+            "heads that restate another": len(self.mirrors),
+            **{f"predictions {why}": count for why, count in sorted(predictions.items())},
+        }
+        notes = notes + path_advice(self.graph)
+        return Summary(
+            self.graph.contents, self.choice, notes, {k: n for k, n in left_out.items() if n}
+        )
+
+
+def path_advice(graph: Graph) -> list[str]:
+    if graph.scope.paths or not blank_share_is_large(graph.scope, graph.catalogue.census()):
+        return []
+    advice = "Many edges have a blank node, and take no part unless a path through it is named"
+    if not graph.in_memory:
+        return [f"{advice}. `sparqlmine profile` suggests some."]
+    found = suggest_paths(graph.read(), graph.scope, graph.names)
+    flags = "".join(f"\n  --path {shlex.quote(one.path)}" for one in found)
+    return [f"{advice}. The commonest:{flags}"] if found else []
+
+
+def require_facts(graph: Graph, heads: Iterable[str] = ()) -> None:
+    if not graph.relations:
+        aside = ", ".join(f"{n:,} {why}" for why, n in graph.contents.set_aside.items())
+        if not graph.catalogue.census():
+            raise SparqlmineError("The source holds no triples. Check that it is the right one.")
+        raise SparqlmineError(
+            "The source holds no facts between IRIs"
+            + (f" (set aside: {aside})" if aside else "")
+            + ". "
+            + (
+                "".join(path_advice(graph))
+                or "Add the file with the facts, or check --include, --exclude and --preset."
+            )
+        )
+    if graph.scope.subject_class:
+        graph.require_class(graph.scope.subject_class)
+    for head in (*graph.scope.path_of, *heads):
+        graph.require_relation(head)
+
+
+def require_links(graph: Graph) -> None:
+    link = graph.names.short(graph.scope.link_predicate)
+    if not graph.contents.links:
+        raise SparqlmineError(
+            f"The graph has no {link} links. Add the file that holds them, name their predicate "
+            "with --link-predicate, or use `predict`, which needs none."
+        )
+    if graph.scope.link_predicate in graph.relations:
+        raise UsageError(
+            f"{link} cannot be both the link and a relation. Drop it from --include or --head."
+        )

@@ -1,0 +1,80 @@
+"""The summary of what takes part in a run, and of what does not."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from sparqlmine.graph.edges import RelationSize
+from sparqlmine.graph.names import Names
+from sparqlmine.graph.scope import Scope
+from sparqlmine.graph.triples import Tally
+
+
+@dataclass(frozen=True)
+class Contents:
+    facts: int
+    relations: int
+    links: int
+    types: int
+    classes: int
+    set_aside: Mapping[str, int]
+    """How many triples were set aside for each reason."""
+    preset: str | None
+    scope: list[str]
+    """What narrows the graph, in words."""
+
+
+def contents_of(
+    scope: Scope,
+    census: Mapping[str, Tally],
+    relations: Mapping[str, RelationSize],
+    links: int,
+    classes: Mapping[str, int],
+    preset_description: str,
+    names: Names,
+) -> Contents:
+    aside: Counter[str] = Counter()
+    for _, reason, triples in set_aside(scope, census, relations, links):
+        aside[reason] += triples
+    words = (
+        [f"preset {scope.preset}: {preset_description} (--preset none lifts it)"]
+        if scope.preset
+        else []
+    )
+    for title, patterns in (("only", scope.include), ("without", scope.exclude)):
+        if patterns:
+            words.append(f"{title} {', '.join(map(names.short, patterns.written()))}")
+    words += [f"path {path.text(names)}" for path in scope.paths]
+    if scope.subject_class:
+        words.append(f"subjects of the class {names.short(scope.subject_class)}")
+    if scope.paper_links:
+        words.append("only links whose ends each occur in a fact")
+    facts = sum(size.facts for size in relations.values())
+    types = sum(classes.values())
+    return Contents(
+        facts,
+        len(relations),
+        links,
+        types,
+        len(classes),
+        dict(sorted(aside.items())),
+        scope.preset,
+        words,
+    )
+
+
+def set_aside(
+    scope: Scope, census: Mapping[str, Tally], relations: Mapping[str, RelationSize], links: int
+) -> Iterator[tuple[str, str, int]]:
+    """Each predicate that loses triples, with the reason and their number."""
+    for predicate, tally in census.items():
+        lost = {"with literals": tally.with_literals, "with blank nodes": tally.with_blank_nodes}
+        if predicate in relations:
+            lost["with an end out of scope"] = tally.between_iris - relations[predicate].facts
+        elif predicate == scope.link_predicate:
+            lost["with an end out of scope"] = tally.between_iris - links
+        elif predicate not in (scope.type_predicate, scope.subclass_predicate):
+            lost[scope.why_not_a_relation(predicate) or "with an end out of scope"] = (
+                tally.between_iris
+            )
+        yield from ((predicate, reason, triples) for reason, triples in lost.items() if triples)

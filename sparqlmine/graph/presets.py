@@ -1,0 +1,99 @@
+"""Chooses a preset from what a graph contains, and lays it under the user's own choices."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.graph.files import open_text
+from sparqlmine.graph.names import Names
+from sparqlmine.graph.scope import Patterns, Scope
+from sparqlmine.graph.triples import Tally
+
+_LISTS = (
+    "family",
+    "relations",
+    "heads",
+    "classes",
+    "entities",
+    "exclude-relations",
+    "exclude-entities",
+)
+_IRIS = ("link-predicate", "type-predicate", "subclass-predicate", "label-source")
+_NEARLY_ALL = 0.8
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    description: str
+    lists: Mapping[str, Patterns]
+    iris: Mapping[str, str]
+
+    @classmethod
+    def parse(cls, name: str, text: str) -> "Preset":
+        try:
+            values: dict[str, Any] = tomllib.loads(text)
+            if unknown := values.keys() - {"description", *_LISTS, *_IRIS}:
+                raise ValueError(f"there is no key {min(unknown)!r}")
+            if any(isinstance(values[key], list) != (key in _LISTS) for key in values):
+                raise ValueError(f"only {', '.join(_LISTS)} take lists, and they must")
+            lists = {key: Patterns.parse(map(str, values.get(key, ())), Names()) for key in _LISTS}
+            iris = {key: Names().iri(str(values[key])) for key in _IRIS if key in values}
+        except ValueError as error:
+            raise SparqlmineError(f"The preset {name}: {error}. Mend the file.") from None
+        return cls(name, str(values.get("description", "")), lists, iris)
+
+    def suits(self, scope: Scope, census: Mapping[str, Tally]) -> bool:
+        sizes = {
+            predicate: tally.between_iris
+            for predicate, tally in census.items()
+            if predicate not in scope.reserved and predicate not in self.lists["exclude-relations"]
+        }
+        ours = sum(size for predicate, size in sizes.items() if predicate in self.lists["family"])
+        has_head = any(size and p in self.lists["heads"] for p, size in sizes.items())
+        return has_head and ours >= _NEARLY_ALL * sum(sizes.values())
+
+    def under(self, asked: Scope, chosen_roles: frozenset[str]) -> Scope:
+        """What the user included, or named in a flag, is never narrowed by a preset."""
+        lists, wanted = self.lists, asked.include
+        roles = {key.replace("-", "_"): iri for key, iri in self.iris.items()}
+        return replace(
+            asked,
+            **{role: iri for role, iri in roles.items() if role not in chosen_roles},  # type: ignore[arg-type]
+            preset=self.name,
+            only_relations=Patterns() if wanted else lists["relations"],
+            only_heads=Patterns() if wanted else lists["heads"],
+            only_classes=lists["classes"] and lists["classes"] | wanted,
+            only_entities=lists["entities"],
+            unwanted_relations=lists["exclude-relations"],
+            unwanted_entities=lists["exclude-entities"].apart_from(wanted),
+        )
+
+
+@cache
+def shipped_presets() -> dict[str, Preset]:
+    found = {
+        f.name.removesuffix(".toml"): f
+        for f in files("sparqlmine.presets").iterdir()
+        if f.name.endswith(".toml")
+    }
+    return {name: Preset.parse(name, found[name].read_text("utf-8")) for name in sorted(found)}
+
+
+def presets_for(wanted: str) -> list[Preset]:
+    """The presets among which to choose: for `auto` all, for `none` none, else the one named."""
+    shipped = shipped_presets()
+    if wanted in ("auto", "none", *shipped):
+        return [preset for name, preset in shipped.items() if wanted in ("auto", name)]
+    if not wanted.endswith(".toml"):
+        raise UsageError(
+            f"There is no preset {wanted!r}. "
+            f"Choose auto, none, {', '.join(shipped)} or a .toml file."
+        )
+    with open_text(Path(wanted)) as text:
+        return [Preset.parse(Path(wanted).stem, text.read())]

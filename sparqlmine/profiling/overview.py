@@ -1,0 +1,125 @@
+"""The first look at a graph."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sparqlmine.counting.choice import BYTES_PER_TRIPLE
+from sparqlmine.graph.blank_paths import PathSuggestion, suggest_paths
+from sparqlmine.graph.contents import Contents, set_aside
+from sparqlmine.graph.graph import Graph
+from sparqlmine.output.wording import labels_for
+from sparqlmine.prediction.companions import find_companions
+from sparqlmine.profiling.links import LinkProfile, profile_links
+from sparqlmine.schema.ontology import Ontology
+
+if TYPE_CHECKING:
+    from sparqlmine.counting.index_engine import IndexEngine
+
+_BYTES_TO_START = 200 << 20
+_LEARNING_FACTOR = 3
+_FEW_LINKED_FACTS = 0.05
+
+
+@dataclass(frozen=True)
+class RelationProfile:
+    relation: str
+    facts: int
+    subjects: int
+    objects: int
+    functionality: float
+    """Subjects over facts: 1 if each subject has one value."""
+    inverse_functionality: float
+    role: str
+    """`head`; `evidence` if it is used only in bodies; or `mirror` if it restates another."""
+
+
+@dataclass(frozen=True)
+class CompanionProfile:
+    relation: str
+    companion: str
+    kind: str
+    """`twin`, `inverse` or `symmetric`."""
+    share: float
+
+
+@dataclass(frozen=True)
+class SetAside:
+    predicate: str
+    reason: str
+    triples: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Lists have the largest first."""
+
+    contents: Contents
+    relations: list[RelationProfile]
+    companions: list[CompanionProfile]
+    classes: dict[str, int]
+    named_graphs: list[str]
+    label_languages: dict[str, int]
+    set_aside: list[SetAside]
+    paths: list[PathSuggestion]
+    links: LinkProfile | None
+    memory_bytes: dict[str, int]
+    """A rough estimate of the peak, for `mine` and for the calibrated scorer."""
+    next_command: list[str]
+    """The command and the flags to add to those of this call."""
+    labels: dict[str, str]
+    """For the relations and classes that have one."""
+
+
+def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
+    scope, contents, triples = graph.scope, graph.contents, graph.read()
+    heads = {r: size for r, size in graph.relations.items() if scope.is_head(r)}
+    mirrors = Ontology(triples, scope).mirrors(heads)
+    relations = [
+        RelationProfile(
+            relation,
+            size.facts,
+            size.subjects,
+            size.objects,
+            functionality=size.subjects / size.facts,
+            inverse_functionality=size.objects / size.facts,
+            role="mirror" if relation in mirrors else "head" if relation in heads else "evidence",
+        )
+        for relation, size in graph.relations.items()
+    ]
+    companions = [
+        CompanionProfile(
+            one, other, "symmetric" if one == other else "inverse" if inverse else "twin", share
+        )
+        for one, other, inverse, share in find_companions(engine)
+    ]
+    aside = [
+        SetAside(*row)
+        for row in set_aside(scope, triples.census(), graph.relations, contents.links)
+    ]
+    paths = suggest_paths(triples, scope, graph.names)
+    links = profile_links(engine) if contents.links and contents.facts else None
+    held = BYTES_PER_TRIPLE * sum(map(len, triples.by_predicate.values()))
+    command = [
+        "semantify" if links and links.facts_with_link_share >= _FEW_LINKED_FACTS else "predict"
+    ]
+    return Profile(
+        contents,
+        sorted(relations, key=lambda one: -one.facts),
+        sorted(companions, key=lambda one: -graph.relations[one.relation].facts),
+        classes=dict(sorted(graph.class_sizes.items(), key=lambda item: -item[1])),
+        named_graphs=sorted(graph.graphs.met),
+        label_languages=dict(
+            sorted(triples.label_choice.languages.items(), key=lambda item: (-item[1], item[0]))
+        ),
+        set_aside=sorted(aside, key=lambda one: -one.triples),
+        paths=paths,
+        links=links,
+        memory_bytes={
+            "mine": _BYTES_TO_START + held,
+            "calibrated": 2 * _BYTES_TO_START + _LEARNING_FACTOR * held,
+        },
+        next_command=command + [part for one in paths for part in ("--path", one.path)]
+        if paths or relations
+        else [],
+        labels=labels_for(graph, {*graph.relations, *graph.class_sizes}),
+    )

@@ -1,0 +1,1 @@
+"""What an ontology and aliases say about rules and predictions."""

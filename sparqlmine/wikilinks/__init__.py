@@ -1,1 +1,0 @@
-"""Analyses of the links: what they stand for, and what they add to rules."""
