@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sparqlmine.api.mining import mine, verify
     from sparqlmine.api.options import open_graph
     from sparqlmine.api.predicting import predict, semantify
+    from sparqlmine.api.publishing import publish
     from sparqlmine.api.results import Predictions, Rules
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "open_graph",
     "predict",
     "profile",
+    "publish",
     "semantify",
     "verify",
 ]
@@ -43,6 +45,7 @@ _MODULES = {
     "mining": ("mine", "verify"),
     "options": ("open_graph",),
     "predicting": ("predict", "semantify"),
+    "publishing": ("publish",),
     "results": ("Predictions", "Rules"),
 }
 

@@ -76,7 +76,7 @@ def chained(first: Ints, second: Ints) -> Ints:
     counts = np.searchsorted(sources, middles, side="right") - low
     if counts.sum() > MAX_CHAINED:
         raise SparqlmineError(
-            f"A named path or a transitive relation has more than {MAX_CHAINED:,} matches. "
+            f"A named path has more than {MAX_CHAINED:,} matches. "
             "Choose steps that do not lead through a hub, or --exclude the hub."
         )
     rows = np.repeat(np.arange(len(first)), counts)

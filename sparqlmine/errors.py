@@ -7,3 +7,11 @@ class SparqlmineError(Exception):
 
 class UsageError(SparqlmineError):
     """An option has a value that cannot be right, whatever the graph holds."""
+
+
+class EndpointError(SparqlmineError):
+    """A server failed, or gave an answer that cannot be trusted."""
+
+
+class TooHeavyError(EndpointError):
+    """A server gave up on a query. Asking for less at a time may work."""

@@ -28,6 +28,7 @@ def profile(source: Source | Graph, **options: Unpack[GraphOptions]) -> Profile:
     require_memory(graph, "A profile", "Use --include")
     if not graph.read().census():
         require_facts(graph)
+    graph.finish()
     return profile_of(graph, index_engine(graph))
 
 
@@ -40,4 +41,6 @@ def gain(source: Source | Graph, **options: Unpack[Options]) -> Gain:
     job = Job.on(graph_of(source, options), options)
     job.check(links=True)
     search = Search(closed_rules, thresholds, job.heads, with_skyline=False, mirrors=job.mirrors)
-    return link_gain(search, job.choice.start(job.graph), job.graph.names, job.jobs)
+    result = link_gain(search, job.choice.start(job.graph), job.graph.names, job.jobs)
+    job.graph.finish()
+    return result

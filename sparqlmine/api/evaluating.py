@@ -18,7 +18,7 @@ from sparqlmine.api.options import (
 )
 from sparqlmine.api.results import Predictions
 from sparqlmine.counting.choice import index_engine, require_memory
-from sparqlmine.errors import UsageError
+from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.evaluation.plots import save_plots
 from sparqlmine.evaluation.release import ReleaseReport, check_release
 from sparqlmine.graph.contents import Contents
@@ -90,7 +90,18 @@ def evaluate_release(
     graph = graph_of(later, options, GraphOptions)
     triples = graph.read()
     require_facts(graph)
-    before = None if earlier is None else open_graph(earlier, **options).read()
+    for relation in sorted({one.predicate for one in proposed}):
+        if relation not in triples.by_predicate and relation not in graph.scope.path_of:
+            raise SparqlmineError(
+                f"The later version has no {graph.names.short(relation)}, which was predicted. "
+                "Add the file that holds it, or give the same --path and --base as before."
+            )
+    graph.finish()
+    before = None
+    if earlier is not None:
+        old = open_graph(earlier, **options)
+        before = old.read()
+        old.finish()
     return check_release(proposed, triples, graph.scope, before)
 
 
@@ -123,4 +134,5 @@ def _evaluate(
         name: holdout.judge(method.without_heads(job.mirrors), job.jobs)
         for name, method in methods.items()
     }
+    graph.finish()
     return Evaluation(graph.contents, sum(map(len, holdout.hidden.values())), reports)

@@ -1,5 +1,7 @@
 """`explain`."""
 
+import unicodedata
+from difflib import get_close_matches
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
@@ -36,6 +38,7 @@ def _matching(
     if by_iri or by_label:
         return by_iri or by_label
     near = sorted({label for _, label in ends if words in _plain(label)})
+    near = near or get_close_matches(wanted, {label for _, label in ends})
     hint = (
         f"Did you mean {' or '.join(map(repr, near[:3]))}?"
         if near
@@ -45,4 +48,5 @@ def _matching(
 
 
 def _plain(label: str) -> str:
-    return label.replace("_", " ").casefold()
+    letters = unicodedata.normalize("NFKD", label.replace("_", " ").casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

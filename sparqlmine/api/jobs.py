@@ -11,6 +11,7 @@ from sparqlmine.api.results import Summary
 from sparqlmine.counting.choice import EngineChoice, choose_engine
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.blank_paths import blank_share_is_large, suggest_paths
+from sparqlmine.graph.checks import require_class, require_relation
 from sparqlmine.graph.graph import Graph
 from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.schema.ontology import Ontology
@@ -94,9 +95,9 @@ def require_facts(graph: Graph, heads: Iterable[str] = ()) -> None:
             )
         )
     if graph.scope.subject_class:
-        graph.require_class(graph.scope.subject_class)
+        require_class(graph, graph.scope.subject_class)
     for head in (*graph.scope.path_of, *heads):
-        graph.require_relation(head)
+        require_relation(graph, head)
 
 
 def require_links(graph: Graph) -> None:

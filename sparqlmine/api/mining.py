@@ -54,7 +54,9 @@ def mine(
         notes.append(
             "No rules: all that were found follow from the ontology. --entailed lists them."
         )
-    return Rules(rules, job.graph, job.summary(notes, len(found) - len(rules), {}))
+    result = Rules(rules, job.graph, job.summary(notes, len(found) - len(rules), {}))
+    job.graph.finish()
+    return result
 
 
 @dataclass(frozen=True)
@@ -107,9 +109,16 @@ def verify(
         if not _agrees(figure, value, now)
     ]
     unstated = sum(not one.figures for one in stated)
-    return Verification(
-        Rules(counted, graph, Summary(graph.contents, choice)), differences, unstated
+    lacking = sorted(relations_in((one.rule for one in stated), graph).difference(graph.relations))
+    notes = [
+        f"The graph has no {graph.names.short(r)}. Are the source and --path as they were?"
+        for r in lacking[:5]
+    ]
+    result = Verification(
+        Rules(counted, graph, Summary(graph.contents, choice, notes)), differences, unstated
     )
+    graph.finish()
+    return result
 
 
 def _agrees(figure: str, stated: str, counted: MeasuredRule) -> bool:

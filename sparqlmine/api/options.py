@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
+from pyoxigraph import NamedNode
+
+from sparqlmine.api.connecting import ConnectionOptions, connection_of
 from sparqlmine.counting.choice import EngineName
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph, Reading
-from sparqlmine.graph.graph_choice import GraphChoice
+from sparqlmine.graph.graph_choice import DEFAULT_GRAPH, GraphChoice
 from sparqlmine.graph.names import DEFAULT_BASE, Names
 from sparqlmine.graph.paths import NamedPath
 from sparqlmine.graph.presets import presets_for
@@ -18,7 +21,7 @@ Iris = str | Iterable[str]
 """One IRI or several: in full, with a known prefix, or as a table's name."""
 
 
-class GraphOptions(TypedDict, total=False):
+class GraphOptions(ConnectionOptions, total=False):
     """How a source is read. None stands for the default."""
 
     graphs: Iris | None
@@ -55,7 +58,7 @@ class Options(GraphOptions, ThresholdOptions, total=False):
 def open_graph(source: Source, **options: Unpack[GraphOptions]) -> Graph:
     """A graph that any number of calls can take as their source, and that is read only once."""
     given = _given(options, GraphOptions)
-    sources = Sources.of(source)
+    sources = Sources.of(source, connection_of(given))
     names = sources.names(given.get("base", DEFAULT_BASE).removeprefix("<").removesuffix(">"))
     if given.get("training_links", "all") not in ("all", "paper"):
         raise UsageError("--training-links must be all or paper.")
@@ -68,7 +71,9 @@ def open_graph(source: Source, **options: Unpack[GraphOptions]) -> Graph:
         subject_class=names.iri(given["subject_class"]) if "subject_class" in given else None,
         paper_links=given.get("training_links") == "paper",
     )
-    graphs = GraphChoice(map(names.iri, listed(given.get("graphs"))))
+    graphs = GraphChoice(
+        g if g == DEFAULT_GRAPH else names.iri(g) for g in listed(given.get("graphs"))
+    )
     preset = str(given.get("preset", "auto"))
     reading = Reading(
         names,
@@ -96,7 +101,7 @@ def _paths(given: Iris | Mapping[str, str] | None, names: Names) -> tuple[NamedP
 
 
 def listed(iris: Iris | None) -> list[str]:
-    return [iris] if isinstance(iris, str) else list(iris or ())
+    return [str(iris)] if isinstance(iris, str | NamedNode) else list(map(str, iris or ()))
 
 
 def graph_of(

@@ -19,6 +19,7 @@ from sparqlmine.api.options import (
 from sparqlmine.api.results import Predictions, Rules
 from sparqlmine.counting.choice import index_engine, require_memory
 from sparqlmine.counting.protocol import Engine
+from sparqlmine.graph.checks import require_class, require_relation
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.names import Names
 from sparqlmine.graph.sources import Source
@@ -126,7 +127,9 @@ def _propose(
     listed = job.listed(outcome.rules)
     summary = job.summary(notes, len(outcome.rules) - len(listed), left_out)
     run = _run(command, _settings(method, selection, graph), outcome, proposals, graph)
-    return Predictions(proposals, Rules(listed, graph, summary, on_links=on_links), run)
+    result = Predictions(proposals, Rules(listed, graph, summary, on_links=on_links), run)
+    graph.finish()
+    return result
 
 
 def _run(
@@ -170,12 +173,12 @@ def _with_rules(
 
 def _require_terms(stated: StatedRule, graph: Graph) -> None:
     for relation in sorted(relations_in([stated.rule], graph)):
-        graph.require_relation(relation)
+        require_relation(graph, relation)
     for _, predicate, value in stated.rule.body:
         if predicate == graph.scope.link_predicate:
             require_links(graph)
         elif predicate == graph.scope.type_predicate and not is_variable(value):
-            graph.require_class(value)
+            require_class(graph, value)
 
 
 def _settings(method: Method, selection: Selection, graph: Graph) -> dict[str, str]:

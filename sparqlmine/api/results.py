@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import nlargest
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
-from pyoxigraph import Store
+from pyoxigraph import Quad, RdfFormat, Store, parse
 
 from sparqlmine.counting.choice import EngineChoice
+from sparqlmine.errors import UsageError
 from sparqlmine.graph.contents import Contents
+from sparqlmine.graph.endpoint.client import Connection
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.graph_choice import PREDICTION_GRAPHS
 from sparqlmine.graph.sources import PathLike
-from sparqlmine.graph.store import open_store
 from sparqlmine.output.files import output_format, write_text
-from sparqlmine.output.named_graph import replace_graph
+from sparqlmine.output.named_graph import Target, replace_graph, target_at
 from sparqlmine.output.prediction_writing import (
     PREDICTION_FORMATS,
     Run,
@@ -56,7 +58,8 @@ class _Writable:
 
     def save(self, path: PathLike) -> None:
         """Write a file in the format of its extension. It appears whole or not at all."""
-        inputs = [file.path for file in self.graph.sources.files]
+        read = filter(None, (self.graph.sources, self.graph.reading.ontology))
+        inputs = [file.path for sources in read for file in sources.files]
         chosen = output_format(Path(path), self.formats, inputs)
         with stage(f"Writing {Path(path).name}"):
             write_text(Path(path), self.serialize(chosen))
@@ -154,9 +157,33 @@ class Predictions(_Writable):
             return predictions_as_csv(self.explanations())
         return predictions_as_turtle(self._proposals, self.run, self.wording, self.rules.describer)
 
-    def write_back(self, store: Store | PathLike, graph: str | None = None) -> str:
-        """Replace a named graph of the store with these predictions, and return its name."""
+    def write_back(self, target: Store | PathLike | None = None, graph: str | None = None) -> str:
+        """Replace a named graph with these predictions, and return its name.
+
+        The target is a store, its folder or an update URL; by default, the source.
+        """
         name = self.graph.names.iri(graph or PREDICTION_GRAPHS + self.run.command)
-        target = store if isinstance(store, Store) else open_store(Path(store), writable=True)
-        replace_graph(target, name, self.serialize("ttl"))
+        triples = (quad.triple for quad in _parsed(self.serialize("ttl")))
+        replace_graph(write_target(self.graph, target), name, triples)
         return name
+
+
+def write_target(graph: Graph, target: Store | PathLike | None) -> Target:
+    sources, client = graph.sources, graph.sources.endpoint
+    if target is None:
+        target = client.url if client else sources.folder or sources.store
+    if target is None:
+        raise UsageError(
+            "--write-back needs a store or an endpoint as the source. "
+            "Make a store with `sparqlmine load`."
+        )
+    return target_at(
+        target, client.url if client else None, client.connection if client else Connection()
+    )
+
+
+def _parsed(turtle: Iterator[str]) -> Iterator[Quad]:
+    """The first piece holds the prefixes, and each of the others whole statements."""
+    header = next(turtle)
+    while pieces := list(islice(turtle, 1000)):
+        yield from parse(header + "".join(pieces), RdfFormat.TURTLE)

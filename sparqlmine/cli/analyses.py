@@ -22,7 +22,8 @@ def profile(sources: Sources, rows: Rows = 15, as_json: AsJson = False, **option
     """Start here: what a graph holds, what will be set aside, and the command to run next."""
     graph = sparqlmine.open_graph(sources, **options)
     found = sparqlmine.profile(graph)
-    command = found.next_command[:1] + sources + as_arguments(options) + found.next_command[1:]
+    typed = [graph.sources.endpoint.name] if graph.sources.endpoint else sources
+    command = found.next_command[:1] + typed + as_arguments(options) + found.next_command[1:]
     line = (
         shlex.join(["sparqlmine", *command, "-o", "predictions.ttl"]) if found.next_command else ""
     )

@@ -15,7 +15,7 @@ Sources = Annotated[
     list[str],
     typer.Argument(
         metavar="SOURCE...",
-        help="RDF or TSV files (- is standard input), or a store's folder.",
+        help="RDF or TSV files (- is standard input), a store's folder, or an endpoint's URL.",
         show_default=False,
     ),
 ]
@@ -41,59 +41,89 @@ def _group(title: str, **flags: tuple[Any, str, str, str]) -> Flags:
 BASE = _group(
     "Reading", base=(str, "--base", "IRI", "The IRI under which a table's names are put.")
 )
-READING = BASE | _group(
-    "Reading",
-    graphs=(list[str], "--graph", "IRI", "Read only this named graph. Repeatable."),
-    preset=(
-        str,
-        "--preset",
-        "NAME",
-        "auto (unless given), none, dbpedia, wikidata or a .toml file.",
-    ),
-    ontology=(
-        list[Path],
-        "--ontology",
-        "FILE",
-        "Take axioms and labels from this file. Repeatable.",
-    ),
-    paths=(
+CONNECTING = _group(
+    "Endpoints",
+    parameters=(
         list[str],
-        "--path",
-        "NAME=PATH",
-        "Use a property path, such as a/^b, as a relation. Repeatable.",
+        "--param",
+        "NAME=VALUE",
+        "Send this with every request, such as infer=false. Repeatable.",
     ),
-    subject_class=(
-        str,
-        "--subject-class",
-        "IRI",
-        "Learn and predict only about this class's members.",
+    timeout=(
+        float,
+        "--timeout",
+        "SECONDS",
+        "The longest that one request may take; 300 unless given.",
     ),
-    include=(
-        list[str],
-        "--include",
-        "IRI",
-        "Use only this relation or namespace, such as dbo:. Repeatable.",
-    ),
-    exclude=(
-        list[str],
-        "--exclude",
-        "IRI",
-        "Leave out this relation, class, entity or namespace. Repeatable.",
-    ),
-    link_predicate=(
-        str,
-        "--link-predicate",
-        "IRI",
-        "The links' predicate; dbo:wikiPageWikiLink unless given.",
-    ),
-    type_predicate=(str, "--type-predicate", "IRI", "The types' predicate; rdf:type unless given."),
-    training_links=(
-        Literal["all", "paper"],
-        "--training-links",
-        "",
-        "paper keeps only links whose ends each occur in a fact.",
-    ),
-    language=(str, "--lang", "TAG", "The language of labels; en unless given."),
+    connections=(int, "--connections", "N", "The most requests at a time; 2 unless given."),
+)
+READING = (
+    BASE
+    | CONNECTING
+    | _group(
+        "Reading",
+        graphs=(
+            list[str],
+            "--graph",
+            "IRI",
+            "Read only this named graph, or `default`. Repeatable.",
+        ),
+        preset=(
+            str,
+            "--preset",
+            "NAME",
+            "auto (unless given), none, dbpedia, wikidata or a .toml file.",
+        ),
+        ontology=(
+            list[Path],
+            "--ontology",
+            "FILE",
+            "Take axioms and labels from this file. Repeatable.",
+        ),
+        paths=(
+            list[str],
+            "--path",
+            "NAME=PATH",
+            "Use a property path, such as a/^b, as a relation. Repeatable.",
+        ),
+        subject_class=(
+            str,
+            "--subject-class",
+            "IRI",
+            "Learn and predict only about this class's members.",
+        ),
+        include=(
+            list[str],
+            "--include",
+            "IRI",
+            "Use only this relation or namespace, such as dbo:. Repeatable.",
+        ),
+        exclude=(
+            list[str],
+            "--exclude",
+            "IRI",
+            "Leave out this relation, class, entity or namespace. Repeatable.",
+        ),
+        link_predicate=(
+            str,
+            "--link-predicate",
+            "IRI",
+            "The links' predicate; dbo:wikiPageWikiLink unless given.",
+        ),
+        type_predicate=(
+            str,
+            "--type-predicate",
+            "IRI",
+            "The types' predicate; rdf:type unless given.",
+        ),
+        training_links=(
+            Literal["all", "paper"],
+            "--training-links",
+            "",
+            "paper keeps only links whose ends each occur in a fact.",
+        ),
+        language=(str, "--lang", "TAG", "The language of labels; en unless given."),
+    )
 )
 THRESHOLDS = _group(
     "Rules",
@@ -147,7 +177,7 @@ def as_arguments(options: dict[str, Any]) -> list[str]:
         part
         for name, given in options.items()
         for value in (given if isinstance(given, list) else [given])
-        if value is not None
+        if value is not None and name != "parameters"  # which may hold a key
         for part in (_FLAG_OF[name], str(value))
     ]
 

@@ -23,6 +23,7 @@ for command in (
     analyses.gain,
     predictions.predict,
     predictions.explain,
+    predictions.publish,
 ):
     app.command()(command)
 app.add_typer(evaluations.app, name="evaluate")
@@ -46,7 +47,7 @@ def _main(
 def run() -> NoReturn:
     """Exit with 0 for success, 1 for a failure, 2 for wrong usage and 130 for Ctrl-C."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up too
-    sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")  # type: ignore[union-attr]
     # Rules and predictions are many small objects without cycles, which the collector only rescans.
     gc.set_threshold(200_000, 50, 100)
     # A thread that returns from a short kernel would otherwise wait 5 ms for the interpreter.

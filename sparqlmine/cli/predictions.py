@@ -1,4 +1,4 @@
-"""The commands `semantify`, `predict` and `explain`."""
+"""The commands `semantify`, `predict`, `explain` and `publish`."""
 
 from collections.abc import Callable
 from itertools import islice
@@ -10,6 +10,7 @@ import typer
 import sparqlmine
 from sparqlmine.cli import flags
 from sparqlmine.cli.flags import AsJson, Seed, Sources, with_flags
+from sparqlmine.cli.progress import remark
 from sparqlmine.cli.reporting import (
     BEST_FEW,
     check_output,
@@ -49,7 +50,7 @@ def _proposing(name: str, description: str) -> Callable[..., None]:
             Path | None, typer.Option(help="Save the rules as .tsv or .ttl.")
         ] = None,
         write_back: Annotated[
-            bool, typer.Option("--write-back", help="Put the predictions in a graph of the store.")
+            bool, typer.Option("--write-back", help="Put the predictions in a graph of the source.")
         ] = False,
         output_graph: Annotated[
             str | None,
@@ -58,22 +59,32 @@ def _proposing(name: str, description: str) -> Callable[..., None]:
                 help=f"For --write-back; urn:sparqlmine:predictions:{name} unless given.",
             ),
         ] = None,
+        update_url: Annotated[
+            str | None,
+            typer.Option(metavar="URL", help="For --write-back, if updates have their own URL."),
+        ] = None,
         seed: Seed = 0,
         as_json: AsJson = False,
         **options: Any,
     ) -> None:
-        check_output(output, sparqlmine.Predictions.formats, [*sources, rules])
-        check_output(save_rules, sparqlmine.Rules.formats, [*sources, rules])
+        inputs = [*sources, rules, *(options["ontology"] or ())]
+        check_output(output, sparqlmine.Predictions.formats, inputs)
+        check_output(save_rules, sparqlmine.Rules.formats, inputs)
         if output and save_rules and output.resolve() == save_rules.resolve():
             raise UsageError("-o and --save-rules name the same file. Choose two names.")
         if output_graph and not write_back:
             raise UsageError("--output-graph goes with --write-back. Add that.")
-        if write_back and not Path(sources[0]).is_dir():
-            raise UsageError(
-                "--write-back needs a store as the source. Make one with `sparqlmine load`."
-            )
+        if update_url and not write_back:
+            raise UsageError("--update-url goes with --write-back. Add that.")
+        source = sparqlmine.open_graph(sources, **{key: options.pop(key) for key in flags.READING})
+        if write_back:  # refuse before the work, not after it
+            from sparqlmine.api.results import write_target
+            from sparqlmine.output.named_graph import require_ours
+
+            wanted = source.names.iri(output_graph or f"urn:sparqlmine:predictions:{name}")
+            require_ours(write_target(source, update_url), wanted)
         found: sparqlmine.Predictions = getattr(sparqlmine, name)(
-            sources,
+            source,
             rules=rules,
             scorer=scorer,
             min_confidence=min_confidence,
@@ -84,14 +95,14 @@ def _proposing(name: str, description: str) -> Callable[..., None]:
         )
         deliver(found.rules, save_rules, None)
         deliver(found, output, None if as_json or write_back else format)
-        graph = found.write_back(sources[0], output_graph) if write_back else None
+        graph = found.write_back(update_url, output_graph) if write_back else None
         if as_json:
             figures = {
                 "rules": len(found.rules),
                 "predictions": len(found),
                 "scorer": found.run.scorer,
             }
-            print_json(summary_figures(found.summary) | figures)
+            print_json(summary_figures(found) | figures)
         _summarize(found, min_confidence, [output, graph and f"the graph <{graph}>"], save_rules)
 
     command.__name__, command.__doc__ = name, description
@@ -138,3 +149,23 @@ def explain(
         print_json({"predictions": found})
     else:
         print("\n\n".join(map(str, found)))
+
+
+@with_flags(flags.CONNECTING)
+def publish(
+    predictions: Annotated[Path, typer.Argument(help="A .ttl file of predictions.")],
+    target: Annotated[str, typer.Argument(help="A store's folder, or an endpoint's update URL.")],
+    output_graph: Annotated[
+        str | None,
+        typer.Option(metavar="IRI", help="urn:sparqlmine:predictions:COMMAND unless given."),
+    ] = None,
+    query_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="If the update URL answers no queries.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Put predictions in a named graph, in place of those of an earlier run."""
+    graph = sparqlmine.publish(
+        predictions, target, output_graph=output_graph, query_url=query_url, **options
+    )
+    remark(f"Published to the graph <{graph}>")

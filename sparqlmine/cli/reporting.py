@@ -74,8 +74,10 @@ def summarize(summary: Summary, lines: Mapping[str, str], best: Iterable[str] = 
         remark(note)
 
 
-def summary_figures(summary: Summary) -> dict[str, Any]:
+def summary_figures(result: Rules | Predictions) -> dict[str, Any]:
+    summary, endpoint = result.summary, result.graph.sources.endpoint
     return {
+        "requests": endpoint.requests if endpoint else 0,
         **asdict(summary.contents),
         "engine": summary.engine.name,
         "notes": summary.notes,

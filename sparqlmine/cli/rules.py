@@ -19,17 +19,27 @@ from sparqlmine.cli.reporting import (
     summary_figures,
 )
 
+_NOT_FOR_LOADING = ("ontology", "paths", "subject_class", "training_links")
 
-@with_flags(flags.BASE)
+
+@with_flags({name: flag for name, flag in flags.READING.items() if name not in _NOT_FOR_LOADING})
 def load(
     sources: Sources,
     store: Annotated[
         Path, typer.Option(metavar="DIR", help="The store's folder; made if need be.")
     ],
+    of_class: Annotated[
+        str | None,
+        typer.Option(
+            "--class", metavar="IRI", help="Take only a slice, around this class's members."
+        ),
+    ] = None,
+    limit: Annotated[int, typer.Option(metavar="N", help="The most members in a slice.")] = 5000,
+    seed: Annotated[int, typer.Option(help="Chooses a slice's members.")] = 0,
     **options: Any,
 ) -> None:
-    """Add files to a persistent Oxigraph store, which any command then takes as its source."""
-    triples = sparqlmine.load(sources, store, **options)
+    """Add files, or a slice of an endpoint, to an Oxigraph store that any command can then read."""
+    triples = sparqlmine.load(sources, store, of_class=of_class, limit=limit, seed=seed, **options)
     remark(f"Loaded {counted(triples, 'triple')} into {store}")
 
 
@@ -50,11 +60,11 @@ def mine(
 
     The defaults are AMIE's: --min-head-size 100, --min-head-coverage 0.01 and --min-pca 0.1.
     """
-    check_output(output, sparqlmine.Rules.formats, sources)
+    check_output(output, sparqlmine.Rules.formats, [*sources, *(options["ontology"] or ())])
     rules = sparqlmine.mine(sources, standard_confidence=standard_confidence, **options)
     deliver(rules, output, None if as_json else format)
     if as_json:
-        print_json(summary_figures(rules.summary) | {"rules": len(rules)})
+        print_json(summary_figures(rules) | {"rules": len(rules)})
     summarize(
         rules.summary,
         {"Rules": f"{len(rules):,}" + (f", written to {output}" if output else "")},
@@ -76,7 +86,7 @@ def verify(
     **options: Any,
 ) -> None:
     """Count a rule file again with SPARQL and show what differs. Exits with 1 if anything does."""
-    check_output(output, sparqlmine.Rules.formats, [rules, *sources])
+    check_output(output, sparqlmine.Rules.formats, [rules, *sources, *(options["ontology"] or ())])
     result = sparqlmine.verify(rules, sources, **options)
     deliver(result.rules, output, "tsv" if result.unstated and not as_json else None)
     differing = len({difference.rule for difference in result.differences})

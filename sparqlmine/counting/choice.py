@@ -10,10 +10,8 @@ from sparqlmine.arrays import joined, unpack
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.counting.sparql_engine import SparqlEngine
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.graph.database import count
 from sparqlmine.graph.graph import Graph
 from sparqlmine.progress import stage
-from sparqlmine.templates import query
 
 if TYPE_CHECKING:
     from sparqlmine.counting.index_engine import IndexEngine
@@ -49,7 +47,7 @@ def require_memory(graph: Graph, who: str, remedy: str) -> None:
     if not fits_in_memory(graph):
         raise SparqlmineError(
             f"{who} needs the edges in memory, and they would not fit. {remedy}, "
-            "or load a part of the graph into a store of its own."
+            "or take a slice of the graph with `sparqlmine load --class`."
         )
 
 
@@ -75,8 +73,8 @@ def choose_engine(graph: Graph, wanted: EngineName) -> EngineChoice:
 
 
 def fits_in_memory(graph: Graph) -> bool:
-    if graph.database is None or graph.in_memory or not hasattr(os, "sysconf"):
+    if graph.database is None or graph.was_read or not hasattr(os, "sysconf"):
         return True
     most = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // BYTES_PER_TRIPLE
     with stage("Sizing up the graph"):
-        return count(graph.database, query("triple_count", limit=str(most))) < most
+        return graph.has_fewer_triples_than(most)

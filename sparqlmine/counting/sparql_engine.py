@@ -1,24 +1,34 @@
 """The engine that counts with SPARQL COUNT queries alone."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
+from typing import TypeVar
 
 from sparqlmine.counting.protocol import (
+    UNLIMITED,
     Refinement,
     functional_variable,
     step,
     typed,
     typed_variants,
 )
-from sparqlmine.graph.database import batches
+from sparqlmine.errors import TooHeavyError
+from sparqlmine.graph.database import Row, batches
 from sparqlmine.graph.edges import RelationSize
+from sparqlmine.graph.names import Names
 from sparqlmine.graph.scope import Scope
+from sparqlmine.graph.splitting import counting, whole_or_in_parts
 from sparqlmine.graph.view import View
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure, count_query, pairs_pattern
+from sparqlmine.rules.syntax import rule_text
 from sparqlmine.templates import query
 
 COUNTS_PER_QUERY = 20
+_FENCE = 2_000_000_000
+Result = TypeVar("Result")
 
 
 class SparqlEngine:
@@ -34,57 +44,126 @@ class SparqlEngine:
     def refine(self, rule: Rule, refinement: Refinement, min_support: int) -> dict[Rule, int]:
         if refinement is Refinement.TYPES:
             return {
-                typed(rule, self.scope.type_predicate, *classes): support
-                for classes, support in self._class_pairs(rule, Measure.SUPPORT).items()
-                if support >= min_support and self._classes.issuperset(classes)
+                typed(rule, self.scope.type_predicate, c, d): support
+                for (c, d), support in self._class_pairs(rule, Measure.SUPPORT, min_support).items()
+                if self._classes.issuperset((c, d))
             }
-        found = self._paths(rule) if refinement is Refinement.PATH else self._closings(rule)
+        find = self._paths if refinement is Refinement.PATH else self._closings
         return {
             rule.extended(*atoms): support
-            for atoms, support in found.items()
-            if support >= min_support and atoms[0] != rule.head and atoms[0] not in rule.body
+            for atoms, support in find(rule, min_support).items()
+            if atoms[0] != rule.head and atoms[0] not in rule.body
         }
 
     def count(
         self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int] | None = None
     ) -> list[int]:
+        limits = limits or [UNLIMITED] * len(rules)
         counts: dict[int, int] = {}
         for common, places in typed_variants(rules, self.scope.type_predicate).items():
-            by_classes = self._class_pairs(common, measure)
+            by_classes = self._class_pairs(common, measure, 1)
             counts |= {place: by_classes.get(classes, 0) for place, classes in places.items()}
         for batch in batches([p for p in range(len(rules)) if p not in counts], COUNTS_PER_QUERY):
-            parts = []
-            for place in batch:
-                rule, limit = rules[place], limits[place] if limits else None
-                text = count_query(
-                    rule, measure, functional_variable(self, rule), self._dialect, limit
+            parts = [
+                query(
+                    "batch_count",
+                    count=self._count_query(rules[place], measure, limits[place], ""),
+                    place=str(place),
                 )
-                parts.append(query("batch_count", count=text, place=str(place)))
-            rows = self._select(query("batch", counts="\nUNION\n".join(parts)))
-            counts |= {int(place): int(count) for place, count in rows}
+                for place in batch
+            ]
+            try:
+                rows = self._select(query("batch", counts="\nUNION\n".join(parts)), len(batch))
+                counts |= {int(place): int(count) for place, count in rows if count}
+            except TooHeavyError:
+                pass
+            counts |= {
+                p: self._count_alone(rules[p], measure, limits[p]) for p in batch if p not in counts
+            }
         return [counts[place] for place in range(len(rules))]
 
-    def _pairs(self, rule: Rule, measure: Measure = Measure.SUPPORT) -> str:
-        return pairs_pattern(rule, measure, functional_variable(self, rule), self._dialect)
+    def split(self, ask: Callable[[str], Result], atom: Atom, variable: str) -> Iterator[Result]:
+        """Ask once; or if that is too heavy, for a few entities of an atom's end at a time."""
 
-    def _closings(self, rule: Rule) -> dict[tuple[Atom, ...], int]:
-        text = query(
-            "closing_supports",
-            pairs=self._pairs(rule),
-            forward=self._dialect.any_fact(X, "?a", Y),
-            backward=self._dialect.any_fact(Y, "?a_back", X),
+        def entities() -> list[str]:
+            pattern = f"{self._dialect.atom(*atom)} {self._dialect.guard(variable)}"
+            return [
+                iri for (iri,) in self._select(query("ends", variable=variable, pattern=pattern))
+            ]
+
+        return whole_or_in_parts(ask, variable, entities)
+
+    def _split(
+        self, ask: Callable[[str], Result], rule: Rule, measure: Measure, what: str
+    ) -> Iterator[Result]:
+        """Each pair has one functional end, so the counts of the parts add up."""
+        variable = functional_variable(self, rule)
+        atoms = rule.body if measure is Measure.BODY_SIZE else (rule.head,)
+        name = measure.value.replace("_", " ").replace("pca", "PCA")
+        with counting(f"the {name} of {what}`{rule_text(rule, Names().short).strip()}`"):
+            yield from self.split(ask, next(a for a in atoms if variable in a.variables), variable)
+
+    def _count_query(self, rule: Rule, measure: Measure, limit: int, within: str) -> str:
+        return count_query(
+            rule, measure, functional_variable(self, rule), self._dialect, limit, within
         )
-        rows = self._select(text)
-        return {(step(X, a or back, Y, backward=not a),): int(n) for a, back, n in rows}
 
-    def _paths(self, rule: Rule) -> dict[tuple[Atom, ...], int]:
-        steps, start = min((self._first_steps[end][rule.head.predicate], end) for end in (X, Y))
+    def _count_alone(self, rule: Rule, measure: Measure, limit: int) -> int:
+        def ask(within: str) -> int:
+            return self.view.database.count(self._count_query(rule, measure, limit, within))
+
+        total = 0
+        for part in self._split(ask, rule, measure, ""):
+            if (total := total + part) >= limit:
+                break
+        return total
+
+    def _grouped(
+        self, template: str, rule: Rule, measure: Measure, least: int, **parts: str
+    ) -> dict[Row, int]:
+        """The groups of a query on the rule's pairs whose count reaches `least`."""
+
+        def ask(within: str) -> list[Row]:
+            pairs = pairs_pattern(
+                rule, measure, functional_variable(self, rule), self._dialect, within
+            )
+            having = "" if within or least < 2 else f"HAVING (COUNT(*) >= {least})"
+            return self._select(query(template, pairs=pairs, having=having, **parts))
+
+        totals: Counter[Row] = Counter()
+        for rows in self._split(ask, rule, measure, "the refinements of "):
+            totals.update({row[:-1]: int(row[-1]) for row in rows})
+        return {group: total for group, total in totals.items() if total >= least}
+
+    def _closings(self, rule: Rule, least: int) -> dict[tuple[Atom, ...], int]:
+        fact = self._dialect.any_fact
+        found = self._grouped(
+            "closing_supports",
+            rule,
+            Measure.SUPPORT,
+            least,
+            forward=fact(X, "?a", Y),
+            backward=fact(Y, "?a_back", X),
+        )
+        return {(step(X, a or back, Y, backward=not a),): n for (a, back), n in found.items()}
+
+    def _paths(self, rule: Rule, least: int) -> dict[tuple[Atom, ...], int]:
+        steps, start = min(
+            (self._first_steps[end].get(rule.head.predicate, 0), end) for end in (X, Y)
+        )
         end, fact = Y if start == X else X, self._dialect.any_fact
         # Hashing an edge costs about as much as looking up one second step.
-        hashed = steps > 2 * sum(size.facts for size in self.relations.values())
-        text = query(
+        hashed = self.view.database.is_oxigraph and steps > 2 * sum(
+            size.facts for size in self.relations.values()
+        )
+        found = self._grouped(
             "path_supports_hashed" if hashed else "path_supports",
-            pairs=self._pairs(rule),
+            rule,
+            Measure.SUPPORT,
+            least,
+            fence=f"LIMIT {_FENCE}"
+            if 0 < steps < _FENCE // 2 and not self.view.database.is_oxigraph
+            else "",
             first=fact(start, "?a", Z, Z),
             first_back=fact(Z, "?a_back", start, Z),
             second=fact(Z, "?b", end),
@@ -94,18 +173,15 @@ class SparqlEngine:
             (
                 step(start, a or a_back, Z, backward=not a),
                 step(Z, b or b_back, end, backward=not b),
-            ): int(n)
-            for a, a_back, b, b_back, n in self._select(text)
+            ): n
+            for (a, a_back, b, b_back), n in found.items()
         }
 
-    def _class_pairs(self, rule: Rule, measure: Measure) -> dict[tuple[str, str], int]:
-        text = query(
-            "class_pairs",
-            pairs=self._pairs(rule, measure),
-            x_type=self._dialect.member(X, "?c"),
-            y_type=self._dialect.member(Y, "?d"),
+    def _class_pairs(self, rule: Rule, measure: Measure, least: int) -> dict[Row, int]:
+        member = self._dialect.member
+        return self._grouped(
+            "class_pairs", rule, measure, least, x_type=member(X, "?c"), y_type=member(Y, "?d")
         )
-        return {(x_class, y_class): int(n) for x_class, y_class, n in self._select(text)}
 
     @cached_property
     def _classes(self) -> set[str]:
@@ -114,7 +190,8 @@ class SparqlEngine:
     @cached_property
     def _first_steps(self) -> dict[str, dict[str, int]]:
         """For each end and relation, how many rows the first step of a path query yields."""
-        fact, steps = self._dialect.any_fact, {}
+        fact = self._dialect.any_fact
+        steps: dict[str, dict[str, int]] = {X: {}, Y: {}}
         for end in (X, Y):
             text = query(
                 "fan_out",
@@ -123,5 +200,6 @@ class SparqlEngine:
                 incoming=fact(Z, "?a", end, Z),
                 fact=fact(X, "?h", Y),
             )
-            steps[end] = {relation: int(total) for relation, total in self._select(text)}
+            with suppress(TooHeavyError):  # it only guides the choice of a query
+                steps[end] = {relation: int(total) for relation, total in self._select(text)}
         return steps

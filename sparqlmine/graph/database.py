@@ -1,16 +1,17 @@
 """Anything that answers SPARQL, and the questions about a whole graph that are put to it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 from pyoxigraph import Quad
 
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.labels import LABEL_PREDICATES, LabelChoice
-from sparqlmine.graph.names import Names
+from sparqlmine.graph.names import RDF, Names
 from sparqlmine.graph.reading import TripleReader
 from sparqlmine.graph.scope import Scope
+from sparqlmine.graph.splitting import counting, in_parts, whole_or_in_parts
 from sparqlmine.graph.triples import Tally, Triples
 from sparqlmine.templates import iri_list, query
 
@@ -20,15 +21,28 @@ Item = TypeVar("Item")
 
 
 class Database(Protocol):
-    def select(self, text: str) -> list[Row]:
-        """All solutions of a SELECT query. Any thread may call it."""
+    """Any thread may call it. A query that is too heavy raises TooHeavyError."""
 
-    def quads(self, predicates: Sequence[str] | None = None) -> Iterator[Quad]:
-        """Every triple of the chosen graphs, or only those of some predicates."""
+    @property
+    def is_oxigraph(self) -> bool: ...
 
+    def select(self, text: str, rows: int | None = None) -> list[Row]:
+        """All solutions of a query, which must be distinct. `rows` is their number, if known."""
 
-def count(database: Database, text: str) -> int:
-    return int(database.select(text)[0][0])
+    def count(self, text: str) -> int:
+        """The one number of a COUNT query."""
+
+    def quads(self, predicates: Sequence[str]) -> Iterator[Quad]:
+        """The triples of some predicates, at least those without a literal."""
+
+    def can_name(self, iri: str) -> bool:
+        """False for an IRI that came invalid and was mended, so that no query matches it."""
+
+    def resume(self, state: object) -> None:
+        """Where answers are dear, keep them, and reuse those kept while `state` was the same."""
+
+    def finish(self) -> None:
+        """Drop the answers that were kept."""
 
 
 def batches(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:
@@ -36,29 +50,51 @@ def batches(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
+def by_predicate(
+    database: Database, variable: str, text: Callable[[str], str]
+) -> Iterator[list[Row]]:
+    """The rows of a query grouped by predicate: at once, or else a few predicates at a time."""
+
+    def predicates() -> list[str]:
+        return [predicate for (predicate,) in database.select(query("predicates"))]
+
+    return whole_or_in_parts(lambda within: database.select(text(within)), variable, predicates, 16)
+
+
 class DatabaseCatalogue:
     """The `Catalogue` of a graph that stays in its database."""
 
-    def __init__(self, database: Database, language: str) -> None:
+    def __init__(self, database: Database, scope: Scope, language: str) -> None:
+        self._scope = scope
         self._database, self._language = database, language
         self._census: dict[str, Tally] | None = None
 
     def census(self) -> dict[str, Tally]:
         if self._census is None:
             kinds: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
-            for predicate, kind, triples in self._database.select(query("census")):
-                kinds[predicate][int(kind)] = int(triples)
+            with counting("the triples of each predicate"):
+                for rows in by_predicate(
+                    self._database, "?p", lambda within: query("census", within=within)
+                ):
+                    for predicate, kind, triples in rows:
+                        kinds[predicate][int(kind)] = int(triples)
             self._census = {predicate: Tally(*kinds[predicate]) for predicate in sorted(kinds)}
+            self._database.resume(self._census)
         return self._census
 
     def part(self, predicates: Iterable[str]) -> Triples:
-        reader = TripleReader(Scope(), Names(), GraphChoice(), self._language, lambda steps: None)
-        reader.read_quads(self._database.quads([p for p in predicates if p in self.census()]))
+        reader = TripleReader(
+            self._scope, Names(), GraphChoice(), self._language, lambda steps: None
+        )
+        reader.read_quads(self._database.quads(list(filter(self._has, predicates))))
         return reader.finish()
 
     def instances(self, of_class: str) -> list[str]:
+        if not self._has(RDF + "type") or of_class in self._scope.exclude:
+            return []
         member = f"?x a {iri_list([of_class])} FILTER(isIRI(?x))"
-        return sorted(iri for (iri,) in self._database.select(query("members", member=member)))
+        rows = self._database.select(query("members", member=member))
+        return sorted(iri for (iri,) in rows if iri not in self._scope.exclude)
 
     def labels(self, iris: Iterable[str]) -> dict[str, str]:
         wanted = sorted(iris)
@@ -69,15 +105,30 @@ class DatabaseCatalogue:
         others = {row[0] for row in self._about("namesakes", wanted)}
         return self._offered(sorted({*wanted, *others})).namesakes(wanted) if others else set()
 
+    def mentions(self, iri: str) -> bool:
+        return bool(self._database.count(query("mentions", iri=iri_list([iri]))))
+
+    def _has(self, predicate: str) -> bool:
+        return predicate in self.census() and self._scope.is_read(predicate)
+
     def _offered(self, iris: list[str]) -> LabelChoice:
         choice = LabelChoice(self._language)
         for row in self._about("labels", iris):
-            choice.offer(*row)
+            if row[0] not in self._scope.exclude:
+                choice.offer(*row)
         return choice
 
     def _about(self, template: str, iris: list[str]) -> Iterator[Row]:
-        if predicates := iri_list((p for p in LABEL_PREDICATES if p in self.census()), ", "):
-            for batch in batches(iris):
-                yield from self._database.select(
-                    query(template, iris=iri_list(batch), predicates=predicates)
+        if predicates := iri_list(
+            (p for p in LABEL_PREDICATES if p in self.census() and p not in self._scope.exclude),
+            ", ",
+        ):
+
+            def ask(some: Sequence[str]) -> list[Row]:
+                return self._database.select(
+                    query(template, iris=iri_list(some), predicates=predicates)
                 )
+
+            with counting("the labels"):
+                for rows in in_parts(ask, list(filter(self._database.can_name, iris))):
+                    yield from rows

@@ -37,6 +37,7 @@ class Edges:
     """The sorted ids of each class's members, those of its subclasses included."""
     heads: Patterns
     """The relations whose facts explain a link; empty for all."""
+    paper_links: bool
 
     @cached_property
     def relations(self) -> dict[str, RelationSize]:
@@ -73,9 +74,12 @@ class Edges:
     def without(self, hidden: Mapping[str, Ints]) -> "Edges":
         """The same graph less some facts, given as sorted pairs for each relation."""
         facts = {r: k[~contains(hidden[r], k)] if r in hidden else k for r, k in self.facts.items()}
-        return replace(
-            self, facts={relation: keys for relation, keys in facts.items() if len(keys)}
+        facts = {relation: keys for relation, keys in facts.items() if len(keys)}
+        # A link that outlived the last fact of one of its ends would betray the hidden fact.
+        links = (
+            _between_facts(self.links, facts, len(self.terms)) if self.paper_links else self.links
         )
+        return replace(self, facts=facts, links=links)
 
 
 def scoped_edges(triples: Triples, scope: Scope) -> Edges:
@@ -99,12 +103,23 @@ def scoped_edges(triples: Triples, scope: Scope) -> Edges:
     }
     links = in_scope(triples.of(scope.link_predicate))
     if scope.paper_links:
-        in_a_fact = np.zeros(len(triples.terms), bool)
-        for keys in facts.values():
-            in_a_fact[np.concatenate(unpack(keys))] = True
-        sources, targets = unpack(links)
-        links = links[in_a_fact[sources] & in_a_fact[targets]]
-    return Edges(triples.terms, facts, links, _members(triples, scope, entity), scope.heads)
+        links = _between_facts(links, facts, len(triples.terms))
+    return Edges(
+        triples.terms,
+        facts,
+        links,
+        _members(triples, scope, entity),
+        scope.heads,
+        scope.paper_links,
+    )
+
+
+def _between_facts(links: Ints, facts: Mapping[str, Ints], entities: int) -> Ints:
+    in_a_fact = np.zeros(entities, bool)
+    for keys in facts.values():
+        in_a_fact[np.concatenate(unpack(keys))] = True
+    sources, targets = unpack(links)
+    return links[in_a_fact[sources] & in_a_fact[targets]]
 
 
 def _members(triples: Triples, scope: Scope, entity: Flags) -> dict[str, Ints]:

@@ -1,14 +1,16 @@
 """A source seen through a scope. It is read no sooner and no further than a job needs."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property
 
-from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.errors import TooHeavyError
+from sparqlmine.graph.checks import check_scope
 from sparqlmine.graph.contents import Contents, contents_of
 from sparqlmine.graph.database import Database, DatabaseCatalogue
 from sparqlmine.graph.edges import Edges, RelationSize, scoped_edges
+from sparqlmine.graph.endpoint.database import EndpointDatabase
+from sparqlmine.graph.endpoint.reading import read_endpoint
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.index import Index
 from sparqlmine.graph.names import Names
@@ -21,6 +23,7 @@ from sparqlmine.graph.store import StoreDatabase
 from sparqlmine.graph.triples import Catalogue, Triples
 from sparqlmine.graph.view import View, view_in_place, view_of_copy
 from sparqlmine.progress import stage
+from sparqlmine.templates import query
 
 
 @dataclass(frozen=True)
@@ -37,18 +40,53 @@ class Reading:
     """The fields of `scope` that were given, and that a preset must leave alone."""
     ontology: Sources | None
 
+    @property
+    def scope_while_reading(self) -> Scope:
+        """A preset is chosen only afterwards, so the predicates that one may need are kept."""
+        roles = {iri for preset in self.presets for iri in preset.iris.values()}
+        return replace(self.scope, named=self.scope.named | roles)
+
 
 class Graph:
     """Made by `open_graph`. Pass one to several functions, and it is read only once."""
 
-    def __init__(self, sources: Sources, reading: Reading) -> None:
+    def __init__(self, sources: Sources, reading: Reading, like: "Graph | None" = None) -> None:
+        """`like` is the same source under another scope, whose reading is not repeated."""
         self.sources, self.reading = sources, reading
         self.names, self.graphs = reading.names, reading.graphs
-        self._triples: Triples | None = None
-        self.database: Database | None = None
-        if sources.store is not None:
-            self.database = StoreDatabase(sources.store, self.graphs)
+        self._triples: Triples | None = like._triples if like else None
+        self.database: Database | None = like.database if like else sources.database(self.graphs)
+        self._in_place: DatabaseCatalogue | None = like._in_place if like else None
+        self._fewer: dict[int, bool] = {}
+        if self.database is not None and not like:
             self.graphs.require_all_met()
+            self._in_place = DatabaseCatalogue(
+                self.database, reading.scope_while_reading, reading.language
+            )
+
+    @property
+    def was_read(self) -> bool:
+        return self._triples is not None
+
+    def has_fewer_triples_than(self, most: int) -> bool:
+        """Asks the database. One that cannot even count that far has too many."""
+        if self.database is not None and most not in self._fewer:
+            try:
+                self._fewer[most] = self._size(self.database, most) < most
+            except TooHeavyError:
+                self._fewer[most] = False
+        return self._fewer.get(most, True)
+
+    def _size(self, database: Database, most: int) -> int:
+        asked = self.reading.scope
+        if self._in_place is None or not (asked.include or asked.exclude):
+            return database.count(query("triple_count", limit=str(most)))
+        return sum(sum(tally) for p, tally in self._in_place.census().items() if asked.is_read(p))
+
+    def finish(self) -> None:
+        """A run is complete, so the answers kept for resuming it can go."""
+        if self.database is not None:
+            self.database.finish()
 
     @cached_property
     def countable_in_place(self) -> bool:
@@ -65,12 +103,16 @@ class Graph:
             asked.subclass_predicate,
             *(p.iris.get("subclass-predicate", "") for p in self.reading.presets),
         }
-        chains |= {step.predicate for path in asked.paths for step in path.steps}
-        catalogue = DatabaseCatalogue(self.database, self.reading.language)
+        chains |= asked.steps.iris
         roles = {asked.link_predicate, asked.type_predicate, *chains}
         if any(role in asked.exclude for role in roles):
             return False
-        return not catalogue.part(chains).matching(asked.exclude).any()
+        nodes = (
+            node
+            for quad in self.database.quads(sorted(chains - {""}))
+            for node in (quad.subject, quad.object)
+        )
+        return not any(getattr(node, "value", "") in asked.exclude for node in nodes)
 
     @property
     def in_memory(self) -> bool:
@@ -81,11 +123,11 @@ class Graph:
         if self._triples is None:
             with stage("Reading triples") as advance:
                 reading = self.reading
-                # A preset is chosen only afterwards, so the predicates that one may need are kept.
-                roles = {iri for preset in reading.presets for iri in preset.iris.values()}
-                scope = replace(reading.scope, named=reading.scope.named | roles)
+                scope = reading.scope_while_reading
                 reader = TripleReader(scope, self.names, self.graphs, reading.language, advance)
-                if self.database is not None:
+                if isinstance(self.database, EndpointDatabase) and self._in_place is not None:
+                    read_endpoint(self.database, self._in_place.census(), scope, reader)
+                elif isinstance(self.database, StoreDatabase):
                     reader.read_quads(self.database.quads())
                 elif self.sources.files:
                     for number, file in enumerate(self.sources.files):
@@ -94,15 +136,20 @@ class Graph:
                     reader.read_quads(self.graphs.select(self.sources.quads(self.names)))
                 self.graphs.require_all_met()
                 if reading.ontology is not None:
-                    reader.read_schema(reading.ontology.quads(self.names))
+                    likely = [p.iris for p in reading.presets if reader.has_met(p.lists["heads"])]
+                    also = [
+                        iris[k]
+                        for iris in likely
+                        for k in ("subclass-predicate", "label-source")
+                        if k in iris
+                    ]
+                    reader.read_schema(reading.ontology.quads(self.names), also)
                 self._triples = reader.finish()
         return self._triples
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        if self.database is None or self.in_memory:
-            return self.read()
-        return DatabaseCatalogue(self.database, self.reading.language)
+        return self.read() if self._in_place is None or self.in_memory else self._in_place
 
     @cached_property
     def preset(self) -> Preset | None:
@@ -114,19 +161,8 @@ class Graph:
 
     @cached_property
     def scope(self) -> Scope:
-        asked, census = self.reading.scope, self.catalogue.census()
-        for path in asked.paths:
-            if path.relation in census or path.relation in asked.reserved:
-                raise UsageError(
-                    f"--path {self.names.short(path.relation)}: that name is taken. Choose another."
-                )
-            for step in path.steps:
-                if step.predicate not in census:
-                    shown, hint = (
-                        self.names.short(step.predicate),
-                        self._hint(step.predicate, census),
-                    )
-                    raise SparqlmineError(f"--path: the graph has no predicate {shown}. {hint}")
+        asked = self.reading.scope
+        check_scope(asked, self.catalogue, self.names)
         return self.preset.under(asked, self.reading.chosen_roles) if self.preset else asked
 
     @cached_property
@@ -212,44 +248,5 @@ class Graph:
         }
         if not extra:
             return self
-        graph = Graph(
-            self.sources, replace(self.reading, scope=replace(asked, named=asked.named | extra))
-        )
-        graph._triples = self._triples
-        return graph
-
-    def require_relation(self, relation: str) -> None:
-        """Raise an error that says why this is no relation here, and what may have been meant."""
-        if relation in self.relations:
-            return
-        shown, tally = self.names.short(relation), self.catalogue.census().get(relation)
-        if relation in self.scope.path_of:
-            raise SparqlmineError(
-                f"The path {shown} joins no two IRIs. Check the order and direction of its steps."
-            )
-        if tally is None:
-            hint = self._hint(relation, self.relations)
-            raise SparqlmineError(f"The graph has no relation {shown}. {hint}")
-        if tally.between_iris:
-            raise SparqlmineError(
-                f"{shown} is out of scope. Change --include, --exclude or --preset."
-            )
-        raise SparqlmineError(
-            f"{shown} has only literals or blank nodes, which take no part in rules. "
-            "Choose a relation between IRIs."
-        )
-
-    def require_class(self, name: str) -> None:
-        if name not in self.class_sizes:
-            shown, hint = self.names.short(name), self._hint(name, self.class_sizes)
-            raise SparqlmineError(f"The graph has no members of a class {shown}. {hint}")
-
-    def _hint(self, typed: str, known: Collection[str]) -> str:
-        by_label = {self.names.label(iri).lower(): iri for iri in known}
-        close = get_close_matches(self.names.label(typed).rpartition(":")[2].lower(), by_label)
-        shown = " or ".join(
-            map(self.names.short, [by_label[label] for label in close] or list(known)[:3])
-        )
-        if not shown:
-            return "It has none at all: add the file that holds them."
-        return f"Did you mean {shown}?" if close else f"It has others, such as {shown}."
+        scope = replace(asked, named=asked.named | extra)
+        return Graph(self.sources, replace(self.reading, scope=scope), self)

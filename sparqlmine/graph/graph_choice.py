@@ -6,6 +6,7 @@ from pyoxigraph import NamedNode, Quad
 
 from sparqlmine.errors import SparqlmineError
 
+DEFAULT_GRAPH = "default"
 PREDICTION_GRAPHS = "urn:sparqlmine:predictions:"
 STAGING_GRAPHS = "urn:sparqlmine:staging:"
 
@@ -15,7 +16,8 @@ class GraphChoice:
 
     def __init__(self, wanted: Iterable[str] = ()) -> None:
         self.wanted = tuple(wanted)
-        self.takes_default_graph = not self.wanted
+        self.named = tuple(graph for graph in self.wanted if graph != DEFAULT_GRAPH)
+        self.takes_default_graph = not self.wanted or DEFAULT_GRAPH in self.wanted
         self.met: set[str] = set()
 
     def takes(self, graph: str) -> bool:
@@ -38,7 +40,7 @@ class GraphChoice:
 
     def require_all_met(self) -> None:
         """A mistyped graph would otherwise read as an empty one."""
-        for graph in self.wanted:
+        for graph in self.named:
             if graph not in self.met:
                 have = ", ".join(f"<{name}>" for name in sorted(self.met)[:5])
                 remedy = f"Its graphs include {have}." if have else "It has none: drop --graph."

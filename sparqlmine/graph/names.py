@@ -74,8 +74,9 @@ class Names:
             return self.prefixes[prefix] + local
         return self.base + quote(text, safe=_NAME_PUNCTUATION)
 
-    def iri(self, text: str) -> str:
+    def iri(self, typed: str | NamedNode) -> str:
         """The valid IRI for what a user typed, with or without angle brackets."""
+        text = str(typed)  # an rdflib URIRef is a str that equals no other
         bracketed = text.startswith("<") and text.endswith(">")
         inner = text[1:-1] if bracketed else text
         if bracketed and inner.partition(":")[0] not in self.prefixes and is_iri(inner):

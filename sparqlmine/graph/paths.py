@@ -37,10 +37,6 @@ class NamedPath:
             names.iri(name), tuple(Step(names.iri(step[2]), bool(step[1])) for step in found)
         )
 
-    @property
-    def sparql(self) -> str:
-        return "/".join(f"{'^' * step.backward}<{step.predicate}>" for step in self.steps)
-
     def text(self, names: Names) -> str:
         """As `parse` reads it."""
         steps = []

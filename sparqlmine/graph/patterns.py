@@ -1,11 +1,16 @@
 """Writes facts, links and types as SPARQL patterns that match only what is in scope."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
+from sparqlmine.graph.paths import NamedPath
 from sparqlmine.graph.scope import Patterns, Scope
 from sparqlmine.graph.triples import Tally
 from sparqlmine.templates import iri_list, query
+
+_NOTHING = "FILTER(1 = 0)"
 
 
 def term(text: str) -> str:
@@ -24,22 +29,36 @@ def _listed(operator: str, iris: Sequence[str]) -> str:
     return f"{{0}} {operator} ({iri_list(iris, ', ')})"
 
 
-def _outside(variable: str, patterns: Patterns) -> str:
+def outside(variable: str, patterns: Patterns) -> str:
     # A valid IRI holds no quote, backslash or brace, so it is safe inside a string.
     tests = [f"{variable} != <{iri}>" for iri in sorted(patterns.iris)]
     return " && ".join(tests + [f'!STRSTARTS(STR({variable}), "{s}")' for s in patterns.namespaces])
 
 
-def _inside(variable: str, patterns: Patterns) -> str:
-    return f"!({_outside(variable, patterns)})"
+def inside(variable: str, patterns: Patterns) -> str:
+    return f"!({outside(variable, patterns)})"
+
+
+def _along(path: NamedPath, subject: str, value: str) -> str:
+    """A step forwards and then one backwards could meet in a literal, which is no node here."""
+    stem = "?_" + hashlib.sha256(f"{subject} {path.relation} {value}".encode()).hexdigest()[:6]
+    parts, start, steps = [], term(subject), []
+    for number, (step, following) in enumerate(zip_longest(path.steps, path.steps[1:])):
+        steps.append("^" * step.backward + term(step.predicate))
+        if following and following.backward and not step.backward:
+            parts.append(
+                f"{start} {'/'.join(steps)} {stem}{number} . FILTER(!isLiteral({stem}{number}))"
+            )
+            start, steps = f"{stem}{number}", []
+    return " ".join([*parts, f"{start} {'/'.join(steps)} {term(value)} ."])
 
 
 def entity_test(scope: Scope, variable: str) -> str:
     """A test of whether an IRI is in scope; empty if all are."""
     unwanted = scope.exclude | scope.unwanted_entities
-    tests = [_outside(variable, unwanted)] if unwanted else []
+    tests = [outside(variable, unwanted)] if unwanted else []
     return " && ".join(
-        tests + ([_inside(variable, scope.only_entities)] if scope.only_entities else [])
+        tests + ([inside(variable, scope.only_entities)] if scope.only_entities else [])
     )
 
 
@@ -65,8 +84,10 @@ class Dialect:
         if portable and (scope.include or scope.named):
             test = _listed("IN", relations)
         elif portable:
-            test = _outside("{0}", scope.reserved | scope.exclude | scope.unwanted_relations)
-            test += f" && {_inside('{0}', scope.only_relations)}" if scope.only_relations else ""
+            test = outside(
+                "{0}", scope.reserved | scope.exclude | scope.unwanted_relations | scope.steps
+            )
+            test += f" && {inside('{0}', scope.only_relations)}" if scope.only_relations else ""
         type_path = term(scope.type_predicate)
         if scope.subclass_predicate in census:
             type_path += f"/{term(scope.subclass_predicate)}*"
@@ -75,9 +96,13 @@ class Dialect:
 
     def atom(self, subject: str, predicate: str, value: str) -> str:
         if predicate == self.scope.type_predicate and not value.startswith("?"):
-            return self.member(subject, value)
+            return self.member(subject, value) if self.scope.is_class(value) else _NOTHING
+        if not all(end.startswith("?") or self.scope.is_entity(end) for end in (subject, value)):
+            return _NOTHING
         path = self.scope.path_of.get(predicate)
-        pattern = f"{term(subject)} {path.sparql if path else term(predicate)} {term(value)} ."
+        if path is not None:
+            return _along(path, subject, value)
+        pattern = f"{term(subject)} {term(predicate)} {term(value)} ."
         if predicate == self.scope.link_predicate and self.scope.paper_links:
             return " ".join([pattern, self._in_a_fact(subject), self._in_a_fact(value)])
         return pattern
@@ -102,7 +127,7 @@ class Dialect:
         """A fact of any relation that could be a head."""
         heads = self.scope.heads
         pattern = self.any_fact(subject, relation, value)
-        return f"{pattern} FILTER({_inside(relation, heads)})" if heads else pattern
+        return f"{pattern} FILTER({inside(relation, heads)})" if heads else pattern
 
     def guard(self, *variables: str) -> str:
         """A filter that keeps these variables to entities in scope."""

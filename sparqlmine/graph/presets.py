@@ -52,7 +52,9 @@ class Preset:
         sizes = {
             predicate: tally.between_iris
             for predicate, tally in census.items()
-            if predicate not in scope.reserved and predicate not in self.lists["exclude-relations"]
+            if scope.is_read(predicate)
+            and predicate not in scope.reserved
+            and predicate not in self.lists["exclude-relations"]
         }
         ours = sum(size for predicate, size in sizes.items() if predicate in self.lists["family"])
         has_head = any(size and p in self.lists["heads"] for p, size in sizes.items())

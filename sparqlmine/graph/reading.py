@@ -16,7 +16,7 @@ from sparqlmine.graph.labels import LABEL_PREDICATES, LabelChoice
 from sparqlmine.graph.names import RDF, Names
 from sparqlmine.graph.scope import NO_CLASSES, Patterns, Scope
 from sparqlmine.graph.tables import block_quads, cell_blocks, cell_iri
-from sparqlmine.graph.triples import BLANK, Triples
+from sparqlmine.graph.triples import BLANK, Tally, Triples
 from sparqlmine.progress import Advance
 
 _UNREAD = -1
@@ -28,10 +28,12 @@ class _Ids(dict[str, int]):
 
     def __init__(self, excluded: Patterns) -> None:
         self._excluded = excluded or None
+        self.excluded_by_name: set[str] = set()
 
     def __missing__(self, iri: str) -> int:
         NamedNode(iri)
         if self._excluded is not None and iri in self._excluded:
+            self.excluded_by_name.update(self._excluded.iris.intersection([iri]))
             return _UNREAD
         number = self[iri] = len(self)
         return number
@@ -67,6 +69,7 @@ class TripleReader:
         self._blocks: list[Ints] = []
         self._literal_counts: Counter[str] = Counter()
         self._unread_counts: Counter[str] = Counter()
+        self._unread_blank_counts: Counter[str] = Counter()
         self._labels = LabelChoice(language)
 
     def read_file(self, file: DataFile, number: int) -> None:
@@ -86,6 +89,9 @@ class TripleReader:
             if isinstance(value, NamedNode | BlankNode) and isinstance(
                 subject, NamedNode | BlankNode
             ):
+                if BlankNode in (type(subject), type(value)) and not self._is_read(predicate):
+                    self.count_unread(predicate, Tally(0, 1, 0))
+                    continue
                 cells += (
                     subject.value
                     if type(subject) is NamedNode
@@ -102,23 +108,32 @@ class TripleReader:
                 predicate in LABEL_PREDICATES
                 and isinstance(value, Literal)
                 and isinstance(subject, NamedNode)
-                and subject.value not in self._scope.exclude
             ):
-                self._labels.offer(subject.value, predicate, value.value, value.language or "")
+                self.offer_label(subject.value, predicate, value.value, value.language or "")
         self._add(cells, self._terms.__getitem__, self._predicates.__getitem__)
 
-    def read_schema(self, quads: Iterable[Quad]) -> None:
+    def has_met(self, predicates: Patterns) -> bool:
+        return any(predicate in predicates for predicate in self._predicates)
+
+    def offer_label(self, iri: str, predicate: str, text: str, language: str) -> None:
+        if iri not in self._scope.exclude and predicate not in self._scope.exclude:
+            self._labels.offer(iri, predicate, text, language)
+
+    def count_unread(self, predicate: str, tally: Tally) -> None:
+        """Note triples that stay on their server."""
+        self._unread_counts[predicate] += tally.between_iris
+        self._unread_blank_counts[predicate] += tally.with_blank_nodes
+        self._literal_counts[predicate] += tally.with_literals
+
+    def read_schema(self, quads: Iterable[Quad], also: Iterable[str]) -> None:
         """Read an ontology: its labels and its statements in RDFS and OWL, but no individuals."""
+        others = {*LABEL_PREDICATES, self._scope.subclass_predicate, *also}
 
         def is_schema(quad: Quad) -> bool:
             predicate = quad.predicate.value
             if predicate == RDF + "type":
                 return getattr(quad.object, "value", "") in NO_CLASSES
-            return predicate in NO_CLASSES or predicate in (
-                *LABEL_PREDICATES,
-                *self._scope.named,
-                self._scope.subclass_predicate,
-            )
+            return predicate in NO_CLASSES or predicate in others
 
         self.read_quads(filter(is_schema, quads))
 
@@ -193,9 +208,14 @@ class TripleReader:
                 for iri, p in sorted(self._predicates.items())
                 if starts[p] < starts[p + 1]
             },
-            literal_counts=self._literal_counts,
-            unread_counts=self._unread_counts,
+            not_held={
+                p: Tally(
+                    self._unread_counts[p], self._unread_blank_counts[p], self._literal_counts[p]
+                )
+                for p in {*self._unread_counts, *self._literal_counts}
+            },
             label_choice=self._labels,
+            excluded=frozenset(self._terms.excluded_by_name),
         )
 
 

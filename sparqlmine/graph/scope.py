@@ -59,6 +59,7 @@ class Patterns:
 
 
 OUTSIDE_PRESET = "outside the preset"
+ALIAS_PREDICATES = (OWL + "sameAs", DBO + "wikiPageRedirects")
 BOOKKEEPING = Patterns(namespaces=(RDF, RDFS, OWL, PROV, SM, DBO + "wikiPage"))
 # These say nothing about an entity, or describe a schema or our own output.
 NO_CLASSES = Patterns(namespaces=(RDF, RDFS, OWL, SM))
@@ -101,6 +102,11 @@ class Scope:
         return {path.relation: path for path in self.paths}
 
     @cached_property
+    def steps(self) -> Patterns:
+        """The steps of named paths. As relations they would give every fact of the path away."""
+        return Patterns(frozenset(step.predicate for path in self.paths for step in path.steps))
+
+    @cached_property
     def heads(self) -> Patterns:
         """The relations that rules may conclude, and whose facts explain a link; empty for all."""
         return self.only_heads and self.only_heads | Patterns(self.named.union(self.path_of))
@@ -116,6 +122,7 @@ class Scope:
         for patterns, reason in (
             (self.reserved, "of schema or bookkeeping"),
             (self.unwanted_relations, OUTSIDE_PRESET),
+            (self.steps, "as steps of a path"),
         ):
             if predicate in patterns:
                 return None if predicate in self.include.inside(patterns) else reason
@@ -127,11 +134,14 @@ class Scope:
         """Whether triples of this predicate are worth holding in memory."""
         if predicate in self.exclude:
             return False
-        is_step = any(step.predicate == predicate for path in self.paths for step in path.steps)
-        return is_step or self.why_not_a_relation(predicate) != "not included"
+        return self.why_not_a_relation(predicate) != "not included"
 
     def is_head(self, relation: str) -> bool:
         return self.heads.allows(relation)
+
+    def is_entity(self, iri: str) -> bool:
+        unwanted = iri in self.exclude or iri in self.unwanted_entities
+        return not unwanted and self.only_entities.allows(iri)
 
     def is_class(self, iri: str) -> bool:
         if iri == self.subject_class:

@@ -11,9 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
 
 from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.graph.database import Database
+from sparqlmine.graph.endpoint.client import Client, Connection, is_url
+from sparqlmine.graph.endpoint.database import EndpointDatabase
 from sparqlmine.graph.files import DataFile, is_our_output
+from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.names import PREFIXES, Names, is_iri
-from sparqlmine.graph.store import open_store
+from sparqlmine.graph.store import StoreDatabase, open_store
 from sparqlmine.graph.tables import table_quads
 
 if TYPE_CHECKING:
@@ -25,16 +29,18 @@ Source: TypeAlias = "PathLike | Iterable[PathLike] | Store | rdflib.Graph"
 
 @dataclass(frozen=True)
 class Sources:
-    """Files, or one store, or one rdflib graph."""
+    """Files, or one store, endpoint or rdflib graph."""
 
     descriptions: tuple[str, ...]
     """For a run's record: names without their folders, which are nobody else's business."""
     files: tuple[DataFile, ...] = ()
     store: Store | None = None
+    folder: Path | None = None
+    endpoint: Client | None = None
     rdflib_graph: rdflib.Graph | None = None
 
     @classmethod
-    def of(cls, source: Source) -> Sources:
+    def of(cls, source: Source, connection: Connection | None = None) -> Sources:
         if isinstance(source, Store):
             return cls(("a pyoxigraph store",), store=source)
         if hasattr(source, "namespace_manager"):  # spares importing rdflib for isinstance
@@ -43,9 +49,13 @@ class Sources:
         given = [source] if isinstance(source, str | os.PathLike) else list(source)
         if not given:
             raise UsageError("No source was given. Name one or more files, or a store's folder.")
-        for text in map(str, given):
-            if text.startswith(("http://", "https://")):
-                raise UsageError("A URL cannot be a source. Download the data and name its files.")
+        if any(map(is_url, given)):
+            if len(given) > 1:
+                raise UsageError(
+                    "An endpoint must be the only source. Add an ontology with --ontology."
+                )
+            client = Client(str(given[0]), connection or Connection())
+            return cls((client.name,), endpoint=client)
         paths = [Path(path) for path in given]
         folders = [path for path in paths if path.is_dir()]
         if not folders:
@@ -56,7 +66,7 @@ class Sources:
                 f"{folders[0]} is a folder, and a store must be the only source. "
                 "Add the files to it with `sparqlmine load`."
             )
-        return cls((folders[0].resolve().name,), store=open_store(folders[0]))
+        return cls((folders[0].resolve().name,), store=open_store(folders[0]), folder=folders[0])
 
     def names(self, base: str) -> Names:
         """The usual prefixes, and those that the sources declare."""
@@ -69,8 +79,17 @@ class Sources:
             declared = {prefix: str(space) for prefix, space in self.rdflib_graph.namespaces()}
         return Names(base, PREFIXES | {p: space for p, space in declared.items() if is_iri(space)})
 
+    def database(self, graphs: GraphChoice) -> Database | None:
+        if self.endpoint is not None:
+            return EndpointDatabase(self.endpoint, graphs)
+        return None if self.store is None else StoreDatabase(self.store, graphs)
+
     def quads(self, names: Names) -> Iterator[Quad]:
         """Everything in the sources, literals and named graphs included."""
+        if self.endpoint is not None:
+            raise UsageError(
+                "An endpoint is not copied whole. Name a class to take a slice of, with --class."
+            )
         for file in self.files:
             yield from file.quads(names.base) if file.syntax else table_quads(file, names)
         if self.store is not None:

@@ -59,6 +59,8 @@ def fill_store(folder: Path, quads: Iterable[Quad]) -> None:
 class StoreDatabase:
     """The `Database` of some graphs of a store."""
 
+    is_oxigraph = True
+
     def __init__(self, store: Store, choice: GraphChoice) -> None:
         self.store = store
         self._graphs: list[Any] = [DefaultGraph()]
@@ -69,11 +71,23 @@ class StoreDatabase:
         if choice.takes_default_graph:
             self._graphs.append(DefaultGraph())
 
-    def select(self, text: str) -> list[Row]:
-        def rows() -> list[Row]:
+    def select(self, text: str, rows: int | None = None) -> list[Row]:
+        def solutions() -> list[Row]:
             return [tuple(term.value if term else "" for term in row) for row in self._run(text)]
 
-        return interruptibly(rows)
+        return interruptibly(solutions)
+
+    def count(self, text: str) -> int:
+        return int(self.select(text)[0][0])
+
+    def can_name(self, iri: str) -> bool:
+        return True
+
+    def resume(self, state: object) -> None:
+        """A store's answers are cheap, so none is kept."""
+
+    def finish(self) -> None:
+        """See `resume`."""
 
     def quads(self, predicates: Sequence[str] | None = None) -> Iterator[Quad]:
         for graph in self._graphs:

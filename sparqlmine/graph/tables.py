@@ -10,7 +10,7 @@ from sparqlmine.graph.names import Names
 
 _COLUMN_OF = {
     **dict.fromkeys(("subject", "head", "source", "s", "h"), 0),
-    **dict.fromkeys(("predicate", "relation", "property", "p", "r"), 1),
+    **dict.fromkeys(("predicate", "relation", "property", "edge", "rel", "p", "r"), 1),
     **dict.fromkeys(("object", "tail", "target", "o", "t"), 2),
 }
 _LITERAL = re.compile(r'"(.*)"(?:@([A-Za-z0-9-]+)|\^\^\S+)?')
@@ -23,7 +23,9 @@ def cell_iri(cell: str, names: Names) -> str:
     text = _without_dot(cell)
     name = text[1:-1] if text.startswith("<") and text.endswith(">") else text
     if not name or (text[0] == '"' and _LITERAL.fullmatch(text)):
-        raise ValueError("only an object can be a literal" if name else "a cell is empty")
+        raise ValueError(
+            "only an object can be quoted text; remove the quotes" if name else "a cell is empty"
+        )
     return names.expand(name)
 
 

@@ -1,7 +1,6 @@
 """Triples as integer arrays, before a scope gives them their roles."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -41,6 +40,9 @@ class Catalogue(Protocol):
     def part(self, predicates: Iterable[str]) -> "Triples":
         """The triples of some predicates, such as those of the schema, and perhaps of others."""
 
+    def mentions(self, iri: str) -> bool:
+        """Whether the source has the IRI as a subject or an object."""
+
     def instances(self, of_class: str) -> list[str]:
         """The IRIs that have this very class as their rdf:type."""
 
@@ -59,10 +61,11 @@ class Triples:
     blank_nodes: range
     by_predicate: dict[str, Ints]
     """Each predicate's distinct (subject, object) pairs, packed and sorted."""
-    literal_counts: Counter[str]
-    unread_counts: Counter[str]
-    """Triples that the scope dropped while they were read."""
+    not_held: dict[str, Tally]
+    """Triples with a literal, and those that the scope dropped while they were read."""
     label_choice: LabelChoice
+    excluded: frozenset[str]
+    """The IRIs that were excluded by name, and met."""
 
     def of(self, predicate: str) -> Ints:
         return self.by_predicate.get(predicate, np.zeros(0, np.int64))
@@ -102,12 +105,14 @@ class Triples:
 
     def census(self) -> dict[str, Tally]:
         tallies = {}
-        for predicate in sorted({*self.by_predicate, *self.literal_counts, *self.unread_counts}):
-            named = len(self.between_iris(predicate))
+        for predicate in sorted({*self.by_predicate, *self.not_held}):
+            named, other = (
+                len(self.between_iris(predicate)),
+                self.not_held.get(predicate, Tally(0, 0, 0)),
+            )
+            blank = len(self.of(predicate)) - named
             tallies[predicate] = Tally(
-                named + self.unread_counts[predicate],
-                len(self.of(predicate)) - named,
-                self.literal_counts[predicate],
+                named + other.between_iris, blank + other.with_blank_nodes, other.with_literals
             )
         return tallies
 
@@ -126,3 +131,6 @@ class Triples:
     def instances(self, of_class: str) -> list[str]:
         entities, classes = unpack(self.between_iris(RDF + "type"))
         return [self.terms[e] for e in entities[classes == id_among(self.terms, of_class)].tolist()]
+
+    def mentions(self, iri: str) -> bool:
+        return iri in self.excluded or id_among(self.terms, iri) >= 0

@@ -1,19 +1,22 @@
 """A scoped graph inside a database: all that the SPARQL engine needs to know of it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pyoxigraph import RdfFormat, Store
 
 from sparqlmine.arrays import Ints, unpack
-from sparqlmine.graph.database import Database, batches, count
+from sparqlmine.errors import TooHeavyError
+from sparqlmine.graph.database import Database, batches, by_predicate
 from sparqlmine.graph.edges import Edges, RelationSize
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.names import SM
 from sparqlmine.graph.patterns import Dialect, entity_test, one_of, term
 from sparqlmine.graph.scope import Scope
+from sparqlmine.graph.splitting import counting
 from sparqlmine.graph.store import StoreDatabase
 from sparqlmine.graph.triples import Tally
 from sparqlmine.progress import stage
@@ -26,22 +29,33 @@ _MEMBER_OF = SM + "memberOf"
 class View:
     database: Database
     dialect: Dialect
+    predicates: Container[str]
 
     @cached_property
     def relations(self) -> dict[str, RelationSize]:
         fact = self.dialect.any_fact("?x", "?h", "?y", "?x", "?y")
-        rows = self.database.select(query("relation_sizes", fact=fact))
+        with counting("the sizes of the relations"):
+            parts = by_predicate(
+                self.database,
+                "?h",
+                lambda within: query("relation_sizes", within=within, fact=fact),
+            )
+            rows = [row for part in parts for row in part]
         return {relation: RelationSize(*map(int, counts)) for relation, *counts in sorted(rows)}
 
     @cached_property
     def link_count(self) -> int:
         link = self.dialect.atom("?x", self.dialect.scope.link_predicate, "?y")
         body = f"{link} {self.dialect.guard('?x', '?y')}"
-        return count(self.database, query("body_size", body=body, limit=""))
+        with counting("the links"):
+            return self.database.count(query("body_size", body=body, limit=""))
 
     @cached_property
     def class_sizes(self) -> dict[str, int]:
-        rows = self.database.select(query("class_sizes", member=self._member("?c")))
+        if self.dialect.scope.type_predicate not in self.predicates:
+            return {}
+        with counting("the members of each class"):
+            rows = self.database.select(query("class_sizes", member=self._member("?c")))
         return {name: int(size) for name, size in sorted(rows) if self.dialect.scope.is_class(name)}
 
     @cached_property
@@ -79,9 +93,10 @@ def view_in_place(database: Database, scope: Scope, census: Mapping[str, Tally])
     dialect = Dialect.of(scope, census, portable=False)
     if entity_test(scope, "?x"):
         in_scope = f"{entity_test(scope, '?x')} && {entity_test(scope, '?y')}"
-        stray = database.select(query("entity_out_of_scope", in_scope=in_scope))
-        dialect = replace(dialect, all_in_scope=not stray)
-    return View(database, dialect)
+        with suppress(TooHeavyError):  # then every query keeps its guards
+            stray = database.count(query("entity_out_of_scope", in_scope=in_scope))
+            dialect = replace(dialect, all_in_scope=not stray)
+    return View(database, dialect, census)
 
 
 def view_of_copy(edges: Edges, scope: Scope) -> View:
@@ -100,7 +115,7 @@ def view_of_copy(edges: Edges, scope: Scope) -> View:
         iris_only=True,
         all_in_scope=True,
     )
-    return View(StoreDatabase(store, GraphChoice()), dialect)
+    return View(StoreDatabase(store, GraphChoice()), dialect, [scope.type_predicate])
 
 
 def _n_triples(edges: Edges, scope: Scope, lines_at_once: int = 50_000) -> Iterator[str]:

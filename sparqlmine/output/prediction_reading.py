@@ -34,7 +34,8 @@ def _from_csv(path: Path) -> Iterator[Explanation]:
         header = text.readline()
         delimiter = ";" if header.count(";") > header.count(",") else ","
         columns = [
-            cell.strip().lower() for cell in next(csv.reader([header], delimiter=delimiter), [])
+            "_".join(cell.lower().split())
+            for cell in next(csv.reader([header], delimiter=delimiter), [])
         ]
         if missing := [name for name in (*_TRIPLE, "confidence") if name not in columns]:
             raise SparqlmineError(
@@ -73,7 +74,7 @@ def _explanation(row: dict[str, str], place: str) -> Explanation:
         predicate_label=labels[1],
         object_label=labels[2],
         reasons=tuple(filter(None, map(row.get, REASON_COLUMNS))),
-        known_values=row.get("known_values", ""),
+        known_values=row.get("known_values", "not in this file"),
         evidence=row.get("evidence", ""),
         rule=row.get("rule", ""),
         scorer=row.get("scorer", "unknown scorer"),

@@ -20,7 +20,7 @@ SHARES = ("pca_confidence", "head_coverage", "standard_confidence")
 _COLUMNS = (*COUNTS, *SHARES, "functional_variable")
 _NUMBER = {
     **dict.fromkeys(COUNTS, r"[0-9]+(\.0*)?"),
-    **dict.fromkeys(SHARES, r"[0-9]*\.?[0-9]+([eE]-[0-9]{1,2})?"),
+    **dict.fromkeys(SHARES, r"[0-9]*\.?[0-9]+([eE][-+]?[0-9]{1,2})?"),
 }
 _DECLARATION = re.compile(r"@?prefix\s+([^\s:]*):\s*(<[^<>]*>)\s*\.?", re.IGNORECASE)
 
@@ -86,7 +86,7 @@ def rules_of_lines(
 def _table(path: Path, lines: list[str], names: Names, scope: Scope) -> Iterator[StatedRule]:
     rows = csv.reader(lines, delimiter="\t")
     try:
-        header = [cell.strip().lower() for cell in next(rows)]
+        header = ["_".join(cell.lower().split()) for cell in next(rows)]
         for row in rows:
             cells = dict(zip(header, map(str.strip, row), strict=False))
             if any(cells.values()) and not row[0].startswith("#"):

@@ -154,7 +154,10 @@ class CalibratedScorer:
         visible = self._edges.without(hidden)
         engine = IndexEngine(Index(visible), self._scope)
         matcher = IndexMatcher(engine, self._lesson.on_links)
-        evidence = Evidence(visible, self._links, self._scope.link_predicate)
+        links = self._links
+        if links is not None and visible.links is not links.pairs:
+            links = Ties(visible.links, len(visible.terms))
+        evidence = Evidence(visible, links, self._scope.link_predicate)
 
         def examples(head: str) -> tuple[_Examples, _Examples] | None:
             conclusions = Conclusions.of(head, self._lesson.find_rules(engine, head), matcher)

@@ -10,10 +10,13 @@ import numpy as np
 from sparqlmine.arrays import Ints, contains, pack, unpack
 from sparqlmine.counting.protocol import Engine, typed_variants
 from sparqlmine.counting.sparql_engine import SparqlEngine
-from sparqlmine.graph.database import batches
+from sparqlmine.graph.database import Row
 from sparqlmine.graph.edges import RelationSize
+from sparqlmine.graph.names import Names
+from sparqlmine.graph.splitting import counting, in_parts
 from sparqlmine.rules.rule import Rule, X, Y
 from sparqlmine.rules.sparql import predictions_query
+from sparqlmine.rules.syntax import rule_text
 from sparqlmine.templates import iri_list, query
 
 if TYPE_CHECKING:
@@ -103,7 +106,7 @@ class IndexMatcher:
 
 class SparqlMatcher:
     def __init__(self, engine: SparqlEngine, on_open_links: bool) -> None:
-        self._view, self._on_open_links = engine.view, on_open_links
+        self._engine, self._view, self._on_open_links = engine, engine.view, on_open_links
         self.terms: list[str] = []
         self._ids: dict[str, int] = {}
         self._lock = threading.Lock()
@@ -111,11 +114,7 @@ class SparqlMatcher:
 
     def conclusions(self, rules: Sequence[Rule]) -> list[Ints]:
         for rule in rules:
-            loops = takes_loops(self._view.relations[rule.head.predicate])
-            text = predictions_query(
-                rule, self._view.dialect, loops=loops, on_open_links=self._on_open_links
-            )
-            first = {row[:2]: row for row in sorted(self._view.database.select(text), reverse=True)}
+            first = {row[:2]: row for row in sorted(self._proposed(rule), reverse=True)}
             columns = self._numbered(list(first.values()), 2 + len(rule.extra_variables))
             pairs = pack(columns[0], columns[1])
             order = np.argsort(pairs)
@@ -127,11 +126,33 @@ class SparqlMatcher:
         return values[:, np.searchsorted(proposed, pairs)]
 
     def values(self, relation: str, subjects: Ints) -> Ints:
-        dialect, rows = self._view.dialect, []
+        dialect = self._view.dialect
         fact = f"{dialect.atom(X, relation, Y)} {dialect.guard(Y)}"
-        for batch in batches([self.terms[subject] for subject in subjects.tolist()]):
-            rows += self._view.database.select(query("values", subjects=iri_list(batch), fact=fact))
+
+        def ask(some: Sequence[str]) -> list[Row]:
+            return self._view.database.select(query("values", subjects=iri_list(some), fact=fact))
+
+        with counting(f"the known values of <{relation}>"):
+            parts = in_parts(ask, sorted(self.terms[subject] for subject in subjects.tolist()))
+            rows = [row for part in parts for row in part]
         return np.sort(pack(*self._numbered(rows, 2)))
+
+    def _proposed(self, rule: Rule) -> list[Row]:
+        loops = takes_loops(self._view.relations[rule.head.predicate])
+
+        def ask(within: str) -> list[Row]:
+            text = predictions_query(
+                rule,
+                self._view.dialect,
+                loops=loops,
+                on_open_links=self._on_open_links,
+                within=within,
+            )
+            return self._view.database.select(text)
+
+        with counting(f"the conclusions of `{rule_text(rule, Names().short)}`"):
+            parts = self._engine.split(ask, next(a for a in rule.body if X in a.variables), X)
+            return [row for part in parts for row in part]
 
     def _numbered(self, rows: list[tuple[str, ...]], width: int) -> Ints:
         with self._lock:

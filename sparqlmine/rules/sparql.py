@@ -18,28 +18,40 @@ class Measure(Enum):
 
 
 def count_query(
-    rule: Rule, measure: Measure, functional: str, dialect: Dialect, limit: int | None = None
+    rule: Rule,
+    measure: Measure,
+    functional: str,
+    dialect: Dialect,
+    limit: int | None = None,
+    within: str = "",
 ) -> str:
-    """A query whose one row holds the count, or `limit` if that is smaller."""
+    """A query whose one row holds the count, or `limit` if that is smaller.
+
+    `within` restricts the functional variable.
+    """
     return query(
         measure.value,
         head=dialect.atom(*rule.head),
-        has_value=_has_value(rule.head, functional, dialect),
-        body=body_pattern(rule, dialect, functional),
+        has_value=_has_value(rule.head, functional, dialect, within),
+        body=f"{within} {body_pattern(rule, dialect, functional)}".lstrip(),
         limit="" if limit is None or limit >= _LARGEST_LIMIT else f"LIMIT {limit}",
     )
 
 
-def pairs_pattern(rule: Rule, measure: Measure, functional: str, dialect: Dialect) -> str:
+def pairs_pattern(
+    rule: Rule, measure: Measure, functional: str, dialect: Dialect, within: str = ""
+) -> str:
     """The pattern whose distinct (?x, ?y) the measure counts."""
     first = {
         Measure.SUPPORT: dialect.atom(*rule.head),
-        Measure.PCA_BODY_SIZE: _has_value(rule.head, functional, dialect),
+        Measure.PCA_BODY_SIZE: _has_value(rule.head, functional, dialect, within),
     }.get(measure, "")
-    return f"{first} {body_pattern(rule, dialect, functional)}"
+    return f"{within} {first} {body_pattern(rule, dialect, functional)}"
 
 
-def predictions_query(rule: Rule, dialect: Dialect, *, loops: bool, on_open_links: bool) -> str:
+def predictions_query(
+    rule: Rule, dialect: Dialect, *, loops: bool, on_open_links: bool, within: str = ""
+) -> str:
     """Selects ?x, ?y and the rule's other variables, for each conclusion that may be proposed."""
     if on_open_links:
         link = Atom(X, dialect.scope.link_predicate, Y)
@@ -53,7 +65,7 @@ def predictions_query(rule: Rule, dialect: Dialect, *, loops: bool, on_open_link
     return query(
         "predictions",
         variables=" ".join((X, Y, *rule.extra_variables)),
-        body=body_pattern(rule, dialect, X),
+        body=f"{within} {body_pattern(rule, dialect, X)}".lstrip(),
         new=new if loops else f"{new}\n  FILTER({X} != {Y})",
     )
 
@@ -79,7 +91,7 @@ def body_pattern(rule: Rule, dialect: Dialect, start: str) -> str:
     return "\n    ".join(lines)
 
 
-def _has_value(head: Atom, functional: str, dialect: Dialect) -> str:
+def _has_value(head: Atom, functional: str, dialect: Dialect, within: str) -> str:
     atom = head.substitute({Y if functional == X else X: "?_value"})
-    pattern = f"{dialect.atom(*atom)} {dialect.guard('?_value')}".rstrip()
+    pattern = f"{within} {dialect.atom(*atom)} {dialect.guard('?_value')}".strip()
     return query("has_value", variable=functional, pattern=pattern)

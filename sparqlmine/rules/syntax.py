@@ -45,15 +45,11 @@ def parse_rule(text: str, names: Names, scope: Scope, *, as_written: bool = Fals
     if len(sides) != 2:
         raise SparqlmineError(f"a rule needs one => with spaces around it. {_EXAMPLE}")
     head = _atom(sides[1], names, scope)
-    parts = _split(sides[0], ("&", "∧"))
+    parts = [three for part in _split(sides[0], ("&", "∧")) for three in _in_threes(part)]
     tests = [part for part in parts if _is_test(part)]
     if len(parts) - len(tests) > MAX_BODY_ATOMS:
         raise SparqlmineError(f"a rule may have {MAX_BODY_ATOMS} body atoms at most. Shorten it.")
-    body = [
-        _atom(part, names, scope)
-        for part in parts
-        if part[1:2] not in (["!="], ["≠"]) or len(part) != 3
-    ]
+    body = [_atom(part, names, scope) for part in parts if not _is_test(part)]
     unequal = [(a, b) for a, _, b in tests]
     _check(head, body, unequal)
     rule = Rule.canonical(head, body, unequal)
@@ -61,6 +57,13 @@ def parse_rule(text: str, names: Names, scope: Scope, *, as_written: bool = Fals
     if not as_written and sum(atom.predicate not in context for atom in body) > 2:
         return rule.with_distinct_variables()
     return rule
+
+
+def _in_threes(tokens: list[str]) -> list[list[str]]:
+    """AMIE writes nothing between atoms."""
+    if not tokens or len(tokens) % 3:
+        return [tokens]
+    return [tokens[start : start + 3] for start in range(0, len(tokens), 3)]
 
 
 def _is_test(tokens: list[str]) -> bool:

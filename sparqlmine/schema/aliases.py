@@ -3,10 +3,8 @@
 import numpy as np
 
 from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
-from sparqlmine.graph.names import DBO, OWL
+from sparqlmine.graph.scope import ALIAS_PREDICATES
 from sparqlmine.graph.triples import Triples
-
-ALIAS_PREDICATES = (OWL + "sameAs", DBO + "wikiPageRedirects")
 
 
 class Aliases:

@@ -1,14 +1,13 @@
 """Sorts out proposals that are no news, or that the ontology rules out."""
 
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from sparqlmine.arrays import (
     Flags,
     Ints,
-    chained,
     contains,
     distinct,
     joined,
@@ -17,9 +16,12 @@ from sparqlmine.arrays import (
     unpack,
 )
 from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.hierarchy import Hierarchy
 from sparqlmine.graph.paths import Step
+from sparqlmine.graph.scope import ALIAS_PREDICATES
+from sparqlmine.graph.slicing import COMPLETE_SUBJECT
 from sparqlmine.graph.triples import Triples
-from sparqlmine.schema.aliases import ALIAS_PREDICATES, Aliases
+from sparqlmine.schema.aliases import Aliases
 from sparqlmine.schema.ontology import Ontology
 
 
@@ -29,6 +31,7 @@ class Finding(IntEnum):
     KNOWN_UNDER_AN_ALIAS = 2
     AGAINST_DISJOINTNESS = 3
     AGAINST_FUNCTIONALITY = 4
+    OUTSIDE_THE_SLICE = 5
 
     @property
     def words(self) -> str:
@@ -41,10 +44,18 @@ class Sieve:
     def __init__(self, graph: Graph, ontology: Ontology) -> None:
         self._graph, self._ontology = graph, ontology
         self._census = graph.catalogue.census()
+        self._complete = set(graph.catalogue.instances(COMPLETE_SUBJECT))
         self._members: dict[str, set[str]] = {}
 
     def findings(self, relation: str, pairs: Ints, terms: list[str]) -> Ints:
         """A `Finding` for each proposed pair, whose ids are places in `terms`."""
+        found = self._by_schema(relation, pairs, terms)
+        if self._complete:  # of other subjects a slice has only some facts, so nothing is missing
+            partial = [terms[subject] not in self._complete for subject in (pairs >> 32).tolist()]
+            found[np.array(partial, bool)] = Finding.OUTSIDE_THE_SLICE
+        return found
+
+    def _by_schema(self, relation: str, pairs: Ints, terms: list[str]) -> Ints:
         found, ends = np.zeros(len(pairs), np.int8), unpack(pairs)
         if not len(pairs):
             return found
@@ -131,10 +142,10 @@ class _Known:
 
 
 def _reaches(edges: Ints, starts: Ints, goals: Ints) -> Flags:
-    """Whether a chain of the sorted edges leads from each start to its goal. All go at once."""
-    frontier = reached = edges[contains(distinct(starts), edges >> 32)]
-    while len(frontier):
-        further = chained(frontier, edges)
-        frontier = further[~contains(reached, further)]
-        reached = np.sort(np.concatenate([reached, frontier]))
-    return contains(reached, pack(starts, goals))
+    """Whether a chain of edges leads from each start to its goal, which is another entity."""
+    chains: Hierarchy[int] = Hierarchy(zip(*(ends.tolist() for ends in unpack(edges)), strict=True))
+    reached, found = lru_cache(1)(chains.above), np.zeros(len(starts), bool)
+    for place in np.argsort(starts).tolist():
+        start, goal = starts.item(place), goals.item(place)
+        found[place] = start != goal and goal in reached(start)
+    return found

@@ -3,6 +3,8 @@
 from functools import partial
 
 import pytest
+from pyoxigraph import NamedNode
+from rdflib import URIRef
 
 import sparqlmine
 from sparqlmine.rules.rule import Atom, Rule
@@ -81,3 +83,27 @@ def test_what_is_excluded_is_not_held_in_memory(mine):
     held = mine(exclude="ex:d", include="ex:q").graph.read()
     assert EX + "d" not in held.terms
     assert EX + "p" not in held.by_predicate
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"exclude": "dbo:tpye"}, "Did you mean dbo:type"),
+        ({"include": ["ex:p", "m:q"]}, "Did you mean"),
+        ({"exclude": "m:"}, "no known prefix"),
+    ],
+)
+def test_a_pattern_that_matches_nothing_is_an_error(mine, options, message):
+    with pytest.raises(sparqlmine.SparqlmineError, match=message):
+        mine(**options)
+
+
+def test_terms_of_rdflib_and_pyoxigraph_serve_as_iris(mine):
+    relations = mine(
+        include=[URIRef(EX + "p"), NamedNode(EX + "q")], heads=NamedNode(EX + "p")
+    ).graph.relations
+    assert set(relations) == {EX + "p", EX + "q"}
+
+
+def test_excluded_labels_are_not_shown(mine):
+    assert mine(exclude="rdfs:label").graph.labels([EX + "a"]) == {}

@@ -126,3 +126,24 @@ def test_quality_on_real_data_by_an_independent_scorer(shared, tmp_path, name, f
     assert figures["not_on_an_open_link"] == 0
     assert all(figures[figure] >= floor for figure, floor in floors.items()), figures
     assert all(figures[figure] <= ceiling for figure, ceiling in ceilings.items()), figures
+
+
+def test_the_steps_of_a_path_do_not_give_its_hidden_facts_away():
+    graph = towns(600)
+    graph = {t for t in graph if t[1] != EX + "nationality"} | {
+        step
+        for s, p, o in graph
+        if p == EX + "nationality"
+        for step in ((s, EX + "holds", s + "-pass"), (s + "-pass", EX + "of", o))
+    }
+    found = sparqlmine.evaluate_facts(
+        store_of(graph), paths="citizen=ex:holds/ex:of", heads="citizen", scorers="max"
+    )
+    assert 0.6 < found.scorers["max"].overall.accuracy < 0.95
+
+
+def test_the_papers_filter_does_not_give_hidden_facts_away():
+    """Each object has one fact. With that hidden, the filter must drop the link to it too."""
+    graph = triples(";".join(f"s{n % 50} p o{n}; s{n % 50} link o{n}" for n in range(500)))
+    found = sparqlmine.evaluate_links(store_of(graph), training_links="paper", scorers="calibrated")
+    assert found.scorers["calibrated"].overall.proposals == 0

@@ -23,6 +23,7 @@ def test_names_of_variables_and_order_of_atoms_do_not_matter():
     one = parse("?b ex:child ?c ∧ ?a ex:spouse ?b ⇒ ?a <http://example.org/child> ?c .")
     assert one == parse("?y ex:spouse ?x & ?x ex:child ?z => ?y ex:child ?z")
     assert rule_text(one, NAMES.short) == "?x ex:spouse ?z & ?z ex:child ?y => ?x ex:child ?y"
+    assert one == parse("?a  ex:spouse  ?b  ?b  ex:child  ?c   => ?a  ex:child  ?c")
     assert one != parse("?z ex:spouse ?x & ?z ex:child ?y => ?x ex:child ?y")
 
 

@@ -132,3 +132,44 @@ def test_a_release_confirms_under_an_alias_but_not_what_was_known_under_one(tmp_
         2,
         1,
     )
+
+
+@every_way
+@pytest.mark.parametrize(
+    "options",
+    [{"exclude": ["owl:sameAs", "ex:back"]}, {"exclude": "ex:b2", "include": ["ex:r", "ex:hint"]}],
+)
+def test_what_is_out_of_scope_says_nothing(way, tmp_path, options):
+    axioms = ":a :r :b2 . :b owl:sameAs :b2 . :d :back :c . :back owl:inverseOf :r ."
+    assert (
+        len(call(sparqlmine.predict, way, tmp_path, BASE + axioms, rules=RULE, **ALL, **options))
+        == 2
+    )
+
+
+@every_way
+def test_a_rule_cannot_reach_an_excluded_constant_or_join_through_a_literal(way, tmp_path):
+    turtle = BASE + ':a :in :zone ; :isbn "1", _:n . :b :code "1" . :d :code _:n . :c :in :other .'
+    rule = "?x ex:hint ?y & ?x ex:in ex:zone => ?x ex:r ?y"
+    assert not list(
+        call(sparqlmine.predict, way, tmp_path, turtle, rules=rule, exclude="ex:zone", **ALL)
+    )
+    found = call(
+        sparqlmine.predict,
+        way,
+        tmp_path,
+        turtle,
+        rules="?x same ?y => ?x ex:r ?y",
+        paths="same=ex:isbn/^ex:code",
+        **ALL,
+    )
+    assert sentences(found) == ["a → r → d"]
+
+
+def test_the_ontology_file_is_never_overwritten(tmp_path):
+    ontology = tmp_path / "ontology.ttl"
+    ontology.write_text(HEADER + ":r a owl:FunctionalProperty . :x wdt:P31 :y .")
+    found = call(sparqlmine.predict, "file-index", tmp_path, BASE, ontology=ontology)
+    assert found.summary.contents.relations == 2
+    with pytest.raises(sparqlmine.SparqlmineError, match="also an input"):
+        found.save(ontology)

@@ -1,0 +1,1 @@
+"""A SPARQL endpoint as a database whose every answer is proved whole."""

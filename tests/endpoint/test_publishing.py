@@ -1,0 +1,144 @@
+import subprocess
+
+import pytest
+from pyoxigraph import Store
+
+import sparqlmine
+from sparqlmine import SparqlmineError
+from sparqlmine.graph.endpoint.client import Client
+from tests.support.commands import COMMAND, run
+from tests.support.graphs import CITIES, EX, hide, n_triples, store_of, studio, triples
+from tests.support.relay import Relay, Reply
+from tests.support.servers import Oxigraph, as_n_triples
+
+GRAPH = "urn:sparqlmine:predictions:semantify"
+LABEL = 'Zoë "} ; DROP ALL ; #\\u0022\n'
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """An old file of a few predictions, and a new one that needs many batches."""
+    folder = tmp_path_factory.mktemp("files")
+    (folder / "label.ttl").write_text(
+        f'<{EX}Linz> <http://www.w3.org/2000/01/rdf-schema#label> """{LABEL.replace(chr(92), chr(92) * 2)}""" .',
+        "utf-8",
+    )
+    old = sparqlmine.semantify([CITIES, folder / "label.ttl"])
+    new = sparqlmine.semantify(
+        store_of(hide(studio(300), ["actor"])[0]), scorer="max", min_confidence=0
+    )
+    old.save(folder / "old.ttl")
+    new.save(folder / "new.ttl")
+    return folder / "old.ttl", len(old), folder / "new.ttl", len(new)
+
+
+def held(server, graph=GRAPH):
+    text = f"SELECT (COUNT(*) AS ?n) {{ GRAPH <{graph}> {{ ?s <urn:sparqlmine:vocab:confidence> ?c }} }}"
+    return int(server.select(text)[0][0])
+
+
+def test_a_rerun_replaces_the_old_predictions(empty_server, files):
+    old, old_count, new, new_count = files
+    for path, count in ((new, new_count), (old, old_count), (old, old_count)):
+        assert sparqlmine.publish(path, empty_server.update_url) == GRAPH
+        assert held(empty_server) == count
+    labels = empty_server.select(
+        f"SELECT ?l {{ GRAPH ?g {{ <{EX}Linz> <urn:sparqlmine:vocab:label> ?l }} }}"
+    )
+    assert labels == [[LABEL]]
+
+
+def test_write_back_from_the_command_line(empty_server):
+    empty_server.load(as_n_triples(CITIES.read_text("utf-8")), "urn:data")
+    run("semantify", empty_server.url, "--write-back", "--update-url", empty_server.update_url)
+    assert held(empty_server) == len(sparqlmine.semantify(CITIES))
+    refused = run(
+        "semantify", empty_server.url, "--write-back", "--output-graph", "urn:data", status=1
+    )
+    assert "did not write" in refused.stderr
+
+
+def test_a_note_on_one_of_our_predictions_is_not_cleared(empty_server, files):
+    empty_server.load(f"<urn:sparqlmine:prediction:1> <{EX}checkedBy> <{EX}me> .\n", GRAPH)
+    with pytest.raises(SparqlmineError, match="did not write"):
+        sparqlmine.publish(files[0], empty_server.update_url)
+    assert empty_server.select(f"SELECT ?o {{ GRAPH <{GRAPH}> {{ ?s ?p ?o }} }}") == [[EX + "me"]]
+
+
+def test_a_server_killed_during_a_write_keeps_the_old_predictions(empty_server, files, monkeypatch):
+    old, old_count, new, new_count = files
+    sparqlmine.publish(old, empty_server.update_url)
+    update, sent = Client.update, []
+
+    def dying(client, text, **options):
+        sent.append(text)
+        if len(sent) == 3:
+            empty_server.kill()
+        update(client, text, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Client, "update", dying)
+        with pytest.raises(SparqlmineError, match="connection"):
+            sparqlmine.publish(new, empty_server.update_url)
+    empty_server.start()
+    assert held(empty_server) == old_count
+    sparqlmine.publish(new, empty_server.update_url)
+    assert held(empty_server) == new_count
+
+
+def test_sparqlmine_killed_during_a_write_leaves_the_old_predictions(empty_server, files):
+    old, old_count, new, new_count = files
+    sparqlmine.publish(old, empty_server.update_url)
+    staged = 'SELECT ?g { GRAPH ?g { ?s a <urn:sparqlmine:vocab:Run> } FILTER(CONTAINS(STR(?g), "staging")) }'
+    with subprocess.Popen([*COMMAND, "publish", new, empty_server.update_url]) as process:
+        while not empty_server.select(staged):
+            assert process.poll() is None
+        process.kill()
+    assert held(empty_server) in (old_count, new_count)
+    sparqlmine.publish(new, empty_server.update_url)
+    assert (held(empty_server), empty_server.select(staged)) == (new_count, [])
+
+
+@pytest.mark.parametrize(
+    ("step", "failure", "message", "survivor"),
+    [
+        ("INSERT", lambda request: Reply(204), "were sent, but", 1),
+        (
+            "MOVE",
+            lambda request: Reply(500, b"SR325: transaction log is too large"),
+            "raise --min-confidence",
+            1,
+        ),
+        ("MOVE", lambda request: request.forward() and Reply(502), "old predictions or the new", 3),
+    ],
+)
+def test_lost_batches_and_failed_moves(tmp_path, files, step, failure, message, survivor):
+    with Oxigraph(tmp_path / "server") as server, Relay(server) as relay:
+        sparqlmine.publish(files[0], relay.url)
+        relay.interfere = lambda request: (
+            failure(request) if request.text.startswith(step) else None
+        )
+        with pytest.raises(SparqlmineError, match=message):
+            sparqlmine.publish(files[2], relay.url)
+        assert held(server) == files[survivor]
+
+
+def test_virtuoso_needs_the_right_url_and_password(virtuoso, tmp_path, files, monkeypatch):
+    with virtuoso(tmp_path / "server") as server:
+        with pytest.raises(SparqlmineError, match=r"answered [45]"):
+            sparqlmine.publish(files[0], server.url)
+        monkeypatch.setenv("SPARQLMINE_USER", "dba")
+        monkeypatch.setenv("SPARQLMINE_PASSWORD", "mistyped")
+        with pytest.raises(SparqlmineError, match="refused access"):
+            sparqlmine.publish(files[0], server.update_url)
+
+
+def test_publishing_to_a_store_and_only_predictions(tmp_path, files):
+    store = Store()
+    sparqlmine.publish(files[0], store)
+    assert [graph.value for graph in store.named_graphs()] == [GRAPH]
+    (tmp_path / "mixed.ttl").write_text(
+        files[0].read_text("utf-8") + n_triples(triples("a p b")), "utf-8"
+    )
+    with pytest.raises(SparqlmineError, match="which is no prediction"):
+        sparqlmine.publish(tmp_path / "mixed.ttl", store)

@@ -1,0 +1,122 @@
+"""An endpoint gives what the files give."""
+
+import gzip
+
+import pytest
+
+import sparqlmine
+from sparqlmine import SparqlmineError
+from tests.support.graphs import EX, hide, n_triples, studio, triples, write
+from tests.support.real_shapes import museum, wikidata, write_turtle
+from tests.support.servers import Virtuoso, as_n_triples
+from tests.support.sources import HEADER
+
+ENGINES = pytest.mark.parametrize("engine", ["index", "sparql"])
+PAPER = {"scorer": "noisy-or", "min_confidence": 0}
+
+
+def same(found, expected):
+    assert list(found.rules) == list(expected.rules)
+    assert list(found.explanations()) == list(expected.explanations())
+    assert len(found) > 0
+    assert found.run.name == expected.run.name
+
+
+@pytest.fixture(scope="module")
+def studios(server, tmp_path_factory):
+    """Non-ASCII IRIs, in two graphs that overlap, with labels, literals and blank nodes beside them."""
+    graph = hide(studio(120), ["composer", "actor"])[0]
+    lines = n_triples(graph).replace("/film", "/Фильм-é").splitlines(keepends=True)
+    extra = f'<{EX}actor1> <http://www.w3.org/2000/01/rdf-schema#label> "Zoë \\"Z\\""@en .\n'
+    extra += f'<{EX}actor1> <{EX}actor> "text" .\n<{EX}actor1> <{EX}composer> _:b .\n'
+    server.load("".join(lines[: len(lines) * 2 // 3]), "urn:one")
+    server.load("".join(lines[len(lines) // 3 :]) + extra, "urn:two")
+    path = tmp_path_factory.mktemp("studios") / "graph.nt"
+    path.write_text("".join(lines) + extra, encoding="utf-8")
+    return path
+
+
+@ENGINES
+def test_rules_and_predictions(server, studios, engine, checkpoints):
+    options = {"min_support": 20, **PAPER}
+    found = sparqlmine.semantify(
+        server.url, graphs=["<urn:one>", "<urn:two>"], engine=engine, **options
+    )
+    expected = sparqlmine.semantify(studios, **options)
+    same(found, expected)
+    assert found.summary.contents == expected.summary.contents
+    assert not sparqlmine.verify(found.rules, server.url, graphs=["urn:one", "urn:two"]).differences
+    assert not list(checkpoints.iterdir())
+
+
+@ENGINES
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        (museum, {"paths": "maker=crm:P108i_was_produced_by/crm:P14_carried_out_by"}),
+        (wikidata, {"subject_class": "wd:Q486972"}),
+    ],
+)
+def test_presets_paths_and_superclasses(server, tmp_path, engine, shape, options):
+    graph = f"urn:{shape.__name__}:{engine}"
+    server.load(as_n_triples(HEADER + shape()[0]), graph)
+    options = {"min_head_size": 1, **options, **PAPER}
+    found = sparqlmine.predict(server.url, graphs=graph, engine=engine, **options)
+    same(found, sparqlmine.predict(write_turtle(tmp_path / "graph.ttl", shape()[0]), **options))
+
+
+@ENGINES
+def test_the_reference_rules_of_codex(server, shared, engine):
+    train, graph = shared / "data/codex-s/train.tsv.gz", f"urn:codex:{engine}"
+    with gzip.open(train, "rt") as lines:
+        server.load(
+            n_triples({tuple(f"urn:sparqlmine:name:{n}" for n in line.split()) for line in lines}),
+            graph,
+        )
+    found = sparqlmine.mine(server.url, graphs=graph, engine=engine)
+    assert list(found) == list(sparqlmine.mine(train))
+    assert engine == "index" or found.graph.sources.endpoint.requests < 500
+
+
+def test_a_mistyped_graph_is_an_error(server):
+    with pytest.raises(SparqlmineError, match="no graph <urn:typo>"):
+        sparqlmine.mine(server.url, graphs="urn:typo")
+
+
+def test_with_no_flags_neither_system_graphs_nor_our_predictions_are_read(empty_server, tmp_path):
+    graph = hide(studio(120), ["composer"])[0]
+    empty_server.load(n_triples(graph), "urn:data")
+    expected = sparqlmine.semantify(write(tmp_path / "graph.nt", graph))
+    expected.save(tmp_path / "predictions.ttl")
+    sparqlmine.publish(
+        tmp_path / "predictions.ttl", empty_server.update_url, output_graph="ex:ours"
+    )
+    found = sparqlmine.semantify(empty_server.url)
+    same(found, expected)
+    assert (found.run.scorer, found.summary.contents) == ("calibrated", expected.summary.contents)
+
+
+def test_data_in_the_default_graph_beside_named_ones_needs_a_choice(empty_server):
+    if isinstance(
+        empty_server, Virtuoso
+    ):  # its default graph is the union, and here holds only its own
+        with pytest.raises(SparqlmineError, match="no triples but its own"):
+            sparqlmine.mine(empty_server.url)
+        return
+    empty_server.load(n_triples(triples("a p b; b p a")), None)
+    assert sparqlmine.open_graph(empty_server.url).contents.facts == 2
+    empty_server.load(n_triples(triples("c p d")), "urn:named")
+    with pytest.raises(SparqlmineError, match="--graph default or --graph IRI"):
+        sparqlmine.mine(empty_server.url)
+    assert sparqlmine.open_graph(empty_server.url, graphs="default").contents.facts == 2
+
+
+def test_an_invalid_iri_on_the_server_is_mended_and_never_enters_a_query(virtuoso, tmp_path):
+    text = n_triples(triples("s hint o; s r o; odd hint b; odd r c")).replace("odd", 'a"b^{c}')
+    options = {"rules": "?x ex:hint ?y => ?x ex:r ?y", **PAPER}
+    with virtuoso(tmp_path / "server") as server:
+        server.load(text, "urn:data")
+        (found,) = sparqlmine.predict(server.url, engine="index", **options)
+        assert (found.subject, found.known_values) == (EX + "a%22b%5E%7Bc%7D", (EX + "c",))
+        with pytest.raises(SparqlmineError, match=r"invalid IRI.*--engine index"):
+            sparqlmine.predict(server.url, engine="sparql", **options)
