@@ -41,6 +41,8 @@ def gain(source: Source | Graph, **options: Unpack[Options]) -> Gain:
     job = Job.on(graph_of(source, options), options)
     job.check(links=True)
     search = Search(closed_rules, thresholds, job.heads, with_skyline=False, mirrors=job.mirrors)
-    result = link_gain(search, job.choice.start(job.graph), job.graph.names, job.jobs)
+    result = link_gain(
+        search, job.choice.start(job.graph, with_classes=False), job.graph.names, job.jobs
+    )
     job.graph.finish()
     return result

@@ -46,7 +46,7 @@ def mine(
     job = Job.on(graph_of(source, options), options)
     job.check()
     search = Search(closed_rules, thresholds, job.heads, standard_confidence, mirrors=job.mirrors)
-    engine = job.choice.start(job.graph)
+    engine = job.choice.start(job.graph, with_classes=False)
     found = search.run(engine, job.jobs)
     rules = job.listed(found)
     notes = [] if found else [f"No rules: {why_no_rules(search, engine, job.jobs)}."]
@@ -91,7 +91,8 @@ def verify(
     require_facts(
         graph, sorted(relations_in((one.rule for one in stated if not one.figures), graph))
     )
-    engine = choice.start(graph)
+    typed = any(a.predicate == graph.scope.type_predicate for one in stated for a in one.rule.body)
+    engine = choice.start(graph, with_classes=typed)
 
     sized = any({"body_size", "standard_confidence"} & one.figures.keys() for one in stated)
 

@@ -104,7 +104,10 @@ def _propose(
         job.check(links=on_links)
         method = _with_rules(method, stated, job.graph, limits, notes)
 
-    graph, engine = job.graph, job.choice.start(job.graph)
+    graph, engine = (
+        job.graph,
+        job.choice.start(job.graph, with_classes=on_links or rules is not None),
+    )
     keep = partial(
         HeadProposals.of,
         selection=selection,

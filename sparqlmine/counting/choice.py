@@ -29,10 +29,12 @@ class EngineChoice:
     name: Literal["sparql", "index"]
     reason: str
 
-    def start(self, graph: Graph) -> Engine:
-        return (
-            SparqlEngine(graph.view, graph.scope) if self.name == "sparql" else index_engine(graph)
-        )
+    def start(self, graph: Graph, *, with_classes: bool = True) -> Engine:
+        """`with_classes` says whether the rules may have classes, apart from that of the scope."""
+        if self.name == "index":
+            return index_engine(graph)
+        with_classes |= graph.scope.subject_class is not None
+        return SparqlEngine(graph.view_to_count_on(with_classes=with_classes), graph.scope)
 
 
 def index_engine(graph: Graph) -> "IndexEngine":

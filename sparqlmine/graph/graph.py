@@ -97,6 +97,8 @@ class Graph:
         asked = self.reading.scope
         if self.database is None or self.reading.ontology is not None:
             return False
+        if not self.database.is_oxigraph and (asked.paths or asked.paper_links):
+            return False  # Virtuoso 7.2 cannot compile those queries
         if not asked.exclude:
             return True
         chains = {
@@ -179,8 +181,23 @@ class Graph:
     def view(self) -> View:
         """The graph where SPARQL can reach it: in its own database, or else in a copy."""
         if self.database is None or not self.countable_in_place:
-            return view_of_copy(self.edges, self.scope)
+            return self._copy
         return view_in_place(self.database, self.scope, self.catalogue.census())
+
+    def view_to_count_on(self, *, with_classes: bool) -> View:
+        """Virtuoso 7.2 miscounts joins with subClassOf*, so only Oxigraph is trusted with them."""
+        trusted = self.database is None or self.database.is_oxigraph
+        if (
+            with_classes
+            and not trusted
+            and self.scope.subclass_predicate in self.catalogue.census()
+        ):
+            return self._copy
+        return self.view
+
+    @cached_property
+    def _copy(self) -> View:
+        return view_of_copy(self.edges, self.scope)
 
     @cached_property
     def dialect(self) -> Dialect:

@@ -59,7 +59,7 @@ class _StoreTarget:
 
 
 class _EndpointTarget:
-    batch_size = 2_000  # Virtuoso runs out of memory somewhere past 10,000
+    batch_size = 500  # Virtuoso 7.2.5 cannot compile 2,000
 
     def __init__(self, queries: Client, updates: Client) -> None:
         self.count, self.update = Pager(queries).count, updates.update

@@ -64,7 +64,7 @@ GIVING_UP = {
 def test_a_query_that_is_too_heavy_is_split(real, failure):
     def interfere(request):
         listed = re.search(r"VALUES \S+ \{([^}]*)\}", request.text)
-        joins = "?z" in request.text or "?kind" in request.text or "?loops" in request.text
+        joins = request.text.count("?z") > 1 or "?kind" in request.text or "?loops" in request.text
         heavy = joins and (not listed or listed[1].count("<") > 60)
         return GIVING_UP[failure](request) if heavy else None
 

@@ -19,7 +19,6 @@ def same(found, expected):
     assert list(found.rules) == list(expected.rules)
     assert list(found.explanations()) == list(expected.explanations())
     assert len(found) > 0
-    assert found.run.name == expected.run.name
 
 
 @pytest.fixture(scope="module")

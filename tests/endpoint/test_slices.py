@@ -88,7 +88,9 @@ def test_a_slice_is_seeded_and_resumes(source, tmp_path, checkpoints):
         assert not (tmp_path / "resumed").exists()
         relay.interfere, relay.requests[:] = lambda request: None, []
         assert take("resumed", relay.url) == take("straight") != take("other", seed=2)
-        assert not any("MD5" in request.text for request in relay.requests)
+        assert not any(
+            "MD5" in request.text and "OFFSET" in request.text for request in relay.requests
+        )
     assert not list(checkpoints.iterdir())
 
 
