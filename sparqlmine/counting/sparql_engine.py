@@ -127,6 +127,8 @@ class SparqlEngine:
             pairs = pairs_pattern(
                 rule, measure, functional_variable(self, rule), self._dialect, within
             )
+            if template == "class_pairs" and self._dialect.for_oxigraph:
+                pairs = query("distinct_pairs", pairs=pairs)
             having = "" if within or least < 2 else f"HAVING (COUNT(*) >= {least})"
             return self._select(query(template, pairs=pairs, having=having, **parts))
 
@@ -153,7 +155,7 @@ class SparqlEngine:
         )
         end, fact = Y if start == X else X, self._dialect.any_fact
         # Hashing an edge costs about as much as looking up one second step.
-        hashed = self.view.database.is_oxigraph and steps > 2 * sum(
+        hashed = self._dialect.for_oxigraph and steps > 2 * sum(
             size.facts for size in self.relations.values()
         )
         found = self._grouped(
@@ -162,7 +164,7 @@ class SparqlEngine:
             Measure.SUPPORT,
             least,
             fence=f"LIMIT {_FENCE}"
-            if 0 < steps < _FENCE // 2 and not self.view.database.is_oxigraph
+            if 0 < steps < _FENCE // 2 and not self._dialect.for_oxigraph
             else "",
             first=fact(start, "?a", Z, Z),
             first_back=fact(Z, "?a_back", start, Z),

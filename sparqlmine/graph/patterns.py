@@ -74,6 +74,8 @@ class Dialect:
     """No triple holds a literal or a blank node, so that no variable need be tested for it."""
     all_in_scope: bool = False
     """No IRI is out of scope, so that no variable need be tested for it."""
+    for_oxigraph: bool = False
+    """Allows the forms that are faster there, but that other servers may get wrong."""
 
     @classmethod
     def of(cls, scope: Scope, census: Mapping[str, Tally], *, portable: bool) -> "Dialect":

@@ -90,7 +90,7 @@ class View:
 
 
 def view_in_place(database: Database, scope: Scope, census: Mapping[str, Tally]) -> View:
-    dialect = Dialect.of(scope, census, portable=False)
+    dialect = replace(Dialect.of(scope, census, portable=False), for_oxigraph=database.is_oxigraph)
     if entity_test(scope, "?x"):
         in_scope = f"{entity_test(scope, '?x')} && {entity_test(scope, '?y')}"
         with suppress(TooHeavyError):  # then every query keeps its guards
@@ -114,6 +114,7 @@ def view_of_copy(edges: Edges, scope: Scope) -> View:
         is_relation=one_of(list(edges.facts), others),
         iris_only=True,
         all_in_scope=True,
+        for_oxigraph=True,
     )
     return View(StoreDatabase(store, GraphChoice()), dialect, [scope.type_predicate])
 

@@ -93,5 +93,7 @@ def body_pattern(rule: Rule, dialect: Dialect, start: str) -> str:
 
 def _has_value(head: Atom, functional: str, dialect: Dialect, within: str) -> str:
     atom = head.substitute({Y if functional == X else X: "?_value"})
-    pattern = f"{within} {dialect.atom(*atom)} {dialect.guard('?_value')}".strip()
-    return query("has_value", variable=functional, pattern=pattern)
+    pattern = f"{dialect.atom(*atom)} {dialect.guard('?_value')}".rstrip()
+    if dialect.for_oxigraph:
+        return query("has_value_first", variable=functional, pattern=f"{within} {pattern}".lstrip())
+    return query("has_value", pattern=pattern)

@@ -29,7 +29,7 @@ MAX_ANSWER_BYTES = 1 << 30
 _RESULTS = "application/sparql-results+json"
 # What Virtuoso, Oxigraph, Blazegraph, Fuseki and QLever say when they give up on a query.
 _GAVE_UP = re.compile(
-    r"S1TAT|S1T00|SR171|estimated execution time|time ?out|timed out|cancell?ed|memory|!!!!>>#",
+    r"S1TAT|S1T00|SR171|estimated execution time|time(d| )? ?(out|limit)|cancell?ed|memory|!!!!>>#",
     re.IGNORECASE,
 )
 _OURS = ("query", "update", "timeout", "default-graph-uri", "named-graph-uri")
