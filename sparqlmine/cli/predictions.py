@@ -82,7 +82,8 @@ def _proposing(name: str, description: str) -> Callable[..., None]:
             from sparqlmine.output.named_graph import require_ours
 
             wanted = source.names.iri(output_graph or f"urn:sparqlmine:predictions:{name}")
-            require_ours(write_target(source, update_url), wanted)
+            # A store is checked as it is open for reading, which no writer may disturb.
+            require_ours(write_target(source, update_url or source.sources.store), wanted)
         found: sparqlmine.Predictions = getattr(sparqlmine, name)(
             source,
             rules=rules,
