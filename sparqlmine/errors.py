@@ -13,5 +13,9 @@ class EndpointError(SparqlmineError):
     """A server failed, or gave an answer that cannot be trusted."""
 
 
+class RefusedError(EndpointError):
+    """A server will not run this query, however often it is asked."""
+
+
 class TooHeavyError(EndpointError):
     """A server gave up on a query. Asking for less at a time may work."""

@@ -11,7 +11,7 @@ from sparqlmine.api.options import (
     graph_of,
     thresholds_of,
 )
-from sparqlmine.counting.choice import index_engine, require_memory
+from sparqlmine.counting.choice import index_engine
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.sources import Source
@@ -25,7 +25,7 @@ from sparqlmine.profiling.overview import Profile, profile_of
 def profile(source: Source | Graph, **options: Unpack[GraphOptions]) -> Profile:
     """What a graph holds, what is set aside, what its links stand for, and what to run next."""
     graph = graph_of(source, options, GraphOptions)
-    require_memory(graph, "A profile", "Use --include")
+    graph.require_memory("A profile", "Use --include")
     if not graph.read().census():
         require_facts(graph)
     graph.finish()

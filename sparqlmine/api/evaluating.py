@@ -17,7 +17,7 @@ from sparqlmine.api.options import (
     thresholds_of,
 )
 from sparqlmine.api.results import Predictions
-from sparqlmine.counting.choice import index_engine, require_memory
+from sparqlmine.counting.choice import index_engine
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.evaluation.plots import save_plots
 from sparqlmine.evaluation.release import ReleaseReport, check_release
@@ -124,7 +124,7 @@ def _evaluate(
         scorer: Any = "calibrated" if name == WITHOUT_RULES else name
         method = Method.usual(scorer, on_links, heads, limits, seed)
         methods[name] = replace(method, with_rule_evidence=name != WITHOUT_RULES)
-    require_memory(graph, "An evaluation", "Use --include")
+    graph.require_memory("An evaluation", "Use --include")
     job = Job.on(graph, {**options, "engine": "index"})
     job.check(links=on_links)
     graph, engine = job.graph, index_engine(job.graph)

@@ -91,8 +91,7 @@ def verify(
     require_facts(
         graph, sorted(relations_in((one.rule for one in stated if not one.figures), graph))
     )
-    typed = any(a.predicate == graph.scope.type_predicate for one in stated for a in one.rule.body)
-    engine = choice.start(graph, with_classes=typed)
+    engine = choice.start(graph, with_classes=have_classes((one.rule for one in stated), graph))
 
     sized = any({"body_size", "standard_confidence"} & one.figures.keys() for one in stated)
 
@@ -139,6 +138,10 @@ def stated_rules(rules: RuleSource, graph: Graph) -> list[StatedRule]:
     texts = [rule for rule in given if isinstance(rule, str)]
     mined = [StatedRule(rule.rule, figures(rule)) for rule in given if not isinstance(rule, str)]
     return mined + list(rules_of_lines(texts, graph.names, graph.scope, "The rules"))
+
+
+def have_classes(rules: Iterable[Rule], graph: Graph) -> bool:
+    return any(atom.predicate == graph.scope.type_predicate for rule in rules for atom in rule.body)
 
 
 def relations_in(rules: Iterable[Rule], graph: Graph) -> set[str]:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Unpack
 
 from sparqlmine.api.jobs import Job, require_links
-from sparqlmine.api.mining import RuleSource, relations_in, stated_rules
+from sparqlmine.api.mining import RuleSource, have_classes, relations_in, stated_rules
 from sparqlmine.api.options import (
     Options,
     graph_of,
@@ -17,7 +17,7 @@ from sparqlmine.api.options import (
     thresholds_of,
 )
 from sparqlmine.api.results import Predictions, Rules
-from sparqlmine.counting.choice import index_engine, require_memory
+from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.graph.checks import require_class, require_relation
 from sparqlmine.graph.graph import Graph
@@ -88,7 +88,7 @@ def _propose(
     )
     method = Method.usual(scorer, on_links, heads_of(graph, options), limits, seed)
     if scorer == "calibrated":
-        require_memory(graph, "The calibrated scorer", "Use --scorer noisy-or")
+        graph.require_memory("The calibrated scorer", "Use --scorer noisy-or")
     job = Job.on(graph, options)
     notes: list[str] = []
     if rules is None:
@@ -104,10 +104,9 @@ def _propose(
         job.check(links=on_links)
         method = _with_rules(method, stated, job.graph, limits, notes)
 
-    graph, engine = (
-        job.graph,
-        job.choice.start(job.graph, with_classes=on_links or rules is not None),
-    )
+    graph = job.graph
+    typed = on_links if method.given is None else have_classes(method.given, graph)
+    engine = job.choice.start(graph, with_classes=typed)
     keep = partial(
         HeadProposals.of,
         selection=selection,

@@ -1,6 +1,5 @@
 """Chooses the engine for a graph, and says why."""
 
-import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -9,7 +8,7 @@ import numpy as np
 from sparqlmine.arrays import joined, unpack
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.counting.sparql_engine import SparqlEngine
-from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.progress import stage
 
@@ -18,8 +17,7 @@ if TYPE_CHECKING:
 
 EngineName = Literal["auto", "sparql", "index"]
 
-BYTES_PER_TRIPLE = 250
-"""The index engine's peak memory, IRIs included, with room to spare."""
+
 _FEW_TRIPLES = 3_000
 _FEW_PATHS = 50_000
 
@@ -45,21 +43,13 @@ def index_engine(graph: Graph) -> "IndexEngine":
         return IndexEngine(index, graph.scope)
 
 
-def require_memory(graph: Graph, who: str, remedy: str) -> None:
-    if not fits_in_memory(graph):
-        raise SparqlmineError(
-            f"{who} needs the edges in memory, and they would not fit. {remedy}, "
-            "or take a slice of the graph with `sparqlmine load --class`."
-        )
-
-
 def choose_engine(graph: Graph, wanted: EngineName) -> EngineChoice:
     """Unless the SPARQL engine is to count in place, this reads the graph."""
     if wanted not in ("auto", "sparql", "index"):
         raise UsageError(f"There is no engine {wanted!r}. Choose auto, sparql or index.")
     if wanted == "sparql":
         return EngineChoice(wanted, "as asked")
-    if wanted == "auto" and not fits_in_memory(graph):
+    if wanted == "auto" and not graph.fits_in_memory:
         return EngineChoice("sparql", "the edges would not fit in memory")
     graph.read()
     edges = graph.edges
@@ -72,11 +62,3 @@ def choose_engine(graph: Graph, wanted: EngineName) -> EngineChoice:
         if degrees @ degrees <= _FEW_PATHS:
             return EngineChoice("sparql", "the graph is small")
     return EngineChoice("index", "SPARQL would take longer")
-
-
-def fits_in_memory(graph: Graph) -> bool:
-    if graph.database is None or graph.was_read or not hasattr(os, "sysconf"):
-        return True
-    most = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // BYTES_PER_TRIPLE
-    with stage("Sizing up the graph"):
-        return graph.has_fewer_triples_than(most)

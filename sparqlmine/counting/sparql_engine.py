@@ -130,7 +130,9 @@ class SparqlEngine:
             if template == "class_pairs" and self._dialect.for_oxigraph:
                 pairs = query("distinct_pairs", pairs=pairs)
             having = "" if within or least < 2 else f"HAVING (COUNT(*) >= {least})"
-            return self._select(query(template, pairs=pairs, having=having, **parts))
+            return self.view.database.select_costly(
+                query(template, pairs=pairs, having=having, **parts)
+            )
 
         totals: Counter[Row] = Counter()
         for rows in self._split(ask, rule, measure, "the refinements of "):

@@ -29,6 +29,9 @@ class Database(Protocol):
     def select(self, text: str, rows: int | None = None) -> list[Row]:
         """All solutions of a query, which must be distinct. `rows` is their number, if known."""
 
+    def select_costly(self, text: str) -> list[Row]:
+        """The same for a query that is better run only once, and gives only IRIs and counts."""
+
     def count(self, text: str) -> int:
         """The one number of a COUNT query."""
 

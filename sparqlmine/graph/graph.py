@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sparqlmine.errors import TooHeavyError
 from sparqlmine.graph.checks import check_scope
 from sparqlmine.graph.contents import Contents, contents_of
 from sparqlmine.graph.database import Database, DatabaseCatalogue
@@ -15,6 +14,13 @@ from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.index import Index
 from sparqlmine.graph.names import Names
 from sparqlmine.graph.patterns import Dialect
+from sparqlmine.graph.placement import (
+    can_express,
+    has_fewer_triples,
+    most_triples,
+    too_large,
+    triples_to_read,
+)
 from sparqlmine.graph.presets import Preset
 from sparqlmine.graph.reading import TripleReader
 from sparqlmine.graph.scope import Scope
@@ -23,7 +29,6 @@ from sparqlmine.graph.store import StoreDatabase
 from sparqlmine.graph.triples import Catalogue, Triples
 from sparqlmine.graph.view import View, view_in_place, view_of_copy
 from sparqlmine.progress import stage
-from sparqlmine.templates import query
 
 
 @dataclass(frozen=True)
@@ -57,31 +62,25 @@ class Graph:
         self._triples: Triples | None = like._triples if like else None
         self.database: Database | None = like.database if like else sources.database(self.graphs)
         self._in_place: DatabaseCatalogue | None = like._in_place if like else None
-        self._fewer: dict[int, bool] = {}
         if self.database is not None and not like:
             self.graphs.require_all_met()
             self._in_place = DatabaseCatalogue(
                 self.database, reading.scope_while_reading, reading.language
             )
 
-    @property
-    def was_read(self) -> bool:
-        return self._triples is not None
-
-    def has_fewer_triples_than(self, most: int) -> bool:
-        """Asks the database. One that cannot even count that far has too many."""
-        if self.database is not None and most not in self._fewer:
-            try:
-                self._fewer[most] = self._size(self.database, most) < most
-            except TooHeavyError:
-                self._fewer[most] = False
-        return self._fewer.get(most, True)
-
-    def _size(self, database: Database, most: int) -> int:
+    @cached_property
+    def fits_in_memory(self) -> bool:
+        if self._triples is not None or self.database is None or self._in_place is None:
+            return True
         asked = self.reading.scope
-        if self._in_place is None or not (asked.include or asked.exclude):
-            return database.count(query("triple_count", limit=str(most)))
-        return sum(sum(tally) for p, tally in self._in_place.census().items() if asked.is_read(p))
+        with stage("Sizing up the graph"):
+            if asked.include or asked.exclude:
+                return triples_to_read(asked, self._in_place.census()) < most_triples()
+            return has_fewer_triples(self.database, most_triples())
+
+    def require_memory(self, who: str, remedy: str) -> None:
+        if not self.fits_in_memory:
+            raise too_large(who, remedy)
 
     def finish(self) -> None:
         """A run is complete, so the answers kept for resuming it can go."""
@@ -90,31 +89,11 @@ class Graph:
 
     @cached_property
     def countable_in_place(self) -> bool:
-        """Whether queries on the source's own database can express the whole scope.
-
-        They cannot see a separate ontology, nor leave a node out of the middle of a path.
-        """
-        asked = self.reading.scope
-        if self.database is None or self.reading.ontology is not None:
+        """Whether the source's own database can count. It cannot see a separate ontology."""
+        reading = self.reading
+        if self.database is None or reading.ontology is not None:
             return False
-        if not self.database.is_oxigraph and (asked.paths or asked.paper_links):
-            return False  # Virtuoso 7.2 cannot compile those queries
-        if not asked.exclude:
-            return True
-        chains = {
-            asked.subclass_predicate,
-            *(p.iris.get("subclass-predicate", "") for p in self.reading.presets),
-        }
-        chains |= asked.steps.iris
-        roles = {asked.link_predicate, asked.type_predicate, *chains}
-        if any(role in asked.exclude for role in roles):
-            return False
-        nodes = (
-            node
-            for quad in self.database.quads(sorted(chains - {""}))
-            for node in (quad.subject, quad.object)
-        )
-        return not any(getattr(node, "value", "") in asked.exclude for node in nodes)
+        return can_express(self.database, reading.scope, reading.presets)
 
     @property
     def in_memory(self) -> bool:
@@ -197,6 +176,10 @@ class Graph:
 
     @cached_property
     def _copy(self) -> View:
+        self.require_memory(
+            "This scope cannot be counted on the server, so the job",
+            "Drop --path, --ontology or --training-links, exclude rdfs:subClassOf",
+        )
         return view_of_copy(self.edges, self.scope)
 
     @cached_property

@@ -77,6 +77,9 @@ class StoreDatabase:
 
         return interruptibly(solutions)
 
+    def select_costly(self, text: str) -> list[Row]:
+        return self.select(text)
+
     def count(self, text: str) -> int:
         return int(self.select(text)[0][0])
 

@@ -148,7 +148,7 @@ class SparqlMatcher:
                 on_open_links=self._on_open_links,
                 within=within,
             )
-            return self._view.database.select(text)
+            return self._view.database.select_costly(text)
 
         with counting(f"the conclusions of `{rule_text(rule, Names().short)}`"):
             parts = self._engine.split(ask, next(a for a in rule.body if X in a.variables), X)

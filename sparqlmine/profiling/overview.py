@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sparqlmine.counting.choice import BYTES_PER_TRIPLE
 from sparqlmine.graph.blank_paths import PathSuggestion, suggest_paths
 from sparqlmine.graph.contents import Contents, set_aside
 from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.placement import BYTES_PER_TRIPLE
 from sparqlmine.output.wording import labels_for
 from sparqlmine.prediction.companions import find_companions
 from sparqlmine.profiling.links import LinkProfile, profile_links

@@ -294,3 +294,20 @@ class TestCredentials:
         done = run("mine", real.url.replace("//", f"//curator:{self.SECRET}@"), status=2)
         assert "SPARQLMINE_PASSWORD" in done.stderr
         assert self.SECRET not in done.stderr
+
+
+@pytest.mark.parametrize("fault", ["refused", "row-lost", "cell-cut"])
+def test_a_packed_answer_that_is_not_whole_is_paged(real, fault):
+    def spoil(rows):
+        cell = rows[0]["_all"]["value"]
+        rows[0]["_all"]["value"] = cell.rpartition("|" if fault == "row-lost" else " ")[0]
+        return rows
+
+    def interfere(request):
+        if "GROUP_CONCAT" not in request.text:
+            return None
+        return Reply(400, b"no", TEXT) if fault == "refused" else rows_changed(request, spoil)
+
+    with Relay(real, interfere) as relay:
+        assert list(sparqlmine.mine(relay.url, engine="sparql")) == EXPECTED != []
+        assert any("?a_back" in r.text and "OFFSET" in r.text for r in relay.requests)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from urllib.error import HTTPError, URLError
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
-from sparqlmine.errors import EndpointError, TooHeavyError, UsageError
+from sparqlmine.errors import EndpointError, RefusedError, TooHeavyError, UsageError
 from sparqlmine.version import VERSION
 
 Parameters = tuple[tuple[str, str], ...]
@@ -211,7 +211,7 @@ class Client:
             return _PassingError(
                 said + f" It asks for a pause of {seconds:.0f} s." * bool(seconds), seconds
             )
-        return EndpointError(f"{said} Check the URL, and that it allows this request.")
+        return RefusedError(f"{said} Check the URL, and that it allows this request.")
 
     def _unauthorised(self, status: int) -> EndpointError:
         return EndpointError(

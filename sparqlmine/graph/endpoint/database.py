@@ -9,7 +9,7 @@ from pyoxigraph import BlankNode, NamedNode, Quad
 from sparqlmine.errors import EndpointError, SparqlmineError, TooHeavyError
 from sparqlmine.graph.database import Row
 from sparqlmine.graph.endpoint.client import Client
-from sparqlmine.graph.endpoint.paging import Pager
+from sparqlmine.graph.endpoint.paging import Pager, Rows
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.names import DEFAULT_BASE, is_iri
 from sparqlmine.graph.triples import BLANK
@@ -52,8 +52,15 @@ class EndpointDatabase:
         return self._pager.count(self._nameable(text))
 
     def select(self, text: str, rows: int | None = None) -> list[Row]:
-        found = self._pager.rows(self._nameable(text), rows)
-        return sorted(tuple(map(self._value, row)) for row in found)
+        return self._values(self._pager.rows(self._nameable(text), rows))
+
+    def select_costly(self, text: str) -> list[Row]:
+        projection = text.partition("WHERE")[0]
+        found = self._pager.packed(self._nameable(text), re.findall(r"\?(\w+)", projection))
+        return self.select(text) if found is None else self._values(found)
+
+    def _values(self, rows: Rows) -> list[Row]:
+        return sorted(tuple(map(self._value, row)) for row in rows)
 
     def edges(self, predicate: str, *, with_blank_nodes: bool) -> list[Row]:
         kinds = "isIRI(?o) || isBlank(?o)" if with_blank_nodes else "isIRI(?s) && isIRI(?o)"

@@ -1,8 +1,8 @@
 """Gets all rows of a query, and proves that they are all. Status 200 alone proves nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from sparqlmine.errors import EndpointError, TooHeavyError
+from sparqlmine.errors import EndpointError, RefusedError, TooHeavyError
 from sparqlmine.graph.endpoint.checkpoint import Checkpoint
 from sparqlmine.graph.endpoint.client import Answer, Client
 from sparqlmine.templates import query
@@ -27,6 +27,24 @@ class Pager:
         self.checkpoint.put(text, answer)
         return int(answer.rows[0][0][1:])
 
+    def packed(self, text: str, variables: Sequence[str]) -> Rows | None:
+        """The rows of a query of IRIs and counts in one request, or None if they must be paged."""
+        wrapped = query("packed", select=text, texts=_as_text(variables), limit=str(PAGE_ROWS))
+        try:
+            answer = self.checkpoint.get(wrapped) or self.client.select(wrapped, self.graphs)
+        except RefusedError:
+            return None
+        if [len(row) for row in answer.rows] != [2]:
+            return None
+        total, cell = (value[1:] for value in answer.rows[0])
+        rows = {tuple(line.split(" ")) for line in cell.split("|") if line}
+        # An invalid IRI may hold either separator, which shows in one of the two numbers.
+        whole = total == str(len(rows)) and all(len(row) == len(variables) for row in rows)
+        if not whole or len(rows) == PAGE_ROWS:
+            return None
+        self.checkpoint.put(wrapped, answer)
+        return {tuple(v and ('"' if v.isdecimal() else "<") + v for v in row) for row in rows}
+
     def rows(self, text: str, expected: int | None = None) -> Rows:
         """Unordered pages are the fastest. If they do not add up, sorted ones, then buckets."""
         counting = query("row_count", select=text)
@@ -35,7 +53,7 @@ class Pager:
         variables = " ".join(f"?{name}" for name in first.variables)
 
         def in_buckets(total: int) -> Rows:
-            texts = ', " ", '.join(f'COALESCE(STR(?{name}), "")' for name in first.variables)
+            texts = _as_text(first.variables)
             parts = [
                 query("bucket", select=text, variables=variables, texts=texts, digit=d)
                 for d in "0123456789abcdef"
@@ -89,3 +107,8 @@ class Pager:
                 )
             self.checkpoint.put(paged, answer)
         return answer
+
+
+def _as_text(variables: Sequence[str]) -> str:
+    """The arguments of a CONCAT that joins a row's values with spaces."""
+    return ', " ", '.join(f'COALESCE(STR(?{name}), "")' for name in variables)
