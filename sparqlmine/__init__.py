@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sparqlmine.api.predicting import predict, semantify
     from sparqlmine.api.publishing import publish
     from sparqlmine.api.results import Predictions, Rules
+    from sparqlmine.api.triad_finding import evaluate_triads, triads
 
 __all__ = [
     "Predictions",
@@ -25,6 +26,7 @@ __all__ = [
     "evaluate_facts",
     "evaluate_links",
     "evaluate_release",
+    "evaluate_triads",
     "explain",
     "gain",
     "load",
@@ -34,6 +36,7 @@ __all__ = [
     "profile",
     "publish",
     "semantify",
+    "triads",
     "verify",
 ]
 
@@ -47,6 +50,7 @@ _MODULES = {
     "predicting": ("predict", "semantify"),
     "publishing": ("publish",),
     "results": ("Predictions", "Rules"),
+    "triad_finding": ("evaluate_triads", "triads"),
 }
 
 

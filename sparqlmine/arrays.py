@@ -1,5 +1,6 @@
 """Small operations on sorted integer arrays, shared by the index and the scorers."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -79,5 +80,45 @@ def chained(first: Ints, second: Ints) -> Ints:
             f"A named path has more than {MAX_CHAINED:,} matches. "
             "Choose steps that do not lead through a hub, or --exclude the hub."
         )
-    rows = np.repeat(np.arange(len(first)), counts)
-    return distinct(pack(starts[rows], targets[low[rows] + place_in_run(rows)]))
+    rows, places = spread(low, low + counts)
+    return distinct(pack(starts[rows], targets[places]))
+
+
+def spread(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """Every place in each range from start to end, beside the number of its range."""
+    sizes = ends - starts
+    rows = np.repeat(np.arange(len(sizes)), sizes)
+    return rows, np.arange(len(rows)) + (starts - np.cumsum(sizes) + sizes)[rows]
+
+
+def matching(ordered: Ints, keys: Ints) -> tuple[Ints, Ints]:
+    """The places in `keys` and in `ordered` of every two equal values."""
+    return spread(np.searchsorted(ordered, keys), np.searchsorted(ordered, keys, side="right"))
+
+
+def slices(costs: Ints, most: int) -> Iterator[slice]:
+    """Runs of places that cost about `most` together. A dearer place has a run to itself."""
+    totals, start = np.cumsum(costs), 0
+    while start < len(costs):
+        end = int(np.searchsorted(totals, totals[start] - costs[start] + most, side="right"))
+        yield slice(start, start := max(end, start + 1))
+
+
+def highest(groups: Ints, values: Floats, size: int) -> Floats:
+    """The highest value in each of `size` groups; 0 for an empty one."""
+    best = np.zeros(size, values.dtype)
+    np.maximum.at(best, groups, values)
+    return best
+
+
+def lottery(keys: Ints, seed: int) -> Floats:
+    """A number from 0 up to 1 for each key, which depends on nothing but the key and the seed."""
+    mixed = keys.astype(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % (1 << 64))
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return (mixed >> np.uint64(11)) / float(1 << 53)
+
+
+def unordered(keys: Ints) -> Ints:
+    """The same key for (a, b) and (b, a)."""
+    return np.minimum(keys, swapped(keys))

@@ -11,6 +11,7 @@ from sparqlmine.api.jobs import Job, require_facts
 from sparqlmine.api.options import (
     GraphOptions,
     Options,
+    check_seed,
     graph_of,
     heads_of,
     open_graph,
@@ -117,6 +118,7 @@ def _evaluate(
 
     if options.get("engine") == "sparql":
         raise UsageError("Facts are hidden in memory, so an evaluation uses the index engine.")
+    check_seed(seed)
     graph = graph_of(source, options)
     heads, limits = heads_of(graph, options), thresholds_of(options)
     methods = {}

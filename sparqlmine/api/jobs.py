@@ -15,6 +15,7 @@ from sparqlmine.graph.checks import require_class, require_relation
 from sparqlmine.graph.graph import Graph
 from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.schema.ontology import Ontology
+from sparqlmine.schema.sieve import Sieve
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Job:
             return frozenset()
         heads = {r: size for r, size in self.graph.relations.items() if self.graph.scope.is_head(r)}
         return frozenset(self.ontology.mirrors(heads))
+
+    def sieve(self) -> Sieve:
+        return Sieve(self.graph, self.ontology)
 
     def listed(self, rules: list[MeasuredRule]) -> list[MeasuredRule]:
         """The rules with the entailed ones marked, or else left out."""

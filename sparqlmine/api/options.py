@@ -142,3 +142,8 @@ def _given(options: Mapping[str, Any], allowed: type) -> dict[str, Any]:
     if unknown := options.keys() - allowed.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     return {name: value for name, value in options.items() if value is not None}
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 1 << 32:
+        raise UsageError(f"--seed is {seed}. Give a whole number from 0 to {(1 << 32) - 1}.")

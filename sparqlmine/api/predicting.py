@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import partial
@@ -12,30 +11,26 @@ from sparqlmine.api.jobs import Job, require_links
 from sparqlmine.api.mining import RuleSource, have_classes, relations_in, stated_rules
 from sparqlmine.api.options import (
     Options,
+    check_seed,
     graph_of,
     heads_of,
     thresholds_of,
 )
 from sparqlmine.api.results import Predictions, Rules
+from sparqlmine.api.runs import run_of
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.graph.checks import require_class, require_relation
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.names import Names
 from sparqlmine.graph.sources import Source
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
-from sparqlmine.output.prediction_writing import Run
 from sparqlmine.output.rule_reading import StatedRule
-from sparqlmine.output.rule_writing import RuleDescriber
-from sparqlmine.output.turtle import minted
 from sparqlmine.prediction.methods import Method, Outcome, ScorerName, apply_method
 from sparqlmine.prediction.proposals import HeadProposals, Proposals
 from sparqlmine.prediction.selection import Selection
 from sparqlmine.rules.rule import is_variable
-from sparqlmine.schema.sieve import Sieve
-from sparqlmine.version import VERSION
 
 DEFAULT_MIN_CONFIDENCE = 0.5
 
@@ -86,6 +81,7 @@ def _propose(
         thresholds_of(options),
         graph_of(source, options),
     )
+    check_seed(seed)
     method = Method.usual(scorer, on_links, heads_of(graph, options), limits, seed)
     if scorer == "calibrated":
         graph.require_memory("The calibrated scorer", "Use --scorer noisy-or")
@@ -110,13 +106,13 @@ def _propose(
     keep = partial(
         HeadProposals.of,
         selection=selection,
-        sieve=Sieve(graph, job.ontology),
+        sieve=job.sieve(),
         link_predicate=graph.scope.link_predicate,
         cite_all=scorer != "calibrated",
     )
     outcome = apply_method(method, engine, partial(index_engine, graph), keep, job.jobs)
     proposals = Proposals(outcome.kept, outcome.terms, on_links=on_links)
-    left_out = sum((head.left_out for head in outcome.kept), Counter[str]())
+    left_out = proposals.left_out
     if outcome.note and outcome.rules:
         notes.append(outcome.note)
     if left_out and not len(proposals):
@@ -128,24 +124,13 @@ def _propose(
 
     listed = job.listed(outcome.rules)
     summary = job.summary(notes, len(outcome.rules) - len(listed), left_out)
-    run = _run(command, _settings(method, selection, graph), outcome, proposals, graph)
+    data = graph.contents.links, proposals.digest
+    run = run_of(
+        command, outcome.scorer, _settings(method, graph), selection, graph, data, outcome.rules
+    )
     result = Predictions(proposals, Rules(listed, graph, summary, on_links=on_links), run)
     graph.finish()
     return result
-
-
-def _run(
-    command: str,
-    settings: dict[str, str],
-    outcome: Outcome[HeadProposals],
-    proposals: Proposals,
-    graph: Graph,
-) -> Run:
-    """A run is named after its settings and all that it learned of the data, with either engine."""
-    sizes = dict(graph.relations), graph.contents.links, graph.contents.types
-    data = [str(sizes), proposals.digest, *map(RuleDescriber.name, outcome.rules)]
-    name = minted("run", VERSION, command, outcome.scorer, str(settings), *data)
-    return Run(name, command, outcome.scorer, graph.sources.descriptions, settings)
 
 
 def _with_rules(
@@ -183,28 +168,15 @@ def _require_terms(stated: StatedRule, graph: Graph) -> None:
             require_class(graph, value)
 
 
-def _settings(method: Method, selection: Selection, graph: Graph) -> dict[str, str]:
-    scope = graph.scope
-    lists = {
+def _settings(method: Method, graph: Graph) -> dict[str, object]:
+    links = "paper" if graph.scope.paper_links else "all"
+    return {
+        **asdict(method.search.thresholds),
         "head": method.search.heads,
-        "graph": sorted(graph.graphs.wanted),
-        "include": scope.include.written(),
-        "exclude": scope.exclude.written(),
-        "path": [path.text(Names()) for path in scope.paths],
+        "rules": "mined" if method.given is None else "given",
+        "training_links": method.on_links and links,
+        "seed": method.scorer == "calibrated" and method.seed,
     }
-    settings = {
-        name.replace("_", "-"): str(v) for name, v in asdict(method.search.thresholds).items()
-    }
-    settings |= {name: " ".join(values) for name, values in lists.items() if values}
-    chosen = {"preset": scope.preset, "subject_class": scope.subject_class, **asdict(selection)}
-    settings |= {name.replace("_", "-"): str(value) for name, value in chosen.items() if value}
-    settings["min-confidence"] = str(float(selection.min_confidence))
-    settings["rules"] = "mined" if method.given is None else "given"
-    if method.on_links:
-        settings["training-links"] = "paper" if scope.paper_links else "all"
-    if method.scorer == "calibrated":
-        settings["seed"] = str(method.seed)
-    return settings
 
 
 def _why_empty(

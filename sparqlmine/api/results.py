@@ -58,9 +58,7 @@ class _Writable:
 
     def save(self, path: PathLike) -> None:
         """Write a file in the format of its extension. It appears whole or not at all."""
-        read = filter(None, (self.graph.sources, self.graph.reading.ontology))
-        inputs = [file.path for sources in read for file in sources.files]
-        chosen = output_format(Path(path), self.formats, inputs)
+        chosen = output_format(Path(path), self.formats, self.graph.paths)
         with stage(f"Writing {Path(path).name}"):
             write_text(Path(path), self.serialize(chosen))
 

@@ -7,14 +7,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import sparqlmine
-from sparqlmine.cli import flags
+from sparqlmine.cli import flags, triads
 from sparqlmine.cli.analyses import Rows
 from sparqlmine.cli.flags import AsJson, Seed, Sources, with_flags
-from sparqlmine.cli.reporting import describe_contents, percent, print_json, print_table
+from sparqlmine.cli.reporting import (
+    band_range,
+    describe_contents,
+    interval,
+    percent,
+    print_json,
+    print_table,
+)
 
 if TYPE_CHECKING:
     from sparqlmine.api.evaluating import Evaluation
-    from sparqlmine.evaluation.metrics import Band, Quality, Share
+    from sparqlmine.evaluation.metrics import Band, Quality
 
 app = typer.Typer(no_args_is_help=True, help="Measure how good the predictions are.")
 
@@ -65,6 +72,9 @@ _hiding("links", "Hide the facts behind one linked pair in ten, and judge semant
 _hiding("facts", "Hide one fact in ten, and judge predict by them.")
 
 
+app.command("triads")(triads.evaluate)
+
+
 @app.command()
 @with_flags(flags.READING)
 def release(
@@ -87,7 +97,7 @@ def release(
     confirmed = found.confirmed
     print(
         f"The later version confirms {confirmed.right:,} of {confirmed.total:,} "
-        f"predictions: {_interval(confirmed)}."
+        f"predictions: {interval(confirmed)}."
     )
     if found.already_known:
         print(
@@ -97,20 +107,10 @@ def release(
         "By confidence",
         ["Confidence", "Predictions", "Confirmed", "Share (95% interval)"],
         (
-            [_range(b), f"{b.observed.total:,}", f"{b.observed.right:,}", _interval(b.observed)]
+            [band_range(b), f"{b.observed.total:,}", f"{b.observed.right:,}", interval(b.observed)]
             for b in reversed(found.bands)
         ),
     )
-
-
-def _interval(share: "Share") -> str:
-    return (
-        "-" if share.value is None else f"{share.value:.1%} ({share.low:.0%} to {share.high:.0%})"
-    )
-
-
-def _range(band: "Band") -> str:
-    return f"{band.low:.1f} to {band.high:.1f}"
 
 
 def _number(value: float | None) -> str:
@@ -120,8 +120,8 @@ def _number(value: float | None) -> str:
 _FIGURES: dict[str, Callable[["Quality"], str]] = {
     "Proposals": lambda q: f"{q.proposals:,}",
     "Coverage": lambda q: percent(q.coverage),
-    "Precision at 1": lambda q: _interval(q.precision_at_1),
-    "Precision at 3": lambda q: _interval(q.precision_at_3),
+    "Precision at 1": lambda q: interval(q.precision_at_1),
+    "Precision at 3": lambda q: interval(q.precision_at_3),
     "Accuracy": lambda q: percent(q.accuracy),
     "Average precision, judged": lambda q: _number(q.ap_judged),
     "Average precision, closed": lambda q: _number(q.ap_closed),
@@ -148,7 +148,9 @@ def _print_evaluation(found: "Evaluation", short: Callable[[str], str], rows: in
         ("judged proposals", "bands_judged"),
         ("where a value is visible", "bands_visible"),
     ):
-        by_range = [{_range(band): band for band in getattr(quality, kind)} for quality in overall]
+        by_range = [
+            {band_range(band): band for band in getattr(quality, kind)} for quality in overall
+        ]
         print_table(
             f"Stated confidence → observed precision (proposals): {title}",
             ["Confidence", *titles],
@@ -193,8 +195,8 @@ def _relation_row(quality: "Quality") -> list[str]:
     return [
         f"{quality.hidden_facts:,}",
         percent(quality.coverage),
-        _interval(quality.precision_at_1),
-        _interval(quality.precision_at_3),
+        interval(quality.precision_at_1),
+        interval(quality.precision_at_3),
         _number(quality.ap_judged),
         _stated(*(band for band in quality.bands_judged if band.low >= 0.5)),
     ]

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from sparqlmine.cli import analyses, evaluations, predictions, rules
+from sparqlmine.cli import analyses, evaluations, predictions, rules, triads
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.version import VERSION
 
@@ -22,6 +22,7 @@ for command in (
     predictions.semantify,
     analyses.gain,
     predictions.predict,
+    triads.triads,
     predictions.explain,
     predictions.publish,
 ):

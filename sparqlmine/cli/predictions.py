@@ -1,7 +1,6 @@
 """The commands `semantify`, `predict`, `explain` and `publish`."""
 
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,16 +10,10 @@ import sparqlmine
 from sparqlmine.cli import flags
 from sparqlmine.cli.flags import AsJson, Seed, Sources, with_flags
 from sparqlmine.cli.progress import remark
+from sparqlmine.cli.proposing import PROPOSING, MinConfidence, propose
 from sparqlmine.cli.reporting import (
-    BEST_FEW,
-    check_output,
-    counted,
-    deliver,
     print_json,
-    summarize,
-    summary_figures,
 )
-from sparqlmine.errors import UsageError
 
 
 def _proposing(name: str, description: str) -> Callable[..., None]:
@@ -28,110 +21,26 @@ def _proposing(name: str, description: str) -> Callable[..., None]:
 
     def command(
         sources: Sources,
-        output: Annotated[
-            Path | None, typer.Option("--output", "-o", help="A .ttl or .csv file.")
-        ] = None,
-        format: Annotated[Literal["ttl", "csv"], typer.Option(help="For standard output.")] = "ttl",
         scorer: Annotated[
             Literal["calibrated", "noisy-or", "max"],
             typer.Option(help="calibrated learns from the graph; noisy-or is the paper's score."),
         ] = "calibrated",
-        min_confidence: Annotated[
-            float, typer.Option(metavar="SHARE", help="0 keeps every proposal.")
-        ] = 0.5,
-        only_missing: Annotated[
-            bool, typer.Option("--only-missing", help="Only for subjects that have no value yet.")
-        ] = False,
-        top: Annotated[
-            int | None, typer.Option(metavar="N", help="The most for each relation.")
-        ] = None,
+        min_confidence: MinConfidence = 0.5,
         rules: Annotated[Path | None, typer.Option(help="Apply this rule file; mine none.")] = None,
-        save_rules: Annotated[
-            Path | None, typer.Option(help="Save the rules as .tsv or .ttl.")
-        ] = None,
-        write_back: Annotated[
-            bool, typer.Option("--write-back", help="Put the predictions in a graph of the source.")
-        ] = False,
-        output_graph: Annotated[
-            str | None,
-            typer.Option(
-                metavar="IRI",
-                help=f"For --write-back; urn:sparqlmine:predictions:{name} unless given.",
-            ),
-        ] = None,
-        update_url: Annotated[
-            str | None,
-            typer.Option(metavar="URL", help="For --write-back, if updates have their own URL."),
-        ] = None,
         seed: Seed = 0,
         as_json: AsJson = False,
         **options: Any,
     ) -> None:
-        inputs = [*sources, rules, *(options["ontology"] or ())]
-        check_output(output, sparqlmine.Predictions.formats, inputs)
-        check_output(save_rules, sparqlmine.Rules.formats, inputs)
-        if output and save_rules and output.resolve() == save_rules.resolve():
-            raise UsageError("-o and --save-rules name the same file. Choose two names.")
-        if output_graph and not write_back:
-            raise UsageError("--output-graph goes with --write-back. Add that.")
-        if update_url and not write_back:
-            raise UsageError("--update-url goes with --write-back. Add that.")
-        source = sparqlmine.open_graph(sources, **{key: options.pop(key) for key in flags.READING})
-        if write_back:  # refuse before the work, not after it
-            from sparqlmine.api.results import write_target
-            from sparqlmine.output.named_graph import require_ours
-
-            wanted = source.names.iri(output_graph or f"urn:sparqlmine:predictions:{name}")
-            # A store is checked as it is open for reading, which no writer may disturb.
-            require_ours(write_target(source, update_url or source.sources.store), wanted)
-        found: sparqlmine.Predictions = getattr(sparqlmine, name)(
-            source,
-            rules=rules,
-            scorer=scorer,
-            min_confidence=min_confidence,
-            only_missing=only_missing,
-            top=top,
-            seed=seed,
-            **options,
-        )
-        deliver(found.rules, save_rules, None)
-        deliver(found, output, None if as_json or write_back else format)
-        graph = found.write_back(update_url, output_graph) if write_back else None
-        if as_json:
-            figures = {
-                "rules": len(found.rules),
-                "predictions": len(found),
-                "scorer": found.run.scorer,
-            }
-            print_json(summary_figures(found) | figures)
-        _summarize(found, min_confidence, [output, graph and f"the graph <{graph}>"], save_rules)
+        options |= {
+            "scorer": scorer,
+            "min_confidence": min_confidence,
+            "rules": rules,
+            "seed": seed,
+        }
+        propose(name, sources, as_json=as_json, **options)
 
     command.__name__, command.__doc__ = name, description
-    return with_flags(flags.THRESHOLDS, flags.READING, flags.ENGINE)(command)
-
-
-def _summarize(
-    found: "sparqlmine.Predictions",
-    least: float,
-    targets: list[Path | str | None],
-    rules: Path | None,
-) -> None:
-    predictions = f"{len(found):,}"
-    if found.run.command == "semantify":
-        predictions += f" on {counted(found.questions, 'link')}"
-    if least:
-        predictions += f" with confidence {least:g} or more"
-    if any(targets):
-        predictions += f", written to {' and '.join(str(target) for target in targets if target)}"
-    summarize(
-        found.summary,
-        {
-            "Rules": f"{len(found.rules):,}" + (f", written to {rules}" if rules else ""),
-            "Scorer": found.run.scorer,
-            "Predictions": predictions,
-        },
-        (f"{one.confidence:.2f}  {one.sentence}" for one in islice(found.explanations(), BEST_FEW)),
-    )
+    return with_flags(PROPOSING, flags.THRESHOLDS, flags.READING, flags.ENGINE)(command)
 
 
 semantify = _proposing("semantify", "Propose what the links mean that no fact explains.")

@@ -13,6 +13,7 @@ from sparqlmine.cli.progress import remark
 
 if TYPE_CHECKING:
     from sparqlmine.api.results import Predictions, Rules, Summary
+    from sparqlmine.evaluation.metrics import Band, Share
     from sparqlmine.graph.contents import Contents
 
 BEST_FEW = 5
@@ -117,3 +118,13 @@ def print_table(
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
+
+
+def interval(share: Share) -> str:
+    return (
+        "-" if share.value is None else f"{share.value:.1%} ({share.low:.0%} to {share.high:.0%})"
+    )
+
+
+def band_range(band: Band) -> str:
+    return f"{band.low:.1f} to {band.high:.1f}"

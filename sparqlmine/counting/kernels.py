@@ -1,44 +1,15 @@
-"""The Numba kernels of the index engine.
-
-They release the GIL and allocate nothing: the caller owns every array. They share one file because
-Numba's cache notices a change only in the file of the function that it compiled.
-"""
-
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-from numba import njit
-from numba.core.caching import FunctionCache
+"""The Numba kernels of the index engine."""
 
 from sparqlmine.arrays import Ints
+from sparqlmine.compiling import kernel
 from sparqlmine.graph.index import Neighbours, Slots
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 EXPAND, CHECK, DIFFER = range(3)
 """The kinds of step in a join's plan."""
 
 
-class _QuickCache(FunctionCache):
-    """Loads compiled code without importing Numba's whole compiler, which takes half a second.
-
-    That is safe for code that calls nothing in Numba's runtime.
-    """
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
-
-
-def kernel(function: Function) -> Function:
-    # Without its runtime, Numba counts no references to the arrays, which threads would fight over.
-    options: dict[str, Any] = {"nogil": True, "_nrt": False}
-    compiled: Any = njit(**options)(function)
-    compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
-    return cast(Function, compiled)
-
-
 @kernel
-def _lower_bound(values: Ints, low: int, high: int, wanted: int) -> int:
+def lower_bound(values: Ints, low: int, high: int, wanted: int) -> int:
     """The first place in the sorted values[low:high] that holds `wanted` or more."""
     while low < high:
         middle = (low + high) >> 1
@@ -53,7 +24,7 @@ def _lower_bound(values: Ints, low: int, high: int, wanted: int) -> int:
 def _targets(slots: Slots, entity: int, arrow: int) -> tuple[int, int]:
     """The range of `slots.target` that the arrow leads to from the entity."""
     end = slots.first_slot[entity + 1]
-    slot = _lower_bound(slots.arrow, slots.first_slot[entity], end, arrow)
+    slot = lower_bound(slots.arrow, slots.first_slot[entity], end, arrow)
     if slot < end and slots.arrow[slot] == arrow:
         return slots.first_target[slot], slots.first_target[slot + 1]
     return 0, 0
@@ -117,7 +88,7 @@ def join(
                     holds = depth != last or stamps[binding[target]] != stamp
             elif entering and kind == CHECK:
                 low, high = _targets(slots, binding[source], arrow)
-                place = _lower_bound(slots.target, low, high, binding[target])
+                place = lower_bound(slots.target, low, high, binding[target])
                 holds = place < high and slots.target[place] == binding[target]
             elif entering:
                 holds = binding[source] != binding[target]
@@ -166,7 +137,7 @@ def count_closings(graph: Neighbours, xs: Ints, ys: Ints, counts: Ints) -> None:
     """Count, for each arrow, the pairs that it leads along."""
     for pair in range(len(xs)):
         end = graph.first[xs[pair] + 1]
-        place = _lower_bound(graph.neighbour, graph.first[xs[pair]], end, ys[pair])
+        place = lower_bound(graph.neighbour, graph.first[xs[pair]], end, ys[pair])
         while place < end and graph.neighbour[place] == ys[pair]:
             counts[graph.arrow[place]] += 1
             place += 1
@@ -205,7 +176,7 @@ def count_paths(
         for current in range(pair, stop):
             for edge in range(first[ends[current]], first[ends[current] + 1]):
                 middle = neighbour[edge]
-                place = places[middle] if entered else _lower_bound(neighbour, low, high, middle)
+                place = places[middle] if entered else lower_bound(neighbour, low, high, middle)
                 while low <= place < high and neighbour[place] == middle:
                     row, column = hub_row[arrow[place]], end_column[arrow[edge]]
                     if row >= 0 and column >= 0 and seen[row, column] != current + 1:
@@ -259,5 +230,5 @@ def count_shared(
         if high - low > end - place:
             short, low, high, long, place, end = long, place, end, short, low, high
         for item in range(low, high):
-            place = _lower_bound(long, place, end, short[item])
+            place = lower_bound(long, place, end, short[item])
             counts[pair] += place < end and long[place] == short[item]

@@ -117,8 +117,8 @@ def quality(marked: Marked, questions: Ints, hidden_facts: int) -> Quality:
         accuracy=first.right / len(questions),
         precision_at_1=first,
         precision_at_3=Share.of(asked.right[rank < 3]),
-        ap_judged=float(_precisions(judged.right).sum() / hidden_facts),
-        ap_closed=float(_precisions(marked.right).sum() / hidden_facts),
+        ap_judged=float(precisions(judged.right).sum() / hidden_facts),
+        ap_closed=float(precisions(marked.right).sum() / hidden_facts),
         confident=confident.total,
         confident_precision=confident.value,
         overconfidence=sum(max(0.0, _excess(b)) for b in likely)
@@ -126,11 +126,11 @@ def quality(marked: Marked, questions: Ints, hidden_facts: int) -> Quality:
         calibration_error=sum(abs(_excess(b)) for b in bands_visible) / found if found else None,
         bands_judged=bands_judged,
         bands_visible=bands_visible,
-        precision_recall=_curve(_precisions(judged.right), hidden_facts),
+        precision_recall=_curve(precisions(judged.right), hidden_facts),
     )
 
 
-def _precisions(right: Flags) -> Floats:
+def precisions(right: Flags) -> Floats:
     """The precision at each right proposal."""
     places = np.flatnonzero(right) + 1
     return np.arange(1, len(places) + 1) / places

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from sparqlmine.graph.checks import check_scope
 from sparqlmine.graph.contents import Contents, contents_of
@@ -81,6 +82,12 @@ class Graph:
     def require_memory(self, who: str, remedy: str) -> None:
         if not self.fits_in_memory:
             raise too_large(who, remedy)
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that are read, which no output may replace."""
+        read = filter(None, (self.sources, self.reading.ontology))
+        return [file.path for sources in read for file in sources.files]
 
     def finish(self) -> None:
         """A run is complete, so the answers kept for resuming it can go."""

@@ -70,6 +70,18 @@ class Index:
         """The sorted entities that the arrow leads from."""
         return self.by_arrow[1][self.by_arrow[0][arrow] : self.by_arrow[0][arrow + 1]]
 
+    def slot_sizes(self, entities: Ints, arrows: Ints) -> Ints:
+        """How many entities each arrow leads to from its entity."""
+        slots, keys = self._slot_keys, pack(entities, arrows)
+        places = np.minimum(np.searchsorted(slots, keys), len(slots) - 1)
+        starts = self.slots.first_target
+        return np.where(slots[places] == keys, starts[places + 1] - starts[places], 0)
+
+    @cached_property
+    def _slot_keys(self) -> Ints:
+        entities = np.repeat(np.arange(self.size), np.diff(self.slots.first_slot))
+        return pack(entities, self.slots.arrow)
+
     @cached_property
     def fact_degrees(self) -> Ints:
         return np.diff(self.neighbours.first)

@@ -1,9 +1,12 @@
 """Writes files that appear whole or not at all."""
 
+import csv
+import io
 import os
 import uuid
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError, UsageError
@@ -51,3 +54,12 @@ def write_text(path: Path, parts: Iterable[str]) -> None:
         out.writelines(parts)
         out.flush()
         os.fsync(out.fileno())
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    waiting, chunk = iter(rows), list[Sequence[object]]([columns])
+    while chunk:
+        text = io.StringIO()
+        csv.writer(text).writerows(chunk)
+        yield text.getvalue()
+        chunk = list(islice(waiting, 1000))

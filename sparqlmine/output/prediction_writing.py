@@ -1,12 +1,10 @@
 """Predictions as Turtle and as CSV, streamed."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 
+from sparqlmine.output.files import csv_text
 from sparqlmine.output.rule_writing import RuleDescriber
 from sparqlmine.output.turtle import (
     FORMAT_VERSION,
@@ -121,13 +119,7 @@ class _Statements:
 
 
 def predictions_as_csv(explanations: Iterable[Explanation]) -> Iterator[str]:
-    rows = map(_row, explanations)
-    chunk = [list(CSV_COLUMNS)]
-    while chunk:
-        text = io.StringIO()
-        csv.writer(text).writerows(chunk)
-        yield text.getvalue()
-        chunk = list(islice(rows, 1000))
+    return csv_text(CSV_COLUMNS, map(_row, explanations))
 
 
 def _row(e: Explanation) -> list[str]:

@@ -1,8 +1,8 @@
 """What one head's rules conclude, and the scores that follow from the rules alone."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,19 +13,17 @@ from sparqlmine.rules.rule import MeasuredRule
 _Z_95 = 1.959964
 
 
-def wilson_interval(right: int, total: int) -> tuple[float, float]:
-    """The 95% Wilson score interval of a share."""
-    if not total:
-        return 0.0, 1.0
-    centre = right + _Z_95**2 / 2
-    spread = _Z_95 * math.sqrt(right * (total - right) / total + _Z_95**2 / 4)
-    scale = total + _Z_95**2
-    return max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale)
+def wilson_interval(right: Any, total: Any) -> tuple[Any, Any]:
+    """The 95% Wilson score interval of a share, for two numbers or two arrays."""
+    centre, scale = right + _Z_95**2 / 2, total + _Z_95**2
+    spread = _Z_95 * (right * abs(total - right) / (total + (total == 0)) + _Z_95**2 / 4) ** 0.5
+    low, high = (centre - spread) / scale, (centre + spread) / scale
+    return low * (right > 0), high ** (right < total)  # exactly 0 and 1 at the ends
 
 
 def lower_bound(measured: MeasuredRule) -> float:
     """A PCA confidence that the rule's counts can vouch for: 3 of 3 gives 0.44, 90 of 100 0.83."""
-    return wilson_interval(measured.support, measured.pca_body_size)[0]
+    return float(wilson_interval(measured.support, measured.pca_body_size)[0])
 
 
 def strength(measured: MeasuredRule, proposals: int) -> float:
@@ -33,9 +31,8 @@ def strength(measured: MeasuredRule, proposals: int) -> float:
 
     PCA confidence ignores subjects that have no value, so by it a city may flow through France.
     """
-    return wilson_interval(
-        measured.support, max(measured.pca_body_size, measured.support + proposals)
-    )[0]
+    cases = max(measured.pca_body_size, measured.support + proposals)
+    return float(wilson_interval(measured.support, cases)[0])
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from sparqlmine.arrays import (
     Ints,
     contains,
     distinct,
+    highest,
     offsets,
     swapped,
     unpack,
@@ -193,12 +194,9 @@ class Evidence:
     def _best_class(self, hits: Ints | Flags, chances: Ints | Floats, prior: int) -> Floats:
         """For each entity, the highest rate of hits among its classes."""
         hit, chance = (np.bincount(self._member_class, w[self._member]) for w in (hits, chances))
-        best = np.zeros(self._size)
-        np.maximum.at(best, self._member, (hit / (chance + prior))[self._member_class])
-        return best
+        return highest(self._member, (hit / (chance + prior))[self._member_class], self._size)
 
     def _rivals(self, name: str, strength: Floats, ends: Ints) -> Columns:
         """How each proposal compares with the others for the same entity."""
-        total, best = np.bincount(ends, strength, self._size), np.zeros(self._size, strength.dtype)
-        np.maximum.at(best, ends, strength)
+        total, best = np.bincount(ends, strength, self._size), highest(ends, strength, self._size)
         return {f"{name}_of_rivals": total[ends] - strength, f"{name}_lead": strength - best[ends]}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, distinct, joined, swapped
+from sparqlmine.arrays import Ints, contains, distinct, joined, unordered
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.hierarchy import Hierarchy
 from sparqlmine.prediction.companions import Companion
@@ -69,7 +69,7 @@ class Folds:
     def _units(self, relation: str, pairs: Ints) -> Ints:
         """An ordered pair stands for itself; an unordered one is told apart by its sign."""
         two_way = relation in self._two_way or contains(self._two_way_pairs, pairs)
-        return np.where(two_way, -1 - np.minimum(pairs, swapped(pairs)), pairs)
+        return np.where(two_way, -1 - unordered(pairs), pairs)
 
     def _pairs_of(self, relations: Iterable[str]) -> Ints:
         return distinct(joined([self._edges.facts[relation] for relation in relations]))

@@ -33,17 +33,17 @@ class Odds:
                 early_stopping=False,
                 random_state=seed,
             )
-            with _one_thread():
+            with one_thread():
                 self._trees.fit(rows, right)
 
     def __call__(self, rows: Floats) -> Floats:
         if self._trees is None or not len(rows):
             return np.full(len(rows), self._constant)
-        with _one_thread():
+        with one_thread():
             return np.exp(self._trees.decision_function(rows))  # type: ignore[no-any-return]
 
 
-def _one_thread() -> Any:
+def one_thread() -> Any:
     """Callers run one model on each core, and a sum in one thread is the same every time."""
     return _threads().limit(limits=1)
 

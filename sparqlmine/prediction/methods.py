@@ -47,8 +47,7 @@ class Method:
         """The scorer with the rules that suit it. `limits` replaces some of their thresholds."""
         if scorer not in ("calibrated", "noisy-or", "max"):
             raise UsageError(f"There is no scorer {scorer!r}. Choose calibrated, noisy-or or max.")
-        if not 0 <= seed < 1 << 32:
-            raise UsageError(f"--seed is {seed}. Give a whole number from 0 to {(1 << 32) - 1}.")
+
         language, defaults = {
             (True, True): (languages.open_link_rules, thresholds.LEARNING_ON_LINKS),
             (True, False): (languages.closed_rules, thresholds.LEARNING_ON_FACTS),

@@ -119,6 +119,7 @@ class Proposals:
 
     def __init__(self, heads: list[HeadProposals], terms: list[str], *, on_links: bool) -> None:
         self._heads, self._terms = sorted(heads, key=lambda head: head.relation), terms
+        self.left_out = sum((head.left_out for head in heads), Counter[str]())
         sizes = [len(head.pairs) for head in self._heads]
         head = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
         confidence = np.concatenate([np.zeros(0), *(h.scores.confidence for h in self._heads)])

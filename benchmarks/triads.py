@@ -1,0 +1,72 @@
+"""Both steps of `triads`, judged by a script that shares no code with them; and its cost.
+
+The script must take `triads DATA PAIRS.csv`, `split-pairs DATA SPLIT --salt S` and
+`relations SPLIT PREDICTIONS.csv`, and print its figures as JSON.
+"""
+
+import argparse
+import json
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from processes import SPARQLMINE, once
+from scipy.stats import spearmanr
+from speed import as_table
+
+import sparqlmine
+from sparqlmine.connections.cleaning import cleaned
+from sparqlmine.connections.ranking import METHODS
+from sparqlmine.connections.triads import TriadGraph
+
+
+def quality(script: Path, data: Path, salts: list[str], work: Path) -> None:
+    def judge(*words: object) -> dict[str, float]:
+        return json.loads(subprocess.check_output([sys.executable, script, *words]))
+
+    types, table = list(data.glob("types*.nt.gz")), work / "table.csv"
+    for method in METHODS:
+        sparqlmine.triads([data / "facts.nt.gz", *types], method=method).save_pairs(table)
+        print(data.name, method, judge("triads", data, table), flush=True)
+    accuracies = []
+    for salt in salts:
+        judge("split-pairs", data, work, "--salt", salt)
+        sparqlmine.triads([work / "facts.nt.gz", *types], min_confidence=0).save(table)
+        accuracies.append(judge("relations", work, table)["accuracy"])
+    print(data.name, f"step two: {statistics.mean(accuracies):.3f}, the mean of {accuracies}")
+
+
+def estimates(data: Path) -> None:
+    network = TriadGraph(cleaned(sparqlmine.open_graph(data / "facts.nt.gz").edges), None).network
+    exact, estimated = network.exact_centrality(), network.estimated_centrality(0, 2)
+    for name, ours, theirs in zip(exact._fields, estimated, exact, strict=True):
+        print(f"{name}: rank correlation {spearmanr(ours, theirs).statistic:.3f} with networkx")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("judge", type=Path, help="the script")
+    parser.add_argument("data", type=Path, help="a folder with facts, links and types")
+    parser.add_argument("--salts", nargs="+", required=True)
+    parser.add_argument("--large", type=Path, help="a folder with a large graph, to time")
+    parser.add_argument("--amie", help="its command line, to time it on that graph")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        work = Path(name)
+        quality(arguments.judge, arguments.data, arguments.salts, work)
+        estimates(arguments.data)
+        if large := arguments.large:
+            print(
+                "triads:",
+                once([*SPARQLMINE, "triads", *large.glob("*.nt.gz"), "-o", work / "out.ttl"]),
+            )
+            if arguments.amie:
+                table = as_table(large / "facts.nt.gz", work / "facts.tsv")
+                print("AMIE:", once([*shlex.split(arguments.amie), table]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Triads: which second-degree neighbours should be connected, and by which relation."""

@@ -1,0 +1,187 @@
+"""The pairs (A, C) at the ends of a path A → B → C, streamed in blocks, and what joins them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sparqlmine.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    contains,
+    distinct,
+    joined,
+    lottery,
+    matching,
+    pack,
+    slices,
+    unordered,
+    unpack,
+)
+from sparqlmine.connections import kernels
+from sparqlmine.connections.centrality import Network
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.graph.edges import Edges
+from sparqlmine.graph.index import Index
+
+MOST_PATHS = 2_000_000_000
+MOST_RELATIONS = 20_000
+_BLOCK_PATHS = 400_000
+_BLOCK_NEIGHBOURS = 2_000_000
+_SAMPLE_PATHS = 500_000
+
+
+@dataclass(frozen=True)
+class Triads:
+    """Some pairs, a row each. Nothing here but `closed` depends on a fact between the two."""
+
+    pairs: Ints
+    closed: Flags
+    sums: Floats
+    """See `kernels.describe_pairs`."""
+    degrees: Ints
+    """Of A and of C, not counting each other."""
+    patterns: Ints
+    """Packed: a row, and two arrows that lead from A through a common neighbour to C."""
+    arrows: int
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    @property
+    def paths(self) -> Floats:
+        return self.sums[1]  # type: ignore[no-any-return]
+
+    @property
+    def allocation(self) -> Floats:
+        return self.sums[2]  # type: ignore[no-any-return]
+
+    @property
+    def adamic_adar(self) -> Floats:
+        return self.sums[3]  # type: ignore[no-any-return]
+
+    @property
+    def jaccard(self) -> Floats:
+        return self.sums[0] / (self.degrees.sum(axis=0) - self.sums[0])  # type: ignore[no-any-return]
+
+    @cached_property
+    def forward_patterns(self) -> Ints:
+        """Those of the patterns that follow both facts from subject to object."""
+        first, second = np.divmod(unpack(self.patterns)[1], self.arrows)
+        return self.patterns[(first | second) & 1 == 0]  # type: ignore[no-any-return]
+
+    @cached_property
+    def items(self) -> Ints:
+        """Packed: a row, and 2r for the relation r from A to a B or 2r + 1 for r from a B to C."""
+        rows, patterns = unpack(self.forward_patterns)
+        first, second = np.divmod(patterns, self.arrows)
+        return distinct(np.concatenate([pack(rows, first), pack(rows, second + 1)]))
+
+    def only(self, rows: Ints) -> "Triads":
+        row, place = matching(self.patterns >> 32, rows)
+        return replace(
+            self,
+            pairs=self.pairs[rows],
+            closed=self.closed[rows],
+            sums=self.sums[:, rows],
+            degrees=self.degrees[:, rows],
+            patterns=pack(row, unpack(self.patterns[place])[1]),
+        )
+
+    @classmethod
+    def together(cls, parts: Sequence["Triads"]) -> "Triads":
+        starts = np.cumsum([0, *map(len, parts)])
+        patterns = [p.patterns + (start << 32) for p, start in zip(parts, starts, strict=False)]
+        names = ("pairs", "closed", "sums", "degrees")
+        columns: Any = {name: np.hstack([getattr(part, name) for part in parts]) for name in names}
+        return replace(parts[0], patterns=joined(patterns), **columns)
+
+
+class TriadGraph:
+    def __init__(self, edges: Edges, subject_class: str | None) -> None:
+        """`edges` must be cleaned. With a class, only its members are an A."""
+        self.edges, self.size, self.subject_class = edges, len(edges.terms), subject_class
+        self.index = Index(edges)
+        facts = distinct(joined(list(edges.facts.values())).astype(np.int64))
+        self.network = Network(facts, self.size)
+        self._steps = csr_array((np.ones(len(facts), bool), unpack(facts)), (self.size, self.size))
+        self._starts: Ints = np.arange(self.size)
+        if subject_class is not None:
+            self._starts = edges.members.get(subject_class, self._starts[:0])
+        self._costs = (self._steps @ np.diff(self._steps.indptr).astype(np.int64))[self._starts]
+        self.path_count = int(self._costs.sum())
+        if self.path_count > MOST_PATHS or len(edges.facts) > MOST_RELATIONS:
+            raise SparqlmineError(
+                f"The graph has {self.path_count:,} paths of two facts and {len(edges.facts):,} "
+                f"relations; triads takes {MOST_PATHS:,} and {MOST_RELATIONS:,} at most. "
+                "--exclude its largest hubs, or use --include or --subject-class."
+            )
+        self.blocks = list(slices(self._costs, _BLOCK_PATHS))
+        self.kind = np.zeros(self.size, np.int32)
+        """A number for each entity's smallest class, or 0."""
+        by_size = sorted(edges.classes, key=lambda name: -len(edges.members[name]))
+        for number, name in enumerate(by_size, 1):
+            self.kind[edges.members[name]] = number
+
+    def pairs(self, block: slice) -> Ints:
+        starts = self._starts[block]
+        rows, ends = (self._steps[starts] @ self._steps).nonzero()
+        return np.sort(pack(starts[rows], ends)[starts[rows] != ends])
+
+    def are_closed(self, pairs: Ints) -> Flags:
+        return contains(self.network.pairs, pairs)
+
+    def open_triads(self, block: slice) -> Iterator[Triads]:
+        pairs = self.pairs(block)
+        return self.described(pairs[~self.are_closed(pairs)])
+
+    def sample(self, seed: int, also: Ints | None = None) -> tuple[Triads, Floats]:
+        """The closed pairs, those in `also` and a bounded share of the others, with weights."""
+        share = min(1.0, _SAMPLE_PATHS / max(self.path_count, 1))
+        parts: list[Triads] = []
+
+        def are_certain(pairs: Ints) -> Flags:
+            return self.are_closed(pairs) | (also is not None and contains(also, pairs))
+
+        for pairs in map(self.pairs, self.blocks):
+            parts += self.described(pairs[are_certain(pairs) | (lottery(pairs, seed) < share)])
+        triads = Triads.together(parts or [self._describe(np.zeros(0, np.int64))])
+        return triads, np.where(are_certain(triads.pairs), 1, 1 / share)
+
+    def described(self, pairs: Ints) -> Iterator[Triads]:
+        costs = np.minimum(*(self.index.fact_degrees[ends] for ends in unpack(pairs)))
+        return (self._describe(pairs[part]) for part in slices(costs, _BLOCK_NEIGHBOURS))
+
+    def facts_between(self, pairs: Ints) -> tuple[Ints, Ints]:
+        """The place in `pairs` and the relation's number, for each fact from an A to its C."""
+        keys, relations = self._facts
+        rows, places = matching(keys, pairs)
+        return rows, relations[places]
+
+    @cached_property
+    def _facts(self) -> tuple[Ints, Ints]:
+        own = list(self.edges.facts.values())
+        order = np.argsort(keys := joined(own), kind="stable")
+        return keys[order], np.repeat(np.arange(len(own)), [len(part) for part in own])[order]
+
+    def _describe(self, pairs: Ints) -> Triads:
+        (xs, ys), degree, arrows = unpack(pairs), self.network.degree, self.index.arrows
+        room, found = -1, 4 * len(pairs)
+        while found > room:
+            room = found
+            sums, patterns = np.zeros((4, len(pairs))), np.empty(room, np.int64)
+            found = kernels.describe_pairs(
+                self.index.neighbours, degree, arrows, xs, ys, sums, patterns
+            )
+        closed = self.are_closed(pairs)
+        degrees = np.stack([degree[xs], degree[ys]]) - closed
+        return Triads(pairs, closed, sums, degrees, distinct(patterns[:found]), arrows)
+
+
+def fold_of(pairs: Ints, folds: int, seed: int) -> Ints:
+    """The same for both directions, and whether or not a fact joins the two."""
+    return (lottery(unordered(pairs), seed) * folds).astype(np.int8)
