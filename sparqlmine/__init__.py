@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from sparqlmine.api.analysing import gain, profile
     from sparqlmine.api.evaluating import evaluate_facts, evaluate_links, evaluate_release
     from sparqlmine.api.explaining import explain
+    from sparqlmine.api.exporting import export
     from sparqlmine.api.loading import load
     from sparqlmine.api.mining import mine, verify
     from sparqlmine.api.options import open_graph
     from sparqlmine.api.predicting import predict, semantify
     from sparqlmine.api.publishing import publish
     from sparqlmine.api.results import Predictions, Rules
+    from sparqlmine.api.reviewing import evaluate_verdicts, review
     from sparqlmine.api.triad_finding import evaluate_triads, triads
 
 __all__ = [
@@ -27,7 +29,9 @@ __all__ = [
     "evaluate_links",
     "evaluate_release",
     "evaluate_triads",
+    "evaluate_verdicts",
     "explain",
+    "export",
     "gain",
     "load",
     "mine",
@@ -35,6 +39,7 @@ __all__ = [
     "predict",
     "profile",
     "publish",
+    "review",
     "semantify",
     "triads",
     "verify",
@@ -44,12 +49,14 @@ _MODULES = {
     "analysing": ("gain", "profile"),
     "evaluating": ("evaluate_facts", "evaluate_links", "evaluate_release"),
     "explaining": ("explain",),
+    "exporting": ("export",),
     "loading": ("load",),
     "mining": ("mine", "verify"),
     "options": ("open_graph",),
     "predicting": ("predict", "semantify"),
     "publishing": ("publish",),
     "results": ("Predictions", "Rules"),
+    "reviewing": ("evaluate_verdicts", "review"),
     "triad_finding": ("evaluate_triads", "triads"),
 }
 

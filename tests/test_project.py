@@ -56,11 +56,12 @@ def test_the_links_and_commands_of_a_page_work(page, tmp_path):
         subprocess.run([sys.executable, "-c", block], cwd=tmp_path, check=True, capture_output=True)
 
 
-def test_the_example_script_runs():
+@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda s: s.name)
+def test_an_example_script_runs(script, tmp_path):
     output = subprocess.check_output(
-        [sys.executable, ROOT / "examples/semantify.py"], encoding="utf-8"
+        [sys.executable, script], encoding="utf-8", cwd=tmp_path, input="\n"
     )
-    assert "Linz → river → Danube" in output
+    assert re.search("→|=>", output)
 
 
 def test_a_wheel_holds_everything_and_runs_from_another_folder(tmp_path):

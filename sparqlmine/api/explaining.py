@@ -1,6 +1,5 @@
 """`explain`."""
 
-import unicodedata
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from sparqlmine.graph.files import DataFile, extension
 from sparqlmine.graph.names import DEFAULT_BASE, PREFIXES, Names
 from sparqlmine.graph.sources import PathLike
 from sparqlmine.output.prediction_reading import read_explanations
-from sparqlmine.output.wording import Explanation
+from sparqlmine.output.wording import Explanation, plain
 
 
 def explain(predictions: PathLike, subject: str, object: str | None = None) -> list[Explanation]:
@@ -28,16 +27,16 @@ def _matching(
     found: list[Explanation], end: str, wanted: str, names: Names, lacking: str
 ) -> list[Explanation]:
     ends = [(getattr(one, end), getattr(one, f"{end}_label")) for one in found]
-    iri, words = names.expand(wanted.removeprefix("<").removesuffix(">")), _plain(wanted)
+    iri, words = names.expand(wanted.removeprefix("<").removesuffix(">")), plain(wanted)
     by_iri = [one for one, (own, _) in zip(found, ends, strict=True) if own == iri]
     by_label = [
         one
         for one, (own, label) in zip(found, ends, strict=True)
-        if words in (_plain(label), _plain(names.label(own)))
+        if words in (plain(label), plain(names.label(own)))
     ]
     if by_iri or by_label:
         return by_iri or by_label
-    near = sorted({label for _, label in ends if words in _plain(label)})
+    near = sorted({label for _, label in ends if words in plain(label)})
     near = near or get_close_matches(wanted, {label for _, label in ends})
     hint = (
         f"Did you mean {' or '.join(map(repr, near[:3]))}?"
@@ -45,8 +44,3 @@ def _matching(
         else "Give its IRI or its label."
     )
     raise SparqlmineError(f"{lacking} with the {end} {wanted}. {hint}")
-
-
-def _plain(label: str) -> str:
-    letters = unicodedata.normalize("NFKD", label.replace("_", " ").casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -13,7 +13,7 @@ from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.blank_paths import blank_share_is_large, suggest_paths
 from sparqlmine.graph.checks import require_class, require_relation
 from sparqlmine.graph.graph import Graph
-from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.rules.rule import Atom, MeasuredRule
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.schema.sieve import Sieve
 
@@ -51,8 +51,8 @@ class Job:
         heads = {r: size for r, size in self.graph.relations.items() if self.graph.scope.is_head(r)}
         return frozenset(self.ontology.mirrors(heads))
 
-    def sieve(self) -> Sieve:
-        return Sieve(self.graph, self.ontology)
+    def sieve(self, rejected: Iterable[Atom]) -> Sieve:
+        return Sieve(self.graph, self.ontology, rejected)
 
     def listed(self, rules: list[MeasuredRule]) -> list[MeasuredRule]:
         """The rules with the entailed ones marked, or else left out."""

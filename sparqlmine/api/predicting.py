@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, Unpack
@@ -17,12 +17,12 @@ from sparqlmine.api.options import (
     thresholds_of,
 )
 from sparqlmine.api.results import Predictions, Rules
-from sparqlmine.api.runs import run_of
+from sparqlmine.api.runs import rejected_in, run_of
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.graph.checks import require_class, require_relation
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.sources import Source
+from sparqlmine.graph.sources import PathLike, Source
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
@@ -30,7 +30,7 @@ from sparqlmine.output.rule_reading import StatedRule
 from sparqlmine.prediction.methods import Method, Outcome, ScorerName, apply_method
 from sparqlmine.prediction.proposals import HeadProposals, Proposals
 from sparqlmine.prediction.selection import Selection
-from sparqlmine.rules.rule import is_variable
+from sparqlmine.rules.rule import Atom, is_variable
 
 DEFAULT_MIN_CONFIDENCE = 0.5
 
@@ -43,12 +43,15 @@ def semantify(
     min_confidence: float = DEFAULT_MIN_CONFIDENCE,
     only_missing: bool = False,
     top: int | None = None,
+    verdicts: PathLike | Iterable[PathLike] | None = None,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Predictions:
     """Propose relations for the links that no fact explains. Rules are mined unless given."""
     selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
-    return _propose("semantify", source, rules, scorer, selection, seed, options)
+    return _propose(
+        "semantify", source, rules, scorer, selection, rejected_in(verdicts), seed, options
+    )
 
 
 def predict(
@@ -59,12 +62,15 @@ def predict(
     min_confidence: float = DEFAULT_MIN_CONFIDENCE,
     only_missing: bool = False,
     top: int | None = None,
+    verdicts: PathLike | Iterable[PathLike] | None = None,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Predictions:
     """Propose facts that the graph lacks, with no need of links. Rules are mined unless given."""
     selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
-    return _propose("predict", source, rules, scorer, selection, seed, options)
+    return _propose(
+        "predict", source, rules, scorer, selection, rejected_in(verdicts), seed, options
+    )
 
 
 def _propose(
@@ -73,6 +79,7 @@ def _propose(
     rules: RuleSource | None,
     scorer: ScorerName,
     selection: Selection,
+    rejected: list[Atom],
     seed: int,
     options: Mapping[str, Any],
 ) -> Predictions:
@@ -106,7 +113,7 @@ def _propose(
     keep = partial(
         HeadProposals.of,
         selection=selection,
-        sieve=job.sieve(),
+        sieve=job.sieve(rejected),
         link_predicate=graph.scope.link_predicate,
         cite_all=scorer != "calibrated",
     )

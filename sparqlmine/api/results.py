@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from heapq import nlargest
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from pyoxigraph import Quad, RdfFormat, Store, parse
 
@@ -19,13 +19,18 @@ from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.graph_choice import PREDICTION_GRAPHS
 from sparqlmine.graph.sources import PathLike
 from sparqlmine.output.files import output_format, write_text
+from sparqlmine.output.frames import data_frame, html_table
 from sparqlmine.output.named_graph import Target, replace_graph, target_at
 from sparqlmine.output.prediction_writing import (
+    CSV_COLUMNS,
+    LABEL_COLUMNS,
     PREDICTION_FORMATS,
     Run,
     predictions_as_csv,
     predictions_as_turtle,
+    row_of,
 )
+from sparqlmine.output.rule_reading import COUNTS, SHARES
 from sparqlmine.output.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
 from sparqlmine.output.wording import Explanation, Wording, labels_for
 from sparqlmine.prediction.conclusions import lower_bound
@@ -36,6 +41,9 @@ from sparqlmine.rules.syntax import rule_text
 
 if TYPE_CHECKING:
     import rdflib
+
+
+_RULE_FIGURES = (*COUNTS, *SHARES, "functional_variable", "entailed")
 
 
 @dataclass(frozen=True)
@@ -103,6 +111,22 @@ class Rules(_Writable, Sequence[MeasuredRule]):
     def __repr__(self) -> str:
         return f"<{len(self):,} rules>"
 
+    def _repr_html_(self) -> str:
+        return html_table(
+            self._rows(),
+            ("label", "support", "pca_confidence", "head_coverage"),
+            f"{len(self):,} rules, best first",
+        )
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each rule."""
+        return data_frame(self._rows(), ("rule", "label", "head", *_RULE_FIGURES))
+
+    def _rows(self) -> Iterator[dict[str, object]]:
+        for m in self:
+            texts = {"rule": self.text(m), "label": self.readable(m), "head": m.rule.head.predicate}
+            yield {**texts, **{name: getattr(m, name) for name in _RULE_FIGURES}}
+
     def text(self, measured: MeasuredRule) -> str:
         """A rule in the syntax that `predict` reads, with this graph's prefixes and names."""
         return rule_text(measured.rule, self.graph.names.short)
@@ -145,14 +169,27 @@ class Predictions(_Writable):
             f"<{len(self):,} predictions from {len(self.rules):,} rules, scorer {self.run.scorer}>"
         )
 
+    def _repr_html_(self) -> str:
+        columns = (*LABEL_COLUMNS, "confidence", "reason")
+        return html_table(
+            map(row_of, self.explanations()), columns, f"{len(self):,} predictions, best first"
+        )
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with the columns of the CSV."""
+        return data_frame(map(row_of, self.explanations()), CSV_COLUMNS[:-1])
+
     def explanations(self) -> Iterator[Explanation]:
         """Each prediction in plain words."""
-        return (self.wording.explain(prediction, self.run.scorer) for prediction in self)
+        return (
+            self.wording.explain(prediction, self.run.scorer, self.run.command)
+            for prediction in self
+        )
 
     def serialize(self, format: str = "ttl") -> Iterator[str]:
         """The text of a file, piece by piece."""
         if format == "csv":
-            return predictions_as_csv(self.explanations())
+            return predictions_as_csv(self.explanations(), {})
         return predictions_as_turtle(self._proposals, self.run, self.wording, self.rules.describer)
 
     def write_back(self, target: Store | PathLike | None = None, graph: str | None = None) -> str:

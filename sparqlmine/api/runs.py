@@ -1,15 +1,19 @@
 """The record of a run: its settings, and a name made from them and from its data."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from pathlib import Path
 
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.names import Names
+from sparqlmine.graph.sources import PathLike
 from sparqlmine.output.prediction_writing import Run
 from sparqlmine.output.rule_writing import RuleDescriber
 from sparqlmine.output.turtle import minted
+from sparqlmine.output.verdicts import REJECTED, latest, read_verdicts
 from sparqlmine.prediction.selection import Selection
-from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.rules.rule import Atom, MeasuredRule
 from sparqlmine.version import VERSION
 
 
@@ -44,3 +48,10 @@ def run_of(
     learned = [dict(graph.relations), graph.contents.types, *data, *map(RuleDescriber.name, rules)]
     name = minted("run", VERSION, command, scorer, str(settings), *map(str, learned))
     return Run(name, command, scorer, graph.sources.descriptions, settings)
+
+
+def rejected_in(files: PathLike | Iterable[PathLike] | None) -> list[Atom]:
+    """The facts whose latest verdict in these files is a rejection."""
+    paths = [files] if isinstance(files, str | os.PathLike) else files or ()
+    verdicts = latest(verdict for path in paths for verdict in read_verdicts(Path(path)))
+    return [fact for fact, verdict in verdicts.items() if verdict.outcome == REJECTED]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -12,7 +12,7 @@ import numpy as np
 from sparqlmine.api.jobs import Job
 from sparqlmine.api.options import GraphOptions, Iris, check_seed, graph_of, listed
 from sparqlmine.api.results import Predictions, Rules
-from sparqlmine.api.runs import run_of
+from sparqlmine.api.runs import rejected_in, run_of
 from sparqlmine.arrays import contains, pack, unpack
 from sparqlmine.connections.centrality import Network
 from sparqlmine.connections.citing import as_conclusions
@@ -75,15 +75,17 @@ def triads(
     min_confidence: float = 0.1,
     only_missing: bool = False,
     top: int | None = None,
+    verdicts: PathLike | Iterable[PathLike] | None = None,
     seed: int = 0,
     **options: Unpack[TriadOptions],
 ) -> Connections:
     """Propose facts between second-degree neighbours, from the structure of the facts alone."""
     selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
+    rejected = rejected_in(verdicts)
     job, clean, plan, hierarchical = _prepared(source, method, seed, options)
     graph, finder = job.graph, Finder(clean, plan)
     engine, ids = index_engine(graph), graph.read().ids(clean.edges.terms)
-    matcher, sieve = IndexMatcher(engine, on_open_links=False), job.sieve()
+    matcher, sieve = IndexMatcher(engine, on_open_links=False), job.sieve(rejected)
     heads = [
         HeadProposals.of(
             *found,

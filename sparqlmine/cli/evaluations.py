@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import sparqlmine
-from sparqlmine.cli import flags, triads
+from sparqlmine.cli import curating, flags, triads
 from sparqlmine.cli.analyses import Rows
 from sparqlmine.cli.flags import AsJson, Seed, Sources, with_flags
 from sparqlmine.cli.reporting import (
@@ -73,6 +73,7 @@ _hiding("facts", "Hide one fact in ten, and judge predict by them.")
 
 
 app.command("triads")(triads.evaluate)
+app.command("verdicts")(curating.evaluate)
 
 
 @app.command()

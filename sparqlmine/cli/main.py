@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from sparqlmine.cli import analyses, evaluations, predictions, rules, triads
+from sparqlmine.cli import analyses, curating, evaluations, predictions, rules, triads
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.version import VERSION
 
@@ -24,6 +24,8 @@ for command in (
     predictions.predict,
     triads.triads,
     predictions.explain,
+    curating.review,
+    curating.export,
     predictions.publish,
 ):
     app.command()(command)

@@ -30,6 +30,10 @@ PROPOSING: flags.Flags = {
         typer.Option("--only-missing", help="Only for subjects that have no value yet."),
     ],
     "top": Annotated[int | None, typer.Option(metavar="N", help="The most for each relation.")],
+    "verdicts": Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Leave out what this file rejects. Repeatable."),
+    ],
     "save_rules": Annotated[Path | None, typer.Option(help="Save the rules as .tsv or .ttl.")],
     "write_back": Annotated[
         bool | None,

@@ -24,7 +24,10 @@ class Share:
 
     @classmethod
     def of(cls, outcomes: Flags) -> "Share":
-        right, total = int(outcomes.sum()), len(outcomes)
+        return cls.among(int(outcomes.sum()), len(outcomes))
+
+    @classmethod
+    def among(cls, right: int, total: int) -> "Share":
         return cls(right, total, right / total if total else None, *wilson_interval(right, total))
 
 

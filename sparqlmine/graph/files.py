@@ -51,6 +51,10 @@ def extension(path: Path) -> str:
     return (path.with_suffix("") if packed else path).suffix.lower()
 
 
+def is_rdf(path: Path) -> bool:
+    return _SYNTAXES.get(extension(path)) is not None
+
+
 def is_our_output(path: Path) -> bool:
     if extension(path) != ".ttl" or not path.is_file():
         return False

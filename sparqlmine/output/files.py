@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.files import is_our_output
+from sparqlmine.output.verdicts import holds_verdicts
 
 
 def output_format(path: Path, formats: Collection[str], inputs: Iterable[Path] = ()) -> str:
@@ -25,6 +26,8 @@ def output_format(path: Path, formats: Collection[str], inputs: Iterable[Path] =
     is_input = path.exists() and any(other.exists() and path.samefile(other) for other in inputs)
     if is_input and not is_our_output(path):
         raise UsageError(f"{path} is also an input, and would be lost. Choose another name.")
+    if holds_verdicts(path):
+        raise UsageError(f"{path} is a file of verdicts, which would be lost. Choose another name.")
     return chosen
 
 

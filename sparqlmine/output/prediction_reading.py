@@ -1,65 +1,47 @@
 """Reads a predictions file back, with no need of the graph."""
 
-import csv
 from collections.abc import Iterator
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.graph.files import extension, open_text
+from sparqlmine.graph.files import extension
 from sparqlmine.graph.names import PROV, RDF, SM, Names
 from sparqlmine.graph.scope import Scope
 from sparqlmine.output.prediction_writing import LABEL_COLUMNS, REASON_COLUMNS
 from sparqlmine.output.rule_reading import rules_in
+from sparqlmine.output.spreadsheets import REMEDY, checked_fact, sheet_rows
 from sparqlmine.output.turtle import STORED_NAMES, Records
 from sparqlmine.output.wording import Explanation, Wording
 from sparqlmine.prediction.proposals import Prediction, Reason
-from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.rules.rule import Atom, MeasuredRule
 from sparqlmine.rules.syntax import parse_atom
-
-_TRIPLE = ("subject", "predicate", "object")
-_REMEDY = "Give a file from `sparqlmine semantify` or `sparqlmine predict`."
 
 
 def read_explanations(path: Path) -> list[Explanation]:
     """The file's predictions, best first."""
-    found = _from_csv(path) if extension(path) == ".csv" else _from_turtle(path)
+    found = _from_csv(path) if extension(path) == ".csv" else _from_rdf(path)
     try:
         return sorted(found, key=lambda e: (-e.confidence, e.subject, e.predicate, e.object))
-    except (KeyError, IndexError, TypeError, ValueError, csv.Error) as error:
-        raise SparqlmineError(f"{path} is damaged or incomplete ({error}). {_REMEDY}") from None
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise SparqlmineError(f"{path} is damaged or incomplete ({error}). {REMEDY}") from None
 
 
 def _from_csv(path: Path) -> Iterator[Explanation]:
-    with open_text(path) as text:
-        header = text.readline()
-        delimiter = ";" if header.count(";") > header.count(",") else ","
-        columns = [
-            "_".join(cell.lower().split())
-            for cell in next(csv.reader([header], delimiter=delimiter), [])
-        ]
-        if missing := [name for name in (*_TRIPLE, "confidence") if name not in columns]:
-            raise SparqlmineError(
-                f"{path} has no column {missing[0]!r} in its first line. {_REMEDY}"
-            )
-        rows = csv.reader(text, delimiter=delimiter)
-        for cells in rows:
-            if any(cell.strip() for cell in cells):
-                row = dict(
-                    zip(columns, (cell.strip().removeprefix("'") for cell in cells), strict=False)
-                )
-                yield _explanation(row, f"{path}, line {rows.line_num + 1}")
+    return (_explanation(row, place) for place, row in sheet_rows(path, "confidence"))
 
 
 def _explanation(row: dict[str, str], place: str) -> Explanation:
-    subject, predicate, value = triple = [row.get(name, "") for name in _TRIPLE]
+    subject, predicate, value = triple = checked_fact(
+        place, *(row.get(name, "") for name in Atom._fields)
+    )
     try:
         confidence = float(row.get("confidence", "").replace(",", "."))
         rank = int(float(row.get("rank", "").replace(",", ".") or 1))
     except (ValueError, OverflowError):
         confidence = rank = -1
-    if not 0 <= confidence <= 1 or not all(triple):
+    if not 0 <= confidence <= 1:
         raise SparqlmineError(
-            f"{place}: a row needs three IRIs, a confidence from 0 to 1 and a whole rank. Mend it."
+            f"{place}: a row needs a confidence from 0 to 1 and a whole rank. Mend it."
         )
     labels = [
         row.get(c) or STORED_NAMES.label(iri) for c, iri in zip(LABEL_COLUMNS, triple, strict=True)
@@ -80,28 +62,39 @@ def _explanation(row: dict[str, str], place: str) -> Explanation:
         scorer=row.get("scorer", "unknown scorer"),
         known_iris=tuple(row.get("known_iris", "").split()),
         entailed=row.get("entailed", "").lower() == "true",
+        command=row.get("command", ""),
     )
 
 
-def _from_turtle(path: Path) -> Iterator[Explanation]:
+def _from_rdf(path: Path) -> Iterator[Explanation]:
     records = Records(path)
-    labels = dict(records.pairs(SM + "label"))
-    wordings = {
-        run: Wording(
-            labels,
-            Names(records.one(run, SM + "base")),
-            Scope(records.one(run, SM + "linkPredicate"), records.one(run, SM + "typePredicate")),
-        )
-        for run in records.of_class(SM + "Run")
-    }
-    if not wordings:
-        raise SparqlmineError(f"{path} holds no predictions. {_REMEDY}")
-    rules = {name: stated.measured() for name, stated in rules_in(records).items()}
-    for name in records.of_class(SM + "Prediction"):
-        run = records.one(name, PROV + "wasGeneratedBy")
-        yield wordings[run].explain(
-            _prediction(records, name, rules), records.one(run, SM + "scorer")
-        )
+    yield from Explainer(records).explanations(records)
+
+
+class Explainer:
+    """Knows a file's runs, rules and labels, and so can word any of its predictions."""
+
+    def __init__(self, records: Records) -> None:
+        labels, self._records = dict(records.pairs(SM + "label")), records
+        self.wordings = {
+            run: Wording(
+                labels,
+                Names(records.one(run, SM + "base")),
+                Scope(
+                    records.one(run, SM + "linkPredicate"), records.one(run, SM + "typePredicate")
+                ),
+            )
+            for run in records.of_class(SM + "Run")
+        }
+        if not self.wordings:
+            raise SparqlmineError(f"{records.path} holds no predictions. {REMEDY}")
+        self.rules = {name: stated.measured() for name, stated in rules_in(records).items()}
+
+    def explanations(self, records: Records) -> Iterator[Explanation]:
+        for name in records.of_class(SM + "Prediction"):
+            run = records.one(name, PROV + "wasGeneratedBy")
+            made_by = (self._records.one(run, SM + part) for part in ("scorer", "command"))
+            yield self.wordings[run].explain(_prediction(records, name, self.rules), *made_by)
 
 
 def _prediction(records: Records, name: str, rules: dict[str, MeasuredRule]) -> Prediction:
@@ -111,7 +104,9 @@ def _prediction(records: Records, name: str, rules: dict[str, MeasuredRule]) -> 
         facts = [parse_atom(text, STORED_NAMES) for text in records.all(own, SM + "fact")]
         reasons.append(Reason(measured, tuple(facts)))
     uses, returned = (records.optional(name, SM + p) for p in ("objectUses", "linkReturned"))
-    subject, predicate, value = (records.one(name, RDF + part) for part in _TRIPLE)
+    subject, predicate, value = checked_fact(
+        str(records.path), *(records.one(name, RDF + part) for part in Atom._fields)
+    )
     return Prediction(
         subject,
         predicate,

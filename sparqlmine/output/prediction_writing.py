@@ -17,7 +17,7 @@ from sparqlmine.output.turtle import (
 )
 from sparqlmine.output.wording import Explanation, Wording
 from sparqlmine.prediction.proposals import Prediction, Proposals
-from sparqlmine.rules.rule import best_first
+from sparqlmine.rules.rule import Atom, best_first
 from sparqlmine.version import VERSION
 
 PREDICTION_FORMATS = ("ttl", "csv")
@@ -27,7 +27,7 @@ CSV_COLUMNS = (
     *("subject", "predicate", "object", "confidence", "rank"),
     *LABEL_COLUMNS,
     *REASON_COLUMNS,
-    *("known_values", "evidence", "rule", "scorer", "known_iris", "entailed"),
+    *("known_values", "evidence", "rule", "scorer", "known_iris", "entailed", "command", "verdict"),
 )
 FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
@@ -118,31 +118,29 @@ class _Statements:
         return text
 
 
-def predictions_as_csv(explanations: Iterable[Explanation]) -> Iterator[str]:
-    return csv_text(CSV_COLUMNS, map(_row, explanations))
-
-
-def _row(e: Explanation) -> list[str]:
-    reasons = (*e.reasons, "", "")[: len(REASON_COLUMNS)]
-    words = (
-        e.subject_label,
-        e.predicate_label,
-        e.object_label,
-        *reasons,
-        e.known_values,
-        e.evidence,
+def predictions_as_csv(
+    explanations: Iterable[Explanation], verdicts: Mapping[Atom, str]
+) -> Iterator[str]:
+    rows = (
+        row_of(e)
+        | {
+            "confidence": decimal(e.confidence),
+            "entailed": "true" * e.entailed,
+            "verdict": verdicts.get(e.triple, ""),
+        }
+        for e in explanations
     )
-    # An apostrophe keeps a spreadsheet from taking a label for a formula.
-    cells = ["'" + cell if cell.lstrip().startswith(FORMULA_STARTS) else cell for cell in words]
-    return [
-        e.subject,
-        e.predicate,
-        e.object,
-        decimal(e.confidence),
-        str(e.rank),
-        *cells,
-        e.rule,
-        e.scorer,
-        " ".join(e.known_iris),
-        "true" if e.entailed else "",
-    ]
+    return csv_text(
+        CSV_COLUMNS, ([_as_text(str(row[name])) for name in CSV_COLUMNS] for row in rows)
+    )
+
+
+def row_of(explanation: Explanation) -> dict[str, object]:
+    """The columns of a table, all but the verdict."""
+    reasons = dict(zip(REASON_COLUMNS, (*explanation.reasons, "", "", ""), strict=False))
+    return vars(explanation) | reasons | {"known_iris": " ".join(explanation.known_iris)}
+
+
+def _as_text(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from taking a label for a formula."""
+    return "'" + cell if cell.lstrip().startswith(FORMULA_STARTS) else cell

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.graph.files import extension, open_text
+from sparqlmine.graph.files import is_rdf, open_text
 from sparqlmine.graph.names import PREFIXES, SM, Names
 from sparqlmine.graph.scope import Scope
 from sparqlmine.output.rule_writing import property_of
@@ -31,6 +31,7 @@ class StatedRule:
 
     rule: Rule
     figures: Mapping[str, str]
+    prediction_query: str | None = None
 
     def measured(self) -> MeasuredRule:
         count = {name: int(float(self.figures[name])) for name in COUNTS if name in self.figures}
@@ -45,7 +46,7 @@ class StatedRule:
 
 
 def read_rules(path: Path, names: Names, scope: Scope) -> list[StatedRule]:
-    if extension(path) == ".ttl":
+    if is_rdf(path):
         records = Records(path)
         found = list(rules_in(records).values())
         if not found and not records.of_class(SM + "RuleSet"):
@@ -69,7 +70,10 @@ def rules_in(records: Records) -> dict[str, StatedRule]:
             column: records.optional(name, SM + property_of(column)) or "" for column in _COLUMNS
         }
         text = records.one(name, SM + "text")
-        found[name] = _stated(text, cells, STORED_NAMES, Scope(), f"{records.path}, <{name}>")
+        stated = _stated(text, cells, STORED_NAMES, Scope(), f"{records.path}, <{name}>")
+        found[name] = replace(
+            stated, prediction_query=records.optional(name, SM + "predictionQuery")
+        )
     return found
 
 

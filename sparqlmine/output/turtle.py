@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from pyoxigraph import Literal
+from pyoxigraph import Literal, Quad
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.files import SIGNATURE, DataFile
@@ -62,6 +62,7 @@ class Prefixes:
             for name, space in sorted(candidates.items(), reverse=True)
             if space in spaces and _PREFIX.fullmatch(name) and name not in _OWN_PREFIXES
         } | {space: name for name, space in _OWN_PREFIXES.items()}
+        self.used = {name: space for space, name in self._prefix.items() if space in spaces}
         self.term = lru_cache(1 << 16)(self._term)
 
     def header(self, remark: str) -> str:
@@ -83,10 +84,11 @@ def _split(iri: str) -> tuple[str, str]:
 class Records:
     """The resources of a file that we wrote, each with the values of its properties."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, quads: Iterable[Quad] | None = None) -> None:
+        """`quads` are a part of the file, if not all of it is wanted."""
         self.path = path
         self._values: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        for quad in DataFile.at(path).quads(DEFAULT_BASE):
+        for quad in DataFile.at(path).quads(DEFAULT_BASE) if quads is None else quads:
             subject, value = (getattr(term, "value", "") for term in (quad.subject, quad.object))
             self._values[subject][quad.predicate.value].append(value)
         for _, version in self.pairs(SM + "formatVersion"):
@@ -95,8 +97,11 @@ class Records:
                     f"{path} has format version {version}. Upgrade sparqlmine to read it."
                 )
 
+    def __len__(self) -> int:
+        return len(self._values)
+
     def of_class(self, name: str) -> list[str]:
-        return [subject for subject, value in self.pairs(RDF + "type") if value == name]
+        return [s for s, values in self._values.items() if name in values.get(RDF + "type", ())]
 
     def pairs(self, predicate: str) -> list[tuple[str, str]]:
         return [(s, v) for s, values in self._values.items() for v in values.get(predicate, ())]
@@ -108,7 +113,7 @@ class Records:
         return next(iter(self.all(name, predicate)), None)
 
     def one(self, name: str, predicate: str) -> str:
-        if len(values := self.all(name, predicate)) != 1:
+        if len(values := list(set(self.all(name, predicate)))) != 1:
             raise SparqlmineError(
                 f"{self.path}: <{name}> has {len(values)} values for "
                 f"{STORED_NAMES.short(predicate)} and needs one. Write the file again."

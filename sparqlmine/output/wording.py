@@ -1,6 +1,7 @@
 """Facts, rules and predictions in plain words."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from sparqlmine.prediction.proposals import Prediction, Reason
 from sparqlmine.rules.rule import Atom, Rule
 from sparqlmine.rules.syntax import rule_text
 
+_ACCENT = re.compile("[\u0300-\u036f]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 
 
@@ -35,6 +37,11 @@ class Explanation:
     scorer: str
     known_iris: tuple[str, ...] = ()
     entailed: bool = False
+    command: str = ""
+
+    @property
+    def triple(self) -> Atom:
+        return Atom(self.subject, self.predicate, self.object)
 
     @property
     def sentence(self) -> str:
@@ -99,7 +106,7 @@ class Wording:
         record = f"right in {rule.support:,} of {rule.pca_body_size:,} known cases"
         return f"{', and '.join(map(self.fact, reason.facts))} (a pattern that is {record})"
 
-    def explain(self, prediction: Prediction, scorer: str) -> Explanation:
+    def explain(self, prediction: Prediction, scorer: str, command: str) -> Explanation:
         subject, value = self.entity(prediction.subject), self.entity(prediction.object)
         relation = self.relation(prediction.predicate)
         known = [self.entity(iri) for iri in prediction.known_values]
@@ -126,6 +133,7 @@ class Wording:
             scorer=scorer,
             known_iris=prediction.known_values,
             entailed=prediction.entailed,
+            command=command,
         )
 
     def _entity(self, iri: str) -> str:
@@ -148,3 +156,9 @@ def _one_line(label: str) -> str:
         if label.isprintable()
         else " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", label).split())
     )
+
+
+def plain(label: str) -> str:
+    """Without case, accents and underscores, for searching."""
+    letters = unicodedata.normalize("NFKD", label.replace("_", " ").casefold())
+    return _ACCENT.sub("", letters)

@@ -1,5 +1,6 @@
 """Sorts out proposals that are no news, or that the ontology rules out."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property, lru_cache
 
@@ -21,6 +22,7 @@ from sparqlmine.graph.paths import Step
 from sparqlmine.graph.scope import ALIAS_PREDICATES
 from sparqlmine.graph.slicing import COMPLETE_SUBJECT
 from sparqlmine.graph.triples import Triples
+from sparqlmine.rules.rule import Atom
 from sparqlmine.schema.aliases import Aliases
 from sparqlmine.schema.ontology import Ontology
 
@@ -32,6 +34,7 @@ class Finding(IntEnum):
     AGAINST_DISJOINTNESS = 3
     AGAINST_FUNCTIONALITY = 4
     OUTSIDE_THE_SLICE = 5
+    REJECTED_BEFORE = 6
 
     @property
     def words(self) -> str:
@@ -41,8 +44,11 @@ class Finding(IntEnum):
 class Sieve:
     """A missing type is never held against a proposal: most entities lack their declared range."""
 
-    def __init__(self, graph: Graph, ontology: Ontology) -> None:
+    def __init__(self, graph: Graph, ontology: Ontology, rejected: Iterable[Atom] = ()) -> None:
         self._graph, self._ontology = graph, ontology
+        self._rejected: dict[str, set[tuple[str, str]]] = {}
+        for subject, relation, value in rejected:
+            self._rejected.setdefault(relation, set()).add((subject, value))
         self._census = graph.catalogue.census()
         self._complete = set(graph.catalogue.instances(COMPLETE_SUBJECT))
         self._members: dict[str, set[str]] = {}
@@ -53,6 +59,11 @@ class Sieve:
         if self._complete:  # of other subjects a slice has only some facts, so nothing is missing
             partial = [terms[subject] not in self._complete for subject in (pairs >> 32).tolist()]
             found[np.array(partial, bool)] = Finding.OUTSIDE_THE_SLICE
+        if rejected := self._rejected.get(relation):
+            ends = zip(*(end.tolist() for end in unpack(pairs)), strict=True)
+            found[np.array([(terms[x], terms[y]) in rejected for x, y in ends], bool)] = (
+                Finding.REJECTED_BEFORE
+            )
         return found
 
     def _by_schema(self, relation: str, pairs: Ints, terms: list[str]) -> Ints:

@@ -36,7 +36,9 @@ def test_items_and_local_features_follow_their_definitions(tmp_path_factory, gra
     for row in rows:
         a, c = row["subject"], row["object"]
         own = [path for path in paths if (path[0], path[4]) == (a, c)]
-        near = [{o for s, _, o in facts if s == e} | {s for s, _, o in facts if o == e} for e in (a, c)]
+        near = [
+            {o for s, _, o in facts if s == e} | {s for s, _, o in facts if o == e} for e in (a, c)
+        ]
         assert set(row["a_to_b"].split()) == {path[1] for path in own}
         assert set(row["b_to_c"].split()) == {path[3] for path in own}
         assert set(row["a_to_c"].split()) == {p for s, p, o in facts if (s, o) == (a, c)}
@@ -51,10 +53,17 @@ def test_items_and_local_features_follow_their_definitions(tmp_path_factory, gra
 def test_a_pairs_own_fact_leaves_no_trace_in_its_features(tmp_path, people):
     graph = towns(people) | triples("ada born town0; ada knows person1")
     rows = [
-        next(r for r in table(g, tmp_path, "dbp2") if (r["subject"], r["object"]) == (EX + "ada", EX + "country0"))
+        next(
+            r
+            for r in table(g, tmp_path, "dbp2")
+            if (r["subject"], r["object"]) == (EX + "ada", EX + "country0")
+        )
         for g in (graph, graph | triples("ada nationality country0"))
     ]
-    assert [(row.pop("closed"), row.pop("a_to_c")) for row in rows] == [("0", ""), ("1", EX + "nationality")]
+    assert [(row.pop("closed"), row.pop("a_to_c")) for row in rows] == [
+        ("0", ""),
+        ("1", EX + "nationality"),
+    ]
     assert rows[0] == rows[1]
 
 
@@ -95,7 +104,9 @@ def network_of(graph):
 def test_small_components_are_measured_exactly_from_pivots():
     graph = networkx.gnm_random_graph(90, 110, seed=1)
     network = network_of(graph)
-    for ours, theirs in zip(network.estimated_centrality(0, 2), network.exact_centrality(), strict=True):
+    for ours, theirs in zip(
+        network.estimated_centrality(0, 2), network.exact_centrality(), strict=True
+    ):
         assert ours == pytest.approx(theirs, abs=1e-4)
     graph.remove_nodes_from(list(networkx.isolates(graph)))
     assert network.clustering() == pytest.approx(networkx.average_clustering(graph))
@@ -106,5 +117,7 @@ def test_small_components_are_measured_exactly_from_pivots():
 def test_estimates_from_a_tenth_of_the_nodes_rank_like_networkx(monkeypatch):
     monkeypatch.setattr(centrality, "PIVOTS", 60)
     network = network_of(networkx.powerlaw_cluster_graph(600, 2, 0.3, seed=1))
-    for ours, theirs in zip(network.estimated_centrality(0, 2), network.exact_centrality(), strict=True):
+    for ours, theirs in zip(
+        network.estimated_centrality(0, 2), network.exact_centrality(), strict=True
+    ):
         assert spearmanr(ours, theirs).statistic > 0.9

@@ -47,7 +47,12 @@ def test_links_threads_and_blocks_change_nothing(method, tmp_path, monkeypatch):
         result = sparqlmine.triads(store_of(own), method=method, jobs=number + 1, min_confidence=0)
         result.save_pairs(tmp_path / "pairs.csv")
         result.save_sets(tmp_path)
-        files.append(["".join(result.serialize()), *map(type(tmp_path).read_bytes, sorted(tmp_path.iterdir()))])
+        files.append(
+            [
+                "".join(result.serialize()),
+                *map(type(tmp_path).read_bytes, sorted(tmp_path.iterdir())),
+            ]
+        )
         monkeypatch.setattr("sparqlmine.connections.triads._BLOCK_PATHS", 100)
     assert files[0] == files[1]
     assert len(result)
@@ -81,13 +86,21 @@ def test_a_taxonomy_is_found_from_the_data_and_can_be_overridden():
 @pytest.mark.parametrize("method", ["combined", "apriori", "kmeans"])
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a p b", "no path"), ("a p a", "no path"), ("a p b; b p c; a q c", "no path"), ("a p b; b p c", "no triad is closed")],
+    [
+        ("a p b", "no path"),
+        ("a p a", "no path"),
+        ("a p b; b p c; a q c", "no path"),
+        ("a p b; b p c", "no triad is closed"),
+    ],
 )
 def test_an_empty_result_names_its_cause(text, cause, method):
     result = sparqlmine.triads(store_of(triples(text)), method=method)
     assert not len(result)
     assert cause in result.summary.notes[-1]
-    assert sparqlmine.evaluate_triads(store_of(triples(text + "; a link b")), method=method).step_one is None
+    assert (
+        sparqlmine.evaluate_triads(store_of(triples(text + "; a link b")), method=method).step_one
+        is None
+    )
 
 
 def test_too_many_paths_are_refused_before_the_work(monkeypatch):

@@ -1,0 +1,9 @@
+"""Propose missing facts in a graph that needs no links."""
+
+from pathlib import Path
+
+import sparqlmine
+
+predictions = sparqlmine.predict(Path(__file__).with_name("cities.ttl"), min_confidence=0.3)
+for explanation in predictions.explanations():
+    print(explanation)

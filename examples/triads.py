@@ -1,0 +1,10 @@
+"""Find which second-degree neighbours should be connected, and by which relation."""
+
+from pathlib import Path
+
+import sparqlmine
+
+connections = sparqlmine.triads(Path(__file__).with_name("cities.ttl"))
+connections.save_pairs("pairs.csv")
+for explanation in connections.explanations():
+    print(f"{explanation.confidence:.2f}  {explanation.sentence}")

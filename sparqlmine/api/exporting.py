@@ -1,0 +1,225 @@
+"""`export`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyoxigraph import NamedNode, RdfFormat, Triple, serialize
+
+from sparqlmine.api.options import Iris, listed
+from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.graph.files import DataFile, extension, is_rdf
+from sparqlmine.graph.graph_choice import DEFAULT_GRAPH
+from sparqlmine.graph.names import DEFAULT_BASE, PREFIXES, PROV, RDF, SM, Names
+from sparqlmine.graph.scope import Scope
+from sparqlmine.graph.sources import PathLike
+from sparqlmine.output import verdicts as verdict_files
+from sparqlmine.output.fact_export import as_quickstatements, as_update
+from sparqlmine.output.files import csv_text, output_format, replacing, write_text
+from sparqlmine.output.prediction_listing import read_listing
+from sparqlmine.output.prediction_reading import read_explanations
+from sparqlmine.output.prediction_writing import predictions_as_csv
+from sparqlmine.output.rule_export import as_construct, as_shacl
+from sparqlmine.output.rule_reading import read_rules
+from sparqlmine.output.turtle import Prefixes, Records
+from sparqlmine.output.verdicts import Verdict
+from sparqlmine.rules.rule import Atom
+
+_RDF = ("ttl", "nt", "nq", "trig", "n3", "rdf", "jsonld")
+
+
+@dataclass(frozen=True)
+class Exported:
+    what: str
+    """accepted fact, prediction, rule or verdict."""
+    count: int
+
+
+@dataclass(frozen=True)
+class _Choice:
+    relations: frozenset[str]
+    least: float
+
+    def takes(self, relation: str, confidence: float) -> bool:
+        return confidence >= self.least and (not self.relations or relation in self.relations)
+
+    def check(self, present: Iterable[str], path: Path) -> None:
+        if lacking := self.relations.difference(present):
+            raise SparqlmineError(f"{path} has nothing of <{min(lacking)}>. Check --relation.")
+
+
+def export(
+    file: PathLike,
+    output: PathLike,
+    *,
+    accepted: bool = False,
+    rules: bool = False,
+    verdicts: PathLike | None = None,
+    relations: Iris | None = None,
+    min_confidence: float = 0,
+    graph: str | None = None,
+    separately: bool = False,
+) -> Exported:
+    """Write accepted facts, predictions or rules, in the format of the output's extension."""
+    path, target = Path(file), Path(output)
+    if not 0 <= min_confidence <= 1:
+        raise UsageError(f"--min-confidence is {min_confidence}. Give a share from 0 to 1.")
+    if accepted and rules:
+        raise UsageError("--accepted and --rules ask for different things. Choose one.")
+    if target.exists() and path.exists() and target.samefile(path):
+        raise UsageError(f"{target} is also the input, and would be lost. Choose another name.")
+    declared = DataFile.at(path).prefixes(DEFAULT_BASE) if extension(path) == ".ttl" else {}
+    names = Names(prefixes=PREFIXES | declared)
+    choice = _Choice(frozenset(map(names.iri, listed(relations))), min_confidence)
+    kind, ending = _kind_of(path), target.suffix.lower()
+    if graph and ending != ".ru":
+        raise UsageError("--graph is for a SPARQL update. End the output's name in .ru.")
+    if rules or kind == "rules" or ending == ".rq":
+        return _rules(path, target, choice, separately)
+    judged = _verdicts(path, kind, verdicts)
+    if target.name.lower().endswith(verdict_files.SUFFIX):
+        return _merge(judged, path, target)
+    if (
+        accepted
+        or kind == "verdicts"
+        or ending in (".ru", ".qs")
+        or (kind == "sheet" and ending != ".csv")
+    ):
+        facts = _accepted(judged, path, kind, choice)
+        _write_facts(facts, target, names, graph)
+        return Exported("accepted fact", len(facts))
+    if output_format(target, ("csv", *_RDF)) != "csv":
+        return _statements(path, target, choice, declared)
+    found = read_explanations(path)
+    choice.check((one.predicate for one in found), path)
+    found = [one for one in found if choice.takes(one.predicate, one.confidence)]
+    write_text(target, predictions_as_csv(found, {f: v.outcome for f, v in judged.items()}))
+    return Exported("prediction", len(found))
+
+
+def _kind_of(path: Path) -> str:
+    if extension(path) == ".csv":
+        return "sheet"
+    if verdict_files.is_verdict_file(path):
+        return "verdicts"
+    if is_rdf(path):
+        for quad in DataFile.at(path).quads(DEFAULT_BASE):
+            if quad.object == NamedNode(SM + "Run"):
+                return "predictions"
+    return "rules"
+
+
+def _verdicts(path: Path, kind: str, named: PathLike | None) -> dict[Atom, Verdict]:
+    own = path if kind == "verdicts" else verdict_files.beside(path)
+    found = list(verdict_files.in_sheet(path)) if kind == "sheet" else []
+    if named:
+        found += verdict_files.read_verdicts(Path(named))
+    if kind == "verdicts" or (not named and own.exists()):
+        found += verdict_files.read_verdicts(own)
+    return verdict_files.latest(found)
+
+
+def _require_verdicts(judged: dict[Atom, Verdict], path: Path) -> None:
+    if not judged:
+        raise SparqlmineError(
+            f"There are no verdicts for {path}. Run `sparqlmine review`, fill in a CSV's verdict "
+            "column, or name their file with --verdicts. Predictions become RDF only from .ttl."
+        )
+
+
+def _merge(judged: dict[Atom, Verdict], path: Path, target: Path) -> Exported:
+    _require_verdicts(judged, path)
+    file = verdict_files.VerdictFile(target)
+    new = [
+        v
+        for fact, v in judged.items()
+        if fact not in file.current
+        or (file.current[fact].outcome != v.outcome and file.current[fact] < v)
+    ]
+    file.add(new)
+    return Exported("verdict", len(new))
+
+
+def _accepted(judged: dict[Atom, Verdict], path: Path, kind: str, choice: _Choice) -> list[Atom]:
+    """Also those that an earlier run proposed, unless they are chosen by confidence."""
+    _require_verdicts(judged, path)
+    if choice.least and kind == "verdicts":
+        raise UsageError("Verdicts have no confidence. Give the predictions file, with --accepted.")
+    confidence = {e.fact: e.confidence for e in read_listing(path).entries} if choice.least else {}
+    choice.check((fact.predicate for fact in judged), path)
+    return sorted(
+        fact
+        for fact, verdict in judged.items()
+        if verdict.outcome == verdict_files.ACCEPTED
+        and choice.takes(fact.predicate, confidence.get(fact, 0))
+    )
+
+
+def _write_facts(facts: list[Atom], target: Path, names: Names, graph: str | None) -> None:
+    chosen = output_format(target, (*_RDF, "csv", "ru", "qs"))
+    if chosen == "ru" and not graph:
+        raise UsageError("An update needs --graph IRI, or --graph default. Add one.")
+    writers: dict[str, Callable[[], Iterator[str]]] = {
+        "csv": lambda: csv_text(Atom._fields, facts),
+        "ru": lambda: as_update(facts, None if graph == DEFAULT_GRAPH else names.iri(graph or "")),
+        "qs": lambda: as_quickstatements(facts),
+    }
+    if chosen in writers:
+        write_text(target, writers[chosen]())
+    else:
+        prefixes = Prefixes(names.prefixes, (iri for fact in facts for iri in fact)).used
+        _write_rdf((Triple(*map(NamedNode, fact)) for fact in facts), target, prefixes)
+
+
+def _write_rdf(triples: Iterable[Triple], target: Path, prefixes: dict[str, str]) -> None:
+    with replacing(target) as temporary:
+        serialize(
+            triples,
+            temporary,
+            RdfFormat.from_extension(target.suffix[1:].lower()),
+            prefixes=prefixes,
+        )
+
+
+def _statements(path: Path, target: Path, choice: _Choice, prefixes: dict[str, str]) -> Exported:
+    """The chosen predictions with their reasons, and the run, rules and labels."""
+    records = Records(path)
+    relations = {
+        name: records.one(name, RDF + "predicate") for name in records.of_class(SM + "Prediction")
+    }
+    choice.check(relations.values(), path)
+    dropped = {
+        name
+        for name, relation in relations.items()
+        if not choice.takes(relation, float(records.one(name, SM + "confidence")))
+    }
+    count = len(relations) - len(dropped)
+    cited = {
+        rule
+        for name in relations.keys() - dropped
+        for rule in records.all(name, PROV + "wasDerivedFrom")
+    }
+    dropped |= {reason for name in dropped for reason in records.all(name, SM + "reason")}
+    dropped |= set(records.of_class(SM + "Rule")) - cited
+    quads = DataFile.at(path).quads(DEFAULT_BASE)
+    _write_rdf(
+        (q.triple for q in quads if getattr(q.subject, "value", "") not in dropped),
+        target,
+        prefixes,
+    )
+    return Exported("prediction", count)
+
+
+def _rules(path: Path, target: Path, choice: _Choice, separately: bool) -> Exported:
+    write = {"rq": as_construct, "ttl": as_shacl}[output_format(target, ("rq", "ttl"))]
+    stated = read_rules(path, Names(), Scope())
+    choice.check((one.rule.head.predicate for one in stated), path)
+    stated = [
+        one
+        for one in stated
+        if choice.takes(one.rule.head.predicate, float(one.figures.get("pca_confidence", 1)))
+    ]
+    if not stated:
+        raise SparqlmineError(f"{path} has no rule to export. Try a lower --min-confidence.")
+    write_text(target, write(stated, separately=separately))
+    return Exported("rule", len(stated))
