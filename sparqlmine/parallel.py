@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -65,3 +66,35 @@ def interruptibly(work: Callable[[], Result]) -> Result:
     if threading.current_thread() is not threading.main_thread():
         return work()
     return _run(lambda _: work(), [None], 1, lambda steps: None)[0]
+
+
+@contextmanager
+def ahead(items: Iterator[Task]) -> Iterator[Iterator[Task]]:
+    """The same items, made on another thread a few steps before they are wanted."""
+    made: SimpleQueue[tuple[Task] | BaseException | None] = SimpleQueue()
+    room, stop = threading.Semaphore(4), threading.Event()
+
+    def make() -> None:
+        try:
+            for item in items:
+                made.put((item,))
+                room.acquire()
+                if stop.is_set():
+                    break
+            made.put(None)
+        except BaseException as error:
+            made.put(error)
+
+    def taken() -> Iterator[Task]:
+        while (outcome := made.get()) is not None:
+            if isinstance(outcome, BaseException):
+                raise outcome
+            room.release()
+            yield outcome[0]
+
+    threading.Thread(target=make, daemon=True).start()
+    try:
+        yield taken()
+    finally:
+        stop.set()
+        room.release()

@@ -42,7 +42,7 @@ def gain(source: Source | Graph, **options: Unpack[Options]) -> Gain:
     job.check(links=True)
     search = Search(closed_rules, thresholds, job.heads, with_skyline=False, mirrors=job.mirrors)
     result = link_gain(
-        search, job.choice.start(job.graph, with_classes=False), job.graph.names, job.jobs
+        search, job.choice.start(job.graph, with_classes=False), job.graph.names, job.workers
     )
     job.graph.finish()
     return result

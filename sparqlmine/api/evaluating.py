@@ -133,7 +133,7 @@ def _evaluate(
     sought = Search(closed_rules, Thresholds(), heads, mirrors=job.mirrors).large_heads(engine)
     holdout = HoldOut(engine, sought, seed, on_links=on_links)
     reports = {
-        name: holdout.judge(method.without_heads(job.mirrors), job.jobs)
+        name: holdout.judge(method.without_heads(job.mirrors), job.workers)
         for name, method in methods.items()
     }
     graph.finish()

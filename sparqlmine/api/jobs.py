@@ -8,11 +8,12 @@ from typing import Any
 
 from sparqlmine.api.options import heads_of, jobs_of
 from sparqlmine.api.results import Summary
-from sparqlmine.counting.choice import EngineChoice, choose_engine
+from sparqlmine.counting.choice import EngineChoice, EngineName, choose_engine
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.blank_paths import blank_share_is_large, suggest_paths
 from sparqlmine.graph.checks import require_class, require_relation
 from sparqlmine.graph.graph import Graph
+from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import Atom, MeasuredRule
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.schema.sieve import Sieve
@@ -23,16 +24,31 @@ class Job:
     graph: Graph
     choice: EngineChoice
     heads: tuple[str, ...]
-    jobs: int
+    workers: Workers
     with_entailed: bool
     mines: bool = True
     """False if the rules are given."""
 
     @classmethod
     def on(cls, graph: Graph, options: Mapping[str, Any]) -> "Job":
-        jobs, heads = jobs_of(options), heads_of(graph, options)
-        choice = choose_engine(graph, options.get("engine") or "auto")
-        return cls(graph.admitting(heads), choice, heads, jobs, bool(options.get("entailed")))
+        workers, heads = (
+            Workers(jobs_of(options), options.get("scheduler")),
+            heads_of(graph, options),
+        )
+        engine: EngineName = options.get("engine") or "auto"
+        if workers.scheduler:
+            if engine == "sparql":
+                raise UsageError(
+                    "With --engine sparql the database does the counting. Drop --scheduler."
+                )
+            workers.check()
+            graph.require_memory("--scheduler", "Drop it")
+        choice = choose_engine(graph, "index" if workers.scheduler else engine)
+        return cls(graph.admitting(heads), choice, heads, workers, bool(options.get("entailed")))
+
+    @property
+    def jobs(self) -> int:
+        return self.workers.jobs
 
     def check(self, *, links: bool = False) -> None:
         require_facts(self.graph, self.heads)
@@ -67,7 +83,7 @@ class Job:
             "heads that restate another": len(self.mirrors),
             **{f"predictions {why}": count for why, count in sorted(predictions.items())},
         }
-        notes = notes + path_advice(self.graph)
+        notes = notes + path_advice(self.graph) + self.graph.sources.faults.notes()
         return Summary(
             self.graph.contents, self.choice, notes, {k: n for k, n in left_out.items() if n}
         )

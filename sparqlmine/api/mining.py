@@ -47,7 +47,7 @@ def mine(
     job.check()
     search = Search(closed_rules, thresholds, job.heads, standard_confidence, mirrors=job.mirrors)
     engine = job.choice.start(job.graph, with_classes=False)
-    found = search.run(engine, job.jobs)
+    found = search.run(engine, job.workers)
     rules = job.listed(found)
     notes = [] if found else [f"No rules: {why_no_rules(search, engine, job.jobs)}."]
     if found and not rules:
@@ -115,7 +115,11 @@ def verify(
         for r in lacking[:5]
     ]
     result = Verification(
-        Rules(counted, graph, Summary(graph.contents, choice, notes)), differences, unstated
+        Rules(
+            counted, graph, Summary(graph.contents, choice, notes + graph.sources.faults.notes())
+        ),
+        differences,
+        unstated,
     )
     graph.finish()
     return result

@@ -1,6 +1,7 @@
 """The keyword options that the functions share, and opening a graph with them."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Literal, TypedDict, Unpack
 
 from pyoxigraph import NamedNode
@@ -14,7 +15,7 @@ from sparqlmine.graph.names import DEFAULT_BASE, Names
 from sparqlmine.graph.paths import NamedPath
 from sparqlmine.graph.presets import presets_for
 from sparqlmine.graph.scope import Patterns, Scope
-from sparqlmine.graph.sources import Source, Sources
+from sparqlmine.graph.sources import PathLike, Source, Sources
 from sparqlmine.parallel import available_cores
 
 Iris = str | Iterable[str]
@@ -36,6 +37,8 @@ class GraphOptions(ConnectionOptions, total=False):
     training_links: Literal["all", "paper"] | None
     base: str | None
     language: str | None
+    skip_bad_lines: PathLike | None
+    """The file to keep them in."""
 
 
 class ThresholdOptions(TypedDict, total=False):
@@ -53,12 +56,13 @@ class Options(GraphOptions, ThresholdOptions, total=False):
     entailed: bool | None
     engine: EngineName | None
     jobs: int | None
+    scheduler: str | None
 
 
 def open_graph(source: Source, **options: Unpack[GraphOptions]) -> Graph:
     """A graph that any number of calls can take as their source, and that is read only once."""
     given = _given(options, GraphOptions)
-    sources = Sources.of(source, connection_of(given))
+    sources = Sources.of(source, connection_of(given), given.get("skip_bad_lines"))
     names = sources.names(given.get("base", DEFAULT_BASE).removeprefix("<").removesuffix(">"))
     if given.get("training_links", "all") not in ("all", "paper"):
         raise UsageError("--training-links must be all or paper.")
@@ -83,7 +87,9 @@ def open_graph(source: Source, **options: Unpack[GraphOptions]) -> Graph:
         presets=tuple(presets_for(preset)),
         force_preset=preset != "auto",
         chosen_roles=frozenset(given),
-        ontology=Sources.of(given["ontology"]) if given.get("ontology", []) != [] else None,
+        ontology=replace(Sources.of(given["ontology"]), faults=sources.faults)
+        if given.get("ontology", []) != []
+        else None,
     )
     return Graph(sources, reading)
 

@@ -117,7 +117,7 @@ def _propose(
         link_predicate=graph.scope.link_predicate,
         cite_all=scorer != "calibrated",
     )
-    outcome = apply_method(method, engine, partial(index_engine, graph), keep, job.jobs)
+    outcome = apply_method(method, engine, partial(index_engine, graph), keep, job.workers)
     proposals = Proposals(outcome.kept, outcome.terms, on_links=on_links)
     left_out = proposals.left_out
     if outcome.note and outcome.rules:

@@ -10,6 +10,7 @@ import sparqlmine
 from sparqlmine.cli import flags
 from sparqlmine.cli.flags import AsJson, Sources, as_arguments, with_flags
 from sparqlmine.cli.profile_tables import print_profile
+from sparqlmine.cli.progress import remark
 from sparqlmine.cli.reporting import print_json, print_table
 
 Rows = Annotated[
@@ -22,6 +23,8 @@ def profile(sources: Sources, rows: Rows = 15, as_json: AsJson = False, **option
     """Start here: what a graph holds, what will be set aside, and the command to run next."""
     graph = sparqlmine.open_graph(sources, **options)
     found = sparqlmine.profile(graph)
+    for note in graph.sources.faults.notes():
+        remark(note)
     typed = [graph.sources.endpoint.name] if graph.sources.endpoint else sources
     command = found.next_command[:1] + typed + as_arguments(options) + found.next_command[1:]
     line = (

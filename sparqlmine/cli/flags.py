@@ -15,7 +15,7 @@ Sources = Annotated[
     list[str],
     typer.Argument(
         metavar="SOURCE...",
-        help="RDF or TSV files (- is standard input), a store's folder, or an endpoint's URL.",
+        help="RDF, TSV or CSV files (- is standard input), a store's folder, or an endpoint's URL.",
         show_default=False,
     ),
 ]
@@ -122,6 +122,12 @@ READING = (
             "",
             "paper keeps only links whose ends each occur in a fact.",
         ),
+        skip_bad_lines=(
+            Path,
+            "--skip-bad-lines",
+            "FILE",
+            "Go on past lines that cannot be read, and keep them here.",
+        ),
         language=(str, "--lang", "TAG", "The language of labels; en unless given."),
     )
 )
@@ -154,6 +160,7 @@ ENGINE = JOBS | _group(
         "",
         "What counts; auto unless given. The answers are the same.",
     ),
+    scheduler=(str, "--scheduler", "ADDRESS", "Mine on this Dask cluster, not on threads."),
 )
 _QUIET = _group("Running", quiet=(bool, "--quiet", "", "Show no progress and no summary."))
 

@@ -57,7 +57,8 @@ def run() -> NoReturn:
     sys.setswitchinterval(0.0002)
     # Nothing here needs BLAS, whose idle threads spin for a while after it is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    status = _status()
+    if (status := _status()) == 130:
+        print("Stopped. No file or store is left half written.", file=sys.stderr)
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

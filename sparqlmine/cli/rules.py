@@ -38,9 +38,11 @@ def load(
     seed: Annotated[int, typer.Option(help="Chooses a slice's members.")] = 0,
     **options: Any,
 ) -> None:
-    """Add files, or a slice of an endpoint, to an Oxigraph store that any command can then read."""
+    """Add files, or a slice of files or an endpoint, to an Oxigraph store."""
     triples = sparqlmine.load(sources, store, of_class=of_class, limit=limit, seed=seed, **options)
     remark(f"Loaded {counted(triples, 'triple')} into {store}")
+    for note in triples.notes:
+        remark(note)
 
 
 @with_flags(flags.THRESHOLDS, flags.READING, flags.ENGINE)

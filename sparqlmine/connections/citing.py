@@ -8,7 +8,7 @@ from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
 from sparqlmine.connections.finder import Found
 from sparqlmine.counting.protocol import Engine, aimed, measured
 from sparqlmine.graph.index import Index
-from sparqlmine.prediction.conclusions import Conclusions, lower_bound
+from sparqlmine.prediction.conclusions import Conclusions
 from sparqlmine.prediction.scores import Scores
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 
@@ -35,12 +35,9 @@ def as_conclusions(
             for first, second in (divmod(pattern, index.arrows) for pattern in used.tolist())
         ]
         rules = [aimed(Rule.empty(names[number]).extended(*body), engine.scope) for body in bodies]
-        firings = sorted(
-            zip(measured(engine, rules), np.split(places, starts[1:]), strict=True),
-            key=lambda firing: (-lower_bound(firing[0]), firing[0].rule),
-        )
+        counted, own_places = measured(engine, rules), np.split(places, starts[1:])
         whole = pack(*(ids[ends] for ends in unpack(keys)))
-        conclusions = Conclusions(
-            names[number], [m for m, _ in firings], whole, [p for _, p in firings]
+        conclusions = Conclusions.ordered(
+            names[number], counted, whole, own_places, [0] * len(rules)
         )
         yield conclusions, Scores(np.concatenate(confidence))

@@ -1,49 +1,7 @@
-"""The Numba kernels for triads and for the centrality of their ends."""
-
-import math
+"""The Numba kernel for centralities."""
 
 from sparqlmine.arrays import Floats, Ints
 from sparqlmine.compiling import kernel
-from sparqlmine.counting.kernels import lower_bound
-from sparqlmine.graph.index import Neighbours
-
-
-@kernel
-def describe_pairs(
-    graph: Neighbours, degree: Ints, arrows: int, xs: Ints, ys: Ints, sums: Floats, patterns: Ints
-) -> int:
-    """Walk the common neighbours of each pair, and return how many patterns there are.
-
-    `sums` gets their number, the number that lie on a path from x to y, Σ 1/degree and
-    Σ 1/log degree. `patterns` gets the pair's place and both arrows, as far as there is room.
-    """
-    first, neighbour, arrow = graph
-    found = 0
-    for pair in range(len(xs)):
-        few, many = xs[pair], ys[pair]
-        turned = first[few + 1] - first[few] > first[many + 1] - first[many]
-        if turned:
-            few, many = many, few
-        low, high, last, on_path = first[many], first[many + 1], -1, -1
-        for edge in range(first[few], first[few + 1]):
-            middle = neighbour[edge]
-            low = place = lower_bound(neighbour, low, high, middle)
-            while place < high and neighbour[place] == middle:
-                a, b = (arrow[place], arrow[edge]) if turned else (arrow[edge], arrow[place])
-                b ^= 1  # from the middle to y
-                if middle != last:
-                    last = middle
-                    sums[0, pair] += 1
-                    sums[2, pair] += 1 / degree[middle]
-                    sums[3, pair] += 1 / math.log(degree[middle])
-                if middle != on_path and (a | b) & 1 == 0:
-                    on_path = middle
-                    sums[1, pair] += 1
-                if found < len(patterns):
-                    patterns[found] = (pair << 32) | (a * arrows + b)
-                found += 1
-                place += 1
-    return found
 
 
 @kernel

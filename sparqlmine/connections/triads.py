@@ -22,8 +22,8 @@ from sparqlmine.arrays import (
     unordered,
     unpack,
 )
-from sparqlmine.connections import kernels
 from sparqlmine.connections.centrality import Network
+from sparqlmine.counting.neighbourhoods import affordable, between
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.index import Index
@@ -31,7 +31,6 @@ from sparqlmine.graph.index import Index
 MOST_PATHS = 2_000_000_000
 MOST_RELATIONS = 20_000
 _BLOCK_PATHS = 400_000
-_BLOCK_NEIGHBOURS = 2_000_000
 _SAMPLE_PATHS = 500_000
 
 
@@ -153,8 +152,7 @@ class TriadGraph:
         return triads, np.where(are_certain(triads.pairs), 1, 1 / share)
 
     def described(self, pairs: Ints) -> Iterator[Triads]:
-        costs = np.minimum(*(self.index.fact_degrees[ends] for ends in unpack(pairs)))
-        return (self._describe(pairs[part]) for part in slices(costs, _BLOCK_NEIGHBOURS))
+        return (self._describe(pairs[part]) for part in affordable(self.index, pairs))
 
     def facts_between(self, pairs: Ints) -> tuple[Ints, Ints]:
         """The place in `pairs` and the relation's number, for each fact from an A to its C."""
@@ -170,16 +168,10 @@ class TriadGraph:
 
     def _describe(self, pairs: Ints) -> Triads:
         (xs, ys), degree, arrows = unpack(pairs), self.network.degree, self.index.arrows
-        room, found = -1, 4 * len(pairs)
-        while found > room:
-            room = found
-            sums, patterns = np.zeros((4, len(pairs))), np.empty(room, np.int64)
-            found = kernels.describe_pairs(
-                self.index.neighbours, degree, arrows, xs, ys, sums, patterns
-            )
+        sums, patterns = between(self.index, pairs, degree)
         closed = self.are_closed(pairs)
         degrees = np.stack([degree[xs], degree[ys]]) - closed
-        return Triads(pairs, closed, sums, degrees, distinct(patterns[:found]), arrows)
+        return Triads(pairs, closed, sums, degrees, patterns, arrows)
 
 
 def fold_of(pairs: Ints, folds: int, seed: int) -> Ints:

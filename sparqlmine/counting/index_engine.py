@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
 from sparqlmine.counting import kernels
 from sparqlmine.counting.joins import Joiner
+from sparqlmine.counting.link_paths import LinkPaths
 from sparqlmine.counting.protocol import (
     UNLIMITED,
     Refinement,
@@ -16,7 +20,7 @@ from sparqlmine.counting.protocol import (
     typed,
     typed_variants,
 )
-from sparqlmine.graph.edges import RelationSize
+from sparqlmine.graph.edges import Edges, RelationSize
 from sparqlmine.graph.index import Index
 from sparqlmine.graph.scope import Scope
 from sparqlmine.rules.rule import Rule, X, Y, Z
@@ -27,6 +31,8 @@ class IndexEngine:
     def __init__(self, index: Index, scope: Scope) -> None:
         self.index, self.scope = index, scope
         self.joiner = Joiner(index, scope)
+        self.link_paths = LinkPaths(self.joiner)
+        self._has_value = lru_cache(8)(self._find_ends_with_value)
         self._classes = list(index.edges.members)
         self._class_numbers = {name: number for number, name in enumerate(self._classes)}
         self._number_of_entity = np.zeros(index.size, np.int32)
@@ -38,6 +44,10 @@ class IndexEngine:
             [step(a, r, b, backward=back) for r in index.relations for back in (False, True)]
             for a, b in ((X, Z), (Y, Z), (X, Y))
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the edges travel to a cluster's workers, which index them again."""
+        return _on_edges, (replace(self.index.edges), self.scope)
 
     @property
     def relations(self) -> Mapping[str, RelationSize]:
@@ -64,7 +74,9 @@ class IndexEngine:
         for place, rule in enumerate(rules):
             if place in counts:
                 continue
-            if measure is Measure.SUPPORT:
+            if (found := self._beside_links(rule, measure)) is not None:
+                counts[place] = len(found[0])
+            elif measure is Measure.SUPPORT:
                 counts[place] = len(self.pairs(rule, measure)[0])
             else:
                 counts[place] = self.joiner.count(rule, *self._starts(rule, measure), limits[place])
@@ -72,6 +84,8 @@ class IndexEngine:
 
     def pairs(self, rule: Rule, measure: Measure) -> tuple[Ints, Ints]:
         """The x and y of the distinct pairs that the measure counts."""
+        if (found := self._beside_links(rule, measure)) is not None:
+            return found
         if measure is not Measure.SUPPORT:
             return self.joiner.pairs(rule, *self._starts(rule, measure))
         if not rule.body:
@@ -79,6 +93,23 @@ class IndexEngine:
         start = functional_variable(self, rule)
         with_head = Rule(rule.head, (rule.head, *rule.body), rule.unequal)
         return self.joiner.pairs(with_head, start, self.joiner.starts(with_head, start))
+
+    def _beside_links(self, rule: Rule, measure: Measure) -> tuple[Ints, Ints] | None:
+        if (found := self.link_paths.pairs(rule)) is None or measure is Measure.BODY_SIZE:
+            return found
+        (xs, ys), start = found, functional_variable(self, rule)
+        kept = np.flatnonzero(
+            self._has_value(self.joiner.arrow(rule.head, start))[found[start == Y]]
+        )
+        if measure is Measure.SUPPORT:
+            facts = self.index.edges.facts.get(rule.head.predicate, xs[:0])
+            kept = kept[contains(facts, pack(xs[kept], ys[kept]))]
+        return xs[kept], ys[kept]
+
+    def _find_ends_with_value(self, arrow: int) -> Flags:
+        flags = np.zeros(self.index.size, bool)
+        flags[self.index.sources(arrow)] = True
+        return flags
 
     def _starts(self, rule: Rule, measure: Measure) -> tuple[str, Ints]:
         start = functional_variable(self, rule)
@@ -190,6 +221,10 @@ class IndexEngine:
             )
             found.update(zip(seconds, counts.tolist(), strict=True))
         return found
+
+
+def _on_edges(edges: Edges, scope: Scope) -> IndexEngine:
+    return IndexEngine(Index(edges), scope)
 
 
 def _numbered(chosen: Flags) -> Ints:

@@ -102,6 +102,8 @@ class Joiner:
         plan: list[Sequence[int]] = []
         atoms, unequal, column = list(rule.body), list(rule.unequal), columns.index
         in_order = {X, Y} <= bound  # so that the first match is the smallest
+        # Any one value will do for a variable that leads nowhere, so it is bound last.
+        loose = {v for v in rule.extra_variables if sum(v in atom.variables for atom in atoms) == 1}
         while True:
             for a, b in [pair for pair in unequal if bound.issuperset(pair)]:
                 unequal.remove((a, b))
@@ -112,9 +114,10 @@ class Joiner:
                 plan.append((kernels.CHECK, arrow, column(atom.subject), column(atom.object)))
             if not atoms:
                 return plan
-            _, _, arrow, source, target, atom = min(
+            *_, arrow, source, target, atom = min(
                 (
                     in_order and column(target),
+                    target in loose,
                     self.index.fan_out[arrow],
                     arrow,
                     source,

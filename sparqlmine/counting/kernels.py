@@ -1,6 +1,8 @@
 """The Numba kernels of the index engine."""
 
-from sparqlmine.arrays import Ints
+import math
+
+from sparqlmine.arrays import Floats, Ints
 from sparqlmine.compiling import kernel
 from sparqlmine.graph.index import Neighbours, Slots
 
@@ -232,3 +234,42 @@ def count_shared(
         for item in range(low, high):
             place = lower_bound(long, place, end, short[item])
             counts[pair] += place < end and long[place] == short[item]
+
+
+@kernel
+def describe_pairs(
+    graph: Neighbours, degree: Ints, arrows: int, xs: Ints, ys: Ints, sums: Floats, patterns: Ints
+) -> int:
+    """Walk the common neighbours of each pair, and return how many patterns there are.
+
+    `sums` gets their number, the number that lie on a path from x to y, Σ 1/degree and
+    Σ 1/log degree; `degree` may be empty if those are not wanted.
+    `patterns` gets the pair's place and both arrows, as far as there is room.
+    """
+    first, neighbour, arrow = graph
+    found = 0
+    for pair in range(len(xs)):
+        few, many = xs[pair], ys[pair]
+        turned = first[few + 1] - first[few] > first[many + 1] - first[many]
+        if turned:
+            few, many = many, few
+        low, high, last, on_path = first[many], first[many + 1], -1, -1
+        for edge in range(first[few], first[few + 1]):
+            middle = neighbour[edge]
+            low = place = lower_bound(neighbour, low, high, middle)
+            while place < high and neighbour[place] == middle:
+                a, b = (arrow[place], arrow[edge]) if turned else (arrow[edge], arrow[place])
+                b ^= 1  # from the middle to y
+                if middle != last and len(degree):
+                    last = middle
+                    sums[0, pair] += 1
+                    sums[2, pair] += 1 / degree[middle]
+                    sums[3, pair] += 1 / math.log(degree[middle])
+                if middle != on_path and (a | b) & 1 == 0:
+                    on_path = middle
+                    sums[1, pair] += 1
+                if found < len(patterns):
+                    patterns[found] = (pair << 32) | (a * arrows + b)
+                found += 1
+                place += 1
+    return found

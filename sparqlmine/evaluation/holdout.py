@@ -10,6 +10,7 @@ from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.metrics import Marked, Quality, quality
 from sparqlmine.graph.index import Index
+from sparqlmine.mining.workers import Workers
 from sparqlmine.prediction.companions import find_companions
 from sparqlmine.prediction.conclusions import Conclusions
 from sparqlmine.prediction.folds import NO_FOLD, Folds
@@ -49,8 +50,8 @@ class HoldOut:
                 f"There are too few {kind} to hide one in ten. Use a larger graph."
             )
 
-    def judge(self, method: Method, jobs: int) -> ScorerReport:
-        outcome = apply_method(method, self._engine, lambda: self._engine, self._mark, jobs)
+    def judge(self, method: Method, workers: Workers) -> ScorerReport:
+        outcome = apply_method(method, self._engine, lambda: self._engine, self._mark, workers)
         nothing = Marked(*(np.zeros(0, kind) for kind in (int, int, float, bool, bool, bool)))
         marked = Marked(*map(np.concatenate, zip(nothing, *outcome.kept, strict=True)))
         ties = np.random.default_rng(self._seed).random(len(marked.right))

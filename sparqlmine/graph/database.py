@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 
 from pyoxigraph import Quad
 
+from sparqlmine.graph.faults import Faults
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.labels import LABEL_PREDICATES, LabelChoice
 from sparqlmine.graph.names import RDF, Names
@@ -87,7 +88,7 @@ class DatabaseCatalogue:
 
     def part(self, predicates: Iterable[str]) -> Triples:
         reader = TripleReader(
-            self._scope, Names(), GraphChoice(), self._language, lambda steps: None
+            self._scope, Names(), GraphChoice(), self._language, lambda steps: None, Faults()
         )
         reader.read_quads(self._database.quads(list(filter(self._has, predicates))))
         return reader.finish()

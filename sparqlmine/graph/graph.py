@@ -13,10 +13,12 @@ from sparqlmine.graph.endpoint.database import EndpointDatabase
 from sparqlmine.graph.endpoint.reading import read_endpoint
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.index import Index
+from sparqlmine.graph.labels import LABEL_PREDICATES
 from sparqlmine.graph.names import Names
 from sparqlmine.graph.patterns import Dialect
 from sparqlmine.graph.placement import (
     can_express,
+    files_fit,
     has_fewer_triples,
     most_triples,
     too_large,
@@ -25,11 +27,12 @@ from sparqlmine.graph.placement import (
 from sparqlmine.graph.presets import Preset
 from sparqlmine.graph.reading import TripleReader
 from sparqlmine.graph.scope import Scope
+from sparqlmine.graph.snapshot import Snapshot
 from sparqlmine.graph.sources import Sources
 from sparqlmine.graph.store import StoreDatabase
 from sparqlmine.graph.triples import Catalogue, Triples
 from sparqlmine.graph.view import View, view_in_place, view_of_copy
-from sparqlmine.progress import stage
+from sparqlmine.progress import Advance, stage
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,13 @@ class Graph:
 
     @cached_property
     def fits_in_memory(self) -> bool:
-        if self._triples is not None or self.database is None or self._in_place is None:
-            return True
         asked = self.reading.scope
+        if self._triples is not None:
+            return True
+        if self.database is None or self._in_place is None:
+            return bool(asked.include or asked.exclude) or files_fit(self.sources.files)
+        if self._snapshot and (self._snapshot.size() or most_triples()) < most_triples():
+            return True
         with stage("Sizing up the graph"):
             if asked.include or asked.exclude:
                 return triples_to_read(asked, self._in_place.census()) < most_triples()
@@ -109,31 +116,59 @@ class Graph:
 
     def read(self) -> Triples:
         if self._triples is None:
+            if self.database is None:
+                self.require_memory("A job on files", "Use --include or --exclude")
             with stage("Reading triples") as advance:
-                reading = self.reading
-                scope = reading.scope_while_reading
-                reader = TripleReader(scope, self.names, self.graphs, reading.language, advance)
-                if isinstance(self.database, EndpointDatabase) and self._in_place is not None:
-                    read_endpoint(self.database, self._in_place.census(), scope, reader)
-                elif isinstance(self.database, StoreDatabase):
-                    reader.read_quads(self.database.quads())
-                elif self.sources.files:
-                    for number, file in enumerate(self.sources.files):
-                        reader.read_file(file, number)
-                else:
-                    reader.read_quads(self.graphs.select(self.sources.quads(self.names)))
-                self.graphs.require_all_met()
-                if reading.ontology is not None:
-                    likely = [p.iris for p in reading.presets if reader.has_met(p.lists["heads"])]
-                    also = [
-                        iris[k]
-                        for iris in likely
-                        for k in ("subclass-predicate", "label-source")
-                        if k in iris
-                    ]
-                    reader.read_schema(reading.ontology.quads(self.names), also)
-                self._triples = reader.finish()
+                self._triples = self._read(advance)
         return self._triples
+
+    def _read(self, advance: Advance) -> Triples:
+        reading, snapshot, sources = self.reading, self._snapshot, self.sources
+        scope = reading.scope_while_reading
+        is_whole = not (scope.include or scope.exclude or reading.ontology)
+        kept = snapshot.read() if snapshot else None
+        if kept and is_whole:
+            return kept
+        reader = TripleReader(
+            scope, self.names, self.graphs, reading.language, advance, sources.faults
+        )
+        if kept:
+            reader.read_triples(kept)
+        elif isinstance(self.database, EndpointDatabase) and self._in_place is not None:
+            read_endpoint(self.database, self._in_place.census(), scope, reader)
+        elif isinstance(self.database, StoreDatabase):
+            reader.read_quads(self.database.quads())
+        elif sources.files:
+            for number, file in enumerate(sources.files):
+                reader.read_file(file, number)
+        else:
+            reader.read_quads(self.graphs.select(sources.quads(self.names)))
+        self.graphs.require_all_met()
+        if reading.ontology is not None:
+            likely = [p.iris for p in reading.presets if reader.has_met(p.lists["heads"])]
+            roles = ("subclass-predicate", "label-source")
+            also = [iris[role] for iris in likely for role in roles if role in iris]
+            reader.read_schema(reading.ontology.quads(self.names), also)
+        triples = reader.finish()
+        if snapshot and is_whole:
+            snapshot.write(triples)
+        return triples
+
+    @cached_property
+    def _snapshot(self) -> Snapshot | None:
+        """It has all the graphs, and only the best of each IRI's labels."""
+        folder, state, excluded = (
+            self.sources.folder,
+            self.sources.state,
+            self.reading.scope.exclude,
+        )
+        if (
+            not (folder and state)
+            or self.graphs.wanted
+            or any(p in excluded for p in LABEL_PREDICATES)
+        ):
+            return None
+        return Snapshot(folder, state, self.reading.language)
 
     @cached_property
     def catalogue(self) -> Catalogue:

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from sparqlmine.graph.names import RDFS, SKOS
+from sparqlmine.graph.scope import Patterns
 
 LABEL_PREDICATES = (
     RDFS + "label",
@@ -41,6 +43,20 @@ class LabelChoice:
         )
         offered = (preferences.index(True), language, LABEL_PREDICATES.index(predicate), text)
         self._best[iri] = min(offered, self._best.get(iri, offered))
+
+    def saved(self) -> dict[str, Any]:
+        return {"languages": self.languages, "best": self._best}
+
+    @classmethod
+    def restored(cls, language: str, saved: dict[str, Any]) -> "LabelChoice":
+        choice = cls(language)
+        choice.languages.update(saved["languages"])
+        choice._best = {iri: tuple(best) for iri, best in saved["best"].items()}
+        return choice
+
+    def forget(self, iris: Patterns) -> None:
+        for iri in [iri for iri in self._best if iri in iris] if iris else ():
+            del self._best[iri]
 
     def of(self, iris: Iterable[str]) -> dict[str, str]:
         return {iri: self._best[iri][-1] for iri in iris if iri in self._best}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
-from pyoxigraph import NamedNode
+from pyoxigraph import Literal, NamedNode
 
 from sparqlmine.errors import UsageError
 
@@ -53,6 +53,15 @@ _NAME_PUNCTUATION = "/:@!$&'()*+,;="
 def is_iri(text: str) -> bool:
     try:
         NamedNode(text)
+    except ValueError:
+        return False
+    return True
+
+
+def is_language(tag: str) -> bool:
+    """Wikipedia has tags that no standard allows, such as zh-classical. No tag at all is valid."""
+    try:
+        Literal("", language=tag or None)
     except ValueError:
         return False
     return True

@@ -3,89 +3,74 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import cache
-from itertools import compress
+from functools import cache, partial
 
 import numpy as np
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, parse
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
-from sparqlmine.arrays import Ints, distinct, offsets, pack
-from sparqlmine.graph.files import DataFile
+from sparqlmine.arrays import Ints, distinct, offsets, pack, unpack
+from sparqlmine.graph.faults import Faults
+from sparqlmine.graph.files import BLOCK_BYTES, DataFile
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.labels import LABEL_PREDICATES, LabelChoice
 from sparqlmine.graph.names import RDF, Names
+from sparqlmine.graph.numbering import UNREAD, CellIds, Ids, Renumbering
+from sparqlmine.graph.parsing import Scanned, raw_quads
+from sparqlmine.graph.placement import most_triples, too_large
 from sparqlmine.graph.scope import NO_CLASSES, Patterns, Scope
-from sparqlmine.graph.tables import block_quads, cell_blocks, cell_iri
+from sparqlmine.graph.tables import Table
 from sparqlmine.graph.triples import BLANK, Tally, Triples
 from sparqlmine.progress import Advance
 
-_UNREAD = -1
 _BATCH_CELLS = 3 << 13
 
-
-class _Ids(dict[str, int]):
-    """Numbers IRIs as they are first seen, and raises ValueError for an invalid one."""
-
-    def __init__(self, excluded: Patterns) -> None:
-        self._excluded = excluded or None
-        self.excluded_by_name: set[str] = set()
-
-    def __missing__(self, iri: str) -> int:
-        NamedNode(iri)
-        if self._excluded is not None and iri in self._excluded:
-            self.excluded_by_name.update(self._excluded.iris.intersection([iri]))
-            return _UNREAD
-        number = self[iri] = len(self)
-        return number
-
-    def blank(self, label: str) -> str:
-        self.setdefault(BLANK + label, len(self))
-        return BLANK + label
-
-
-class _CellIds(dict[str, int]):
-    """The ids of a table's cells. Raises ValueError for a cell that is no name."""
-
-    def __init__(self, ids: _Ids, names: Names) -> None:
-        self._ids, self._names = ids, names
-
-    def __missing__(self, cell: str) -> int:
-        number = self._ids[cell_iri(cell, self._names)]
-        if number != _UNREAD:
-            self[cell] = number
-        return number
+Lookup = Callable[[Ints | slice], Ints]
+"""Gives the ids of some rows of a column."""
 
 
 class TripleReader:
     """Gathers triples from any number of inputs, keeping no Python object for each."""
 
     def __init__(
-        self, scope: Scope, names: Names, graphs: GraphChoice, language: str, advance: Advance
+        self,
+        scope: Scope,
+        names: Names,
+        graphs: GraphChoice,
+        language: str,
+        advance: Advance,
+        faults: Faults,
     ) -> None:
-        self._is_read = cache(scope.is_read)
+        self._is_read, self._valid, self._faults = cache(scope.is_read), cache(faults.valid), faults
         self._scope, self._names, self._graphs, self._advance = scope, names, graphs, advance
-        self._terms = _Ids(scope.exclude)
-        self._predicates = _Ids(Patterns())
+        self._terms, self._predicates = Ids(scope.exclude, faults), Ids(Patterns(), faults)
         self._blocks: list[Ints] = []
+        self._room = most_triples()
         self._literal_counts: Counter[str] = Counter()
         self._unread_counts: Counter[str] = Counter()
         self._unread_blank_counts: Counter[str] = Counter()
         self._labels = LabelChoice(language)
+        self._scan_block: Callable[[bytes], Scanned | None] | None = None
 
     def read_file(self, file: DataFile, number: int) -> None:
         """Read one file. `number` keeps its blank nodes apart from those of other files."""
-        if file.syntax is None:
-            self._read_table(file)
-        elif file.syntax == RdfFormat.N_TRIPLES:
-            self._read_n_triples(file, f"{number}-")
-        else:
-            self.read_quads(self._graphs.select(file.quads(self._names.base)))
+        if file.syntax is not None:
+            scan = self._scan if self._graphs.takes_default_graph else None
+            quads = raw_quads(file, self._names.base, self._faults, scan)
+            self.read_quads(self._graphs.select(quads), f"{number}-")
+        elif self._graphs.takes_default_graph:
+            table = Table(file, self._names, self._faults)
+            ids = [CellIds(own, self._names) for own in (self._terms, self._predicates)]
+            for block in table.blocks():
+                try:
+                    self._add_cells(block[1], *ids)
+                except ValueError:
+                    self.read_quads(table.quads(block))
 
     def read_quads(self, quads: Iterable[Quad], blank_prefix: str = "") -> None:
         cells: list[str] = []
         blank = self._terms.blank
         for quad in quads:
-            subject, predicate, value = quad.subject, quad.predicate.value, quad.object
+            subject, predicate, value = quad.subject, self._valid(quad.predicate.value), quad.object
             if isinstance(value, NamedNode | BlankNode) and isinstance(
                 subject, NamedNode | BlankNode
             ):
@@ -100,7 +85,7 @@ class TripleReader:
                     value.value if type(value) is NamedNode else blank(blank_prefix + value.value),
                 )
                 if len(cells) >= _BATCH_CELLS:
-                    self._add(cells, self._terms.__getitem__, self._predicates.__getitem__)
+                    self._add_cells(cells, self._terms, self._predicates)
                     cells = []
                 continue
             self._literal_counts[predicate] += 1
@@ -109,8 +94,21 @@ class TripleReader:
                 and isinstance(value, Literal)
                 and isinstance(subject, NamedNode)
             ):
-                self.offer_label(subject.value, predicate, value.value, value.language or "")
-        self._add(cells, self._terms.__getitem__, self._predicates.__getitem__)
+                iri = self._faults.valid(subject.value)
+                self.offer_label(iri, predicate, value.value, value.language or "")
+        self._add_cells(cells, self._terms, self._predicates)
+
+    def read_triples(self, triples: Triples) -> None:
+        """Read again what was read with no scope. It must come first."""
+        terms, ids = triples.terms, self._terms
+        renumber = Renumbering(lambda numbers: [terms[n] for n in numbers.tolist()], ids.of_valid)
+        for predicate, keys in triples.by_predicate.items():
+            number = np.full(len(keys), self._predicates[predicate], np.int32)
+            self._add(number, *(partial(renumber, ends) for ends in unpack(keys)))
+        for predicate, tally in triples.not_held.items():
+            self.count_unread(predicate, tally)
+        self._labels = triples.label_choice
+        self._labels.forget(self._scope.exclude)
 
     def has_met(self, predicates: Patterns) -> bool:
         return any(predicate in predicates for predicate in self._predicates)
@@ -137,56 +135,78 @@ class TripleReader:
 
         self.read_quads(filter(is_schema, quads))
 
-    def _read_n_triples(self, file: DataFile, blank_prefix: str) -> None:
-        """Blocks that hold nothing but IRIs are split as text; Oxigraph parses the others.
+    def _scan(self, block: bytes) -> Scanned | None:
+        """Loading the kernel pays only for a file of more than one block."""
+        if (
+            self._scan_block is None
+            and len(block) >= BLOCK_BYTES
+            and b"> .\n<" in block.replace(b"\r", b"")
+        ):
+            self._scan_block = self._scanner()
+        return self._scan_block(block) if self._scan_block else None
 
-        Splitting is three times as fast. Oxigraph still validates each distinct IRI.
-        """
-        if not self._graphs.takes_default_graph:
-            return
-        for first_line, block in file.blocks():
-            try:
-                self._add(_plain_iris(block), self._terms.__getitem__, self._predicates.__getitem__)
-            except ValueError:
-                with file.located(first_line):
-                    self.read_quads(parse(block, RdfFormat.N_TRIPLES), blank_prefix)
+    def _scanner(self) -> Callable[[bytes], Scanned | None]:
+        from sparqlmine.graph.scanning import Scanner
 
-    def _read_table(self, file: DataFile) -> None:
-        if not self._graphs.takes_default_graph:
-            return
-        entities, predicates = (
-            _CellIds(ids, self._names) for ids in (self._terms, self._predicates)
+        scanner = Scanner()
+        terms, predicates = (
+            Renumbering(scanner.texts, ids.of_written) for ids in (self._terms, self._predicates)
         )
-        for numbers, cells in cell_blocks(file):
-            try:
-                self._add(cells, entities.__getitem__, predicates.__getitem__)
-            except ValueError:
-                self.read_quads(block_quads(file, numbers, cells, self._names))
 
-    def _add(
-        self, cells: list[str], term_id: Callable[[str], int], predicate_id: Callable[[str], int]
+        def scan(block: bytes) -> Scanned | None:
+            rows = scanner.scan(block)
+            subjects, numbers, objects = rows[rows[:, 0] >= 0].T
+            try:
+                offered = predicates(numbers, slice(None))
+                ids = self._ids_of(offered, partial(terms, subjects), partial(terms, objects))
+            except ValueError:
+                return None
+            return Scanned(
+                np.flatnonzero(rows[:, 0] < 0).tolist(), partial(self._keep, offered, ids)
+            )
+
+        return scan
+
+    def _add_cells(
+        self, cells: list[str], terms: dict[str, int], predicates: dict[str, int]
     ) -> None:
         """Add the triples in `cells`, or none of them if a lookup raises."""
-        subjects, objects = cells[0::3], cells[2::3]
-        offered = predicates = np.fromiter(map(predicate_id, cells[1::3]), np.int32, len(subjects))
-        filtering = self._scope.include or self._scope.exclude
-        if filtering:
+
+        def lookup(column: list[str], rows: Ints | slice) -> Ints:
+            own = column if isinstance(rows, slice) else [column[row] for row in rows.tolist()]
+            return np.fromiter(map(terms.__getitem__, own), np.int32, len(own))
+
+        offered = np.fromiter(map(predicates.__getitem__, cells[1::3]), np.int32, len(cells) // 3)
+        self._add(offered, partial(lookup, cells[0::3]), partial(lookup, cells[2::3]))
+
+    def _add(self, predicates: Ints, subjects: Lookup, objects: Lookup) -> None:
+        self._keep(predicates, self._ids_of(predicates, subjects, objects))
+
+    def _ids_of(self, predicates: Ints, subjects: Lookup, objects: Lookup) -> Ints:
+        """The triples that the scope reads, a column each."""
+        if not (self._scope.include or self._scope.exclude):
+            return np.stack([subjects(slice(None)), predicates, objects(slice(None))])
+        iris = list(self._predicates)
+        wanted = [p for p in distinct(predicates).tolist() if self._is_read(iris[p])]
+        rows = np.flatnonzero(np.isin(predicates, wanted))
+        block = np.stack([subjects(rows), predicates[rows], objects(rows)])
+        return block[:, (block != UNREAD).all(axis=0)]
+
+    def _keep(self, offered: Ints, block: Ints) -> None:
+        if block.shape[1] < len(offered):
             iris = list(self._predicates)
-            wanted = [p for p in distinct(offered).tolist() if self._is_read(iris[p])]
-            read = np.isin(offered, wanted)
-            predicates = offered[read]
-            subjects, objects = (list(compress(e, read.tolist())) for e in (subjects, objects))
-        ends = [np.fromiter(map(term_id, end), np.int32, len(end)) for end in (subjects, objects)]
-        block = np.stack([ends[0], predicates, ends[1]])
-        if filtering:
-            block = block[:, (block != _UNREAD).all(axis=0)]
-            lost = np.bincount(offered, minlength=len(iris))
-            lost -= np.bincount(block[1], minlength=len(iris))
+            lost = np.bincount(offered, minlength=len(iris)) - np.bincount(
+                block[1], minlength=len(iris)
+            )
             self._unread_counts.update({iris[p]: int(lost[p]) for p in np.flatnonzero(lost)})
         self._blocks.append(block)
+        self._room -= block.shape[1]
+        if self._room < 0:
+            raise too_large("This job", "Use --include or --exclude")
         self._advance(len(offered))
 
     def finish(self) -> Triples:
+        self._scan_block = None
         met = list(self._terms)
         order_of_terms = sorted(range(len(met)), key=met.__getitem__)
         terms = list(map(met.__getitem__, order_of_terms))
@@ -217,18 +237,3 @@ class TripleReader:
             label_choice=self._labels,
             excluded=frozenset(self._terms.excluded_by_name),
         )
-
-
-def _plain_iris(block: bytes) -> list[str]:
-    """The IRIs of lines that all read `<s> <p> <o> .`; ValueError for any other block."""
-    if not (block.startswith(b"<") and block.endswith(b"> .\n")) or b'"' in block or b"\\" in block:
-        raise ValueError("not plain")
-    # Each line's end becomes an empty cell, which must then stand in every fourth place.
-    text = block[1:-4].decode()
-    marked = text.replace("> .\n<", "> <> <")
-    cells = marked.split("> <")
-    lines = len(marked) - len(text) + 1
-    if len(cells) != 4 * lines - 1 or any(cells[3::4]):
-        raise ValueError("not plain")
-    del cells[3::4]
-    return cells

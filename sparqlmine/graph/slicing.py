@@ -1,15 +1,16 @@
 """A bounded, seeded slice of a large graph: some members of a class, and their surroundings."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from pyoxigraph import Literal, NamedNode, Quad
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.database import Database, Row, batches
 from sparqlmine.graph.labels import LABEL_PREDICATES
-from sparqlmine.graph.names import OWL, RDF, RDFS, SM
+from sparqlmine.graph.names import OWL, RDF, RDFS, SM, is_language
 from sparqlmine.graph.patterns import entity_test, inside, outside
 from sparqlmine.graph.scope import ALIAS_PREDICATES, NO_CLASSES, Patterns, Scope
 from sparqlmine.graph.splitting import counting, in_parts
@@ -23,6 +24,20 @@ _AT_A_TIME = 200
 _SCHEMA_ROUNDS = 12
 
 
+class Need(Enum):
+    """What a slice is about to ask of some IRIs."""
+
+    MEMBERS = auto()
+    NEIGHBOURS = auto()
+    SCHEMA = auto()
+    LABELS = auto()
+
+
+def axiom_predicates(scope: Scope) -> Patterns:
+    spaces = RDFS + "sub", RDFS + "domain", RDFS + "range", OWL
+    return Patterns(frozenset({scope.subclass_predicate}), spaces)
+
+
 @dataclass(frozen=True)
 class Slice:
     database: Database
@@ -32,6 +47,8 @@ class Slice:
     seed: int
     language: str
     jobs: int
+    fetch: Callable[[Need, Sequence[str]], None] = lambda need, iris: None
+    """For a database that holds only what it was told to get."""
 
     def size_of_class(self) -> int:
         with counting(f"the members of <{self.of_class}>"):
@@ -40,6 +57,7 @@ class Slice:
     def quads(self, size_of_class: int) -> Iterator[Quad]:
         scope, members = self.scope, self._members(size_of_class)
         link = f"?p = <{scope.link_predicate}>"
+        self.fetch(Need.MEMBERS, members)
         complete = self._below(members, "?s", self._wanted, MOST_TRIPLES_OF_A_MEMBER, "members")
         triples = self._triples(complete, "?s", self._wanted, "the members")
         near = sorted({o for _, p, o in triples if self._joins_entities(p)}.difference(complete))
@@ -51,6 +69,7 @@ class Slice:
         triples |= {t for t in incoming if t[1] != scope.link_predicate or t[0] in within}
 
         facts = f"{self._wanted} && !({link})"
+        self.fetch(Need.NEIGHBOURS, near)
         small = self._below(near, "?s", facts, MOST_TRIPLES_OF_A_NEIGHBOUR, "neighbours")
         triples |= self._triples(small, "?s", facts, "their neighbours")
         hubs = sorted({*near, *members}.difference(small, complete))
@@ -127,28 +146,27 @@ class Slice:
     def _schema(self, terms: set[str]) -> set[Row]:
         """The axioms about some relations and classes, about those that they lead to, and so on."""
         scope, found, waiting = self.scope, set[Row](), terms
-        axioms = Patterns(
-            frozenset({scope.subclass_predicate}),
-            (RDFS + "sub", RDFS + "domain", RDFS + "range", OWL),
-        )
+        axioms = axiom_predicates(scope)
         wanted = f"({inside('?p', axioms)} || (?p = <{RDF}type> && {inside('?o', NO_CLASSES)}))"
         if scope.label_source:
             found |= self._triples(
                 sorted(terms), "?o", f"?p = <{scope.label_source}>", "the ontology"
             )
         for _ in range(_SCHEMA_ROUNDS):
+            self.fetch(Need.SCHEMA, sorted(waiting))
             new = self._triples(sorted(waiting), "?s", wanted, "the ontology")
             found, waiting = found | new, {o for _, _, o in new if o not in NO_CLASSES} - terms
             terms = terms | waiting
         return found
 
     def _labels(self, iris: Sequence[str]) -> Iterator[Quad]:
+        self.fetch(Need.LABELS, iris)
         languages = {self.language.lower().partition("-")[0], "en", "mul", ""}
         predicates = iri_list(LABEL_PREDICATES, ", ")
         for iri, predicate, text, language in self._rows(
             "labels", iris, "Reading labels", predicates=predicates
         ):
-            if language.lower().partition("-")[0] in languages:
+            if language.lower().partition("-")[0] in languages and is_language(language):
                 yield Quad(
                     NamedNode(iri), NamedNode(predicate), Literal(text, language=language or None)
                 )

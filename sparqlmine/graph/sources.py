@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -14,11 +14,14 @@ from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.database import Database
 from sparqlmine.graph.endpoint.client import Client, Connection, is_url
 from sparqlmine.graph.endpoint.database import EndpointDatabase
+from sparqlmine.graph.faults import Faults
 from sparqlmine.graph.files import DataFile, is_our_output
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.names import PREFIXES, Names, is_iri
-from sparqlmine.graph.store import StoreDatabase, open_store
-from sparqlmine.graph.tables import table_quads
+from sparqlmine.graph.parsing import raw_quads, valid_quads
+from sparqlmine.graph.snapshot import state_of
+from sparqlmine.graph.store import StoreDatabase, open_store, require_finished
+from sparqlmine.graph.tables import Table
 
 if TYPE_CHECKING:
     import rdflib
@@ -38,9 +41,17 @@ class Sources:
     folder: Path | None = None
     endpoint: Client | None = None
     rdflib_graph: rdflib.Graph | None = None
+    faults: Faults = field(default_factory=Faults)
+    state: str | None = None
+    """Of the folder's files, just before the store was opened."""
 
     @classmethod
-    def of(cls, source: Source, connection: Connection | None = None) -> Sources:
+    def of(
+        cls,
+        source: Source,
+        connection: Connection | None = None,
+        skipped_to: PathLike | None = None,
+    ) -> Sources:
         if isinstance(source, Store):
             return cls(("a pyoxigraph store",), store=source)
         if hasattr(source, "namespace_manager"):  # spares importing rdflib for isinstance
@@ -57,16 +68,22 @@ class Sources:
             client = Client(str(given[0]), connection or Connection())
             return cls((client.name,), endpoint=client)
         paths = [Path(path) for path in given]
+        for path in paths:
+            require_finished(path)
         folders = [path for path in paths if path.is_dir()]
         if not folders:
             files = tuple(map(DataFile.at, dict.fromkeys(paths)))
-            return cls(tuple(sorted({p.name for p in paths if not is_our_output(p)})), files=files)
+            faults = Faults(Path(skipped_to) if skipped_to else None, paths)
+            return cls(
+                tuple(sorted({p.name for p in paths if not is_our_output(p)})), files, faults=faults
+            )
         if len(paths) > 1:
             raise UsageError(
                 f"{folders[0]} is a folder, and a store must be the only source. "
                 "Add the files to it with `sparqlmine load`."
             )
-        return cls((folders[0].resolve().name,), store=open_store(folders[0]), folder=folders[0])
+        (folder,), state = folders, state_of(folders[0])
+        return cls((folder.resolve().name,), store=open_store(folder), folder=folder, state=state)
 
     def names(self, base: str) -> Names:
         """The usual prefixes, and those that the sources declare."""
@@ -81,7 +98,7 @@ class Sources:
 
     def database(self, graphs: GraphChoice) -> Database | None:
         if self.endpoint is not None:
-            return EndpointDatabase(self.endpoint, graphs)
+            return EndpointDatabase(self.endpoint, graphs, self.faults)
         return None if self.store is None else StoreDatabase(self.store, graphs)
 
     def quads(self, names: Names) -> Iterator[Quad]:
@@ -91,11 +108,17 @@ class Sources:
                 "An endpoint is not copied whole. Name a class to take a slice of, with --class."
             )
         for file in self.files:
-            yield from file.quads(names.base) if file.syntax else table_quads(file, names)
+            yield from self.file_quads(file, names)
         if self.store is not None:
             yield from self.store
         if self.rdflib_graph is not None:
             yield from rdflib_quads(self.rdflib_graph)
+
+    def file_quads(self, file: DataFile, names: Names) -> Iterator[Quad]:
+        if file.syntax is not None:
+            return valid_quads(raw_quads(file, names.base, self.faults), self.faults)
+        table = Table(file, names, self.faults)
+        return (quad for block in table.blocks() for quad in table.quads(block))
 
 
 def rdflib_quads(graph: rdflib.Graph) -> Iterator[Quad]:

@@ -1,8 +1,10 @@
 """The embedded Oxigraph store: opening it, filling it and querying it."""
 
+import os
 import shutil
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,35 +27,87 @@ def open_store(folder: Path, *, writable: bool = False) -> Store:
             f"{folder} is not a store. Name the files in it, or make a store in a new folder "
             "with `sparqlmine load`."
         )
+    _require_free(folder, folder)  # reading beside a writer is undefined in Oxigraph
     try:
         return Store(folder) if writable else Store.read_only(str(folder))
     except (OSError, RuntimeError) as error:
         if "lock" in str(error).lower():
-            raise SparqlmineError(
-                f"The store {folder} is being written by another program. Let it finish first."
-            ) from None
+            raise _busy(folder) from None
         raise SparqlmineError(
-            f"The store {folder} cannot be opened: {error}. Load its files into a new folder."
+            f"The store {folder} cannot be opened: {error}. Check the free space, or load its "
+            "files into a new folder."
         ) from None
+
+
+def require_finished(path: Path) -> None:
+    """Say why a store is not there, if its first load is under way or was killed."""
+    if not is_store(path) and (staging := _staging(path)).is_dir():
+        _require_free(staging, path)
+        raise SparqlmineError(f"The load into {path} did not finish. Run it again.")
 
 
 def fill_store(folder: Path, quads: Iterable[Quad]) -> None:
     """Add quads to a store, which is made if need be. On any failure nothing changes."""
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        open_store(folder, writable=True).extend(quads)  # one transaction
-        return
-    # The bulk loader is faster but not atomic, so it works in a folder of its own.
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    staging = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.loading")
     try:
-        store = Store(staging)
+        if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+            store = open_store(folder, writable=True)
+            store.extend(quads)  # one transaction
+            with suppress(OSError):  # the log holds it either way
+                store.flush()
+        else:
+            _fill_new(folder, quads)
+    except OSError as error:
+        if "lock" in str(error).lower():
+            raise _busy(folder) from None
+        raise SparqlmineError(
+            f"{folder} could not be written ({error}), and is as it was. Make room, and load again."
+        ) from None
+
+
+def _fill_new(folder: Path, quads: Iterable[Quad]) -> None:
+    """The bulk loader is faster but not atomic, so it works in a folder of its own."""
+    staging = _staging(folder)
+    staging.parent.mkdir(parents=True, exist_ok=True)
+    _require_free(staging, folder)
+    shutil.rmtree(staging, ignore_errors=True)  # what a killed load left
+    store = Store(staging)
+    try:
         store.bulk_extend(quads)
         interruptibly(store.optimize)
-        del store  # the only way to close it
-        staging.replace(folder)
-    finally:
+    except BaseException:
         shutil.rmtree(staging, ignore_errors=True)
+        raise
+    finally:
+        del store  # the only way to close it, which an exception's frames would put off
+    staging.replace(folder.resolve())
+
+
+def _staging(folder: Path) -> Path:
+    folder = folder.resolve()
+    return folder.parent / f".{folder.name}.loading"
+
+
+def _require_free(folder: Path, shown: Path) -> None:
+    """Tests RocksDB's lock, which only another process can be seen to hold."""
+    with suppress(FileNotFoundError, AttributeError):  # Windows has no lockf
+        lock = folder / "LOCK"
+        descriptor = _never_closed(lock.resolve(), lock.stat().st_ino)
+        try:
+            os.lockf(descriptor, os.F_TEST, 0)
+        except (BlockingIOError, PermissionError):
+            raise _busy(shown) from None
+
+
+@cache
+def _never_closed(path: Path, inode: int) -> int:
+    """Closing any descriptor of a file would release the lock that this process has on it."""
+    return os.open(path, os.O_RDONLY)
+
+
+def _busy(folder: Path) -> SparqlmineError:
+    return SparqlmineError(
+        f"The store {folder} is being written by another program. Let it finish first."
+    )
 
 
 class StoreDatabase:

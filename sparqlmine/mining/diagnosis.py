@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.mining.search import Search
+from sparqlmine.mining.workers import Workers
 from sparqlmine.parallel import run_tasks
 
 
@@ -44,5 +45,5 @@ def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:
             f"--min-head-coverage is {wanted.min_head_coverage}"
         )
     relaxed = replace(search, thresholds=replace(wanted, min_pca=0.0), with_body_size=False)
-    confidence = relaxed.run(engine, jobs)[0].pca_confidence
+    confidence = relaxed.run(engine, Workers(jobs))[0].pca_confidence
     return f"the best PCA confidence is {confidence:.3g} and --min-pca is {wanted.min_pca}"

@@ -7,7 +7,7 @@ from itertools import chain, combinations
 from sparqlmine.counting.protocol import Engine, head_size
 from sparqlmine.mining.languages import Language
 from sparqlmine.mining.thresholds import Thresholds
-from sparqlmine.parallel import run_tasks
+from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import MeasuredRule, Rule, Z, best_first, is_variable
 from sparqlmine.rules.sparql import Measure
 
@@ -27,10 +27,10 @@ class Search:
     also: "Search | None" = None
     """Another language with other thresholds, searched for the same heads."""
 
-    def run(self, engine: Engine, jobs: int) -> list[MeasuredRule]:
+    def run(self, engine: Engine, workers: Workers) -> list[MeasuredRule]:
         """The rules, best first. Heads are independent, and the largest are started first."""
         heads = self.large_heads(engine)
-        found = run_tasks(lambda head: self.rules_of(engine, head), heads, jobs, "Mining rules")
+        found = workers.for_heads(self.rules_of, engine, heads, "Mining rules")
         return best_first(chain.from_iterable(found))
 
     def head_sizes(self, engine: Engine) -> dict[str, int]:

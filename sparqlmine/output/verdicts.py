@@ -67,7 +67,7 @@ def is_verdict_file(path: Path) -> bool:
     if extension(path) != ".ttl" or not path.is_file():
         return False
     with open_bytes(path) as stream:
-        return stream.read(25) == _HEADER[:25]
+        return bool(stream.read(25) == _HEADER[:25])
 
 
 def holds_verdicts(path: Path) -> bool:

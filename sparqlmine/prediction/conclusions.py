@@ -1,6 +1,6 @@
 """What one head's rules conclude, and the scores that follow from the rules alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,16 +44,35 @@ class Conclusions:
     """All that any rule proposes, packed and sorted."""
     places: list[Ints]
     """For each rule, the places in `pairs` that it proposes."""
+    sizes: list[int]
+    """For each rule, how many pairs it proposes, with any that were left out of `pairs`."""
 
     @classmethod
     def of(cls, relation: str, rules: list[MeasuredRule], matcher: Matcher) -> "Conclusions":
         proposed = matcher.conclusions([measured.rule for measured in rules])
         pairs = distinct(joined(proposed).astype(np.int64))
+        places: list[Ints] = [np.searchsorted(pairs, own).astype(np.int32) for own in proposed]
+        return cls.ordered(relation, rules, pairs, places, list(map(len, places)))
+
+    @classmethod
+    def ordered(
+        cls,
+        relation: str,
+        rules: list[MeasuredRule],
+        pairs: Ints,
+        places: list[Ints],
+        sizes: list[int],
+    ) -> "Conclusions":
         order = sorted(
-            range(len(rules)), key=lambda n: (-strength(rules[n], len(proposed[n])), rules[n].rule)
+            range(len(rules)), key=lambda n: (-strength(rules[n], sizes[n]), rules[n].rule)
         )
-        places: list[Ints] = [np.searchsorted(pairs, proposed[n]).astype(np.int32) for n in order]
-        return cls(relation, [rules[n] for n in order], pairs, places)
+        return cls(
+            relation,
+            [rules[n] for n in order],
+            pairs,
+            [places[n] for n in order],
+            [sizes[n] for n in order],
+        )
 
     def firings(self) -> Iterator[tuple[MeasuredRule, Ints]]:
         return zip(self.rules, self.places, strict=True)
@@ -62,8 +81,12 @@ class Conclusions:
         """For each pair, the highest of its rules' values."""
         best = np.zeros(len(self.pairs))
         for value, places in zip(values, self.places, strict=True):
-            best[places] = np.maximum(best[places], value)
+            if value:
+                best[places] = np.maximum(best[places], value)
         return best
+
+
+Concluder = Callable[[str, list[MeasuredRule]], Conclusions]
 
 
 def noisy_or(conclusions: Conclusions) -> Floats:
@@ -81,6 +104,4 @@ def best_rule(conclusions: Conclusions) -> Floats:
 
 def cautious_bound(conclusions: Conclusions) -> Floats:
     """The highest `strength` of the rules that conclude a fact."""
-    return conclusions.highest(
-        strength(rule, len(places)) for rule, places in conclusions.firings()
-    )
+    return conclusions.highest(map(strength, conclusions.rules, conclusions.sizes))

@@ -55,10 +55,10 @@ def first_value(missing_odds: Floats, evidence_odds: Floats, choice_odds: Floats
 def by_rules_alone(conclusions: Conclusions, least_bound: float = 0) -> Floats:
     """The best rule's lower bound, or its own missing odds if those promise less."""
     return conclusions.highest(
-        min(bound, np.tanh(MISSING_PER_KNOWN * measured.support / max(len(places), 1)))
+        min(bound, np.tanh(MISSING_PER_KNOWN * measured.support / max(size, 1)))
         if (bound := lower_bound(measured)) >= least_bound
         else 0
-        for measured, places in conclusions.firings()
+        for measured, size in zip(conclusions.rules, conclusions.sizes, strict=True)
     )
 
 

@@ -12,13 +12,15 @@ from sparqlmine.arrays import (
     distinct,
     highest,
     offsets,
+    spread,
     swapped,
     unpack,
 )
 from sparqlmine.counting import kernels
 from sparqlmine.graph.edges import Edges
 from sparqlmine.prediction.conclusions import Conclusions
-from sparqlmine.rules.rule import X, Y, is_variable
+from sparqlmine.prediction.kinds import Kinds
+from sparqlmine.rules.rule import MeasuredRule, X, Y, is_variable
 
 Columns = dict[str, Floats | Ints | Flags]
 
@@ -27,6 +29,15 @@ def tells_of_subject(column: str) -> bool:
     """Whether a column describes the subject's own record, or a proposal's rivals."""
     of_subject = column.startswith(("subject_", "share_of_subject", "has_value", "jaccard"))
     return of_subject or column.endswith(("_of_rivals", "_lead"))
+
+
+def smoothed_confidence(measured: MeasuredRule) -> float:
+    return measured.support / (measured.pca_body_size + 5)
+
+
+def own_yield(measured: MeasuredRule, proposals: int) -> float:
+    """The share of the rule's conclusions that are known facts."""
+    return measured.support / (measured.support + proposals + 10)
 
 
 class Lists:
@@ -49,9 +60,10 @@ class Ties:
         self.pairs = pairs
         self.sources, self.targets = unpack(pairs)
         self.outgoing = np.bincount(self.sources, minlength=entities)
+        self.first = offsets(self.sources, entities)
         self.incoming = np.bincount(self.targets, minlength=entities)
         turned = swapped(pairs)
-        self.returned = contains(pairs, turned)
+        self.returned = contains(np.sort(turned), pairs)
         self.returned_to = np.bincount(self.targets[self.returned], minlength=entities)
         self.neighbours = Lists(distinct(np.concatenate([pairs, turned])), entities)
         self.degree = np.diff(self.neighbours.first)
@@ -65,7 +77,7 @@ class Ties:
 class Evidence:
     """Describes proposals by one graph, which must lack the facts that are hidden."""
 
-    def __init__(self, edges: Edges, links: Ties | None, link_predicate: str) -> None:
+    def __init__(self, edges: Edges, links: Ties | None, link_predicate: str, kinds: Kinds) -> None:
         self._edges, self._links, self._link_predicate = edges, links, link_predicate
         self._size = len(edges.terms)
         self._facts = Ties(edges.related_pairs, self._size)
@@ -73,20 +85,21 @@ class Evidence:
         explained = contains(edges.related_pairs, self._ties.pairs)
         self._explained_from = self._count(self._ties.sources[explained])
         self._explained_to = self._count(self._ties.targets[explained])
-        classes = [edges.members[name] for name in edges.classes]
-        self._member = np.concatenate([np.zeros(0, np.int32), *classes])
-        self._member_class = np.repeat(np.arange(len(classes)), [len(m) for m in classes]).astype(
-            int
-        )
+        self._kinds = kinds
+        self._chances = kinds.totals(np.arange(self._size)), kinds.totals(self._ties.targets)
+        if links:
+            self._fact_back = contains(np.sort(swapped(edges.related_pairs)), links.pairs)
 
     def of_rules(self, conclusions: Conclusions) -> Columns:
         """The best smoothed confidence of each kind of rule, and how many rules agree."""
         kinds = ("link", "link_back", "direct", "known_object", "path")
         names = (*kinds, "second_path", "rule_count", "rule_sum", "rule_yield")
         columns = {name: np.zeros(len(conclusions.pairs), np.float32) for name in names}
-        for measured, places in conclusions.firings():
+        for (measured, places), size in zip(conclusions.firings(), conclusions.sizes, strict=True):
+            if not len(places):
+                continue
             rule = measured.rule
-            confidence = measured.support / (measured.pca_body_size + 5)
+            confidence = smoothed_confidence(measured)
             facts = [
                 a
                 for a in rule.body
@@ -104,8 +117,7 @@ class Evidence:
             if facts:
                 columns["rule_count"][places] += 1
                 columns["rule_sum"][places] += confidence
-            own_yield = measured.support / (measured.support + len(places) + 10)
-            for name, value in ((kind, confidence), ("rule_yield", own_yield)):
+            for name, value in ((kind, confidence), ("rule_yield", own_yield(measured, size))):
                 columns[name][places] = np.maximum(columns[name][places], value)
         best = np.maximum.reduce([columns[kind] for kind in kinds if kind != "known_object"])
         xs, ys = unpack(conclusions.pairs)
@@ -124,11 +136,14 @@ class Evidence:
         tied = known[contains(ties.pairs, known)]
         tied_values, tied_uses = (self._count(ends) for ends in unpack(tied))
         by_subject = self._edges.relations[relation].functional_variable != Y
-        turned = swapped(pairs)
         if self._links:
-            common = self._links.common_neighbours[np.searchsorted(ties.pairs, pairs)]
+            rows = np.searchsorted(ties.pairs, pairs)
+            common, fact_back = ties.common_neighbours[rows], self._fact_back[rows]
         else:
             common = ties.neighbours.shared_with(ties.neighbours, xs, ys)
+            fact_back = contains(facts.pairs, swapped(pairs))
+        with_value = distinct(unpack(known)[0])
+
         subjects_of = Lists(np.sort(swapped(known)), self._size)
         columns: Columns = {
             "has_value": (values[xs] if by_subject else uses[ys]) > 0,
@@ -143,16 +158,18 @@ class Evidence:
             "subject_facts_in": facts.incoming[xs],
             "object_facts_out": facts.outgoing[ys],
             "object_facts_in": facts.incoming[ys],
-            "fact_back": contains(facts.pairs, turned),
+            "fact_back": fact_back,
             "common_neighbours": common,
             "jaccard": common / np.maximum(ties.degree[xs] + ties.degree[ys] - common, 1),
             "neighbours_with_this_object": ties.neighbours.shared_with(subjects_of, xs, ys),
-            "subject_class_has_value": self._best_class(values > 0, np.ones(self._size), 5)[xs],
-            "object_class_is_value": self._best_class(tied_uses, ties.incoming, 20)[ys],
+            "subject_class_has_value": self._kinds.best_rate(with_value, self._chances[0] + 5, xs),
+            "object_class_is_value": self._kinds.best_rate(
+                unpack(tied)[1], self._chances[1] + 20, ys
+            ),
         }
         if self._links:
-            returned = contains(ties.pairs, turned)
-            meaning = self._usual_meaning(tied, values > 0, xs, ys, returned)
+            returned = ties.returned[rows]
+            meaning = self._usual_meaning(tied, with_value, values[xs] > 0, ys, returned)
             return columns | {
                 "link_returned": returned,
                 "share_of_subject_links": tied_values[xs] / (ties.outgoing[xs] + 1),
@@ -176,25 +193,20 @@ class Evidence:
         return np.bincount(entities, minlength=self._size)
 
     def _usual_meaning(
-        self, linked: Ints, has_value: Flags, xs: Ints, ys: Ints, returned: Flags
+        self, linked: Ints, with_value: Ints, has_value: Flags, ys: Ints, returned: Flags
     ) -> Floats:
         """How often a link to y is this relation, among other subjects that have a value for it.
 
         A link is compared only with those that are, like it, returned or not.
         """
         ties = self._ties
-        telling = has_value[ties.sources]
+        telling = spread(ties.first[with_value], ties.first[with_value + 1])[1]
         groups = 2 * self._size
         links = np.bincount(2 * ties.targets[telling] + ties.returned[telling], minlength=groups)
         places = np.searchsorted(ties.pairs, linked)
         facts = np.bincount(2 * ties.targets[places] + ties.returned[places], minlength=groups)
         group = 2 * ys + returned
-        return facts[group] / (links[group] - has_value[xs] + 1)
-
-    def _best_class(self, hits: Ints | Flags, chances: Ints | Floats, prior: int) -> Floats:
-        """For each entity, the highest rate of hits among its classes."""
-        hit, chance = (np.bincount(self._member_class, w[self._member]) for w in (hits, chances))
-        return highest(self._member, (hit / (chance + prior))[self._member_class], self._size)
+        return facts[group] / (links[group] - has_value + 1)
 
     def _rivals(self, name: str, strength: Floats, ends: Ints) -> Columns:
         """How each proposal compares with the others for the same entity."""

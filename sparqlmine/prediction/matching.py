@@ -55,10 +55,10 @@ def matcher_for(engine: Engine, *, on_open_links: bool) -> Matcher:
 
 class IndexMatcher:
     def __init__(self, engine: "IndexEngine", on_open_links: bool) -> None:
-        self._engine, self._on_open_links = engine, on_open_links
+        self._engine, self._only_links = engine, on_open_links
         self._edges = engine.index.edges
         self.terms = self._edges.terms
-        self._open_links = lru_cache(1024)(self._find_open_links)
+        self._open_links = lru_cache(1024)(self.on_open_links)
 
     def conclusions(self, rules: Sequence[Rule]) -> list[Ints]:
         found: dict[int, Ints] = {}
@@ -84,7 +84,7 @@ class IndexMatcher:
 
     def _proposed(self, rule: Rule) -> Ints:
         head = rule.head.predicate
-        if self._on_open_links:  # then the head plays no part, and many heads share a body
+        if self._only_links:  # then the head plays no part, and many heads share a body
             pairs = self._open_links(Rule(Rule.empty("").head, rule.body, rule.unequal))
         else:
             pairs = self._body_pairs(rule)
@@ -94,11 +94,13 @@ class IndexMatcher:
         xs, ys = unpack(pairs)
         return pairs[np.flatnonzero(xs != ys)]
 
-    def _find_open_links(self, rule: Rule) -> Ints:
+    def on_open_links(self, rule: Rule) -> Ints:
         pairs = self._body_pairs(rule)
         return pairs[contains(self._edges.open_links, pairs)]
 
     def _body_pairs(self, rule: Rule) -> Ints:
+        if (found := self._engine.link_paths.pairs(rule)) is not None:
+            return np.sort(pack(*found))
         joiner = self._engine.joiner
         start = min((X, Y), key=lambda variable: len(joiner.starts(rule, variable)))
         return np.sort(pack(*joiner.pairs(rule, start, joiner.starts(rule, start))))

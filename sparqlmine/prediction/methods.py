@@ -1,7 +1,8 @@
 """Puts rules and a scorer together, and runs them head by head."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
@@ -10,18 +11,25 @@ from sparqlmine.counting.sparql_engine import SparqlEngine
 from sparqlmine.errors import UsageError
 from sparqlmine.mining import languages, thresholds
 from sparqlmine.mining.search import Search
+from sparqlmine.mining.workers import Workers
 from sparqlmine.parallel import run_tasks
 from sparqlmine.prediction.companions import find_doubles
 from sparqlmine.prediction.conclusions import Conclusions
 from sparqlmine.prediction.matching import Matcher, matcher_for
-from sparqlmine.prediction.scores import FORMULAS, LEAST_EXAMPLES, Scorer, Scores
+from sparqlmine.prediction.scores import FORMULAS, LEAST_EXAMPLES, Scores
 from sparqlmine.rules.rule import MeasuredRule, Rule, best_first
 
 if TYPE_CHECKING:
     from sparqlmine.counting.index_engine import IndexEngine
+    from sparqlmine.prediction.calibration import CalibratedScorer
 
 ScorerName = Literal["calibrated", "noisy-or", "max"]
 Kept = TypeVar("Kept")
+
+_TOO_LITTLE = (
+    f"Too little to learn from (the rules find fewer than {LEAST_EXAMPLES} hidden facts "
+    "again), so each confidence is a cautious lower bound from the best rule."
+)
 
 
 @dataclass(frozen=True)
@@ -70,6 +78,12 @@ class Method:
         heads = {rule.head.predicate for rule in self.given}
         return sorted(heads.intersection(self.search.heads or heads, engine.relations))
 
+    def rules_by_head(
+        self, engine: Engine, heads: Sequence[str], workers: Workers
+    ) -> dict[str, list[MeasuredRule]]:
+        found = workers.for_heads(self.rules_of, engine, heads, "Mining rules")
+        return dict(zip(heads, found, strict=True))
+
     def rules_of(self, engine: Engine, head: str) -> list[MeasuredRule]:
         if self.given is None:
             return self.search.rules_of(engine, head)
@@ -95,7 +109,7 @@ def apply_method(
     engine: Engine,
     indexed: Callable[[], "IndexEngine"],
     keep: Callable[[Conclusions, Scores, Matcher], Kept],
-    jobs: int,
+    workers: Workers,
 ) -> Outcome[Kept]:
     """Score what each head's rules conclude, and hold on only to what `keep` makes of it.
 
@@ -105,44 +119,41 @@ def apply_method(
         doubles = find_doubles(engine, method.search.mirrors)
         method = replace(method, search=replace(method.search, doubles=doubles))
     heads = method.heads(engine)
-    name, note, scorer, matching = _scorer(method, heads, engine, indexed, jobs)
-    if name == "bound":  # the widest rules are of use only to a scorer that can weed them out
+    learned = (
+        _learned(method, heads, engine, indexed, workers) if method.scorer == "calibrated" else None
+    )
+    name, note = str(method.scorer), ""
+    if learned is None and name == "calibrated":
+        name, note = "bound", _TOO_LITTLE
+        # The widest rules are of use only to a scorer that can weed them out.
         method = replace(method, search=replace(method.search, also=None))
-    matcher = matcher_for(matching, on_open_links=method.on_links)
+    matcher = matcher_for(learned.engine if learned else engine, on_open_links=method.on_links)
+    conclude = learned.conclude if learned else partial(Conclusions.of, matcher=matcher)
+    scorer, by_head = learned or FORMULAS[name], method.rules_by_head(engine, heads, workers)
 
-    def work(head: str) -> tuple[list[MeasuredRule], list[Kept]]:
-        conclusions = Conclusions.of(head, method.rules_of(engine, head), matcher)
-        if not len(conclusions.pairs):
-            return conclusions.rules, []
-        return conclusions.rules, [keep(conclusions, scorer(conclusions), matcher)]
+    def work(head: str) -> list[Kept]:
+        conclusions = conclude(head, by_head[head])
+        return [keep(conclusions, scorer(conclusions), matcher)] if len(conclusions.pairs) else []
 
-    done = run_tasks(work, heads, jobs, "Mining and applying rules")
-    rules = best_first(chain.from_iterable(rules for rules, _ in done))
-    return Outcome(name, note, rules, matcher.terms, [one for _, kept in done for one in kept])
+    done = run_tasks(work, heads, workers.jobs, "Applying rules")
+    rules = best_first(chain.from_iterable(by_head.values()))
+    return Outcome(name, note, rules, matcher.terms, [one for kept in done for one in kept])
 
 
-def _scorer(
+def _learned(
     method: Method,
     heads: list[str],
     engine: Engine,
     indexed: Callable[[], "IndexEngine"],
-    jobs: int,
-) -> tuple[str, str, Scorer, Engine]:
-    """The scorer's name, a note on it, the scorer, and the engine whose entity ids it takes."""
-    if method.scorer != "calibrated":
-        return method.scorer, "", FORMULAS[method.scorer], engine
-    if sum(engine.relations[head].facts for head in heads) >= LEAST_EXAMPLES:
-        from sparqlmine.prediction.calibration import CalibratedScorer, Lesson
+    workers: Workers,
+) -> "CalibratedScorer | None":
+    """None if there is too little to learn from."""
+    if sum(engine.relations[head].facts for head in heads) < LEAST_EXAMPLES:
+        return None
+    from sparqlmine.prediction.calibration import CalibratedScorer, Lesson
 
-        in_memory = indexed() if isinstance(engine, SparqlEngine) else engine
-        lesson = Lesson(
-            method.rules_of, heads, method.on_links, method.seed, method.with_rule_evidence
-        )
-        scorer = CalibratedScorer(in_memory, lesson)  # type: ignore[arg-type]
-        if scorer.learn(jobs):
-            return "calibrated", "", scorer, in_memory
-    note = (
-        f"Too little to learn from (the rules find fewer than {LEAST_EXAMPLES} hidden facts "
-        "again), so each confidence is a cautious lower bound from the best rule."
-    )
-    return "bound", note, FORMULAS["bound"], engine
+    in_memory = indexed() if isinstance(engine, SparqlEngine) else engine
+    find_rules = partial(method.rules_by_head, workers=workers)
+    lesson = Lesson(find_rules, heads, method.on_links, method.seed, method.with_rule_evidence)
+    scorer = CalibratedScorer(in_memory, lesson)  # type: ignore[arg-type]
+    return scorer if scorer.learn(workers.jobs) else None

@@ -8,6 +8,7 @@ from sparqlmine.graph.names import Names
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.languages import link_rules
 from sparqlmine.mining.search import Search
+from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.rules.syntax import rule_text
 
@@ -40,13 +41,13 @@ class Gain:
     """Why there are no rules, if there are none."""
 
 
-def link_gain(search: Search, engine: Engine, names: Names, jobs: int) -> Gain:
+def link_gain(search: Search, engine: Engine, names: Names, workers: Workers) -> Gain:
     """`search` finds the rules without a link. It must have no skyline and no PCA threshold."""
-    plain = {measured.rule: measured for measured in search.run(engine, jobs)}
+    plain = {measured.rule: measured for measured in search.run(engine, workers)}
     context = 1 + (engine.scope.subject_class is not None)
     linked = [
         m
-        for m in replace(search, language=link_rules).run(engine, jobs)
+        for m in replace(search, language=link_rules).run(engine, workers)
         if len(m.rule.body) > context
     ]
     gains, large = [], 0
@@ -70,7 +71,7 @@ def link_gain(search: Search, engine: Engine, names: Names, jobs: int) -> Gain:
     gains.sort(key=lambda gain: (-gain.delta, gain.rule))
     note = ""
     if not plain:
-        note = f"No rules: {why_no_rules(search, engine, jobs)}."
+        note = f"No rules: {why_no_rules(search, engine, workers.jobs)}."
     elif not linked:
         note = f"With a link, no rule reaches --min-support {search.thresholds.min_support}."
     return Gain(len(plain), len(linked), len(gains), average, large, gains, note)

@@ -106,3 +106,16 @@ def test_a_slice_needs_a_class_that_has_members(source, tmp_path):
     with pytest.raises(SparqlmineError, match="no members"):
         sparqlmine.load(source.url, tmp_path / "none", of_class="ex:Flim", graphs="urn:whole")
     assert [path.name for path in tmp_path.iterdir()] in ([], ["checkpoints"])
+
+
+def test_files_give_the_same_slice_as_an_endpoint(source, tmp_path):
+    label = f'<{EX}composer1> <http://www.w3.org/2000/01/rdf-schema#label> "Zoë"@en .\n'
+    links = {triple for triple in WHOLE if triple[1] == LINK}
+    files = {"links.ttl": n_triples(links), "rest.nt": n_triples(WHOLE - links), "labels.nt": label}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    options = {"of_class": "ex:Film", "limit": 60, "seed": 4}
+    sparqlmine.load([tmp_path / name for name in files], tmp_path / "sifted", **options)
+    sparqlmine.load(source.url, tmp_path / "asked", graphs="urn:whole", **options)
+    assert held(tmp_path / "sifted") == held(tmp_path / "asked")
+    assert len(members(tmp_path / "sifted")) == 60

@@ -81,10 +81,10 @@ def test_a_table_can_have_a_base_types_and_labels(tmp_path):
     ("name", "content", "message"),
     [
         ("a.nt", TEXT + "<http://a> <http://b> .\n" + TEXT, "a.nt, line 6001"),
-        ("a.nt", TEXT + "<u:a> <u:b> <u:c d> .\n" + TEXT, "a.nt, line 6001"),
+        ("a.nt", TEXT + "<u:a> <u:b> <relative> .\n" + TEXT, "a.nt, line 6001"),
         ("a.nt", "<u:a> <u:b> .\n<u:a> <u:b> <u:c> <u:d> .\n", "a.nt, line 1"),
         ("a.ttl", TEXT + "\nnope:a <u:b> <u:c> .", "a.ttl, line 6002"),
-        ("a.nt", "<!DOCTYPE html>\n<html>", "a.nt, line 1"),
+        ("a.nt", "<!DOCTYPE html>\n<html>", "a.nt is a web page"),
         ("a.tsv", "a\tb\tc\n" * 20_000 + "a\tb\na\tb\tc\td\n", "a.tsv, line 20001"),
         ("a.tsv", "a\tb\tc\na\t\tc\n", "line 2: a cell is empty"),
         ("a.tsv", "a\tb\tc\né\tb\tc\n".encode("latin-1"), "line 2: not UTF-8"),
@@ -92,7 +92,7 @@ def test_a_table_can_have_a_base_types_and_labels(tmp_path):
         ("a.nt.bz2", TEXT, "not a .bz2 archive"),
         ("a.nt", "x" * (9 << 20), "longer than 8 MB"),
         ("a.docx", TEXT, "does not tell the format"),
-        ("a.nt", "", "holds no triples"),
+        ("a.nt", "# Only a comment", "holds no triples"),
     ],
     ids=lambda value: value if len(value) < 30 else "",
 )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from urllib.parse import quote
 
 from pyoxigraph import BlankNode, NamedNode, Quad
 
@@ -10,8 +9,9 @@ from sparqlmine.errors import EndpointError, SparqlmineError, TooHeavyError
 from sparqlmine.graph.database import Row
 from sparqlmine.graph.endpoint.client import Client
 from sparqlmine.graph.endpoint.paging import Pager, Rows
+from sparqlmine.graph.faults import Faults
 from sparqlmine.graph.graph_choice import GraphChoice
-from sparqlmine.graph.names import DEFAULT_BASE, is_iri
+from sparqlmine.graph.names import is_iri
 from sparqlmine.graph.triples import BLANK
 from sparqlmine.templates import iri_list, query
 
@@ -20,14 +20,13 @@ _SYSTEM_GRAPH = re.compile(
     r"http://www\.openlinksw\.com/|http://www\.ontotext\.com/|http://www\.w3\.org/(ns/ldp|2002/07/owl)#$"
     r"|urn:(activitystreams-owl:map|core:services:sparql|rules\.skos)$|https?://[^/]+/(DAV/?|sparql)$"
 )
-_NOT_IN_AN_IRI = re.compile(r'[\x00-\x20\x7f-\x9f"<>\\^`{|}\[\]\ufff0-\uffff]|%(?![0-9A-Fa-f]{2})')
 
 
 class EndpointDatabase:
-    def __init__(self, client: Client, choice: GraphChoice) -> None:
+    def __init__(self, client: Client, choice: GraphChoice, faults: Faults) -> None:
         self.client = client
         self._pager = Pager(client, _graphs(Pager(client), choice))
-        self._mended: set[str] = set()
+        self._faults, self._mended = faults, faults.mended
 
     @property
     def is_oxigraph(self) -> bool:
@@ -74,10 +73,7 @@ class EndpointDatabase:
         kind, value = tagged[:1], tagged[1:]
         if kind == "_":
             return BLANK + value
-        if kind == "<" and not is_iri(value):
-            value = _mend(value)
-            self._mended.add(value)
-        return value
+        return self._faults.valid(value) if kind == "<" else value
 
     def _nameable(self, text: str) -> str:
         if self._mended and (odd := self._mended.intersection(re.findall("<([^<> ]*)>", text))):
@@ -97,13 +93,6 @@ def quads_of(predicate: str, pairs: list[Row]) -> Iterator[Quad]:
 
     relation = NamedNode(predicate)
     return (Quad(node(subject), relation, node(value)) for subject, value in pairs)
-
-
-def _mend(iri: str) -> str:
-    """A valid IRI for one that a server stored in spite of the standard."""
-    start, hash_sign, fragment = _NOT_IN_AN_IRI.sub(lambda odd: quote(odd[0]), iri).partition("#")
-    mended = start + hash_sign + fragment.replace("#", "%23")
-    return mended if is_iri(mended) else DEFAULT_BASE + quote(iri, safe="", errors="replace")
 
 
 def _graphs(server: Pager, choice: GraphChoice) -> tuple[str, ...]:

@@ -1,0 +1,95 @@
+"""Refuses a file whose nesting or entities would exhaust the parser, before it gets that far."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from xml.parsers import expat
+
+import numpy as np
+from pyoxigraph import RdfFormat
+
+from sparqlmine.arrays import Ints
+
+MAX_DEPTH = 500
+MAX_ENTITY_BYTES = 1000
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
+
+
+def guarded(blocks: Iterable[bytes], syntax: RdfFormat | None) -> Iterator[bytes]:
+    """The same blocks. Raises SyntaxError in place of one that passes a limit."""
+    check = (
+        _xml if syntax == RdfFormat.RDF_XML else _json if syntax == RdfFormat.JSON_LD else _turtle
+    )()
+    for block in blocks:
+        check(block)
+        yield block
+
+
+def _steps(block: bytes, opening: bytes, closing: bytes) -> Ints:
+    step = np.zeros(256, np.int8)
+    step[list(opening)], step[list(closing)] = 1, -1
+    return step[np.frombuffer(block, np.uint8)]
+
+
+def _turtle() -> Callable[[bytes], None]:
+    """Brackets in literals need not pair up, so the count starts again with each statement."""
+    depth = 0
+
+    def check(block: bytes) -> None:
+        nonlocal depth
+        marks = re.sub(rb"\.\r?\n", b"\0", block).translate(None, _UNMARKED)
+        for statement in marks.split(b"\0"):
+            if (
+                len(statement) + depth > MAX_DEPTH
+                and np.cumsum(_steps(statement, b"<[(", b">])")).max(initial=0) + depth > MAX_DEPTH
+            ):
+                raise SyntaxError(_TOO_DEEP)
+            depth, before = 0, depth
+        depth = before + int(_steps(statement, b"<[(", b">])").sum())
+
+    return check
+
+
+_UNMARKED = bytes(set(range(256)) - set(b"\0<[(>])"))
+
+
+def _json() -> Callable[[bytes], None]:
+    depth, in_string, escape = 0, 0, b""
+
+    def check(block: bytes) -> None:
+        nonlocal depth, in_string, escape
+        text = (escape + block).replace(b"\\\\", b"").replace(b'\\"', b"")
+        quoted = (np.cumsum(np.frombuffer(text + b" ", np.uint8) == ord('"')) + in_string) % 2
+        depths = np.cumsum(_steps(text + b" ", b"[{", b"]}") * (1 - quoted)) + depth
+        if depths.max() > MAX_DEPTH:
+            raise SyntaxError(_TOO_DEEP)
+        depth, in_string, escape = depths[-1], quoted[-1], b"\\" * text.endswith(b"\\")
+
+    return check
+
+
+def _xml() -> Callable[[bytes], None]:
+    """Entities are sought in the raw text: Oxigraph takes declarations that Expat would not."""
+    depth, tail, sizes, parser = 0, b"", dict[bytes, int](), expat.ParserCreate()
+
+    def move(step: int) -> None:
+        nonlocal depth
+        if (depth := depth + step) > MAX_DEPTH:
+            raise SyntaxError(_TOO_DEEP)
+
+    parser.StartElementHandler = lambda name, attributes: move(1)
+    parser.EndElementHandler = lambda name: move(-1)
+
+    def check(block: bytes) -> None:
+        nonlocal tail
+        text = tail + block
+        for name, value in re.findall(rb"""<!ENTITY\s*%?\s*(\S+)\s+("[^"]*|'[^']*)""", text):
+            inner = sum(sizes.get(other, 0) for other in re.findall(rb"&([^&;]+);", value))
+            sizes[name] = len(value) - 1 + inner
+            if sizes[name] > MAX_ENTITY_BYTES:
+                raise SyntaxError(f"an entity expands to more than {MAX_ENTITY_BYTES:,} bytes")
+        tail = text[max(text.rfind(b"<"), len(text) - 2 * MAX_ENTITY_BYTES, 0) :]
+        with suppress(expat.ExpatError, LookupError, ValueError):  # Oxigraph will say what is wrong
+            parser.Parse(block)
+
+    return check
