@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sparqlmine.api.options import open_graph
     from sparqlmine.api.predicting import predict, semantify
     from sparqlmine.api.publishing import publish
+    from sparqlmine.api.ranking import evaluate_ranking
     from sparqlmine.api.results import Predictions, Rules
     from sparqlmine.api.reviewing import evaluate_verdicts, review
     from sparqlmine.api.triad_finding import evaluate_triads, triads
@@ -27,6 +28,7 @@ __all__ = [
     "__version__",
     "evaluate_facts",
     "evaluate_links",
+    "evaluate_ranking",
     "evaluate_release",
     "evaluate_triads",
     "evaluate_verdicts",
@@ -55,6 +57,7 @@ _MODULES = {
     "options": ("open_graph",),
     "predicting": ("predict", "semantify"),
     "publishing": ("publish",),
+    "ranking": ("evaluate_ranking",),
     "results": ("Predictions", "Rules"),
     "reviewing": ("evaluate_verdicts", "review"),
     "triad_finding": ("evaluate_triads", "triads"),

@@ -2,9 +2,11 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from queue import SimpleQueue
+from itertools import takewhile
+from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from sparqlmine.progress import Advance, stage
@@ -20,15 +22,23 @@ def available_cores() -> int:
 
 
 def run_tasks(
-    work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, description: str
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    jobs: int,
+    description: str,
+    seconds: float | None = None,
 ) -> list[Result]:
-    """The result of each task, in the tasks' order."""
+    """The result of each task, in the tasks' order; or of the first ones, if time runs out."""
     with stage(description, len(tasks)) as advance:
-        return _run(work, tasks, jobs, advance)
+        return _run(work, tasks, jobs, advance, seconds)
 
 
 def _run(
-    work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, advance: Advance
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    jobs: int,
+    advance: Advance,
+    seconds: float | None = None,
 ) -> list[Result]:
     """Neither a query nor a kernel can be cancelled. So the workers are daemons, which the standard
     library's executor does not offer, and the caller only waits: Ctrl-C reaches it at once.
@@ -36,7 +46,7 @@ def _run(
     waiting = iter(list(enumerate(tasks)))
     results: dict[int, Result] = {}
     outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
-    stop = threading.Event()
+    stop, start = threading.Event(), time.monotonic()
 
     def worker() -> None:
         for place, task in waiting:
@@ -53,12 +63,15 @@ def _run(
         for _ in range(min(jobs, len(tasks))):
             threading.Thread(target=worker, daemon=True).start()
         for _ in tasks:
-            if failure := outcomes.get():
+            left = seconds and max(0.0, seconds - (time.monotonic() - start))
+            if failure := outcomes.get(timeout=left):
                 raise failure
             advance(1)
+    except Empty:
+        pass
     finally:
         stop.set()
-    return [results[place] for place in range(len(tasks))]
+    return [results[place] for place in takewhile(results.__contains__, range(len(tasks)))]
 
 
 def interruptibly(work: Callable[[], Result]) -> Result:

@@ -38,6 +38,8 @@ def gain(source: Source | Graph, **options: Unpack[Options]) -> Gain:
     if "min_pca" in limits:
         raise UsageError("gain compares rules of any confidence. Drop --min-pca.")
     thresholds = Thresholds(min_support=100).replacing(**limits)
+    if thresholds.max_atoms > 3:
+        raise UsageError("gain compares rules of up to three atoms. Lower --max-atoms.")
     job = Job.on(graph_of(source, options), options)
     job.check(links=True)
     search = Search(closed_rules, thresholds, job.heads, with_skyline=False, mirrors=job.mirrors)

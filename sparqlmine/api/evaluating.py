@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 from sparqlmine.api.jobs import Job, require_facts
 from sparqlmine.api.options import (
     GraphOptions,
-    Options,
+    SearchOptions,
+    budget_of,
     check_seed,
     graph_of,
     heads_of,
     open_graph,
+    richer_of,
     thresholds_of,
 )
 from sparqlmine.api.results import Predictions
@@ -55,7 +57,7 @@ def evaluate_links(
     *,
     scorers: Iterable[str] = SCORERS,
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Unpack[SearchOptions],
 ) -> Evaluation:
     """Hide the facts behind one linked pair in ten, and see how well `semantify` finds them."""
     return _evaluate(source, scorers, seed, options, on_links=True)
@@ -66,7 +68,7 @@ def evaluate_facts(
     *,
     scorers: Iterable[str] = SCORERS,
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Unpack[SearchOptions],
 ) -> Evaluation:
     """Hide one fact in ten, and see how well `predict` finds them."""
     return _evaluate(source, scorers, seed, options, on_links=False)
@@ -119,12 +121,13 @@ def _evaluate(
     if options.get("engine") == "sparql":
         raise UsageError("Facts are hidden in memory, so an evaluation uses the index engine.")
     check_seed(seed)
-    graph = graph_of(source, options)
+    graph = graph_of(source, options, SearchOptions)
     heads, limits = heads_of(graph, options), thresholds_of(options)
     methods = {}
     for name in [scorers] if isinstance(scorers, str) else scorers:
         scorer: Any = "calibrated" if name == WITHOUT_RULES else name
-        method = Method.usual(scorer, on_links, heads, limits, seed)
+        method = Method.usual(scorer, on_links, heads, limits, seed, **richer_of(options))
+        method = replace(method, budget=budget_of(options) or None)
         methods[name] = replace(method, with_rule_evidence=name != WITHOUT_RULES)
     graph.require_memory("An evaluation", "Use --include")
     job = Job.on(graph, {**options, "engine": "index"})

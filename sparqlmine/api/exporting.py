@@ -16,6 +16,7 @@ from sparqlmine.graph.sources import PathLike
 from sparqlmine.output import verdicts as verdict_files
 from sparqlmine.output.fact_export import as_quickstatements, as_update
 from sparqlmine.output.files import csv_text, output_format, replacing, write_text
+from sparqlmine.output.foreign_rules import anyburl_lines
 from sparqlmine.output.prediction_listing import read_listing
 from sparqlmine.output.prediction_reading import read_explanations
 from sparqlmine.output.prediction_writing import predictions_as_csv
@@ -74,7 +75,7 @@ def export(
     kind, ending = _kind_of(path), target.suffix.lower()
     if graph and ending != ".ru":
         raise UsageError("--graph is for a SPARQL update. End the output's name in .ru.")
-    if rules or kind == "rules" or ending == ".rq":
+    if rules or kind == "rules" or ending in (".rq", ".anyburl"):
         return _rules(path, target, choice, separately)
     judged = _verdicts(path, kind, verdicts)
     if target.name.lower().endswith(verdict_files.SUFFIX):
@@ -211,15 +212,19 @@ def _statements(path: Path, target: Path, choice: _Choice, prefixes: dict[str, s
 
 
 def _rules(path: Path, target: Path, choice: _Choice, separately: bool) -> Exported:
-    write = {"rq": as_construct, "ttl": as_shacl}[output_format(target, ("rq", "ttl"))]
-    stated = read_rules(path, Names(), Scope())
+    chosen, stated = (
+        output_format(target, ("rq", "ttl", "anyburl")),
+        list(read_rules(path, Names(), Scope())),
+    )
     choice.check((one.rule.head.predicate for one in stated), path)
-    stated = [
-        one
-        for one in stated
-        if choice.takes(one.rule.head.predicate, float(one.figures.get("pca_confidence", 1)))
-    ]
+    stated = [one for one in stated if choice.takes(one.rule.head.predicate, one.confidence)]
     if not stated:
         raise SparqlmineError(f"{path} has no rule to export. Try a lower --min-confidence.")
-    write_text(target, write(stated, separately=separately))
+    if chosen == "anyburl":
+        lines = list(anyburl_lines(((one.rule, one.figures) for one in stated), Names()))
+        write_text(target, lines)
+        return Exported("rule", len(lines))
+    write_text(
+        target, (as_construct if chosen == "rq" else as_shacl)(stated, separately=separately)
+    )
     return Exported("rule", len(stated))

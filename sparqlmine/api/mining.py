@@ -13,9 +13,11 @@ from typing import TypeAlias, Unpack
 from sparqlmine.api.jobs import Job, require_facts
 from sparqlmine.api.options import (
     GraphOptions,
-    Options,
+    SearchOptions,
+    budget_of,
     graph_of,
     jobs_of,
+    richer_of,
     thresholds_of,
 )
 from sparqlmine.api.results import Rules, Summary
@@ -26,9 +28,17 @@ from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.sources import PathLike, Source
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.languages import closed_rules
+from sparqlmine.mining.richer import richer_languages
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import AMIE
-from sparqlmine.output.rule_reading import COUNTS, SHARES, StatedRule, read_rules, rules_of_lines
+from sparqlmine.output.rule_reading import (
+    COUNTS,
+    SHARES,
+    StatedRule,
+    StatedRules,
+    read_rules,
+    rules_of_lines,
+)
 from sparqlmine.output.rule_writing import figures
 from sparqlmine.parallel import run_tasks
 from sparqlmine.rules.rule import MeasuredRule, Rule, is_variable
@@ -39,22 +49,33 @@ RuleSource: TypeAlias = "PathLike | Iterable[MeasuredRule | str]"
 
 
 def mine(
-    source: Source | Graph, *, standard_confidence: bool = False, **options: Unpack[Options]
+    source: Source | Graph, *, standard_confidence: bool = False, **options: Unpack[SearchOptions]
 ) -> Rules:
-    """The closed rules of up to three atoms, as AMIE finds them and with its default thresholds."""
+    """The closed rules that AMIE finds, with its default thresholds; and richer ones on request."""
     thresholds = AMIE.replacing(**thresholds_of(options))
-    job = Job.on(graph_of(source, options), options)
+    budget, richer = (
+        budget_of(options),
+        richer_languages(**richer_of(options), max_atoms=thresholds.max_atoms),
+    )
+    job = Job.on(graph_of(source, options, SearchOptions), options)
     job.check()
-    search = Search(closed_rules, thresholds, job.heads, standard_confidence, mirrors=job.mirrors)
-    engine = job.choice.start(job.graph, with_classes=False)
-    found = search.run(engine, job.workers)
+    search = Search(
+        closed_rules, thresholds, job.heads, standard_confidence, mirrors=job.mirrors, richer=richer
+    )
+    engine, reach = job.choice.start(job.graph, with_classes=bool(options.get("types"))), None
+    if budget:
+        _, found, reach = search.within(budget, engine, job.jobs)
+    else:
+        found = search.run(engine, job.workers)
     rules = job.listed(found)
-    notes = [] if found else [f"No rules: {why_no_rules(search, engine, job.jobs)}."]
+    notes = reach.notes if reach else []
+    if not found and not notes:
+        notes.append(f"No rules: {why_no_rules(search, engine, job.jobs)}.")
     if found and not rules:
         notes.append(
             "No rules: all that were found follow from the ontology. --entailed lists them."
         )
-    result = Rules(rules, job.graph, job.summary(notes, len(found) - len(rules), {}))
+    result = Rules(rules, job.graph, job.summary(notes, len(found) - len(rules), {}), reach=reach)
     job.graph.finish()
     return result
 
@@ -113,7 +134,7 @@ def verify(
     notes = [
         f"The graph has no {graph.names.short(r)}. Are the source and --path as they were?"
         for r in lacking[:5]
-    ]
+    ] + stated.notes
     result = Verification(
         Rules(
             counted, graph, Summary(graph.contents, choice, notes + graph.sources.faults.notes())
@@ -133,7 +154,7 @@ def _agrees(figure: str, stated: str, counted: MeasuredRule) -> bool:
     return bool(actual == (float(stated) if figure in COUNTS else stated))
 
 
-def stated_rules(rules: RuleSource, graph: Graph) -> list[StatedRule]:
+def stated_rules(rules: RuleSource, graph: Graph) -> StatedRules:
     if isinstance(rules, str) and (" => " in rules or " ⇒ " in rules):
         rules = rules.splitlines()
     if isinstance(rules, str | os.PathLike):
@@ -141,7 +162,7 @@ def stated_rules(rules: RuleSource, graph: Graph) -> list[StatedRule]:
     given = list(rules)
     texts = [rule for rule in given if isinstance(rule, str)]
     mined = [StatedRule(rule.rule, figures(rule)) for rule in given if not isinstance(rule, str)]
-    return mined + list(rules_of_lines(texts, graph.names, graph.scope, "The rules"))
+    return StatedRules([*mined, *rules_of_lines(texts, graph.names, graph.scope, "The rules")])
 
 
 def have_classes(rules: Iterable[Rule], graph: Graph) -> bool:

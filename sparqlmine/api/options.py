@@ -16,6 +16,7 @@ from sparqlmine.graph.paths import NamedPath
 from sparqlmine.graph.presets import presets_for
 from sparqlmine.graph.scope import Patterns, Scope
 from sparqlmine.graph.sources import PathLike, Source, Sources
+from sparqlmine.mining.budget import Budget
 from sparqlmine.parallel import available_cores
 
 Iris = str | Iterable[str]
@@ -57,6 +58,15 @@ class Options(GraphOptions, ThresholdOptions, total=False):
     engine: EngineName | None
     jobs: int | None
     scheduler: str | None
+
+
+class SearchOptions(Options, total=False):
+    """Richer rules, and a budget for finding them."""
+
+    constants: bool | None
+    types: bool | None
+    time_limit: float | None
+    steps: int | None
 
 
 def open_graph(source: Source, **options: Unpack[GraphOptions]) -> Graph:
@@ -148,6 +158,19 @@ def _given(options: Mapping[str, Any], allowed: type) -> dict[str, Any]:
     if unknown := options.keys() - allowed.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     return {name: value for name, value in options.items() if value is not None}
+
+
+def budget_of(options: Mapping[str, Any]) -> Budget:
+    budget = Budget(options.get("time_limit"), options.get("steps"))
+    if budget and options.get("scheduler"):
+        raise UsageError(
+            "A cluster takes no budget. Drop --scheduler, or --time-limit and --steps."
+        )
+    return budget
+
+
+def richer_of(options: Mapping[str, Any]) -> dict[str, bool]:
+    return {name: bool(options.get(name)) for name in ("constants", "types")}
 
 
 def check_seed(seed: int) -> None:

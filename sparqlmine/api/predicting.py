@@ -10,16 +10,19 @@ from typing import Any, Unpack
 from sparqlmine.api.jobs import Job, require_links
 from sparqlmine.api.mining import RuleSource, have_classes, relations_in, stated_rules
 from sparqlmine.api.options import (
-    Options,
+    SearchOptions,
+    budget_of,
     check_seed,
     graph_of,
     heads_of,
+    richer_of,
     thresholds_of,
 )
 from sparqlmine.api.results import Predictions, Rules
 from sparqlmine.api.runs import rejected_in, run_of
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.protocol import Engine
+from sparqlmine.errors import UsageError
 from sparqlmine.graph.checks import require_class, require_relation
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.sources import PathLike, Source
@@ -31,6 +34,7 @@ from sparqlmine.prediction.methods import Method, Outcome, ScorerName, apply_met
 from sparqlmine.prediction.proposals import HeadProposals, Proposals
 from sparqlmine.prediction.selection import Selection
 from sparqlmine.rules.rule import Atom, is_variable
+from sparqlmine.rules.syntax import safeguarded
 
 DEFAULT_MIN_CONFIDENCE = 0.5
 
@@ -45,7 +49,7 @@ def semantify(
     top: int | None = None,
     verdicts: PathLike | Iterable[PathLike] | None = None,
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Unpack[SearchOptions],
 ) -> Predictions:
     """Propose relations for the links that no fact explains. Rules are mined unless given."""
     selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
@@ -57,20 +61,33 @@ def semantify(
 def predict(
     source: Source | Graph,
     *,
+    subject: str | None = None,
+    relation: str | None = None,
+    object: str | None = None,
     rules: RuleSource | None = None,
     scorer: ScorerName = "calibrated",
-    min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+    min_confidence: float | None = None,
     only_missing: bool = False,
     top: int | None = None,
     verdicts: PathLike | Iterable[PathLike] | None = None,
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Unpack[SearchOptions],
 ) -> Predictions:
-    """Propose facts that the graph lacks, with no need of links. Rules are mined unless given."""
+    """Propose facts that the graph lacks, with no need of links. Rules are mined unless given.
+
+    With a relation and a subject or an object, give the best answers to that question alone.
+    """
+    question, rejected = (subject, relation, object), rejected_in(verdicts)
+    if min_confidence is None:
+        min_confidence = 0 if any(question) else DEFAULT_MIN_CONFIDENCE
     selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
-    return _propose(
-        "predict", source, rules, scorer, selection, rejected_in(verdicts), seed, options
-    )
+    if not any(question):
+        return _propose("predict", source, rules, scorer, selection, rejected, seed, options)
+    if rules is not None or scorer != "calibrated":
+        raise UsageError("A question finds and weighs its own rules. Drop --rules and --scorer.")
+    from sparqlmine.api.questions import answer
+
+    return answer(source, question, selection, rejected, seed, options)
 
 
 def _propose(
@@ -86,10 +103,13 @@ def _propose(
     on_links, limits, graph = (
         command == "semantify",
         thresholds_of(options),
-        graph_of(source, options),
+        graph_of(source, options, SearchOptions),
     )
     check_seed(seed)
-    method = Method.usual(scorer, on_links, heads_of(graph, options), limits, seed)
+    method = Method.usual(
+        scorer, on_links, heads_of(graph, options), limits, seed, **richer_of(options)
+    )
+    method = replace(method, budget=budget_of(options) or None)
     if scorer == "calibrated":
         graph.require_memory("The calibrated scorer", "Use --scorer noisy-or")
     job = Job.on(graph, options)
@@ -105,10 +125,15 @@ def _propose(
         )
         job = replace(job, graph=job.graph.admitting(heads, used), mines=False)
         job.check(links=on_links)
+        notes += stated.notes
         method = _with_rules(method, stated, job.graph, limits, notes)
 
     graph = job.graph
-    typed = on_links if method.given is None else have_classes(method.given, graph)
+    typed = (
+        on_links or bool(options.get("types"))
+        if method.given is None
+        else have_classes(method.given, graph)
+    )
     engine = job.choice.start(graph, with_classes=typed)
     keep = partial(
         HeadProposals.of,
@@ -120,22 +145,34 @@ def _propose(
     outcome = apply_method(method, engine, partial(index_engine, graph), keep, job.workers)
     proposals = Proposals(outcome.kept, outcome.terms, on_links=on_links)
     left_out = proposals.left_out
+    cut = outcome.reach.notes if outcome.reach else []
+    notes += cut
     if outcome.note and outcome.rules:
         notes.append(outcome.note)
     if left_out and not len(proposals):
         notes.append(
             "No predictions: all that were confident enough were left out, as counted above."
         )
-    elif not len(proposals):
+    elif not len(proposals) and (outcome.rules or not cut):
         notes.append(_why_empty(method, outcome, graph, engine, selection.min_confidence, job.jobs))
 
     listed = job.listed(outcome.rules)
     summary = job.summary(notes, len(outcome.rules) - len(listed), left_out)
     data = graph.contents.links, proposals.digest
     run = run_of(
-        command, outcome.scorer, _settings(method, graph), selection, graph, data, outcome.rules
+        command,
+        outcome.scorer,
+        _settings(method, graph)
+        | richer_of(options)
+        | {"steps": outcome.reach.steps if outcome.reach and cut else None},
+        selection,
+        graph,
+        data,
+        outcome.rules,
     )
-    result = Predictions(proposals, Rules(listed, graph, summary, on_links=on_links), run)
+    result = Predictions(
+        proposals, Rules(listed, graph, summary, on_links=on_links, reach=outcome.reach), run
+    )
     graph.finish()
     return result
 
@@ -154,7 +191,7 @@ def _with_rules(
         if not one.figures:
             _require_terms(one, graph)
         if not missing:
-            usable.append(one.rule)
+            usable.append(safeguarded(one.rule, graph.scope))
     if stated and not usable:
         _require_terms(stated[0], graph)
     if skipped := len(stated) - len(usable):

@@ -18,7 +18,9 @@ from sparqlmine.graph.endpoint.client import Connection
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.graph_choice import PREDICTION_GRAPHS
 from sparqlmine.graph.sources import PathLike
+from sparqlmine.mining.budget import Reach
 from sparqlmine.output.files import output_format, write_text
+from sparqlmine.output.foreign_rules import anyburl_lines
 from sparqlmine.output.frames import data_frame, html_table
 from sparqlmine.output.named_graph import Target, replace_graph, target_at
 from sparqlmine.output.prediction_writing import (
@@ -31,7 +33,7 @@ from sparqlmine.output.prediction_writing import (
     row_of,
 )
 from sparqlmine.output.rule_reading import COUNTS, SHARES
-from sparqlmine.output.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
+from sparqlmine.output.rule_writing import RULE_FORMATS, RuleDescriber, figures, rules_as_tsv
 from sparqlmine.output.wording import Explanation, Wording, labels_for
 from sparqlmine.prediction.conclusions import lower_bound
 from sparqlmine.prediction.proposals import Prediction, Proposals
@@ -78,7 +80,7 @@ class _Writable:
 
 
 class Rules(_Writable, Sequence[MeasuredRule]):
-    """Rules with their counts, best first. They save as .tsv or .ttl."""
+    """Rules with their counts, best first. They save as .tsv, .ttl or .anyburl."""
 
     formats = RULE_FORMATS
 
@@ -89,8 +91,10 @@ class Rules(_Writable, Sequence[MeasuredRule]):
         summary: Summary,
         *,
         on_links: bool = False,
+        reach: Reach | None = None,
     ) -> None:
         self._rules, self.graph, self.summary = list(rules), graph, summary
+        self._cut = f"{reach.steps} of {reach.total}" if reach and reach.notes else ""
         self.describer = RuleDescriber(graph.dialect, graph.relations, on_links)
         atoms = {
             atom for measured in self._rules for atom in (measured.rule.head, *measured.rule.body)
@@ -141,8 +145,10 @@ class Rules(_Writable, Sequence[MeasuredRule]):
 
     def serialize(self, format: str = "tsv") -> Iterator[str]:
         """The text of a file, piece by piece."""
+        if format == "anyburl":
+            return anyburl_lines(((m.rule, figures(m)) for m in self), self.graph.names)
         write = {"tsv": rules_as_tsv, "ttl": self.describer.document}[format]
-        return write(self._rules, self._wording)
+        return write(self._rules, self._wording, self._cut)
 
 
 class Predictions(_Writable):

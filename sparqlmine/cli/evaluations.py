@@ -10,6 +10,7 @@ import sparqlmine
 from sparqlmine.cli import curating, flags, triads
 from sparqlmine.cli.analyses import Rows
 from sparqlmine.cli.flags import AsJson, Seed, Sources, with_flags
+from sparqlmine.cli.progress import remark
 from sparqlmine.cli.reporting import (
     band_range,
     describe_contents,
@@ -65,7 +66,9 @@ def _hiding(name: str, description: str) -> None:
             _print_evaluation(found, graph.names.short, rows)
 
     command.__doc__ = description
-    app.command(name)(with_flags(flags.THRESHOLDS, flags.READING, flags.JOBS)(command))
+    app.command(name)(
+        with_flags(flags.THRESHOLDS, flags.RICHER, flags.BUDGET, flags.READING, flags.JOBS)(command)
+    )
 
 
 _hiding("links", "Hide the facts behind one linked pair in ten, and judge semantify by them.")
@@ -112,6 +115,40 @@ def release(
             for b in reversed(found.bands)
         ),
     )
+
+
+@app.command()
+@with_flags(flags.BASE, flags.BUDGET, flags.JOBS)
+def ranking(
+    train: Annotated[Path, typer.Option(metavar="FILE", help="The facts to learn rules from.")],
+    test: Annotated[Path, typer.Option(metavar="FILE", help="The facts to rank.")],
+    valid: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Facts to teach the scorer.")
+    ] = None,
+    save_rankings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="As .jsonl, or .txt in AnyBURL's format.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Rank both ends of each test triple, as benchmarks of link prediction do."""
+    found = sparqlmine.evaluate_ranking(
+        train, valid, test, save_rankings=save_rankings, seed=seed, **options
+    )
+    if as_json:
+        print_json(found)
+    else:
+        shares = {
+            "Reciprocal rank": found.mrr,
+            "Hits at 1": found.hits_at_1,
+            "Hits at 3": found.hits_at_3,
+            "Hits at 10": found.hits_at_10,
+        }
+        title = f"{found.queries:,} filtered queries among {found.entities:,} entities"
+        print_table(title, ["Figure", "Mean"], ([name, _number(n)] for name, n in shares.items()))
+    for note in found.notes:
+        remark(note)
 
 
 def _number(value: float | None) -> str:

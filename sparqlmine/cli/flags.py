@@ -149,7 +149,17 @@ THRESHOLDS = _group(
         "The fewest facts of a relation to find rules for.",
     ),
     min_pca=(float, "--min-pca", "SHARE", "The lowest PCA confidence."),
-    max_atoms=(int, "--max-atoms", "N", "2 or 3, with the head but without links and types."),
+    max_atoms=(int, "--max-atoms", "N", "2 to 4, with the head but without links and types."),
+)
+BUDGET = _group(
+    "Rules",
+    time_limit=(float, "--time-limit", "SECONDS", "Stop the search then, and keep what it has."),
+    steps=(int, "--steps", "N", "Stop the search where an earlier one stopped."),
+)
+RICHER = _group(
+    "Rules",
+    constants=(bool, "--constants", "", "Also mine rules that conclude a constant."),
+    types=(bool, "--types", "", "Also mine rules with a class for each end."),
 )
 JOBS = _group("Running", jobs=(int, "--jobs", "N", "Threads; one for each core unless given."))
 ENGINE = JOBS | _group(

@@ -1,6 +1,5 @@
 """The commands `semantify`, `predict`, `explain` and `publish`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,36 +14,53 @@ from sparqlmine.cli.reporting import (
     print_json,
 )
 
-
-def _proposing(name: str, description: str) -> Callable[..., None]:
-    """`semantify` and `predict` take the same flags, and differ in the function that they call."""
-
-    def command(
-        sources: Sources,
-        scorer: Annotated[
-            Literal["calibrated", "noisy-or", "max"],
-            typer.Option(help="calibrated learns from the graph; noisy-or is the paper's score."),
-        ] = "calibrated",
-        min_confidence: MinConfidence = 0.5,
-        rules: Annotated[Path | None, typer.Option(help="Apply this rule file; mine none.")] = None,
-        seed: Seed = 0,
-        as_json: AsJson = False,
-        **options: Any,
-    ) -> None:
-        options |= {
-            "scorer": scorer,
-            "min_confidence": min_confidence,
-            "rules": rules,
-            "seed": seed,
-        }
-        propose(name, sources, as_json=as_json, **options)
-
-    command.__name__, command.__doc__ = name, description
-    return with_flags(PROPOSING, flags.THRESHOLDS, flags.READING, flags.ENGINE)(command)
+Scorer = Annotated[
+    Literal["calibrated", "noisy-or", "max"],
+    typer.Option(help="calibrated learns from the graph; noisy-or is the paper's score."),
+]
+RuleFile = Annotated[Path | None, typer.Option(help="Apply this rule file; mine none.")]
+_QUESTION: flags.Flags = {
+    name: Annotated[
+        str | None, typer.Option(metavar="IRI", help=text, rich_help_panel="One question")
+    ]
+    for name, text in {
+        "subject": "Ask for its best objects. Takes a label too.",
+        "relation": "The question's relation.",
+        "object": "Ask for its best subjects. Takes a label too.",
+    }.items()
+}
 
 
-semantify = _proposing("semantify", "Propose what the links mean that no fact explains.")
-predict = _proposing("predict", "Propose missing facts from rules alone, with no need of links.")
+@with_flags(PROPOSING, flags.THRESHOLDS, flags.BUDGET, flags.READING, flags.ENGINE)
+def semantify(
+    sources: Sources,
+    scorer: Scorer = "calibrated",
+    min_confidence: MinConfidence = None,
+    rules: RuleFile = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Propose what the links mean that no fact explains."""
+    options |= {"scorer": scorer, "min_confidence": min_confidence, "rules": rules, "seed": seed}
+    propose("semantify", sources, as_json=as_json, **options)
+
+
+@with_flags(
+    PROPOSING, _QUESTION, flags.THRESHOLDS, flags.RICHER, flags.BUDGET, flags.READING, flags.ENGINE
+)
+def predict(
+    sources: Sources,
+    scorer: Scorer = "calibrated",
+    min_confidence: MinConfidence = None,
+    rules: RuleFile = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Propose missing facts from rules alone, or answer one question."""
+    options |= {"scorer": scorer, "min_confidence": min_confidence, "rules": rules, "seed": seed}
+    propose("predict", sources, as_json=as_json, **options)
 
 
 def explain(

@@ -50,7 +50,10 @@ PROPOSING: flags.Flags = {
         typer.Option(metavar="URL", help="For --write-back, if updates have their own URL."),
     ],
 }
-MinConfidence = Annotated[float, typer.Option(metavar="SHARE", help="0 keeps every proposal.")]
+MinConfidence = Annotated[
+    float | None,
+    typer.Option(metavar="SHARE", help="0.5 unless given; 0.1 for triads, and 0 for a question."),
+]
 
 
 def propose(
@@ -91,11 +94,16 @@ def propose(
     found: sparqlmine.Predictions = getattr(sparqlmine, command)(source, **given)
     deliver(found.rules, save_rules, None)
     more = save_more(found)
-    deliver(found, output, None if as_json or write_back else format or "ttl")
+    is_question = "relation" in given or "subject" in given or "object" in given
+    if is_question and not (output or format or as_json or write_back):
+        print("\n\n".join(map(str, found.explanations())))
+    else:
+        deliver(found, output, None if as_json or write_back else format or "ttl")
     graph = found.write_back(update_url, output_graph) if write_back else None
     if as_json:
         figures = {"rules": len(found.rules), "predictions": len(found), "scorer": found.run.scorer}
-        print_json(summary_figures(found) | figures)
+        answers = {"answers": list(found.explanations())} if is_question else {}
+        print_json(summary_figures(found) | figures | answers)
     targets = [str(target) for target in (output, graph and f"the graph <{graph}>") if target]
     summarize(
         found.summary,
@@ -103,9 +111,14 @@ def propose(
             "Rules": f"{len(found.rules):,}" + (f", written to {save_rules}" if save_rules else ""),
             "Scorer": found.run.scorer,
             **more,
-            "Predictions": _predictions(found, options["min_confidence"], targets),
+            "Predictions": _predictions(
+                found, float(found.run.settings["min-confidence"]), targets
+            ),
         },
-        (f"{one.confidence:.2f}  {one.sentence}" for one in islice(found.explanations(), BEST_FEW)),
+        (
+            f"{one.confidence:.2f}  {one.sentence}"
+            for one in islice(found.explanations(), 0 if is_question else BEST_FEW)
+        ),
     )
 
 

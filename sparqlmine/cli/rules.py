@@ -45,11 +45,11 @@ def load(
         remark(note)
 
 
-@with_flags(flags.THRESHOLDS, flags.READING, flags.ENGINE)
+@with_flags(flags.THRESHOLDS, flags.RICHER, flags.BUDGET, flags.READING, flags.ENGINE)
 def mine(
     sources: Sources,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A .tsv or .ttl file.")
+        Path | None, typer.Option("--output", "-o", help="A .tsv, .ttl or .anyburl file.")
     ] = None,
     format: Annotated[Literal["tsv", "ttl"], typer.Option(help="For standard output.")] = "tsv",
     standard_confidence: Annotated[
@@ -63,6 +63,7 @@ def mine(
     The defaults are AMIE's: --min-head-size 100, --min-head-coverage 0.01 and --min-pca 0.1.
     """
     check_output(output, sparqlmine.Rules.formats, [*sources, *(options["ontology"] or ())])
+    standard_confidence |= output is not None and output.suffix.lower() == ".anyburl"
     rules = sparqlmine.mine(sources, standard_confidence=standard_confidence, **options)
     deliver(rules, output, None if as_json else format)
     if as_json:

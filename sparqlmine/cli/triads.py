@@ -42,7 +42,7 @@ _FLAGS: flags.Flags = {
 def triads(
     sources: Sources,
     method: Method = "combined",
-    min_confidence: MinConfidence = 0.1,
+    min_confidence: MinConfidence = None,
     save_pairs: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Save every open pair with its score.")
     ] = None,

@@ -1,29 +1,33 @@
 """The engine that counts on the integer index."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
 from sparqlmine.counting import kernels
+from sparqlmine.counting.chains import chain_supports
 from sparqlmine.counting.joins import Joiner
 from sparqlmine.counting.link_paths import LinkPaths
 from sparqlmine.counting.protocol import (
     UNLIMITED,
     Refinement,
+    chained,
     functional_variable,
+    owners,
     step,
     typed,
     typed_variants,
+    with_constant,
 )
 from sparqlmine.graph.edges import Edges, RelationSize
 from sparqlmine.graph.index import Index
 from sparqlmine.graph.scope import Scope
-from sparqlmine.rules.rule import Rule, X, Y, Z
+from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
 
 
@@ -57,10 +61,13 @@ class IndexEngine:
         xs, ys = self.pairs(rule, Measure.SUPPORT)
         if len(xs) < min_support:
             return {}
-        refinements = {
+        refinements: dict[Refinement, Callable[..., Iterator[tuple[Rule, int]]]] = {
             Refinement.CLOSING: self._closings,
             Refinement.PATH: self._paths,
             Refinement.TYPES: self._types,
+            Refinement.CHAIN: self._chains,
+            Refinement.CONSTANT: partial(self._constants, through=False),
+            Refinement.CONSTANT_PATH: partial(self._constants, through=True),
         }
         return dict(refinements[refinement](rule, xs, ys, min_support))
 
@@ -71,6 +78,7 @@ class IndexEngine:
         counts = self._count_typed(rules, measure)
         if measure is not Measure.SUPPORT:
             counts |= self._count_paths(rules, measure, limits)
+            counts |= self._count_constants(rules, measure)
         for place, rule in enumerate(rules):
             if place in counts:
                 continue
@@ -88,7 +96,7 @@ class IndexEngine:
             return found
         if measure is not Measure.SUPPORT:
             return self.joiner.pairs(rule, *self._starts(rule, measure))
-        if not rule.body:
+        if not rule.body and not rule.constant:
             return unpack(self.index.edges.facts[rule.head.predicate])
         start = functional_variable(self, rule)
         with_head = Rule(rule.head, (rule.head, *rule.body), rule.unequal)
@@ -115,9 +123,10 @@ class IndexEngine:
         start = functional_variable(self, rule)
         entities = self.joiner.starts(rule, start)
         if measure is Measure.PCA_BODY_SIZE:
-            with_value = self.index.sources(self.joiner.arrow(rule.head, start))
-            few, many = sorted((entities, with_value), key=len)
-            entities = few[contains(many, few)]
+            arrow = self.joiner.arrow(rule.head, start)
+            if len(with_value := self.index.sources(arrow)) < len(entities):
+                return start, with_value[contains(entities, with_value)]
+            return start, entities[self._has_value(arrow)[entities]]
         return start, entities
 
     def _closings(self, rule: Rule, xs: Ints, ys: Ints, least: int) -> Iterator[tuple[Rule, int]]:
@@ -137,6 +146,43 @@ class IndexEngine:
         )
         for a, b, support in _cells(counts, x_arrows, y_arrows, least):
             yield rule.extended(self._from_x[a], self._from_y[b]), support
+
+    def _chains(self, rule: Rule, xs: Ints, ys: Ints, least: int) -> Iterator[tuple[Rule, int]]:
+        chains, supports = chain_supports(
+            self.index, xs, ys, range(3, 4), self.joiner.scratch.places
+        )
+        relations, kept = self.index.relations, supports >= least
+        for arrows, support in zip(chains[kept].tolist(), supports[kept].tolist(), strict=True):
+            yield chained(rule, [(relations[a // 2], bool(a % 2)) for a in arrows]), support
+
+    def _constants(
+        self, rule: Rule, xs: Ints, ys: Ints, least: int, *, through: bool
+    ) -> Iterator[tuple[Rule, int]]:
+        from sparqlmine.counting.constants import FREE, constant_supports  # SciPy is slow to import
+
+        terms, relations = self.index.edges.terms, self.index.relations
+
+        @cache
+        def atom(start: str, arrow: int, end: int) -> Atom:
+            return step(
+                start,
+                relations[arrow // 2],
+                Z if end == FREE else terms[end],
+                backward=bool(arrow % 2),
+            )
+
+        for owner in owners(rule):
+            ends = (xs, ys) if owner == X else (ys, xs)
+            for constant, first, last, end, support in constant_supports(
+                self.index, *ends, least, through=through
+            ):
+                body = (
+                    (atom(owner, first, FREE), atom(Z, last, end))
+                    if through
+                    else (atom(owner, last, end),)
+                )
+                if (own := with_constant(rule, owner, terms[constant], *body)).head != body[0]:
+                    yield own, support
 
     def _frequent_arrows(self, entities: Ints, least: int) -> Flags:
         counts = np.zeros(self.index.arrows, np.int64)
@@ -191,6 +237,16 @@ class IndexEngine:
             found.update(zip(known, counts, strict=True))
         return found
 
+    def _count_constants(self, rules: Sequence[Rule], measure: Measure) -> dict[int, int]:
+        """The head's constant has no part in a body's size, so many rules share one count."""
+        found, sizes = {}, dict[tuple[str, bool, tuple[Atom, ...]], int]()
+        for place, rule in enumerate(rules):
+            if rule.constant and not rule.unequal:
+                if (key := (rule.head.predicate, rule.head.subject == X, rule.body)) not in sizes:
+                    sizes[key] = len(self.pairs(rule, measure)[0])
+                found[place] = sizes[key]
+        return found
+
     def _count_paths(
         self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int]
     ) -> dict[int, int]:
@@ -201,6 +257,7 @@ class IndexEngine:
             if (
                 len(body) == 2
                 and not unequal
+                and not rule.constant
                 and body[0].variables == {X, Z}
                 and body[1].variables == {Y, Z}
             ):

@@ -43,16 +43,18 @@ class Joiner:
 
     def starts(self, rule: Rule, variable: str) -> Ints:
         """Entities among which are all that the variable can stand for."""
+        if rule.constant and (near := self._near_a_constant(rule, variable)) is not None:
+            return near
         arrows = [self.arrow(a, variable) for a in rule.body if variable in (a.subject, a.object)]
         return self.index.sources(min(arrows, key=self._source_counts.__getitem__))
 
     def count(self, rule: Rule, start: str, entities: Ints, limit: int = UNLIMITED) -> int:
         """How many distinct pairs satisfy the body, with `start` among the entities."""
-        return self._run(rule, [start], entities.reshape(-1, 1), limit, _NO_ROWS)
+        return self._run(rule, *self._seeds(rule, start, entities), limit, _NO_ROWS)
 
     def pairs(self, rule: Rule, start: str, entities: Ints) -> tuple[Ints, Ints]:
         """The x and y of those pairs."""
-        rows = self._rows(rule, [start], entities.reshape(-1, 1), 2)
+        rows = self._rows(rule, *self._seeds(rule, start, entities), 2)
         return (rows[0], rows[1]) if start == X else (rows[1], rows[0])
 
     def matches(self, rule: Rule, xs: Ints, ys: Ints) -> Ints:
@@ -62,6 +64,30 @@ class Joiner:
         """
         seeds = np.column_stack([xs, ys]).astype(np.int32, copy=False)
         return self._rows(rule, [X, Y], seeds, 2 + len(rule.extra_variables))
+
+    def _seeds(self, rule: Rule, start: str, entities: Ints) -> tuple[list[str], Ints]:
+        """A head's constant stands in for the variable at its end."""
+        if not rule.constant:
+            return [start], entities.reshape(-1, 1)
+        seeds = np.full((len(entities), 2), self.index.id_of(rule.constant), np.int32)
+        seeds[:, 0] = entities
+        return [start, Y if start == X else X], seeds
+
+    def _near_a_constant(self, rule: Rule, variable: str) -> Ints | None:
+        """The entities that one or two atoms join to a constant of the body."""
+        for atom in reversed(rule.body):
+            if len(atom.variables) == 1:
+                (near,), far = (
+                    atom.variables,
+                    atom.object if is_variable(atom.subject) else atom.subject,
+                )
+                found = self.index.targets(np.array([self.index.id_of(far)]), self.arrow(atom, far))
+                if near == variable:
+                    return found
+                for other in rule.body:
+                    if other.variables == {near, variable}:
+                        return self.index.targets(found, self.arrow(other, near))
+        return None
 
     @cached_property
     def _source_counts(self) -> list[int]:
@@ -77,13 +103,14 @@ class Joiner:
             self.scratch.cells = np.empty(2 * found * width, np.int32)
 
     def _run(self, rule: Rule, given: list[str], seeds: Ints, limit: int, rows: Ints) -> int:
-        constants = sorted({t for a in rule.body for t in (a.subject, a.object) if t[0] != "?"})
+        needed = {t for a in rule.body for t in (a.subject, a.object) if t[0] != "?"}
+        constants = sorted(needed.union(b for _, b in rule.unequal if b[0] != "?"))
         columns = list(dict.fromkeys([*given, X, Y, *rule.extra_variables, *constants]))
         plan = self._plan(rule, columns, {*given, *constants})
         state = np.zeros((3, len(columns) + len(plan)), np.int64)
         for constant in constants:
             entity = state[0, columns.index(constant)] = self.index.id_of(constant)
-            if entity < 0:
+            if entity < 0 and constant in needed:
                 return 0
         binds_other_end = [n for n, s in enumerate(plan) if s[0] == kernels.EXPAND and s[3] == 1]
         return kernels.join(

@@ -23,7 +23,7 @@ def lower_bound(values: Ints, low: int, high: int, wanted: int) -> int:
 
 
 @kernel
-def _targets(slots: Slots, entity: int, arrow: int) -> tuple[int, int]:
+def targets_of(slots: Slots, entity: int, arrow: int) -> tuple[int, int]:
     """The range of `slots.target` that the arrow leads to from the entity."""
     end = slots.first_slot[entity + 1]
     slot = lower_bound(slots.arrow, slots.first_slot[entity], end, arrow)
@@ -33,7 +33,7 @@ def _targets(slots: Slots, entity: int, arrow: int) -> tuple[int, int]:
 
 
 @kernel
-def _tick(stamps: Ints) -> int:
+def tick(stamps: Ints) -> int:
     """A stamp that no entity carries yet, so that the array never needs clearing."""
     stamps[-1] += 1
     return stamps[-1]  # type: ignore[no-any-return]
@@ -61,7 +61,7 @@ def join(
     for seed in range(len(seeds)):
         for column in range(seeds.shape[1]):
             binding[column] = seeds[seed, column]
-        stamp, depth, entering = _tick(stamps), 0, True
+        stamp, depth, entering = tick(stamps), 0, True
         while depth >= 0:
             if depth == len(plan):
                 if found < len(rows):
@@ -83,13 +83,13 @@ def join(
             holds = False
             if kind == EXPAND:
                 if entering:
-                    cursor[depth], end[depth] = _targets(slots, binding[source], arrow)
+                    cursor[depth], end[depth] = targets_of(slots, binding[source], arrow)
                 while not holds and cursor[depth] < end[depth]:
                     binding[target] = slots.target[cursor[depth]]
                     cursor[depth] += 1
                     holds = depth != last or stamps[binding[target]] != stamp
             elif entering and kind == CHECK:
-                low, high = _targets(slots, binding[source], arrow)
+                low, high = targets_of(slots, binding[source], arrow)
                 place = lower_bound(slots.target, low, high, binding[target])
                 holds = place < high and slots.target[place] == binding[target]
             elif entering:
@@ -110,10 +110,10 @@ def count_path_pairs(
     for rule in range(len(seconds)):
         total = 0
         for start in starts:
-            low, high = _targets(slots, start, first)
-            stamp = _tick(stamps)
+            low, high = targets_of(slots, start, first)
+            stamp = tick(stamps)
             for middle in range(low, high):
-                begin, end = _targets(slots, slots.target[middle], seconds[rule])
+                begin, end = targets_of(slots, slots.target[middle], seconds[rule])
                 if high - low == 1:
                     total += end - begin
                     break
@@ -192,7 +192,7 @@ def count_paths(
 def count_targets(slots: Slots, arrow: int, entities: Ints, column_of: Ints, counts: Ints) -> None:
     """Count, for each target that has a column, the listed entities that the arrow leads there."""
     for entity in entities:
-        low, high = _targets(slots, entity, arrow)
+        low, high = targets_of(slots, entity, arrow)
         for place in range(low, high):
             counts[column_of[slots.target[place]]] += 1
 
@@ -210,8 +210,8 @@ def count_class_pairs(
 ) -> None:
     """Count the pairs in each two classes. `number` numbers the classes; -1 is no row or column."""
     for pair in range(len(xs)):
-        x_low, x_high = _targets(slots, xs[pair], arrow)
-        y_low, y_high = _targets(slots, ys[pair], arrow)
+        x_low, x_high = targets_of(slots, xs[pair], arrow)
+        y_low, y_high = targets_of(slots, ys[pair], arrow)
         for x_place in range(x_low, x_high):
             row = row_of[number[slots.target[x_place]]]
             if row >= 0:

@@ -22,7 +22,7 @@ class LinkPaths:
 
     def pairs(self, rule: Rule) -> tuple[Ints, Ints] | None:
         """The x and y of the body's pairs, if it is a link, a path and perhaps classes."""
-        if len(rule.body) < 3 or rule.body[0] not in self._links or rule.unequal:
+        if len(rule.body) < 3 or rule.body[0] not in self._links or rule.unequal or rule.constant:
             return None
         link, first, second, *types = rule.body
         joiner, index = self._joiner, self._index

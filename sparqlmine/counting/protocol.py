@@ -1,13 +1,14 @@
 """What the search asks of an engine. Both engines give the same answers."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
+from itertools import pairwise
 from typing import Protocol
 
 from sparqlmine.graph.edges import RelationSize
 from sparqlmine.graph.scope import Scope
-from sparqlmine.rules.rule import Atom, MeasuredRule, Rule, X, Y
+from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, MeasuredRule, Rule, X, Y
 from sparqlmine.rules.sparql import Measure
 
 NO_FACTS = RelationSize(0, 0, 0, 0)
@@ -23,6 +24,12 @@ class Refinement(Enum):
     """Add a(x, z) and b(z, y), to a rule that has no z."""
     TYPES = auto()
     """Add type(x, C) and type(y, D), over all classes."""
+    CHAIN = auto()
+    """Add a(x, z), b(z, w) and c(w, y), with all four variables different."""
+    CONSTANT = auto()
+    """Put a constant at one end of the head, and add a(v, d) or a(v, z) for its other end v."""
+    CONSTANT_PATH = auto()
+    """The same with a(v, z) and b(z, d), where b is no inverse."""
 
 
 class Engine(Protocol):
@@ -45,7 +52,7 @@ class Engine(Protocol):
 
 def aimed(rule: Rule, scope: Scope) -> Rule:
     """The rule, kept to the scope's class of subjects."""
-    if scope.subject_class is None:
+    if scope.subject_class is None or rule.head.subject != X:
         return rule
     member = Atom(X, scope.type_predicate, scope.subject_class)
     return rule if member in rule.body else rule.extended(member)
@@ -59,6 +66,8 @@ def head_size(engine: Engine, relation: str) -> int:
 
 
 def functional_variable(engine: Engine, rule: Rule) -> str:
+    if rule.constant:
+        return X if rule.head.subject == X else Y
     return engine.relations.get(rule.head.predicate, NO_FACTS).functional_variable
 
 
@@ -83,6 +92,27 @@ def step(start: str, relation: str, end: str, *, backward: bool) -> Atom:
     return Atom(end, relation, start) if backward else Atom(start, relation, end)
 
 
+def chained(rule: Rule, steps: Iterable[tuple[str, bool]]) -> Rule:
+    """The rule with a chain, given as three relations and whether each is followed backwards."""
+    nodes = X, *EXTRA_VARIABLES[:2], Y
+    atoms = [
+        step(a, r, b, backward=back)
+        for (a, b), (r, back) in zip(pairwise(nodes), steps, strict=True)
+    ]
+    return Rule(rule.head, (*rule.body, *atoms)).with_distinct_variables()
+
+
+def owners(rule: Rule) -> tuple[str, ...]:
+    """The ends of the head that can stay a variable: not y, if the body already speaks of x."""
+    return (X,) if rule.body else (X, Y)
+
+
+def with_constant(rule: Rule, owner: str, constant: str, *atoms: Atom) -> Rule:
+    relation = rule.head.predicate
+    head = Atom(X, relation, constant) if owner == X else Atom(constant, relation, Y)
+    return Rule(head, rule.body).extended(*atoms)
+
+
 def typed(rule: Rule, type_predicate: str, x_class: str, y_class: str) -> Rule:
     """The rule with a class for each head variable."""
     types = Atom(X, type_predicate, x_class), Atom(Y, type_predicate, y_class)
@@ -102,6 +132,6 @@ def typed_variants(
     for place, (head, body, unequal) in enumerate(rules):
         if len(body) > 2 and body[-1].predicate == body[-2].predicate == type_predicate:
             (x, _, x_class), (y, _, y_class) = body[-2:]
-            if (x, y) == (X, Y) and x_class[0] != "?" and y_class[0] != "?":
+            if (x, y) == (X, Y) == head[::2] and x_class[0] != "?" and y_class[0] != "?":
                 variants[Rule(head, body[:-2], unequal)][place] = x_class, y_class
     return {common: places for common, places in variants.items() if len(places) > 1}

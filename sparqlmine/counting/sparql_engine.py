@@ -4,15 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise, product
 from typing import TypeVar
 
 from sparqlmine.counting.protocol import (
     UNLIMITED,
     Refinement,
+    chained,
     functional_variable,
+    owners,
     step,
     typed,
     typed_variants,
+    with_constant,
 )
 from sparqlmine.errors import TooHeavyError
 from sparqlmine.graph.database import Row, batches
@@ -21,7 +25,7 @@ from sparqlmine.graph.names import Names
 from sparqlmine.graph.scope import Scope
 from sparqlmine.graph.splitting import counting, whole_or_in_parts
 from sparqlmine.graph.view import View
-from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
+from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure, count_query, pairs_pattern
 from sparqlmine.rules.syntax import rule_text
 from sparqlmine.templates import query
@@ -48,6 +52,12 @@ class SparqlEngine:
                 for (c, d), support in self._class_pairs(rule, Measure.SUPPORT, min_support).items()
                 if self._classes.issuperset((c, d))
             }
+        if refinement is Refinement.CHAIN:
+            return self._chains(rule, min_support)
+        if refinement in (Refinement.CONSTANT, Refinement.CONSTANT_PATH):
+            return dict(
+                self._constants(rule, min_support, through=refinement is Refinement.CONSTANT_PATH)
+            )
         find = self._paths if refinement is Refinement.PATH else self._closings
         return {
             rule.extended(*atoms): support
@@ -180,6 +190,42 @@ class SparqlEngine:
             ): n
             for (a, a_back, b, b_back), n in found.items()
         }
+
+    def _chains(self, rule: Rule, least: int) -> dict[Rule, int]:
+        fact, parts, nodes = self._dialect.any_fact, {}, (X, *EXTRA_VARIABLES[:2], Y)
+        for name, letter, (start, end) in zip(
+            ("first", "second", "third"), "abc", pairwise(nodes), strict=True
+        ):
+            parts[name] = fact(start, f"?{letter}", end, end)
+            parts[f"{name}_back"] = fact(end, f"?{letter}_back", start, end)
+        return {
+            chained(
+                rule, [(a or back, not a) for a, back in zip(row[::2], row[1::2], strict=True)]
+            ): n
+            for row, n in self._grouped(
+                "chain_supports", rule, Measure.SUPPORT, least, **parts
+            ).items()
+        }
+
+    def _constants(self, rule: Rule, least: int, *, through: bool) -> Iterator[tuple[Rule, int]]:
+        fact = self._dialect.any_fact
+        for owner, grouped in product(owners(rule), ["?b ?d"] if through else [Z, ""]):
+            found = self._grouped(
+                "constant_supports",
+                rule,
+                Measure.SUPPORT,
+                least,
+                constant=Y if owner == X else X,
+                grouped=grouped,
+                first=fact(owner, "?a", Z, Z),
+                first_back=fact(Z, "?a_back", owner, Z),
+                second=fact(Z, "?b", "?d", "?d") if through else "",
+            )
+            for (constant, a, back, *rest), support in found.items():
+                body = [step(owner, a or back, rest[0] if len(rest) == 1 else Z, backward=not a)]
+                body += [Atom(Z, *rest)] if through else []
+                if (own := with_constant(rule, owner, constant, *body)).head != body[0]:
+                    yield own, support
 
     def _class_pairs(self, rule: Rule, measure: Measure, least: int) -> dict[Row, int]:
         member = self._dialect.member

@@ -70,6 +70,27 @@ def require_class(graph: Graph, name: str) -> None:
         )
 
 
+def entity_named(graph: Graph, typed: str) -> str:
+    """The entity that an IRI, or else a label, stands for."""
+    triples, names = graph.read(), graph.names
+    if triples.mentions(
+        iri := names.expand(str(typed).removeprefix("<").removesuffix(">"))
+    ) and graph.scope.is_entity(iri):
+        return iri
+    labels = triples.labels(triples.terms)
+    shown = {iri: labels.get(iri) or names.label(iri) for iri in triples.terms if iri[0] != "_"}
+    words = str(typed).replace("_", " ").casefold()
+    found = [iri for iri, label in shown.items() if words in label.replace("_", " ").casefold()]
+    same = [iri for iri in found if len(shown[iri]) == len(words)]
+    if len(same) == 1:
+        return same[0]
+    some = " or ".join(names.short(iri) for iri in sorted(same or found, key=len)[:3])
+    hint = f"Did you mean {some}?" if some else "Give its IRI or its label."
+    raise SparqlmineError(
+        f"The graph has {'more than one' if same else 'no'} entity {typed}. {hint}"
+    )
+
+
 def _hint(typed: str, known: Collection[str], names: Names) -> str:
     by_label = {names.label(iri).lower(): iri for iri in sorted(known, reverse=True)}
     close = get_close_matches(names.label(typed).rpartition(":")[2].lower(), by_label)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, is_first, joined, offsets, pack, unpack
+from sparqlmine.arrays import Ints, distinct, is_first, joined, offsets, pack, spread, unpack
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.triples import id_among
@@ -70,12 +70,22 @@ class Index:
         """The sorted entities that the arrow leads from."""
         return self.by_arrow[1][self.by_arrow[0][arrow] : self.by_arrow[0][arrow + 1]]
 
+    def targets(self, entities: Ints, arrow: int) -> Ints:
+        """The sorted entities that the arrow leads to from any of these."""
+        return distinct(
+            self.slots.target[spread(*self._ranges(entities, np.full_like(entities, arrow)))[1]]
+        )
+
     def slot_sizes(self, entities: Ints, arrows: Ints) -> Ints:
         """How many entities each arrow leads to from its entity."""
-        slots, keys = self._slot_keys, pack(entities, arrows)
-        places = np.minimum(np.searchsorted(slots, keys), len(slots) - 1)
-        starts = self.slots.first_target
-        return np.where(slots[places] == keys, starts[places + 1] - starts[places], 0)
+        starts, ends = self._ranges(entities, arrows)
+        return ends - starts
+
+    def _ranges(self, entities: Ints, arrows: Ints) -> tuple[Ints, Ints]:
+        keys, starts = pack(entities, arrows), self.slots.first_target
+        return starts[self._slot_keys.searchsorted(keys)], starts[
+            self._slot_keys.searchsorted(keys, "right")
+        ]
 
     @cached_property
     def _slot_keys(self) -> Ints:
@@ -85,6 +95,14 @@ class Index:
     @cached_property
     def fact_degrees(self) -> Ints:
         return np.diff(self.neighbours.first)
+
+    @cached_property
+    def second_degrees(self) -> Ints:
+        """For each entity, the facts of its neighbours."""
+        totals = np.append(
+            0, np.cumsum(self.fact_degrees[self.neighbours.neighbour], dtype=np.int64)
+        )
+        return np.diff(totals[self.neighbours.first])
 
     @cached_property
     def fan_out(self) -> list[float]:

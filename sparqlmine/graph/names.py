@@ -113,6 +113,10 @@ class Names:
         """`short` with a memory, for writing the same IRIs many times."""
         return lru_cache(1 << 16)(self.short)
 
+    def as_in_table(self, iri: str) -> str:
+        """A table's own name, on one line; or else the IRI in full."""
+        return " ".join(self.label(iri).split()) if iri.startswith(self.base) else iri
+
     def label(self, iri: str) -> str:
         """A label made from the IRI alone: the name from a table, or the IRI's last part."""
         if iri.startswith(self.base) and iri != self.base:

@@ -25,9 +25,8 @@ def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:
     heads = search.large_heads(engine)
     best = dict(zip(heads, run_tasks(best_support, heads, jobs, "Finding the cause"), strict=True))
     if not any(best.values()):
-        cause = (
-            f"no body of up to {wanted.max_atoms - 1} atoms (see --max-atoms) holds for any fact"
-        )
+        atoms = min(wanted.max_atoms, 3) - 1
+        cause = f"no body of up to {atoms} atoms (see --max-atoms) holds for any fact"
         if len(heads) < len(sizes):
             flag = "head-size" if wanted.min_head_size >= wanted.min_support else "support"
             cause += f" of the relations that reach --min-{flag}"
@@ -44,6 +43,8 @@ def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:
             f"the best head coverage is {coverage:.3g} and "
             f"--min-head-coverage is {wanted.min_head_coverage}"
         )
-    relaxed = replace(search, thresholds=replace(wanted, min_pca=0.0), with_body_size=False)
+    relaxed = replace(
+        search, thresholds=replace(wanted, min_pca=0.0), with_body_size=False, richer=()
+    )
     confidence = relaxed.run(engine, Workers(jobs))[0].pca_confidence
     return f"the best PCA confidence is {confidence:.3g} and --min-pca is {wanted.min_pca}"

@@ -22,14 +22,14 @@ def closed_rules(engine: Engine, head: str, min_support: int, max_atoms: int) ->
 
 def link_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
     """link(x,y) or link(y,x), alone or with one of AMIE's bodies."""
-    found = _supported(engine, _bare_link_rules(engine, head), min_support)
+    found = supported(engine, _bare_link_rules(engine, head), min_support)
     return found | _with_bodies(engine, found, min_support, max_atoms)
 
 
 def typed_link_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
     """The paper's semantification rules: link rules with a class for x and one for y."""
     untyped = link_rules(engine, head, min_support, max_atoms)
-    return _refined(engine, untyped, Refinement.TYPES, min_support)
+    return refined(engine, untyped, Refinement.TYPES, min_support)
 
 
 def open_link_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
@@ -39,8 +39,8 @@ def open_link_rules(engine: Engine, head: str, min_support: int, max_atoms: int)
     fact from x to y never holds on such a link, and is left out.
     """
     scope = engine.scope
-    bare = _supported(engine, _bare_link_rules(engine, head), min_support)
-    found = bare | _refined(engine, bare, Refinement.TYPES, min_support)
+    bare = supported(engine, _bare_link_rules(engine, head), min_support)
+    found = bare | refined(engine, bare, Refinement.TYPES, min_support)
     for rule, support in _with_bodies(engine, bare, min_support, max_atoms).items():
         direct = [a.predicate for a in rule.body if (a.subject, a.object) == (X, Y)]
         if not any(p != scope.link_predicate and scope.is_head(p) for p in direct):
@@ -52,7 +52,7 @@ def known_object_rule(engine: Engine, head: str, min_support: int, max_atoms: in
     """link(x,y) ∧ r(z,y) ⇒ r(x,y). Without z ≠ x, every fact would be its own evidence."""
     body = [Atom(X, engine.scope.link_predicate, Y), Atom(Z, head, Y)]
     rule = Rule.canonical(Atom(X, head, Y), body, [(X, Z)])
-    return _supported(engine, [aimed(rule, engine.scope)], min_support) if max_atoms > 1 else {}
+    return supported(engine, [aimed(rule, engine.scope)], min_support) if max_atoms > 1 else {}
 
 
 def _bare_link_rules(engine: Engine, head: str) -> list[Rule]:
@@ -61,7 +61,7 @@ def _bare_link_rules(engine: Engine, head: str) -> list[Rule]:
     return [seed.extended(atom) for atom in (Atom(X, link, Y), Atom(Y, link, X))]
 
 
-def _supported(engine: Engine, rules: list[Rule], min_support: int) -> Candidates:
+def supported(engine: Engine, rules: list[Rule], min_support: int) -> Candidates:
     supports = zip(rules, engine.count(rules, Measure.SUPPORT), strict=True)
     return {rule: support for rule, support in supports if support >= min_support}
 
@@ -71,17 +71,17 @@ def _with_bodies(
 ) -> Candidates:
     if max_atoms < 2:
         return {}
-    short = _refined(engine, seeds, Refinement.CLOSING, min_support)
+    short = refined(engine, seeds, Refinement.CLOSING, min_support)
     if max_atoms < 3:
         return short
     return (
         short
-        | _refined(engine, short, Refinement.CLOSING, min_support)
-        | _refined(engine, seeds, Refinement.PATH, min_support)
+        | refined(engine, short, Refinement.CLOSING, min_support)
+        | refined(engine, seeds, Refinement.PATH, min_support)
     )
 
 
-def _refined(
+def refined(
     engine: Engine, rules: Iterable[Rule], refinement: Refinement, min_support: int
 ) -> Candidates:
     found: Candidates = {}

@@ -1,15 +1,21 @@
 """AMIE's search: candidates by support, then PCA confidence, then the skyline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations
 
-from sparqlmine.counting.protocol import Engine, head_size
+from sparqlmine.counting.protocol import UNLIMITED, Engine, functional_variable, head_size
+from sparqlmine.graph.database import batches
+from sparqlmine.mining.budget import Budget, Reach
 from sparqlmine.mining.languages import Language
 from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import MeasuredRule, Rule, Z, best_first, is_variable
 from sparqlmine.rules.sparql import Measure
+
+Step = tuple[int, str]
+"""The place of a language, and a head."""
+_COUNTS_AT_A_TIME = 500
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,27 @@ class Search:
     """Relations that are left out of paths, since another covers nearly the same pairs."""
     also: "Search | None" = None
     """Another language with other thresholds, searched for the same heads."""
+
+    richer: tuple[Language, ...] = ()
+    """More languages with the same thresholds."""
+    reached: frozenset[Step] | None = None
+    """The only steps to take, after a budget has cut the search short."""
+
+    def within(
+        self, budget: Budget, engine: Engine, jobs: int
+    ) -> tuple["Search", list[MeasuredRule], Reach]:
+        """The search that the budget allows, and its rules.
+
+        All heads get the first language before any gets the next. The smallest come first, since
+        they give the most rules for their time.
+        """
+        heads = self.large_heads(engine)[::-1]
+        steps = [(stage, head) for stage in range(len(self.richer) + 1) for head in heads]
+        found, reach = budget.run(
+            lambda step: self._step(engine, *step, budget.spent.is_set), steps, jobs, "Mining rules"
+        )
+        rules = best_first(set(chain.from_iterable(found)))
+        return replace(self, reached=frozenset(steps[: reach.steps])), rules, reach
 
     def run(self, engine: Engine, workers: Workers) -> list[MeasuredRule]:
         """The rules, best first. Heads are independent, and the largest are started first."""
@@ -45,9 +72,19 @@ class Search:
         return sorted((head for head in sizes if sizes[head] >= least), key=lambda h: -sizes[h])
 
     def rules_of(self, engine: Engine, head: str) -> list[MeasuredRule]:
+        stages = [
+            n
+            for n in range(len(self.richer) + 1)
+            if self.reached is None or (n, head) in self.reached
+        ]
+        found = [measured for stage in stages for measured in self._step(engine, stage, head)]
+        return list(dict.fromkeys(found)) if self.richer else found
+
+    def _step(
+        self, engine: Engine, stage: int, head: str, is_late: Callable[[], bool] | None = None
+    ) -> list[MeasuredRule]:
         size, thresholds = head_size(engine, head), self.thresholds
-        functional = engine.relations[head].functional_variable
-        supports = self.language(
+        supports = (self.language, *self.richer)[stage](
             engine, head, thresholds.support_needed(size), thresholds.max_atoms
         )
         if self.doubles:
@@ -55,9 +92,14 @@ class Search:
                 rule: n for rule, n in supports.items() if not self._has_double_in_path(rule)
             }
         limits = [thresholds.first_failing_pca_size(support) for support in supports.values()]
-        pca_sizes = engine.count(list(supports), Measure.PCA_BODY_SIZE, limits)
+        candidates, pca_sizes = list(supports), []
+        for part in batches(range(len(limits)), _COUNTS_AT_A_TIME if is_late else UNLIMITED):
+            if is_late and is_late():
+                return []
+            own = slice(part[0], part[-1] + 1)
+            pca_sizes += engine.count(candidates[own], Measure.PCA_BODY_SIZE, limits[own])
         rules = [
-            MeasuredRule(rule, support, pca_size, size, functional)
+            MeasuredRule(rule, support, pca_size, size, functional_variable(engine, rule))
             for (rule, support), pca_size, limit in zip(
                 supports.items(), pca_sizes, limits, strict=True
             )
@@ -68,7 +110,7 @@ class Search:
         if self.with_body_size:
             sizes = engine.count([measured.rule for measured in rules], Measure.BODY_SIZE)
             rules = [replace(m, body_size=n) for m, n in zip(rules, sizes, strict=True)]
-        return rules + (self.also.rules_of(engine, head) if self.also else [])
+        return rules + (self.also.rules_of(engine, head) if self.also and not stage else [])
 
     def _has_double_in_path(self, rule: Rule) -> bool:
         return any(a.predicate in self.doubles and Z in (a.subject, a.object) for a in rule.body)
@@ -97,7 +139,10 @@ def skyline(rules: Sequence[MeasuredRule], link_predicate: str) -> list[Measured
 
 
 def _sub_rules(rule: Rule, link_predicate: str) -> Iterator[Rule]:
-    """Those that keep the rule's link and types, and fewer of its other atoms."""
-    optional = [a for a in rule.body if a.predicate != link_predicate and is_variable(a.object)]
+    """Those with fewer atoms. A rule with a link keeps it, and its classes."""
+    optional = [atom for atom in rule.body if atom.predicate != link_predicate]
+    if len(optional) < len(rule.body):
+        optional = [atom for atom in optional if is_variable(atom.object)]
+    plain = Rule(rule.head, rule.body)  # a shorter rule needs no inequalities
     for size in range(1, len(optional) + 1):
-        yield from map(rule.without, combinations(optional, size))
+        yield from map(plain.without, combinations(optional, size))

@@ -26,8 +26,8 @@ class Thresholds:
         for flag, least in (("support", self.min_support), ("head-size", self.min_head_size)):
             if least < 0:
                 raise UsageError(f"--min-{flag} is {least}. Give a number of facts, 0 or more.")
-        if not 1 <= self.max_atoms <= 3:
-            raise UsageError(f"--max-atoms is {self.max_atoms}. Rules are mined with 3 at most.")
+        if not 1 <= self.max_atoms <= 4:
+            raise UsageError(f"--max-atoms is {self.max_atoms}. Rules are mined with 4 at most.")
 
     def replacing(self, **given: float | None) -> "Thresholds":
         """Each value that is not None replaces its own default, and no other."""

@@ -12,7 +12,7 @@ from sparqlmine.output.rule_reading import StatedRule
 from sparqlmine.output.turtle import STORED_NAMES, block, long_string, minted, string
 from sparqlmine.rules.rule import Atom, X, Y
 from sparqlmine.rules.sparql import predictions_query
-from sparqlmine.rules.syntax import rule_text
+from sparqlmine.rules.syntax import rule_text, safeguarded
 from sparqlmine.templates import query
 
 _BRANCHES_PER_GROUP = 20  # a long chain of UNIONs overflows an engine's stack
@@ -77,5 +77,7 @@ def _pattern(stated: StatedRule) -> str:
             Atom(X, scope.link_predicate, Y),
             Atom(Y, scope.link_predicate, X),
         }.isdisjoint(stated.rule.body)
-        text = predictions_query(stated.rule, dialect, loops=False, on_open_links=on_links)
+        text = predictions_query(
+            safeguarded(stated.rule, scope), dialect, loops=False, on_open_links=on_links
+        )
     return re.sub(r"\A[^{]*\{\n|\n\}\s*\Z", "", text)

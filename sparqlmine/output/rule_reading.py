@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,10 +11,11 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.files import is_rdf, open_text
 from sparqlmine.graph.names import PREFIXES, SM, Names
 from sparqlmine.graph.scope import Scope
+from sparqlmine.output.foreign_rules import Foreign, amie_rules, anyburl_rules, is_amie, is_anyburl
 from sparqlmine.output.rule_writing import property_of
 from sparqlmine.output.turtle import STORED_NAMES, Records
 from sparqlmine.rules.rule import MeasuredRule, Rule
-from sparqlmine.rules.syntax import parse_rule
+from sparqlmine.rules.syntax import RuleShapeError, parse_rule
 
 COUNTS = ("support", "pca_body_size", "body_size", "head_size")
 SHARES = ("pca_confidence", "head_coverage", "standard_confidence")
@@ -33,6 +35,14 @@ class StatedRule:
     figures: Mapping[str, str]
     prediction_query: str | None = None
 
+    @property
+    def confidence(self) -> float:
+        """The PCA confidence, or else the standard one; 1 for a rule with no counts."""
+        size = self.figures.get("pca_body_size") or self.figures.get("body_size")
+        if size is None or "support" not in self.figures:
+            return float(self.figures.get("pca_confidence", 1))
+        return float(self.figures["support"]) / max(float(size), 1)
+
     def measured(self) -> MeasuredRule:
         count = {name: int(float(self.figures[name])) for name in COUNTS if name in self.figures}
         return MeasuredRule(
@@ -45,21 +55,46 @@ class StatedRule:
         )
 
 
-def read_rules(path: Path, names: Names, scope: Scope) -> list[StatedRule]:
+class StatedRules(list[StatedRule]):
+    skipped = 0
+    """Another miner's rules of shapes that we lack."""
+
+    @property
+    def notes(self) -> list[str]:
+        note = f"{self.skipped:,} of the rules were skipped: their shape is not supported."
+        return [note] if self.skipped else []
+
+
+def read_rules(path: Path, names: Names, scope: Scope) -> StatedRules:
     if is_rdf(path):
         records = Records(path)
         found = list(rules_in(records).values())
         if not found and not records.of_class(SM + "RuleSet"):
             raise SparqlmineError(f"{path} describes no rules. Give a file from `sparqlmine mine`.")
-        return found
+        return StatedRules(found)
     with open_text(path) as text:
         lines = list(text)
+    if is_amie(lines):
+        return _foreign(amie_rules(lines), names, scope, path)
+    if is_anyburl(lines):
+        return _foreign(anyburl_rules(lines, names, str(path)), names, scope, path)
     if lines and "rule" in [cell.strip(' "\r\n').lower() for cell in lines[0].split("\t")]:
         standard = replace(names, prefixes={**names.prefixes, **PREFIXES})
-        return list(_table(path, lines, standard, scope))
+        return StatedRules(_table(path, lines, standard, scope))
     found = list(rules_of_lines(lines, names, scope, str(path)))
     if not found:
         raise SparqlmineError(f"{path} holds no rules. Write one on each line.")
+    return StatedRules(found)
+
+
+def _foreign(rules: Iterable[Foreign], names: Names, scope: Scope, path: Path) -> StatedRules:
+    found = StatedRules()
+    for number, text, cells in rules:
+        with suppress(RuleShapeError):
+            if text is not None:
+                found.append(_stated(text, cells, names, scope, f"{path}, line {number}"))
+                continue
+        found.skipped += 1
     return found
 
 
@@ -114,4 +149,4 @@ def _stated(
     try:
         return StatedRule(parse_rule(text, names, scope, as_written=bool(figures)), figures)
     except SparqlmineError as error:
-        raise SparqlmineError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None

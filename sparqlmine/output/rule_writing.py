@@ -23,7 +23,7 @@ from sparqlmine.rules.rule import MeasuredRule, Rule
 from sparqlmine.rules.sparql import Measure, count_query, predictions_query
 from sparqlmine.rules.syntax import rule_text
 
-RULE_FORMATS = ("tsv", "ttl")
+RULE_FORMATS = ("tsv", "ttl", "anyburl")
 
 
 def figures(measured: MeasuredRule) -> dict[str, str]:
@@ -47,7 +47,7 @@ def property_of(column: str) -> str:
     return first + "".join(word.capitalize() for word in others)
 
 
-def rules_as_tsv(rules: Sequence[MeasuredRule], wording: Wording) -> Iterator[str]:
+def rules_as_tsv(rules: Sequence[MeasuredRule], wording: Wording, cut: str) -> Iterator[str]:
     """Only the standard prefixes are used, since a table cannot declare others."""
     shown = Names(wording.names.base).shortener()
     extra: dict[str, Callable[[MeasuredRule], str]] = {}
@@ -55,6 +55,8 @@ def rules_as_tsv(rules: Sequence[MeasuredRule], wording: Wording) -> Iterator[st
         extra["entailed"] = lambda measured: "true" if measured.entailed else ""
     if wording.labels:
         extra["label"] = lambda measured: wording.labelled_rule(measured.rule)
+    if cut:
+        extra["steps"] = lambda measured: cut
     columns = figures(rules[0] if rules else MeasuredRule(Rule.empty(""), 0, 0, 0, ""))
     yield "\t".join(["rule", *columns, *extra]) + "\n"
     for measured in rules:
@@ -75,10 +77,15 @@ class RuleDescriber:
         """The same rule with other counts has another name, so that files can be merged."""
         return minted("rule", rule_text(measured.rule, str), *figures(measured).values())
 
-    def document(self, rules: Sequence[MeasuredRule], wording: Wording) -> Iterator[str]:
+    def document(self, rules: Sequence[MeasuredRule], wording: Wording, cut: str) -> Iterator[str]:
+        """`cut` says how far a search got, if it was cut short."""
         prefixes = Prefixes(PREFIXES, (m.rule.head.predicate for m in rules))
         yield prefixes.header("Each rule has its counts, and the queries that reproduce them.")
-        own = [("a", "sm:RuleSet"), ("sm:formatVersion", str(FORMAT_VERSION))]
+        own = [
+            ("a", "sm:RuleSet"),
+            ("sm:formatVersion", str(FORMAT_VERSION)),
+            ("sm:steps", cut and string(cut)),
+        ]
         yield block(minted("rules", *map(self.name, rules)), own)
         yield from (self.describe(measured, prefixes, wording) for measured in rules)
 

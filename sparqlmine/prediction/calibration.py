@@ -28,7 +28,7 @@ from sparqlmine.prediction.folds import FOLDS, NO_FOLD, Folds
 from sparqlmine.prediction.kinds import Kinds
 from sparqlmine.prediction.learner import Odds
 from sparqlmine.prediction.matching import IndexMatcher
-from sparqlmine.prediction.scores import LEAST_EXAMPLES, Scores
+from sparqlmine.prediction.scores import ENOUGH_EXAMPLES, LEAST_EXAMPLES, Scores
 from sparqlmine.prediction.shortlist import Shortlist, least_promise
 from sparqlmine.rules.rule import MeasuredRule, Y
 
@@ -36,7 +36,6 @@ RuleFinder = Callable[[Engine, Sequence[str]], dict[str, list[MeasuredRule]]]
 """Gives each head's rules with their counts on the engine's graph."""
 
 
-_ENOUGH_EXAMPLES = 8_000
 _MOST_HIDDEN = 30_000
 _ROWS_AT_A_TIME = 20_000
 _MOST_ROWS = 400_000
@@ -99,7 +98,7 @@ class CalibratedScorer:
         """Hide one fold after another and fit the models. False if there is too little to go by."""
         closed: list[_Examples] = []
         choices: list[_Examples] = []
-        while self._rounds < FOLDS and self.examples < _ENOUGH_EXAMPLES:
+        while self._rounds < FOLDS and self.examples < ENOUGH_EXAMPLES:
             for head, lessons in self._hide(self._rounds, jobs).items():
                 closed.append(lessons.closed)
                 choices.append(lessons.choice)

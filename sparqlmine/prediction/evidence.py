@@ -105,7 +105,9 @@ class Evidence:
                 for a in rule.body
                 if a.predicate != self._link_predicate and is_variable(a.object)
             ]
-            if not facts:
+            if rule.constant:  # like a link, it holds no path from x to y
+                kind = "link"
+            elif not facts:
                 kind = "link" if rule.body[0].subject == X else "link_back"
             elif not rule.extra_variables:
                 kind = "direct"

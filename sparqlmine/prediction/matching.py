@@ -85,7 +85,9 @@ class IndexMatcher:
     def _proposed(self, rule: Rule) -> Ints:
         head = rule.head.predicate
         if self._only_links:  # then the head plays no part, and many heads share a body
-            pairs = self._open_links(Rule(Rule.empty("").head, rule.body, rule.unequal))
+            pairs = self._open_links(
+                Rule(rule.head._replace(predicate=""), rule.body, rule.unequal)
+            )
         else:
             pairs = self._body_pairs(rule)
             pairs = pairs[~contains(self._edges.facts[head], pairs)]
@@ -102,7 +104,11 @@ class IndexMatcher:
         if (found := self._engine.link_paths.pairs(rule)) is not None:
             return np.sort(pack(*found))
         joiner = self._engine.joiner
-        start = min((X, Y), key=lambda variable: len(joiner.starts(rule, variable)))
+        if rule.constant and self._engine.index.id_of(rule.constant) < 0:
+            return np.zeros(0, np.int64)
+        start = min(
+            sorted(rule.head.variables), key=lambda variable: len(joiner.starts(rule, variable))
+        )
         return np.sort(pack(*joiner.pairs(rule, start, joiner.starts(rule, start))))
 
 
@@ -153,7 +159,10 @@ class SparqlMatcher:
             return self._view.database.select_costly(text)
 
         with counting(f"the conclusions of `{rule_text(rule, Names().short)}`"):
-            parts = self._engine.split(ask, next(a for a in rule.body if X in a.variables), X)
+            start = min(rule.head.variables)
+            parts = self._engine.split(
+                ask, next(a for a in rule.body if start in a.variables), start
+            )
             return [row for part in parts for row in part]
 
     def _numbered(self, rows: list[tuple[str, ...]], width: int) -> Ints:

@@ -1,5 +1,6 @@
 """Puts rules and a scorer together, and runs them head by head."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,13 +11,16 @@ from sparqlmine.counting.protocol import Engine, aimed, measured
 from sparqlmine.counting.sparql_engine import SparqlEngine
 from sparqlmine.errors import UsageError
 from sparqlmine.mining import languages, thresholds
+from sparqlmine.mining.budget import Budget, Reach
+from sparqlmine.mining.languages import Language
+from sparqlmine.mining.richer import Longer, OnlyTyped, richer_languages
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.workers import Workers
 from sparqlmine.parallel import run_tasks
 from sparqlmine.prediction.companions import find_doubles
 from sparqlmine.prediction.conclusions import Conclusions
 from sparqlmine.prediction.matching import Matcher, matcher_for
-from sparqlmine.prediction.scores import FORMULAS, LEAST_EXAMPLES, Scores
+from sparqlmine.prediction.scores import FORMULAS, LEAST_EXAMPLES, Scores, expected_rounds
 from sparqlmine.rules.rule import MeasuredRule, Rule, best_first
 
 if TYPE_CHECKING:
@@ -42,6 +46,7 @@ class Method:
     given: tuple[Rule, ...] | None = None
     """Rules to apply in place of those that the search would find."""
     with_rule_evidence: bool = True
+    budget: Budget | None = None
 
     @classmethod
     def usual(
@@ -51,6 +56,9 @@ class Method:
         heads: tuple[str, ...],
         limits: dict[str, float],
         seed: int,
+        *,
+        constants: bool = False,
+        types: bool = False,
     ) -> "Method":
         """The scorer with the rules that suit it. `limits` replaces some of their thresholds."""
         if scorer not in ("calibrated", "noisy-or", "max"):
@@ -63,6 +71,20 @@ class Method:
             (False, False): (languages.closed_rules, thresholds.AMIE),
         }[scorer == "calibrated", on_links]
         search = Search(language, defaults.replacing(**limits), heads)
+        atoms = search.thresholds.max_atoms
+        if not on_links:
+            search = replace(
+                search, richer=richer_languages(constants=constants, types=types, max_atoms=atoms)
+            )
+        elif constants or types:
+            raise UsageError(
+                "--constants and --types are not for links. Drop them, or use predict."
+            )
+        elif atoms > 3:
+            longer: Language = Longer(languages.link_rules, languages.link_rules)
+            search = replace(
+                search, richer=(longer if scorer == "calibrated" else OnlyTyped(longer),)
+            )
         if scorer == "calibrated" and on_links:
             # This rule is there to widen the field, so it needs no confidence of its own.
             lenient = defaults.replacing(**{"min_pca": 0.0, **limits})
@@ -101,6 +123,7 @@ class Outcome(Generic[Kept]):
     note: str
     rules: list[MeasuredRule]
     terms: list[str]
+    reach: Reach | None
     kept: list[Kept]
 
 
@@ -118,7 +141,14 @@ def apply_method(
     if method.scorer == "calibrated":
         doubles = find_doubles(engine, method.search.mirrors)
         method = replace(method, search=replace(method.search, doubles=doubles))
-    heads = method.heads(engine)
+    heads, reach, mined = method.heads(engine), None, None
+    if method.budget and method.given is None:
+        budget = method.budget
+        if budget.seconds and method.scorer == "calibrated":  # which mines again in every round
+            facts = sum(engine.relations[head].facts for head in heads)
+            budget = replace(budget, seconds=budget.seconds / (2 + expected_rounds(facts)))
+        search, mined, reach = method.search.within(budget, engine, workers.jobs)
+        method = replace(method, search=search, budget=None)
     learned = (
         _learned(method, heads, engine, indexed, workers) if method.scorer == "calibrated" else None
     )
@@ -129,7 +159,12 @@ def apply_method(
         method = replace(method, search=replace(method.search, also=None))
     matcher = matcher_for(learned.engine if learned else engine, on_open_links=method.on_links)
     conclude = learned.conclude if learned else partial(Conclusions.of, matcher=matcher)
-    scorer, by_head = learned or FORMULAS[name], method.rules_by_head(engine, heads, workers)
+    scorer, by_head = learned or FORMULAS[name], defaultdict[str, list[MeasuredRule]](list)
+    if mined is None or name == "bound":
+        by_head.update(method.rules_by_head(engine, heads, workers))
+    else:
+        for one in mined:
+            by_head[one.rule.head.predicate].append(one)
 
     def work(head: str) -> list[Kept]:
         conclusions = conclude(head, by_head[head])
@@ -137,7 +172,7 @@ def apply_method(
 
     done = run_tasks(work, heads, workers.jobs, "Applying rules")
     rules = best_first(chain.from_iterable(by_head.values()))
-    return Outcome(name, note, rules, matcher.terms, [one for kept in done for one in kept])
+    return Outcome(name, note, rules, matcher.terms, reach, [one for kept in done for one in kept])
 
 
 def _learned(

@@ -55,6 +55,8 @@ class OpenLinks:
 
     def parts(self, rule: Rule) -> tuple[Flags | None, Rule]:
         """The cells that the rule's classes and link back allow, if any; and its other atoms."""
+        if rule.constant:
+            return None, rule
         cells, others = None, []
         for atom in rule.body:
             is_class = atom.predicate == self._engine.scope.type_predicate and not is_variable(
@@ -71,5 +73,5 @@ class OpenLinks:
         return rows if cells is None else rows[cells[self.cell[rows]]]
 
     def _find_rows(self, rule: Rule) -> Ints:
-        pairs = self._matcher.on_open_links(rule.extended(self.link))
+        pairs = self._matcher.on_open_links(rule if rule.constant else rule.extended(self.link))
         return np.searchsorted(self.pairs, pairs).astype(np.int32)

@@ -117,7 +117,14 @@ class HeadProposals:
 class Proposals:
     """All relations' proposals: best first, then by subject, relation and object."""
 
-    def __init__(self, heads: list[HeadProposals], terms: list[str], *, on_links: bool) -> None:
+    def __init__(
+        self,
+        heads: list[HeadProposals],
+        terms: list[str],
+        *,
+        on_links: bool,
+        by_object: bool = False,
+    ) -> None:
         self._heads, self._terms = sorted(heads, key=lambda head: head.relation), terms
         self.left_out = sum((head.left_out for head in heads), Counter[str]())
         sizes = [len(head.pairs) for head in self._heads]
@@ -132,7 +139,7 @@ class Proposals:
 
         order = np.lexsort((value, head, subject, -confidence))
         self._head, self._row = head[order], place_in_run(head)[order]
-        rivals = pack(subject, value if on_links else head)[order]
+        rivals = pack(value if by_object else subject, value if on_links else head)[order]
         by_rivals = np.argsort(rivals, kind="stable")
         self._rank = np.empty(len(order), np.int32)
         self._rank[by_rivals] = place_in_run(rivals[by_rivals]) + 1

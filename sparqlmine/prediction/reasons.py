@@ -30,7 +30,7 @@ def strongest_reasons(
         {
             atom
             for atom in rule.body
-            if atom.predicate != link_predicate and is_variable(atom.object)
+            if atom.predicate != link_predicate and (rule.constant or is_variable(atom.object))
         }
         for rule in rules
     ]

@@ -5,9 +5,19 @@ from typing import NamedTuple
 
 from sparqlmine.arrays import Flags, Floats, Ints
 from sparqlmine.prediction.conclusions import Conclusions, best_rule, cautious_bound, noisy_or
+from sparqlmine.prediction.folds import FOLDS
 
 LEAST_EXAMPLES = 200
 """The calibrated scorer needs this many hidden facts that the rules find again."""
+
+
+ENOUGH_EXAMPLES = 8_000
+"""It hides no more folds once it has this many."""
+
+
+def expected_rounds(facts: int) -> int:
+    """A fold is a tenth of the facts, and rules find about half of it again."""
+    return min(FOLDS, 20 * ENOUGH_EXAMPLES // max(facts, 1) + 1)
 
 
 class Scores(NamedTuple):

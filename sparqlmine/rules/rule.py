@@ -37,7 +37,7 @@ class Rule(NamedTuple):
     head: Atom
     body: tuple[Atom, ...] = ()
     unequal: tuple[tuple[str, str], ...] = ()
-    """Pairs of variables that must stand for different entities."""
+    """Pairs that must stand for different entities: a variable, and another or a constant."""
 
     @classmethod
     def canonical(
@@ -47,13 +47,14 @@ class Rule(NamedTuple):
         atoms, pairs = set(body), list(unequal)
 
         def renamed(order: tuple[str, ...]) -> "Rule":
-            name = dict(
-                zip((head.subject, head.object, *order), (X, Y, *EXTRA_VARIABLES), strict=False)
+            pairs_of_names = zip(
+                (head.subject, head.object, *order), (X, Y, *EXTRA_VARIABLES), strict=False
             )
+            name = {old: new for old, new in pairs_of_names if is_variable(old)}
             return cls(
                 head.substitute(name),
                 tuple(sorted((atom.substitute(name) for atom in atoms), key=_reading_order)),
-                tuple(sorted({_in_order(name[a], name[b]) for a, b in pairs})),
+                tuple(sorted({_in_order(name.get(a, a), name.get(b, b)) for a, b in pairs})),
             )
 
         return min(map(renamed, _connected_orders(head, atoms)))
@@ -72,9 +73,28 @@ class Rule(NamedTuple):
         dropped = set(atoms)
         return Rule(self.head, tuple(a for a in self.body if a not in dropped), self.unequal)
 
+    def guarded(self) -> "Rule":
+        """With what keeps a fact about the head's constant from proving itself; or the same."""
+        head, pairs = self.head, []
+        for atom in self.body if len(head.variables) == 1 else ():
+            differing = [(a, b) for a, b in zip(atom[::2], head[::2], strict=True) if a != b]
+            if (
+                atom.predicate == head.predicate
+                and differing
+                and all(a in EXTRA_VARIABLES for a, _ in differing)
+            ):
+                pairs.append(_in_order(*differing[-1]))
+        return self._replace(unequal=tuple(sorted({*self.unequal, *pairs}))) if pairs else self
+
     def with_distinct_variables(self) -> "Rule":
-        pairs = combinations((X, Y, *self.extra_variables), 2)
-        return Rule.canonical(self.head, self.body, pairs)
+        pairs = combinations((*self.head.variables, *self.extra_variables), 2)
+        return Rule.canonical(self.head, self.body, (*self.unequal, *pairs))
+
+    @property
+    def constant(self) -> str | None:
+        """The head's, if it has one."""
+        subject, _, value = self.head
+        return subject if subject != X else value if value != Y else None
 
     @property
     def extra_variables(self) -> tuple[str, ...]:
@@ -84,7 +104,11 @@ class Rule(NamedTuple):
 
 
 def _in_order(first: str, second: str) -> tuple[str, str]:
-    return (first, second) if _PLACE[first] < _PLACE[second] else (second, first)
+    return (
+        (first, second)
+        if _PLACE.get(first, len(_PLACE)) < _PLACE.get(second, len(_PLACE))
+        else (second, first)
+    )
 
 
 @lru_cache(1 << 16)

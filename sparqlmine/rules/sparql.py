@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from sparqlmine.graph.patterns import Dialect
+from sparqlmine.graph.patterns import Dialect, term
 from sparqlmine.rules.rule import Atom, Rule, X, Y
 from sparqlmine.templates import query
 
@@ -65,7 +65,7 @@ def predictions_query(
     return query(
         "predictions",
         variables=" ".join((X, Y, *rule.extra_variables)),
-        body=f"{within} {body_pattern(rule, dialect, X)}".lstrip(),
+        body=f"{within} {body_pattern(rule, dialect, min(rule.head.variables))}".lstrip(),
         new=new if loops else f"{new}\n  FILTER({X} != {Y})",
     )
 
@@ -86,13 +86,15 @@ def body_pattern(rule: Rule, dialect: Dialect, start: str) -> str:
         waiting.remove(atom)
         reached |= atom.variables
         lines.append(dialect.atom(*atom))
-    lines += [f"FILTER({a} != {b})" for a, b in rule.unequal]
-    lines.append(dialect.guard(X, Y, *rule.extra_variables))
+    lines += [f"FILTER({a} != {term(b)})" for a, b in rule.unequal]
+    lines.append(dialect.guard(*sorted(rule.head.variables), *rule.extra_variables))
+    if rule.constant:
+        lines.append(f"BIND({term(rule.constant)} AS {X if Y in rule.head.variables else Y})")
     return "\n    ".join(lines)
 
 
 def _has_value(head: Atom, functional: str, dialect: Dialect, within: str) -> str:
-    atom = head.substitute({Y if functional == X else X: "?_value"})
+    atom = head._replace(**{"object" if functional == X else "subject": "?_value"})
     pattern = f"{dialect.atom(*atom)} {dialect.guard('?_value')}".rstrip()
     if dialect.for_oxigraph:
         return query("has_value_first", variable=functional, pattern=f"{within} {pattern}".lstrip())

@@ -15,13 +15,19 @@ _TOKEN = re.compile(r"<[^<>]*>(?!\S)|\S+")
 _VARIABLE = re.compile(r"\?\w+")
 
 
+class RuleShapeError(SparqlmineError):
+    """The text is a rule, but not one that can be counted."""
+
+
 def atom_text(atom: Atom, show: Callable[[str], str]) -> str:
     return " ".join(term if is_variable(term) else show(term) for term in atom)
 
 
 def body_text(rule: Rule, show: Callable[[str], str]) -> str:
     parts = [atom_text(atom, show) for atom in rule.body]
-    return " & ".join(parts + [f"{a} != {b}" for a, b in rule.unequal])
+    return " & ".join(
+        parts + [f"{a} != {b if is_variable(b) else show(b)}" for a, b in rule.unequal]
+    )
 
 
 def rule_text(rule: Rule, show: Callable[[str], str]) -> str:
@@ -34,10 +40,7 @@ def parse_atom(text: str, names: Names) -> Atom:
 
 
 def parse_rule(text: str, names: Names, scope: Scope, *, as_written: bool = False) -> Rule:
-    """A rule of more than two body atoms, links and types aside, gets distinct variables.
-
-    Without them the head fact could prove itself. `as_written` is for rules that have counts.
-    """
+    """`as_written` is for rules that have counts, and so must not gain inequalities."""
     tokens = _TOKEN.findall(text)
     if tokens[-1:] == ["."]:
         tokens.pop()
@@ -50,13 +53,21 @@ def parse_rule(text: str, names: Names, scope: Scope, *, as_written: bool = Fals
     if len(parts) - len(tests) > MAX_BODY_ATOMS:
         raise SparqlmineError(f"a rule may have {MAX_BODY_ATOMS} body atoms at most. Shorten it.")
     body = [_atom(part, names, scope) for part in parts if not _is_test(part)]
-    unequal = [(a, b) for a, _, b in tests]
+    unequal = [(_term(a, names), _term(b, names)) for a, _, b in tests]
     _check(head, body, unequal)
     rule = Rule.canonical(head, body, unequal)
+    return rule if as_written else safeguarded(rule, scope)
+
+
+def safeguarded(rule: Rule, scope: Scope) -> Rule:
+    """With the inequalities that keep the head's fact from proving itself."""
     context = (scope.link_predicate, scope.type_predicate)
-    if not as_written and sum(atom.predicate not in context for atom in body) > 2:
-        return rule.with_distinct_variables()
-    return rule
+    is_long = sum(atom.predicate not in context for atom in rule.body) > 2
+    return (rule.with_distinct_variables() if is_long else rule).guarded()
+
+
+def _term(token: str, names: Names) -> str:
+    return token if is_variable(token) else names.iri(token)
 
 
 def _in_threes(tokens: list[str]) -> list[list[str]]:
@@ -87,35 +98,44 @@ def _atom(tokens: list[str], names: Names, scope: Scope) -> Atom:
     for token in tokens:
         if is_variable(token) and not _VARIABLE.fullmatch(token):
             raise SparqlmineError(f"{token} is not a variable. Use ? and then letters or digits.")
-    subject, value = (t if is_variable(t) else names.iri(t) for t in (tokens[0], tokens[2]))
+    subject, value = (_term(t, names) for t in (tokens[0], tokens[2]))
     return Atom(subject, scope.type_predicate if tokens[1] == "a" else names.iri(tokens[1]), value)
 
 
 def _check(head: Atom, body: list[Atom], unequal: list[tuple[str, str]]) -> None:
-    if len(head.variables) != 2:
-        raise SparqlmineError("the head needs two different variables, as in ?x dbo:child ?y.")
+    if head.subject == head.object or not head.variables:
+        raise RuleShapeError("the head needs two different variables, or one and a constant.")
     if any(atom.subject == atom.object or not atom.variables for atom in body):
-        raise SparqlmineError(
+        raise RuleShapeError(
             "each atom needs a variable, and two different ends. Remove the other."
         )
     if head in body or len(set(body)) < len(body):
-        raise SparqlmineError("an atom occurs twice. Remove one of them.")
+        raise RuleShapeError("an atom occurs twice. Remove one of them.")
     uses = Counter(variable for atom in (head, *body) for variable in atom.variables)
     if len(uses) > 2 + len(EXTRA_VARIABLES):
-        raise SparqlmineError(f"a rule may have {2 + len(EXTRA_VARIABLES)} variables at most.")
+        raise RuleShapeError(f"a rule may have {2 + len(EXTRA_VARIABLES)} variables at most.")
     for a, b in unequal:
-        if a == b or a not in uses or b not in uses:
-            raise SparqlmineError(f"{a} != {b} must compare two different variables of the rule.")
+        if (
+            a == b
+            or not {t for t in (a, b) if is_variable(t)} <= uses.keys()
+            or not uses.keys() & {a, b}
+        ):
+            raise RuleShapeError(
+                f"{a} != {b} must compare a variable of the rule with another, or with a constant."
+            )
     for variable, count in uses.items():
-        if count == 1 and not any(variable in pair for pair in unequal):
-            raise SparqlmineError(
+        is_free = len(head.variables) == 1 and variable not in head.variables
+        if count == 1 and not is_free and not any(variable in pair for pair in unequal):
+            raise RuleShapeError(
                 f"{variable} occurs only once, so the rule is not closed. Use it in another atom."
             )
-    reached = {head.subject}
+    reached = {start := head.subject if is_variable(head.subject) else head.object}
     for _ in body:
         reached |= {v for atom in body if atom.variables & reached for v in atom.variables}
+    if not body:
+        raise RuleShapeError(f"the body has no atom. {_EXAMPLE}")
     if reached != set(uses):
-        raise SparqlmineError(
-            f"the body does not join {head.subject} to {min(set(uses) - reached)}. "
+        raise RuleShapeError(
+            f"the body does not join {start} to {min(set(uses) - reached)}. "
             "Add an atom between them."
         )

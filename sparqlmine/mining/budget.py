@@ -1,0 +1,52 @@
+"""Bounds a search by time, or by the number of steps that an earlier search got through."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from sparqlmine.errors import UsageError
+from sparqlmine.parallel import run_tasks
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Reach(NamedTuple):
+    """How far a search got."""
+
+    steps: int
+    total: int
+
+    @property
+    def notes(self) -> list[str]:
+        steps, total = self
+        cut = f"The search stopped after {steps:,} of {total:,} steps. --steps {steps} repeats it."
+        return [cut] if steps < total else []
+
+
+@dataclass(frozen=True)
+class Budget:
+    seconds: float | None = None
+    steps: int | None = None
+    spent: threading.Event = field(default_factory=threading.Event, compare=False, repr=False)
+    """Tells the steps that are still running that nobody waits for them."""
+
+    def __post_init__(self) -> None:
+        if self.seconds is not None and not 0 < self.seconds < 1e8:
+            raise UsageError(f"--time-limit is {self.seconds}. Give a number of seconds above 0.")
+        if self.steps is not None and self.steps < 0:
+            raise UsageError(f"--steps is {self.steps}. Give 0 or more.")
+
+    def __bool__(self) -> bool:
+        return self.seconds is not None or self.steps is not None
+
+    def run(
+        self, work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, description: str
+    ) -> tuple[list[Result], Reach]:
+        """The results of the first steps, up to one that was not done in time."""
+        try:
+            results = run_tasks(work, tasks[: self.steps], jobs, description, self.seconds)
+        finally:
+            self.spent.set()
+        return results, Reach(len(results), len(tasks))
