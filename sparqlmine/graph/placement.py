@@ -16,8 +16,8 @@ from sparqlmine.templates import query
 if TYPE_CHECKING:
     from sparqlmine.graph.database import Database
 
-BYTES_PER_TRIPLE = 250
-"""The index engine's peak memory, IRIs included, with room to spare."""
+BYTES_PER_TRIPLE = 300
+"""The peak memory of the dearest job, IRIs included."""
 
 
 _SAMPLE_BYTES = 1 << 24

@@ -22,6 +22,7 @@ WRITTEN_RULES = [
     "?x ex:q ?y & ?y ex:p ex:absent => ?x ex:p ?y",
     "?x ex:absent ?z & ?z ex:q ?y => ?x ex:p ?y",
     "?x dbo:wikiPageWikiLink ?y & ?w ex:p ?y & ?w != ?x => ?x ex:p ?y",
+    "?x ex:q ?z & ?z ex:r ?y & ?y dbo:wikiPageWikiLink ?x & ?x a ex:A => ?x ex:p ?y",
     "?y ex:p ?z & ?z dbo:wikiPageWikiLink ?x & ?z a ex:B => ?x ex:p ?y",
 ]
 

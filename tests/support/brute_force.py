@@ -31,19 +31,26 @@ class BruteForce:
                 frozenset(e for e, p, c in self.triples if (p, c) == (TYPE, name)), name
             )
         self.classes = list(members.values())
-        self._pairs = {}
+        self._pairs, self._of = {}, {}
+        for s, p, o in self.triples:
+            self._of.setdefault(p, []).append((s, o))
 
     def pairs(self, body, unequal=()):
         key = frozenset(body), tuple(unequal)
         if key not in self._pairs:
-            variables = sorted({t for atom in body for t in atom if t[0] == "?"} | {"?x", "?y"})
-            found = set()
-            for values in product(self.entities, repeat=len(variables)):
-                v = dict(zip(variables, values, strict=True))
-                holds = all((v.get(s, s), p, v.get(o, o)) in self.triples for s, p, o in body)
-                if holds and all(v[a] != v[b] for a, b in unequal):
-                    found.add((v["?x"], v["?y"]))
-            self._pairs[key] = found
+            bindings = [{}]
+            for s, p, o in body:
+                bindings = [
+                    v | {s: a, o: b}
+                    for v in bindings
+                    for a, b in self._of.get(p, ())
+                    if all(v.get(t, e if t[0] == "?" else t) == e for t, e in ((s, a), (o, b)))
+                ]
+            self._pairs[key] = {
+                (v.get("?x"), v.get("?y"))
+                for v in bindings
+                if all(v[a] != v.get(b, b) for a, b in unequal)
+            }
         return self._pairs[key]
 
     def counts(self, head, body, unequal=()):
@@ -76,6 +83,44 @@ class BruteForce:
                     found[head, frozenset(context + body)] = counts
         return found
 
+    def constant_rules(self, min_support, min_pca):
+        """{(head atom, body, inequalities): counts} for the rules that conclude a constant."""
+        found = {}
+        for (s, h, o), side in product(self.facts, (0, 1)):
+            v, constant = ("?x", o) if side == 0 else ("?y", s)
+            head = (v, h, constant) if side == 0 else (constant, h, v)
+            bodies = [(atom,) for end in [*self.entities, "?z"] for atom in self._steps(v, end)]
+            bodies += product(self._steps(v, "?z"), product(["?z"], self.relations, self.entities))
+            known = {pair[side] for pair in self._of[h] if pair[1 - side] == constant}
+            has_value = {pair[side] for pair in self._of[h]}
+            for body in set(bodies) - {(head,)}:
+                swaps = [(constant, ("?z", constant)), (v, (v, "?z"))]
+                unequal = tuple(
+                    sorted(pair for old, pair in swaps if self._with_z(head, old) in body)
+                )
+                holds = {pair[side] for pair in self.pairs(body, unequal)}
+                counts = len(holds & known), len(holds & has_value), len(holds)
+                if counts[0] >= min_support and Fraction(*counts[:2]) >= min_pca:
+                    found[head, frozenset(body), unequal] = counts
+        return found
+
+    def chain_rules(self, min_support, min_pca):
+        unequal = tuple(combinations(("?x", "?y", "?z", "?w"), 2))
+        bodies = product(self._steps("?x", "?z"), self._steps("?z", "?w"), self._steps("?w", "?y"))
+        counted = (
+            ((h, body), self.counts(h, body, unequal)) for body in bodies for h in self.relations
+        )
+        return {key: n for key, n in counted if n[0] >= min_support and Fraction(*n[:2]) >= min_pca}
+
+    @staticmethod
+    def _with_z(head, old):
+        return tuple(
+            "?z" if term == old and place != 1 else term for place, term in enumerate(head)
+        )
+
+    def _steps(self, a, b):
+        return [(s, r, o) for r in self.relations for s, o in ((a, b), (b, a))]
+
     def noisy_or(self, rules, *, on_links):
         """{fact: score} for the rules that `rules()` gave."""
         chances = {}
@@ -90,8 +135,7 @@ class BruteForce:
         return {fact: 1 - prod(1 - c for c in own) for fact, own in chances.items()}
 
     def _bodies(self, head, with_empty):
-        def steps(a, b):
-            return [(s, r, o) for r in self.relations for s, o in ((a, b), (b, a))]
+        steps = self._steps
 
         empty = [()] if with_empty else []
         closing = [atom for atom in steps("?x", "?y") if atom != ("?x", head, "?y")]

@@ -1,0 +1,38 @@
+import re
+import threading
+
+import pytest
+
+import sparqlmine
+from sparqlmine.mining import richer
+from tests.support.graphs import hide, store_of, towns
+
+STORE = store_of(hide(towns(400), ["nationality"])[0])
+OPTIONS = {"constants": True, "min_support": 3, "engine": "index"}
+
+
+def test_a_time_limit_keeps_what_was_done_and_says_how_to_repeat_it(monkeypatch):
+    sparqlmine.mine(STORE, **OPTIONS)  # so that the kernels are loaded
+    never = threading.Event()
+    with monkeypatch.context() as patched:
+        patched.setattr(richer, "constant_path_rules", lambda *arguments: never.wait() and {})
+        cut = sparqlmine.mine(STORE, time_limit=2, **OPTIONS)
+    never.set()
+    steps = int(re.search(r"--steps (\d+)", cut.summary.notes[0])[1])
+    again = sparqlmine.mine(STORE, steps=steps, **OPTIONS)
+    assert "".join(cut.serialize()) == "".join(again.serialize())
+    assert f"\t{steps} of 9\n" in "".join(cut.serialize())
+    assert (
+        set(sparqlmine.mine(STORE, min_support=3))
+        < set(cut)
+        < set(sparqlmine.mine(STORE, **OPTIONS))
+    )
+
+
+@pytest.mark.parametrize("scorer", ["calibrated", "max"])
+def test_a_budget_that_suffices_changes_nothing(scorer):
+    def text(**budget):
+        return "".join(sparqlmine.predict(STORE, scorer=scorer, **OPTIONS, **budget).serialize())
+
+    assert text(time_limit=1e6) == text()
+    assert '"steps=3"' in text(steps=3)

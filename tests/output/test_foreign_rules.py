@@ -1,0 +1,49 @@
+"""The files of AMIE and AnyBURL."""
+
+import pytest
+
+import sparqlmine
+from tests.support.commands import run
+
+FACTS = "ann\tspouse(s)\tbob\nbob\tchild\tcy\nann\tchild\tcy\neve\tspouse(s)\tbob\nann\tborn\tParis,_Texas\neve\tborn\tParis,_Texas\n"
+AMIE = """Loading files...
+Using HeadCoverage as pruning metric with minimum threshold 0.01
+Rule\tHead Coverage\tStandard Confidence\tPca Confidence\tSupport\tBody Size\tPca Body Size\tFunctional Variable
+?f  child  ?b  ?a  spouse(s)  ?f   => ?a  child  ?b\t0,500000\t-1,000000\t1,000000\t1\t-1\t1\t-1
+?a  born  Paris,_Texas   => ?a  child  cy\t0,5\t0,5\t1,0\t1\t2\t1\t-1
+?a  born  Paris,_Texas  bob  child  ?b   => ?a  child  ?b\t0,5\t0,5\t1,0\t1\t2\t1\t-1
+Mining done in 0,01 s
+3 rules mined.
+"""
+ANYBURL = """2\t1\t0.5\tchild(X,Y) <= spouse(s)(X,A), child(A,Y)
+2\t1\t0.5\tchild(X,cy) <= born(X,Paris,_Texas)
+1\t1\t1.0\tborn(X,Paris,_Texas) <= child(X,A), child(B,A), spouse(s)(C,B)
+3\t2\t0.6\tchild(X,cy) <=
+"""
+
+
+@pytest.fixture
+def facts(tmp_path):
+    (path := tmp_path / "facts.tsv").write_text(FACTS)
+    return path
+
+
+@pytest.mark.parametrize(("text", "count"), [(AMIE, 2), (ANYBURL, 3)], ids=["amie", "anyburl"])
+def test_their_rules_are_verified_applied_and_exported(facts, text, count):
+    (rules := facts.with_name("rules.txt")).write_text(text)
+    checked = sparqlmine.verify(rules, facts)
+    assert (len(checked.rules), checked.differences, checked.unstated) == (count, [], 0)
+    assert "1 of the rules were skipped" in checked.rules.summary.notes[0]
+    found = sparqlmine.predict(facts, rules=rules, scorer="max")
+    assert [one.sentence for one in found.explanations()] == ["eve → child → cy"]
+    assert sparqlmine.export(rules, facts.with_name("rules.rq")).count == count
+    rules.write_text(text.replace("1\t2\t1", "2\t2\t1").replace("2\t1\t0.5", "2\t2\t1"))
+    assert sparqlmine.verify(rules, facts).differences
+
+
+def test_chains_are_written_as_anyburl_writes_them(facts):
+    (rules := facts.with_name("rules.txt")).write_text(ANYBURL)
+    sparqlmine.export(rules, written := facts.with_name("rules.anyburl"))
+    assert written.read_text().splitlines() == ANYBURL.splitlines()[:3]
+    run("mine", facts, "--min-head-size", 1, "--constants", "-o", written)
+    assert set(ANYBURL.splitlines()[:2]) <= set(written.read_text().splitlines())
