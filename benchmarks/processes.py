@@ -5,8 +5,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
 from typing import NamedTuple
 
 SPARQLMINE = [sys.executable, "-m", "sparqlmine"]
@@ -20,19 +23,30 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
 
 
-def once(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Cost:
-    with tempfile.TemporaryFile() as log:
+def once(
+    command: Sequence[object],
+    environment: Mapping[str, str] | None = None,
+    *,
+    output: Path | None = None,
+    cap: float | None = None,
+) -> Cost:
+    """`output` takes standard output. After `cap` seconds the process is killed."""
+    with tempfile.TemporaryFile() as log, output.open("wb") if output else nullcontext(log) as out:
         start = time.perf_counter()
         process = subprocess.Popen(
             list(map(str, command)),
-            stdout=log,
+            stdout=out,
             stderr=log,
             env={**os.environ, **(environment or {})},
         )
+        timer = threading.Timer(cap or threading.TIMEOUT_MAX, process.kill)
+        timer.daemon = True
+        timer.start()
         _, status, usage = os.wait4(process.pid, 0)
+        timer.cancel()
         seconds = time.perf_counter() - start
         process.returncode = status
-        if status:
+        if status and not (cap and seconds >= cap):
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read().decode()[-2000:]}")
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))

@@ -14,7 +14,9 @@ WITH_SPARQL = SETS[:3]
 
 def facts_of(folder: Path) -> Path:
     return next(
-        path for name in ("train.tsv.gz", "facts.nt.gz") if (path := folder / name).exists()
+        path
+        for name in ("train.tsv.gz", "facts.nt.gz", "facts.tsv.gz")
+        if (path := folder / name).exists()
     )
 
 

@@ -18,7 +18,6 @@ _MOST_FACTS = 5_000
 _ROUNDS = ((2_000, 15_000), (500, 300_000))
 """How many chains each round of sampling takes in, and the steps that it spends on each."""
 _KEPT = 300
-_UNSEEN = 5
 _WEAKEST = 0.002
 
 
@@ -78,7 +77,7 @@ def _best(
         chains = chains[np.argsort(-merit, kind="stable")[:most]]
         counts = np.zeros((2, len(chains)), np.int64)
         kernels.sample_chains(index.slots, arrow, sources, chains, budget, work, counts)
-        confidence = counts[0] / (counts[1] + _UNSEEN)
+        confidence = counts[0] / (counts[1] + kernels.UNSEEN)
         merit = (confidence + _WEAKEST) * np.where(chains[:, SHORT] < 0, 4, 1)
     kept = np.argsort(-merit, kind="stable")[:_KEPT]
     kept = kept[confidence[kept] >= _WEAKEST]

@@ -19,7 +19,7 @@ def as_conclusions(
     witness: Witness, engine: Engine, arrow: int, found: Candidates, confidence: Floats, most: int
 ) -> tuple[Conclusions, Scores]:
     """The `most` best candidates that some rule speaks for."""
-    strengths = found.evidence[:, : kernels.CITED * kernels.GROUP_BEST : kernels.GROUP_BEST]
+    strengths = found.evidence[:, kernels.BEST_RULES]
     rows = np.argsort(-confidence, kind="stable")
     rows = rows[strengths[rows].any(axis=1)][:most]
     pairs = pack(*(found.questions[rows], found.entities[rows])[:: -1 if arrow % 2 else 1])

@@ -12,10 +12,13 @@ KINDS = DIRECT, PATH, CHAIN, OWN_VALUE, THEIR_VALUE, OWN_VALUE_CLOSED, LOCAL, SH
 CITED = 5
 MEASURES = BEST, SECOND, SUM, GROUPED, GROUP_BEST, GROUP = range(6)
 """What is kept for each kind. GROUPED adds up only the best rule of each group of like rules."""
+BEST_RULES = slice(BEST, CITED * GROUP_BEST, GROUP_BEST)
+"""In a candidate's row of evidence, the best confidence of each kind of rule."""
 
 MOST_STEPS = 30_000
+UNSEEN = 5
+"""Wrong cases that are added to each rule's own, so that little support counts for little."""
 _MOST_HOLDERS = 3_000
-_UNSEEN = 5
 _LOCAL_PRIOR = 4
 _WEAKEST = 0.003
 
@@ -177,17 +180,17 @@ def _by_own_values(slots: Slots, facts: int, entity: int, arrow: int, work: Work
                     work.counts[value] += 1
             for place in range(found):
                 support = work.counts[work.reached[place]]
-                if support > _WEAKEST * (with_value + _UNSEEN):
+                if support > _WEAKEST * (with_value + UNSEEN):
                     row = _row(work, work.reached[place])
                     _add(
                         work,
                         row,
                         OWN_VALUE,
                         own + 1,
-                        support / (with_value + _UNSEEN),
+                        support / (with_value + UNSEEN),
                         (own << 32) | slots.target[edge],
                     )
-                    _add(work, row, OWN_VALUE_CLOSED, own + 1, support / (holders + _UNSEEN), 0)
+                    _add(work, row, OWN_VALUE_CLOSED, own + 1, support / (holders + UNSEEN), 0)
 
 
 @kernel
@@ -226,14 +229,14 @@ def _by_their_values(
             0,
             slots.arrow[back] ^ 1,
         )
-        if support < end - begin and support > _WEAKEST * (end - begin + _UNSEEN):
+        if support < end - begin and support > _WEAKEST * (end - begin + UNSEEN):
             for at in range(begin, end):
                 _add(
                     work,
                     _row(work, slots.target[at]),
                     THEIR_VALUE,
                     own + 1,
-                    support / (end - begin + _UNSEEN),
+                    support / (end - begin + UNSEEN),
                     (own << 32) | value,
                 )
 

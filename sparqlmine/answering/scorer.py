@@ -104,7 +104,7 @@ class AnswerScorer:
 
     def __call__(self, evidence: Floats) -> Floats:
         if not self._models or not len(evidence):
-            best = evidence[:, : kernels.CITED * kernels.GROUP_BEST : kernels.GROUP_BEST]
+            best = evidence[:, kernels.BEST_RULES]
             return best.max(axis=1).astype(float)  # type: ignore[no-any-return]
         with one_thread():
             odds = np.exp(np.mean([model.decision_function(evidence) for model in self._models], 0))

@@ -129,7 +129,7 @@ def _evaluate(
         method = Method.usual(scorer, on_links, heads, limits, seed, **richer_of(options))
         method = replace(method, budget=budget_of(options) or None)
         methods[name] = replace(method, with_rule_evidence=name != WITHOUT_RULES)
-    graph.require_memory("An evaluation", "Use --include")
+    graph.require_memory("An evaluation", "Use --include", learning=True)
     job = Job.on(graph, {**options, "engine": "index"})
     job.check(links=on_links)
     graph, engine = job.graph, index_engine(job.graph)

@@ -4,29 +4,28 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pyoxigraph import NamedNode, RdfFormat, Triple, serialize
+from pyoxigraph import NamedNode, Triple
 
 from sparqlmine.api.options import Iris, listed
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.files import DataFile, extension, is_rdf
 from sparqlmine.graph.graph_choice import DEFAULT_GRAPH
-from sparqlmine.graph.names import DEFAULT_BASE, PREFIXES, PROV, RDF, SM, Names
+from sparqlmine.graph.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 from sparqlmine.graph.scope import Scope
 from sparqlmine.graph.sources import PathLike
 from sparqlmine.output import verdicts as verdict_files
 from sparqlmine.output.fact_export import as_quickstatements, as_update
-from sparqlmine.output.files import csv_text, output_format, replacing, write_text
+from sparqlmine.output.files import csv_text, output_format, write_text
 from sparqlmine.output.foreign_rules import anyburl_lines
 from sparqlmine.output.prediction_listing import read_listing
 from sparqlmine.output.prediction_reading import read_explanations
 from sparqlmine.output.prediction_writing import predictions_as_csv
+from sparqlmine.output.rdf_export import RDF_FORMATS, only_predictions, write_rdf
 from sparqlmine.output.rule_export import as_construct, as_shacl
 from sparqlmine.output.rule_reading import read_rules
 from sparqlmine.output.turtle import Prefixes, Records
 from sparqlmine.output.verdicts import Verdict
 from sparqlmine.rules.rule import Atom
-
-_RDF = ("ttl", "nt", "nq", "trig", "n3", "rdf", "jsonld")
 
 
 @dataclass(frozen=True)
@@ -75,26 +74,32 @@ def export(
     kind, ending = _kind_of(path), target.suffix.lower()
     if graph and ending != ".ru":
         raise UsageError("--graph is for a SPARQL update. End the output's name in .ru.")
-    if rules or kind == "rules" or ending in (".rq", ".anyburl"):
+    if not accepted and (rules or kind == "rules" or ending in (".rq", ".anyburl")):
         return _rules(path, target, choice, separately)
+    if kind == "rules":
+        raise UsageError(f"{path} holds no predictions or verdicts, which --accepted needs.")
     judged = _verdicts(path, kind, verdicts)
     if target.name.lower().endswith(verdict_files.SUFFIX):
-        return _merge(judged, path, target)
+        return _merge(_chosen(judged, path, kind, choice), target)
     if (
         accepted
         or kind == "verdicts"
         or ending in (".ru", ".qs")
         or (kind == "sheet" and ending != ".csv")
     ):
-        facts = _accepted(judged, path, kind, choice)
+        facts = sorted(
+            v.fact
+            for v in _chosen(judged, path, kind, choice)
+            if v.outcome == verdict_files.ACCEPTED
+        )
         _write_facts(facts, target, names, graph)
         return Exported("accepted fact", len(facts))
-    if output_format(target, ("csv", *_RDF)) != "csv":
+    if output_format(target, ("csv", *RDF_FORMATS)) != "csv":
         return _statements(path, target, choice, declared)
     found = read_explanations(path)
     choice.check((one.predicate for one in found), path)
     found = [one for one in found if choice.takes(one.predicate, one.confidence)]
-    write_text(target, predictions_as_csv(found, {f: v.outcome for f, v in judged.items()}))
+    write_text(target, predictions_as_csv(found, {f: v.words for f, v in judged.items()}))
     return Exported("prediction", len(found))
 
 
@@ -111,53 +116,41 @@ def _kind_of(path: Path) -> str:
 
 
 def _verdicts(path: Path, kind: str, named: PathLike | None) -> dict[Atom, Verdict]:
-    own = path if kind == "verdicts" else verdict_files.beside(path)
+    own = Path(named) if named else verdict_files.beside(path)
     found = list(verdict_files.in_sheet(path)) if kind == "sheet" else []
-    if named:
-        found += verdict_files.read_verdicts(Path(named))
-    if kind == "verdicts" or (not named and own.exists()):
+    if kind == "verdicts":
+        found = verdict_files.read_verdicts(path)
+    if extension(own) == ".csv":
         found += verdict_files.read_verdicts(own)
+    elif named or (kind != "verdicts" and own.exists()):
+        file = verdict_files.VerdictFile(DataFile.at(own).path)
+        found = [*(file.news_among(found) if kind == "sheet" else found), *file.current.values()]
     return verdict_files.latest(found)
 
 
-def _require_verdicts(judged: dict[Atom, Verdict], path: Path) -> None:
+def _merge(verdicts: list[Verdict], target: Path) -> Exported:
+    file = verdict_files.VerdictFile(target)
+    new = [v for v in file.news_among(verdicts) if file.current.get(v.fact, v) <= v]
+    file.add(new)
+    return Exported("verdict", len(new))
+
+
+def _chosen(judged: dict[Atom, Verdict], path: Path, kind: str, choice: _Choice) -> list[Verdict]:
+    """Also those on an earlier run's proposals, unless they are chosen by confidence."""
     if not judged:
         raise SparqlmineError(
             f"There are no verdicts for {path}. Run `sparqlmine review`, fill in a CSV's verdict "
             "column, or name their file with --verdicts. Predictions become RDF only from .ttl."
         )
-
-
-def _merge(judged: dict[Atom, Verdict], path: Path, target: Path) -> Exported:
-    _require_verdicts(judged, path)
-    file = verdict_files.VerdictFile(target)
-    new = [
-        v
-        for fact, v in judged.items()
-        if fact not in file.current
-        or (file.current[fact].outcome != v.outcome and file.current[fact] < v)
-    ]
-    file.add(new)
-    return Exported("verdict", len(new))
-
-
-def _accepted(judged: dict[Atom, Verdict], path: Path, kind: str, choice: _Choice) -> list[Atom]:
-    """Also those that an earlier run proposed, unless they are chosen by confidence."""
-    _require_verdicts(judged, path)
     if choice.least and kind == "verdicts":
         raise UsageError("Verdicts have no confidence. Give the predictions file, with --accepted.")
     confidence = {e.fact: e.confidence for e in read_listing(path).entries} if choice.least else {}
     choice.check((fact.predicate for fact in judged), path)
-    return sorted(
-        fact
-        for fact, verdict in judged.items()
-        if verdict.outcome == verdict_files.ACCEPTED
-        and choice.takes(fact.predicate, confidence.get(fact, 0))
-    )
+    return [v for f, v in judged.items() if choice.takes(f.predicate, confidence.get(f, 0))]
 
 
 def _write_facts(facts: list[Atom], target: Path, names: Names, graph: str | None) -> None:
-    chosen = output_format(target, (*_RDF, "csv", "ru", "qs"))
+    chosen = output_format(target, (*RDF_FORMATS, "csv", "ru", "qs"))
     if chosen == "ru" and not graph:
         raise UsageError("An update needs --graph IRI, or --graph default. Add one.")
     writers: dict[str, Callable[[], Iterator[str]]] = {
@@ -169,46 +162,22 @@ def _write_facts(facts: list[Atom], target: Path, names: Names, graph: str | Non
         write_text(target, writers[chosen]())
     else:
         prefixes = Prefixes(names.prefixes, (iri for fact in facts for iri in fact)).used
-        _write_rdf((Triple(*map(NamedNode, fact)) for fact in facts), target, prefixes)
-
-
-def _write_rdf(triples: Iterable[Triple], target: Path, prefixes: dict[str, str]) -> None:
-    with replacing(target) as temporary:
-        serialize(
-            triples,
-            temporary,
-            RdfFormat.from_extension(target.suffix[1:].lower()),
-            prefixes=prefixes,
-        )
+        write_rdf((Triple(*map(NamedNode, fact)) for fact in facts), target, prefixes)
 
 
 def _statements(path: Path, target: Path, choice: _Choice, prefixes: dict[str, str]) -> Exported:
-    """The chosen predictions with their reasons, and the run, rules and labels."""
     records = Records(path)
     relations = {
         name: records.one(name, RDF + "predicate") for name in records.of_class(SM + "Prediction")
     }
     choice.check(relations.values(), path)
-    dropped = {
+    kept = {
         name
         for name, relation in relations.items()
-        if not choice.takes(relation, float(records.one(name, SM + "confidence")))
+        if choice.takes(relation, float(records.one(name, SM + "confidence")))
     }
-    count = len(relations) - len(dropped)
-    cited = {
-        rule
-        for name in relations.keys() - dropped
-        for rule in records.all(name, PROV + "wasDerivedFrom")
-    }
-    dropped |= {reason for name in dropped for reason in records.all(name, SM + "reason")}
-    dropped |= set(records.of_class(SM + "Rule")) - cited
-    quads = DataFile.at(path).quads(DEFAULT_BASE)
-    _write_rdf(
-        (q.triple for q in quads if getattr(q.subject, "value", "") not in dropped),
-        target,
-        prefixes,
-    )
-    return Exported("prediction", count)
+    write_rdf(only_predictions(path, records, kept), target, prefixes)
+    return Exported("prediction", len(kept))
 
 
 def _rules(path: Path, target: Path, choice: _Choice, separately: bool) -> Exported:

@@ -60,7 +60,7 @@ def load(
         sources, jobs = graph.sources, connection_of(options).connections
         read = _fill(Path(store), _slice(graph, graph.names.iri(of_class), limit, seed, jobs))
         graph.finish()
-    if (loaded := open_graph(store)).fits_in_memory:
+    if (loaded := open_graph(store)).fits_in_memory():
         loaded.read()  # which leaves the index in the folder
     result = Loaded(read)
     result.notes = sources.faults.notes()

@@ -111,7 +111,7 @@ def _propose(
     )
     method = replace(method, budget=budget_of(options) or None)
     if scorer == "calibrated":
-        graph.require_memory("The calibrated scorer", "Use --scorer noisy-or")
+        graph.require_memory("The calibrated scorer", "Use --scorer noisy-or", learning=True)
     job = Job.on(graph, options)
     notes: list[str] = []
     if rules is None:

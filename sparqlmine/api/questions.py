@@ -33,7 +33,7 @@ from sparqlmine.rules.rule import Atom, best_first
 
 ANSWERS = 10
 _EXAMPLE_FACTS = 3_000
-_SPARE = 10  # for answers that the ontology or a verdict rules out
+_SPARE = 30  # for answers that the ontology rules out
 _ALLOWED = {*GraphOptions.__annotations__, "heads", "entailed", "jobs", "time_limit", "steps"} - {
     "subject_class"
 }
@@ -58,7 +58,7 @@ def answer(
         raise UsageError(f"A question finds its own rules, so {flag} has no effect. Drop it.")
     check_seed(seed)
     graph, budget = graph_of(source, options, SearchOptions), budget_of(options)
-    graph.require_memory("A question", "Use --include")
+    graph.require_memory("A question", "Use --include", learning=True)
     job = Job.on(graph, {**options, "engine": "index", "heads": relations})
     job.check()
     graph, (head,) = job.graph, job.heads
@@ -67,13 +67,14 @@ def answer(
     arrow = engine.index.relation_arrow[head] + (subject is None)
     found = answerer.witness.candidates(arrow, np.array([engine.index.id_of(entity)]))
     selection = replace(selection, top=selection.top or ANSWERS)
+    refused = sum(fact.predicate == head and entity in fact for fact in rejected)
     scored = as_conclusions(
         answerer.witness,
         engine,
         arrow,
         found,
         answerer.scorer(found.evidence),
-        (selection.top or 0) + _SPARE,
+        (selection.top or 0) + refused + _SPARE,
     )
     matcher, heads = IndexMatcher(engine, on_open_links=False), []
     if len(scored[0].pairs):

@@ -46,7 +46,7 @@ def review(
         raise SparqlmineError(f"{path} has no predictions. Write it with a lower --min-confidence.")
     if sample:
         file.note_sample(sample, seed, listing.digest)
-    desk = Desk(listing, file, others, reviewer or getpass.getuser(), _draw(listing, file))
+    desk = Desk(listing, file, others, reviewer or _login_name(), _draw(listing, file))
     server = ReviewServer(desk, port)
     if browser:
         webbrowser.open(server.url)
@@ -75,9 +75,17 @@ def _opened(path: Path, verdicts: PathLike | None) -> tuple[Listing, VerdictFile
         others, own = others + read_verdicts(own), beside(path)
     if own.suffix.lower() != ".ttl" or not own.parent.is_dir():
         raise UsageError(f"{own}: give --verdicts a .ttl or .csv file, in a folder that exists.")
-    return listing, VerdictFile(own), others
+    file = VerdictFile(own)
+    return listing, file, file.news_among(others)
 
 
 def _draw(listing: Listing, file: VerdictFile) -> Draw | None:
     own = [sample for sample in file.samples if sample.digest == listing.digest]
     return Draw(listing, own[-1].size, own[-1].seed) if own else None
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # as in a container
+        raise UsageError("This user has no login name. Give your name with --reviewer.") from None

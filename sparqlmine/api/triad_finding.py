@@ -172,7 +172,7 @@ def _prepared(
         raise UsageError(f"There is no method {method!r}. Choose combined, apriori or kmeans.")
     check_seed(seed)
     graph = graph_of(source, options, TriadOptions)
-    graph.require_memory("triads", "Use `predict --scorer noisy-or`")
+    graph.require_memory("triads", "Use `predict --scorer noisy-or`", learning=True)
     job = Job.on(graph, {**options, "engine": "index"})
     job.check()
     graph, given = job.graph, listed(options.get("hierarchical"))

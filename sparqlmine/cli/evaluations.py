@@ -173,6 +173,9 @@ _FIGURES: dict[str, Callable[["Quality"], str]] = {
 def _print_evaluation(found: "Evaluation", short: Callable[[str], str], rows: int) -> None:
     print("\n".join(describe_contents(found.contents)))
     print(f"Hidden       {found.hidden_facts:,} facts")
+    for name, report in found.scorers.items():
+        for note in report.notes:
+            print(f"{name}: {note}")
     reports = list(found.scorers.values())
     titles = [
         name if name.startswith(r.scorer) else f"{name} (too small: {r.scorer})"

@@ -21,8 +21,9 @@ class Features:
     """
 
     def __init__(self, graph: TriadGraph, seed: int, jobs: int) -> None:
-        self._seed, pairs = seed, graph.network.pairs
-        folds = fold_of(pairs, _FOLDS, seed)
+        # Another seed than the sample's, or the sampled open pairs would all be in one fold.
+        self._seed, pairs = seed + 3, graph.network.pairs
+        folds = fold_of(pairs, _FOLDS, self._seed)
         self._centrality = np.array(
             [Network(pairs[folds != n], graph.size).centrality(seed, jobs) for n in range(_FOLDS)],
             np.float32,

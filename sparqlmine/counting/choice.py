@@ -49,7 +49,7 @@ def choose_engine(graph: Graph, wanted: EngineName) -> EngineChoice:
         raise UsageError(f"There is no engine {wanted!r}. Choose auto, sparql or index.")
     if wanted == "sparql":
         return EngineChoice(wanted, "as asked")
-    if wanted == "auto" and graph.database is not None and not graph.fits_in_memory:
+    if wanted == "auto" and graph.database is not None and not graph.fits_in_memory():
         return EngineChoice("sparql", "the edges would not fit in memory")
     graph.read()
     edges = graph.edges

@@ -11,6 +11,7 @@ import numpy as np
 from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
 from sparqlmine.counting import kernels
 from sparqlmine.counting.chains import chain_supports
+from sparqlmine.counting.constant_counts import count_constant_rules
 from sparqlmine.counting.joins import Joiner
 from sparqlmine.counting.link_paths import LinkPaths
 from sparqlmine.counting.protocol import (
@@ -78,7 +79,8 @@ class IndexEngine:
         counts = self._count_typed(rules, measure)
         if measure is not Measure.SUPPORT:
             counts |= self._count_paths(rules, measure, limits)
-            counts |= self._count_constants(rules, measure)
+        if any(rule.constant for rule in rules):
+            counts |= count_constant_rules(self.joiner, rules, measure)
         for place, rule in enumerate(rules):
             if place in counts:
                 continue
@@ -237,16 +239,6 @@ class IndexEngine:
             found.update(zip(known, counts, strict=True))
         return found
 
-    def _count_constants(self, rules: Sequence[Rule], measure: Measure) -> dict[int, int]:
-        """The head's constant has no part in a body's size, so many rules share one count."""
-        found, sizes = {}, dict[tuple[str, bool, tuple[Atom, ...]], int]()
-        for place, rule in enumerate(rules):
-            if rule.constant and not rule.unequal:
-                if (key := (rule.head.predicate, rule.head.subject == X, rule.body)) not in sizes:
-                    sizes[key] = len(self.pairs(rule, measure)[0])
-                found[place] = sizes[key]
-        return found
-
     def _count_paths(
         self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int]
     ) -> dict[int, int]:
@@ -257,7 +249,7 @@ class IndexEngine:
             if (
                 len(body) == 2
                 and not unequal
-                and not rule.constant
+                and head[::2] == (X, Y)
                 and body[0].variables == {X, Z}
                 and body[1].variables == {Y, Z}
             ):

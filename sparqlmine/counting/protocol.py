@@ -110,7 +110,7 @@ def owners(rule: Rule) -> tuple[str, ...]:
 def with_constant(rule: Rule, owner: str, constant: str, *atoms: Atom) -> Rule:
     relation = rule.head.predicate
     head = Atom(X, relation, constant) if owner == X else Atom(constant, relation, Y)
-    return Rule(head, rule.body).extended(*atoms)
+    return Rule(head, rule.body).extended(*atoms) if rule.body else Rule(head, atoms)
 
 
 def typed(rule: Rule, type_predicate: str, x_class: str, y_class: str) -> Rule:

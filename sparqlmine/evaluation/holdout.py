@@ -28,6 +28,8 @@ class ScorerReport:
     overall: Quality
     by_relation: dict[str, Quality]
     """Most hidden facts first."""
+    notes: list[str]
+    """How far the search got, if a budget cut it short."""
 
 
 class HoldOut:
@@ -61,7 +63,11 @@ class HoldOut:
             for r in sorted(self.hidden, key=lambda relation: -len(self.hidden[relation]))
         }
         return ScorerReport(
-            outcome.scorer, len(outcome.rules), self._quality(marked, self.hidden), by_relation
+            outcome.scorer,
+            len(outcome.rules),
+            self._quality(marked, self.hidden),
+            by_relation,
+            outcome.reach.notes if outcome.reach else [],
         )
 
     def _findable(self, pairs: Ints, subject_class: str | None) -> Ints:

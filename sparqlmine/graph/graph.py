@@ -1,5 +1,6 @@
 """A source seen through a scope. It is read no sooner and no further than a job needs."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +18,7 @@ from sparqlmine.graph.labels import LABEL_PREDICATES
 from sparqlmine.graph.names import Names
 from sparqlmine.graph.patterns import Dialect
 from sparqlmine.graph.placement import (
+    LEARNING_FACTOR,
     can_express,
     files_fit,
     has_fewer_triples,
@@ -66,29 +68,35 @@ class Graph:
         self._triples: Triples | None = like._triples if like else None
         self.database: Database | None = like.database if like else sources.database(self.graphs)
         self._in_place: DatabaseCatalogue | None = like._in_place if like else None
+        self._fits_within = math.inf
         if self.database is not None and not like:
             self.graphs.require_all_met()
             self._in_place = DatabaseCatalogue(
                 self.database, reading.scope_while_reading, reading.language
             )
 
-    @cached_property
-    def fits_in_memory(self) -> bool:
-        asked = self.reading.scope
+    def fits_in_memory(self, *, learning: bool = False) -> bool:
+        most = int(most_triples() / (LEARNING_FACTOR if learning else 1))
         if self._triples is not None:
-            return True
+            return sum(map(len, self._triples.by_predicate.values())) <= most
+        if most < self._fits_within and self._has_fewer_triples(most):
+            self._fits_within = most
+        return most >= self._fits_within
+
+    def require_memory(self, who: str, remedy: str, *, learning: bool = False) -> None:
+        if not self.fits_in_memory(learning=learning):
+            raise too_large(who, remedy)
+
+    def _has_fewer_triples(self, most: int) -> bool:
+        asked = self.reading.scope
         if self.database is None or self._in_place is None:
-            return bool(asked.include or asked.exclude) or files_fit(self.sources.files)
-        if self._snapshot and (self._snapshot.size() or most_triples()) < most_triples():
+            return bool(asked.include or asked.exclude) or files_fit(self.sources.files, most)
+        if self._snapshot and (self._snapshot.size() or most) < most:
             return True
         with stage("Sizing up the graph"):
             if asked.include or asked.exclude:
-                return triples_to_read(asked, self._in_place.census()) < most_triples()
-            return has_fewer_triples(self.database, most_triples())
-
-    def require_memory(self, who: str, remedy: str) -> None:
-        if not self.fits_in_memory:
-            raise too_large(who, remedy)
+                return triples_to_read(asked, self._in_place.census()) < most
+            return has_fewer_triples(self.database, most)
 
     @property
     def paths(self) -> list[Path]:

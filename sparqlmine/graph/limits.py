@@ -13,6 +13,10 @@ from sparqlmine.arrays import Ints
 MAX_DEPTH = 500
 MAX_ENTITY_BYTES = 1000
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
+_UNMARKED = bytes(set(range(256)) - set(b"\0<[(>])"))
+_OPAQUE = re.compile(
+    rb"""("{3}|'{3})(?s:.*?)(?:\1|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|<[^<>\s]*+>|#.*"""
+)
 
 
 def guarded(blocks: Iterable[bytes], syntax: RdfFormat | None) -> Iterator[bytes]:
@@ -32,25 +36,30 @@ def _steps(block: bytes, opening: bytes, closing: bytes) -> Ints:
 
 
 def _turtle() -> Callable[[bytes], None]:
-    """Brackets in literals need not pair up, so the count starts again with each statement."""
+    """Brackets in literals need not pair up, so a block that seems too deep is counted without."""
     depth = 0
 
     def check(block: bytes) -> None:
         nonlocal depth
-        marks = re.sub(rb"\.\r?\n", b"\0", block).translate(None, _UNMARKED)
-        for statement in marks.split(b"\0"):
-            if (
-                len(statement) + depth > MAX_DEPTH
-                and np.cumsum(_steps(statement, b"<[(", b">])")).max(initial=0) + depth > MAX_DEPTH
-            ):
-                raise SyntaxError(_TOO_DEEP)
-            depth, before = 0, depth
-        depth = before + int(_steps(statement, b"<[(", b">])").sum())
+        after = _depth_after(block, depth)
+        if after is None and (after := _depth_after(_OPAQUE.sub(b"", block), depth)) is None:
+            raise SyntaxError(_TOO_DEEP)
+        depth = after
 
     return check
 
 
-_UNMARKED = bytes(set(range(256)) - set(b"\0<[(>])"))
+def _depth_after(block: bytes, depth: int) -> int | None:
+    """None past the limit. The count starts again with each statement."""
+    marks = re.sub(rb"\.[ \t\r]*\n", b"\0", block).translate(None, _UNMARKED)
+    for statement in marks.split(b"\0"):
+        if (
+            len(statement) + depth > MAX_DEPTH
+            and np.cumsum(_steps(statement, b"<[(", b">])")).max(initial=0) + depth > MAX_DEPTH
+        ):
+            return None
+        depth, before = 0, depth
+    return before + int(_steps(statement, b"<[(", b">])").sum())
 
 
 def _json() -> Callable[[bytes], None]:

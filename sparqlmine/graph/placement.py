@@ -16,8 +16,10 @@ from sparqlmine.templates import query
 if TYPE_CHECKING:
     from sparqlmine.graph.database import Database
 
-BYTES_PER_TRIPLE = 300
-"""The peak memory of the dearest job, IRIs included."""
+BYTES_PER_TRIPLE = 120
+"""The index engine's peak memory, IRIs included."""
+LEARNING_FACTOR = 2.5
+"""How many times as much a job needs that learns from hidden facts."""
 
 
 _SAMPLE_BYTES = 1 << 24
@@ -33,9 +35,9 @@ def most_triples() -> int:
     return memory // BYTES_PER_TRIPLE
 
 
-def files_fit(files: Iterable[DataFile]) -> bool:
+def files_fit(files: Iterable[DataFile], most: int) -> bool:
     """Judged by each file's first megabytes, and generously: reading stops at the limit anyway."""
-    most, sizes = most_triples(), {f: f.path.stat().st_size for f in files if f.path.is_file()}
+    sizes = {f: f.path.stat().st_size for f in files if f.path.is_file()}
     if sum(sizes.values()) < most:  # no triple takes less than a byte
         return True
     estimate = 0.0

@@ -15,6 +15,7 @@ from sparqlmine.graph.triples import Tally, Triples
 
 _NAME = "sparqlmine-index.npz"
 _LAYOUT = 1
+_UNREADABLE = OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile
 
 
 class Snapshot:
@@ -26,19 +27,13 @@ class Snapshot:
 
     def size(self) -> int | None:
         """How many triples it holds; None if it is missing, stale or damaged."""
-        with (
-            suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
-            np.load(self._path) as saved,
-        ):
+        with suppress(*_UNREADABLE), np.load(self._path) as saved:
             if str(saved["state"]) == self._state:
                 return int(saved["sizes"].sum())
         return None
 
     def read(self) -> Triples | None:
-        with (
-            suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
-            np.load(self._path) as saved,
-        ):
+        with suppress(*_UNREADABLE), np.load(self._path) as saved:
             if str(saved["state"]) == self._state:
                 about = json.loads(saved["about"].tobytes())
                 pairs = np.split(saved["pairs"], np.cumsum(saved["sizes"]))

@@ -1,6 +1,7 @@
 """The embedded Oxigraph store: opening it, filling it and querying it."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,8 @@ from sparqlmine.graph.database import Row
 from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.parallel import interruptibly
 from sparqlmine.templates import query
+
+_LOCKED = re.compile("While lock file|lock hold by|Failed to create lock file")  # RocksDB's words
 
 
 def is_store(folder: Path) -> bool:
@@ -31,7 +34,7 @@ def open_store(folder: Path, *, writable: bool = False) -> Store:
     try:
         return Store(folder) if writable else Store.read_only(str(folder))
     except (OSError, RuntimeError) as error:
-        if "lock" in str(error).lower():
+        if _LOCKED.search(str(error)):
             raise _busy(folder) from None
         raise SparqlmineError(
             f"The store {folder} cannot be opened: {error}. Check the free space, or load its "
@@ -57,7 +60,7 @@ def fill_store(folder: Path, quads: Iterable[Quad]) -> None:
         else:
             _fill_new(folder, quads)
     except OSError as error:
-        if "lock" in str(error).lower():
+        if _LOCKED.search(str(error)):
             raise _busy(folder) from None
         raise SparqlmineError(
             f"{folder} could not be written ({error}), and is as it was. Make room, and load again."

@@ -20,6 +20,7 @@ _COLUMN_OF = {
 }
 _LITERAL = re.compile(r'"(.*)"(?:@([A-Za-z0-9-]+)|\^\^\S+)?')
 _FACT_ID = re.compile(r"<?id_\S*|#\d+|")
+_COMMENTED_ROW = re.compile(r"#(?:[\s#<]|[A-Za-z][\w+.-]*:\S)")  # but #metoo is a name
 # A dot ends the line only after a bracket, a quote or a space: Apple_Inc. keeps its own.
 _FINAL_DOTS = (">.", '".', " .")
 _ROWS_AT_A_TIME = 20_000
@@ -109,7 +110,8 @@ class Table:
         cells = text.removesuffix("\n").replace("\n", "\t\n\t").split("\t")
         ends, breaks = cells[3::4], text.removesuffix("\n").count("\n")
         regular = len(cells) % 4 == 3 and ends.count("\n") == len(ends) == breaks
-        if not (regular and self._started and self._width in (None, 3)):
+        has_comment = "#" in text and (text[0] == "#" or "\n#" in text)
+        if has_comment or not (regular and self._started and self._width in (None, 3)):
             return self._tsv_lines(first_line, text)
         columns = [cells[column::4] for column in self._columns]
         del cells[3::4]
@@ -156,12 +158,16 @@ class Table:
             row = written.copy()
             while row and (not row[-1].strip() or (len(row) > 3 and row[-1].strip() == ".")):
                 row.pop()
-            if self._width is None and len(row) in (4, 5) and _FACT_ID.fullmatch(row[0]):
-                row = row[1:4]  # YAGO's
-            if not row or (row[0].startswith("#") and len(row) != (self._width or 3)):
+            has_id = self._width is None and len(row) in (4, 5) and _FACT_ID.fullmatch(row[0])
+            if not row or (
+                row[0].startswith("#") and len(row) != (self._width or 3) and not has_id
+            ):
                 continue
-            if not self._started and self._take_header(row):
+            if (not self._started and self._take_header(row)) or _COMMENTED_ROW.match(row[0]):
                 continue
+            self._started |= len(row) >= 3
+            if has_id:  # YAGO's
+                row = row[1:4]
             if max(self._columns) < len(row) <= (self._width or 3):
                 numbers.append(number)
                 cells += (row[column] for column in self._columns)
@@ -183,7 +189,6 @@ class Table:
                 f"{self._file.path} holds predictions, which are no facts. "
                 "Take the accepted ones from it with `sparqlmine export`."
             )
-        self._started = len(row) >= 3
         if not {0, 1, 2} <= set(roles):
             return False
         # Of `source` and `subject`, the word that stands first in the list above wins.
@@ -192,7 +197,7 @@ class Table:
             key=lambda n: list(_COLUMN_OF).index(words[n]),
         )
         self._columns = [next(n for n in ranked if roles[n] == role) for role in range(3)]
-        self._width = len(row)
+        self._width, self._started = len(row), True
         return True
 
     def _check_order(self, cells: list[str]) -> None:

@@ -1,8 +1,7 @@
 """Bounds a search by time, or by the number of steps that an earlier search got through."""
 
-import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from sparqlmine.errors import UsageError
@@ -29,8 +28,6 @@ class Reach(NamedTuple):
 class Budget:
     seconds: float | None = None
     steps: int | None = None
-    spent: threading.Event = field(default_factory=threading.Event, compare=False, repr=False)
-    """Tells the steps that are still running that nobody waits for them."""
 
     def __post_init__(self) -> None:
         if self.seconds is not None and not 0 < self.seconds < 1e8:
@@ -45,8 +42,5 @@ class Budget:
         self, work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, description: str
     ) -> tuple[list[Result], Reach]:
         """The results of the first steps, up to one that was not done in time."""
-        try:
-            results = run_tasks(work, tasks[: self.steps], jobs, description, self.seconds)
-        finally:
-            self.spent.set()
+        results = run_tasks(work, tasks[: self.steps], jobs, description, self.seconds)
         return results, Reach(len(results), len(tasks))

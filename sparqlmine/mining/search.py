@@ -1,5 +1,6 @@
 """AMIE's search: candidates by support, then PCA confidence, then the skyline."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations
@@ -48,9 +49,13 @@ class Search:
         """
         heads = self.large_heads(engine)[::-1]
         steps = [(stage, head) for stage in range(len(self.richer) + 1) for head in heads]
-        found, reach = budget.run(
-            lambda step: self._step(engine, *step, budget.spent.is_set), steps, jobs, "Mining rules"
-        )
+        over = threading.Event()  # tells the steps that still run that nobody waits for them
+        try:
+            found, reach = budget.run(
+                lambda step: self._step(engine, *step, over.is_set), steps, jobs, "Mining rules"
+            )
+        finally:
+            over.set()
         rules = best_first(set(chain.from_iterable(found)))
         return replace(self, reached=frozenset(steps[: reach.steps])), rules, reach
 
@@ -121,6 +126,8 @@ def skyline(rules: Sequence[MeasuredRule], link_predicate: str) -> list[Measured
 
     A sub-rule that is not in `rules` is not closed, or failed the threshold that the rule passed.
     """
+    if all(measured.rule.constant for measured in rules):
+        return list(rules)  # these have no closed sub-rule
     by_rule = {measured.rule: measured for measured in rules}
 
     def beats(measured: MeasuredRule, other: MeasuredRule | None) -> bool:

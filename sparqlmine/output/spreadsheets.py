@@ -24,7 +24,7 @@ def sheet_rows(path: Path, *needed: str) -> Iterator[tuple[str, dict[str, str]]]
                 raise SparqlmineError(
                     f"{path} has no column {missing[0]!r} in its first line. {REMEDY}"
                 )
-            rows = csv.reader(text, delimiter=delimiter)
+            rows = csv.reader(text, delimiter=delimiter, strict=True)
             for cells in rows:
                 row: dict[str, str] = {}
                 for column, cell in zip(columns, cells, strict=False):
@@ -32,7 +32,9 @@ def sheet_rows(path: Path, *needed: str) -> Iterator[tuple[str, dict[str, str]]]
                 if any(row.values()):
                     yield f"{path}, line {rows.line_num + 1}", row
         except csv.Error as error:
-            raise SparqlmineError(f"{path} is damaged or incomplete ({error}). {REMEDY}") from None
+            raise SparqlmineError(
+                f"{path} is damaged or incomplete ({error}). Check its quotes, and save it again."
+            ) from None
 
 
 def checked_fact(place: str, *iris: str) -> Atom:

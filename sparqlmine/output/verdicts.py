@@ -18,6 +18,7 @@ from sparqlmine.output.turtle import FORMAT_VERSION, Records, minted, string
 from sparqlmine.rules.rule import Atom
 
 OUTCOMES = ACCEPTED, REJECTED, UNSURE = "accepted", "rejected", "unsure"
+BY_RULE = "rejected by rule"
 SUFFIX = ".verdicts.ttl"
 
 _HEADER = (
@@ -27,7 +28,7 @@ _HEADER = (
 ).encode()
 _WORDS = {
     **dict.fromkeys((ACCEPTED, "accept", "a", "yes", "y", "true", "1", "ok"), ACCEPTED),
-    **dict.fromkeys((REJECTED, "reject", "r", "no", "n", "false", "0"), REJECTED),
+    **dict.fromkeys((REJECTED, BY_RULE, "reject", "r", "no", "n", "false", "0"), REJECTED),
     **dict.fromkeys((UNSURE, "u", "maybe", "?"), UNSURE),
 }
 _OUTCOME_OF = {SM + outcome.capitalize(): outcome for outcome in OUTCOMES}
@@ -41,6 +42,10 @@ class Verdict(NamedTuple):
     reviewer: str
     by_rule: bool = False
     """It was rejected unread, with the rest of its rule."""
+
+    @property
+    def words(self) -> str:
+        return BY_RULE if self.by_rule else self.outcome
 
     @property
     def name(self) -> str:
@@ -109,7 +114,9 @@ def in_sheet(path: Path, *needed: str) -> Iterator[Verdict]:
                     f"{place}: an earlier row has another verdict on this fact. Keep one."
                 )
             time = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-            yield Verdict(time, fact, outcome, row.get("reviewer") or path.name)
+            yield Verdict(
+                time, fact, outcome, row.get("reviewer") or path.name, word.lower() == BY_RULE
+            )
 
 
 class VerdictFile:
@@ -117,30 +124,38 @@ class VerdictFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._size = -1
+        self._size = self._changed = -1
         self._last = datetime.fromtimestamp(0, UTC)
         self.refresh()
 
     def refresh(self) -> bool:
         """Take in what another program wrote. True if there was anything."""
-        size = self.path.stat().st_size if self.path.exists() else 0
-        if size == self._size:
+        status = self.path.stat() if self.path.exists() else None
+        size, changed = (status.st_size, status.st_mtime_ns) if status else (0, 0)
+        if (size, changed) == (self._size, self._changed):
             return False
-        text = self.path.read_bytes() if size else b""
-        self._whole_size = len(text)
+        whole = text = self.path.read_bytes() if size else b""
         try:
             records = self._records(text)
         except SparqlmineError:
             if text.endswith(b"\n"):
                 raise
-            self._whole_size = text.rfind(b"\n") + 1  # a crash cut off a line that was never saved
-            records = self._records(text[: self._whole_size])
+            whole = text[: text.rfind(b"\n") + 1]  # a crash cut off a line that was never saved
+            records = self._records(whole)
+        self._changed = -1  # until all is taken in, which may fail half-way
         self._take(records)
-        self._size, whole = len(text), text[: self._whole_size]
-        self._opening = b"\n" * (whole[-1:] not in b"\n") + _HEADER * (
-            not whole.startswith(_HEADER)
-        )
+        self._size, self._whole_size, self._changed = len(text), len(whole), changed
+        line_end = b"\n" * (whole[-1:] not in b"\n")
+        self._opening = line_end + _HEADER * (not whole.startswith(_HEADER))
         return True
+
+    def news_among(self, verdicts: Iterable[Verdict]) -> list[Verdict]:
+        """Saving a spreadsheet dates all its rows anew. One that repeats a verdict here is old."""
+        return [
+            verdict
+            for verdict in verdicts
+            if verdict.words not in (own.words for own in self._history.get(verdict.fact, ()))
+        ]
 
     def record(
         self, outcomes: Mapping[Atom, str], reviewer: str, *, by_rule: bool = False
@@ -197,6 +212,7 @@ class VerdictFile:
                     file.truncate(start)
                     raise OSError(None, "the disk is full")
                 os.fsync(file.fileno())
+                self._changed = os.fstat(file.fileno()).st_mtime_ns
         except OSError as error:
             raise SparqlmineError(
                 f"{self.path} could not be written: {error.strerror}. Make room, or name "

@@ -1,5 +1,6 @@
 """The calibrated scorer, which teaches itself by hiding known facts. See docs/confidence.md."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -42,6 +43,7 @@ _MOST_ROWS = 400_000
 _WRONG_ROWS_KEPT = 0.03
 _PRIOR_FACTS = 10
 _HOPELESS = 0.01
+_MANY_ENTITIES = 100_000
 
 
 class _Examples(NamedTuple):
@@ -107,6 +109,8 @@ class CalibratedScorer:
                     {(head, False): lessons.found_first, (head, True): lessons.found_further}
                 )
             self._rounds += 1
+            if len(self._edges.terms) > _MANY_ENTITIES:
+                gc.collect()  # the round's index hangs in a cycle, through its engine's caches
         if self.examples < LEAST_EXAMPLES:
             return False
         seed = self._lesson.seed

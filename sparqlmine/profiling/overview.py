@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sparqlmine.graph.blank_paths import PathSuggestion, suggest_paths
 from sparqlmine.graph.contents import Contents, set_aside
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.placement import BYTES_PER_TRIPLE
+from sparqlmine.graph.placement import BYTES_PER_TRIPLE, LEARNING_FACTOR
 from sparqlmine.output.wording import labels_for
 from sparqlmine.prediction.companions import find_companions
 from sparqlmine.profiling.links import LinkProfile, profile_links
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from sparqlmine.counting.index_engine import IndexEngine
 
 _BYTES_TO_START = 200 << 20
-_LEARNING_FACTOR = 3
 _FEW_LINKED_FACTS = 0.05
 
 
@@ -116,7 +115,7 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
         links=links,
         memory_bytes={
             "mine": _BYTES_TO_START + held,
-            "calibrated": 2 * _BYTES_TO_START + _LEARNING_FACTOR * held,
+            "calibrated": 4 * _BYTES_TO_START + int(LEARNING_FACTOR * held),
         },
         next_command=command + [part for one in paths for part in ("--path", one.path)]
         if paths or relations

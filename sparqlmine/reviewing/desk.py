@@ -15,14 +15,14 @@ from sparqlmine.errors import UsageError
 from sparqlmine.evaluation.metrics import BANDS, Share
 from sparqlmine.evaluation.sampling import Draw
 from sparqlmine.output.prediction_listing import Listing
-from sparqlmine.output.verdicts import OUTCOMES, REJECTED, Verdict, VerdictFile, latest
+from sparqlmine.output.verdicts import BY_RULE, OUTCOMES, REJECTED, Verdict, VerdictFile, latest
 from sparqlmine.output.wording import plain
 from sparqlmine.rules.rule import Atom
 
 Json = dict[str, Any]
 PAGE_ROWS = 50
-STATES = ("open", *OUTCOMES, "rejected by rule")
-_OPEN, _ACCEPTED, _REJECTED, _UNSURE, _BY_RULE = range(len(STATES))
+STATES = ("open", *OUTCOMES, BY_RULE)
+_OPEN, _ACCEPTED, _REJECTED, _UNSURE = range(4)
 _MOST_RIVALS = 8
 _DBPEDIA = re.compile(r"https?://(?:([a-z-]+)\.)?dbpedia\.org/resource/(.+)")
 
@@ -93,6 +93,8 @@ class Desk:
         self._place_of(fact)
         if outcome not in OUTCOMES:
             raise UsageError(f"There is no verdict {outcome!r}.")
+        if fact in self._others:  # so that saving the spreadsheet again does not bring it back
+            self._file.add(self._file.news_among([self._others[fact]]))
         time = self._file.record({fact: outcome}, self._reviewer)
         self._update([fact])
         return time
@@ -155,8 +157,7 @@ class Desk:
             if (place := self._place.get(fact)) is not None:
                 both = filter(None, (self._file.current.get(fact), self._others.get(fact)))
                 verdict = max(both, default=None)
-                state = STATES.index(verdict.outcome) if verdict else _OPEN
-                self._state[place] = _BY_RULE if verdict and verdict.by_rule else state
+                self._state[place] = STATES.index(verdict.words) if verdict else _OPEN
 
     def _matching(self, wanted: Filter) -> Flags:
         found = (self._confidence >= wanted.low) & (self._confidence <= wanted.high)

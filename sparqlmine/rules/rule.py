@@ -76,14 +76,11 @@ class Rule(NamedTuple):
     def guarded(self) -> "Rule":
         """With what keeps a fact about the head's constant from proving itself; or the same."""
         head, pairs = self.head, []
-        for atom in self.body if len(head.variables) == 1 else ():
-            differing = [(a, b) for a, b in zip(atom[::2], head[::2], strict=True) if a != b]
-            if (
-                atom.predicate == head.predicate
-                and differing
-                and all(a in EXTRA_VARIABLES for a, _ in differing)
-            ):
-                pairs.append(_in_order(*differing[-1]))
+        for atom in self.body:
+            if atom.predicate == head.predicate and self.constant:
+                differing = [(a, b) for a, b in zip(atom[::2], head[::2], strict=True) if a != b]
+                if differing and all(a in EXTRA_VARIABLES for a, _ in differing):
+                    pairs.append(_in_order(*differing[-1]))
         return self._replace(unequal=tuple(sorted({*self.unequal, *pairs}))) if pairs else self
 
     def with_distinct_variables(self) -> "Rule":

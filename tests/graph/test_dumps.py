@@ -62,9 +62,12 @@ FORMS = {
     "turns.ttl": CLEAN + b"@prefix e: <http://example.org/> .\ne:town0 e:in e:country0 .",
     "wrapped.ttl": CLEAN[:2000] + CLEAN[2000:].replace(b"> <", b">\n<"),
     "string.ttl": CLEAN + b'<a:a> <a:p> """\n' + b"<a:no> <a:no> <a:no> .\n" * 50 + b'""" .',
+    "brackets.ttl": b'@prefix e: <urn:e:> . \ne:a e:p "' + b"x < (y " * 600 + b'" . \n' + CLEAN,
     "xml.owl": XML,
     "turtle.owl": b"@prefix e: <urn:e:> .\n" + CLEAN,
     "plain.csv": table("{},{},{}"),
+    "pandas.csv": table("{n},{},{},{}", ",subject,predicate,object\n"),
+    "commented.tsv": table("{}\t{}\t{}\n# a\tb\tc\n#<a>\t<b>\t<c>\n#http://a\tb\tc"),
     "excel.CSV": table('"{2}";"{0}";"{1}";0,5\r', "\ufeffObject;Subject;Predicate;Weight\r\n"),
     "yago.tsv": table("<id_{n}>\t<{}>\t<{}>\t<{}>\t", '\t<theme>\thasGloss\t"About this file"\n'),
     "dotted.tsv": table("<{}>\t<{}>\t<{}>.", "# A comment\n\nsubject\tpredicate\tobject\n"),
@@ -146,7 +149,7 @@ def test_bad_rows_are_counted_and_no_other_file_is_overwritten(tmp_path):
 
 
 def test_names_keep_their_odd_characters(tmp_path):
-    names = ["?what", "Apple_Inc.", "00260881", "spouse(s)", "Paris, Texas"]
+    names = ["?what", "#metoo", "Apple_Inc.", "00260881", "spouse(s)", "Paris, Texas"]
     text = "".join(f'"{name}","{name}","{name}"\n' for name in names)
     assert {
         tuple(map(Names(EX).label, fact)) for fact in facts(saved(tmp_path, "a.csv", text))
@@ -201,7 +204,7 @@ def test_reading_never_touches_the_network(tmp_path):
 
 
 def test_files_that_cannot_fit_are_refused_before_they_are_read(tmp_path, monkeypatch):
-    monkeypatch.setattr("sparqlmine.graph.placement.most_triples", lambda: 50)
+    monkeypatch.setattr("sparqlmine.graph.graph.most_triples", lambda: 50)
     with pytest.raises(SparqlmineError, match=r"would not fit.*load --class"):
         sparqlmine.mine(
             saved(tmp_path, "a.nt.gz", gzip.compress(CLEAN + b"a bad line that is never met"))

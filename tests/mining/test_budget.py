@@ -36,3 +36,8 @@ def test_a_budget_that_suffices_changes_nothing(scorer):
 
     assert text(time_limit=1e6) == text()
     assert '"steps=3"' in text(steps=3)
+
+
+def test_an_evaluation_says_how_far_its_search_got():
+    found = sparqlmine.evaluate_facts(STORE, scorers="max", steps=4, **OPTIONS)
+    assert "--steps 4" in found.scorers["max"].notes[0]

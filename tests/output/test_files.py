@@ -7,6 +7,7 @@ import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.output.files import write_text
 from sparqlmine.output.prediction_reading import read_explanations
+from sparqlmine.output.verdicts import VerdictFile
 from tests.support.graphs import CITIES, EX, ROOT
 
 LABELS = """
@@ -125,6 +126,13 @@ class TestStoredFiles:
     def test_rules_keep_opening(self, ending):
         result = sparqlmine.verify(self.FOLDER / f"rules.{ending}", CITIES)
         assert (len(result.rules), result.differences, result.unstated) == (2, [], 0)
+
+    def test_verdicts_keep_opening(self):
+        file = VerdictFile(self.FOLDER / "predictions.verdicts.ttl")
+        assert {
+            (v.fact.subject.rpartition("/")[2], v.words, v.reviewer) for v in file.current.values()
+        } == {("Vltava", "accepted", "curator"), ("Danube", "rejected by rule", "curator")}
+        assert [sample[1:3] for sample in file.samples] == [(2, 1)]
 
     def test_a_later_format_asks_for_an_upgrade(self, tmp_path):
         text = (self.FOLDER / "predictions.ttl").read_text("utf-8")

@@ -130,3 +130,51 @@ def test_only_an_unbroken_start_of_the_sample_counts(predictions):
     )
     with pytest.raises(SparqlmineError, match="other predictions"):
         sparqlmine.evaluate_verdicts(fewer, verdicts=file.path)
+
+
+def test_a_file_that_was_damaged_for_a_while_loses_nothing(predictions):
+    a, b, c, *_ = (one.triple for one in read_explanations(predictions))
+    file = VerdictFile(path := beside(predictions))
+    file.record({a: "accepted", b: "rejected"}, "me")
+    text = path.read_bytes()
+    path.write_bytes(b"a slip in an editor\n")
+    with pytest.raises(SparqlmineError):
+        file.record({c: "unsure"}, "me")
+    path.write_bytes(text)
+    file.record({c: "unsure"}, "me")
+    assert outcomes(path) == {a: "accepted", b: "rejected", c: "unsure"}
+
+
+def test_saving_a_spreadsheet_again_brings_no_old_verdict_back(predictions):
+    a, b, *_ = (one.triple for one in read_explanations(predictions))
+    file, sheet = VerdictFile(beside(predictions)), predictions.with_suffix(".csv")
+    file.record({a: "accepted"}, "me")
+    file.record({b: "rejected"}, "me", by_rule=True)
+    sparqlmine.export(predictions, sheet)
+    assert [verdict.by_rule for verdict in read_verdicts(sheet)] == [False, True]
+    file.record({a: "rejected"}, "me")
+    os.utime(sheet, (4e9, 4e9))
+    assert sparqlmine.export(sheet, sheet.with_name("facts.nt")).count == 0
+    assert sparqlmine.export(sheet, file.path).count == 0
+    fill_in(sheet, ["accepted", "accepted"])
+    assert sparqlmine.export(sheet, file.path).count == 1
+    assert outcomes(file.path) == {a: "rejected", b: "accepted"}
+
+
+def test_an_unclosed_quote_swallows_no_verdicts(predictions):
+    sheet = predictions.with_suffix(".csv")
+    sheet.write_text(
+        'subject,predicate,object,note,verdict\na:a,a:p,a:b,"so,yes\na:a,a:p,a:c,,no\n'
+    )
+    with pytest.raises(SparqlmineError, match="Check its quotes"):
+        read_verdicts(sheet)
+
+
+def test_verdicts_are_exported_by_relation(predictions):
+    facts = fill_in(sheet := predictions.with_suffix(".csv"), ["yes"] * 1000)
+    own = [fact for fact in facts if fact[1] == facts[0][1]]
+    assert (
+        sparqlmine.export(sheet, beside(sheet), relations=own[0][1]).count == len(own) < len(facts)
+    )
+    with pytest.raises(SparqlmineError, match=r"\.ttl"):
+        sparqlmine.export(predictions, sheet.with_name("facts.rq"), accepted=True)
