@@ -150,12 +150,18 @@ class VerdictFile:
         return True
 
     def news_among(self, verdicts: Iterable[Verdict]) -> list[Verdict]:
-        """Saving a spreadsheet dates all its rows anew. One that repeats a verdict here is old."""
-        return [
-            verdict
-            for verdict in verdicts
-            if verdict.words not in (own.words for own in self._history.get(verdict.fact, ()))
-        ]
+        """Saving a spreadsheet dates all its rows anew, so one that repeats a verdict here is old.
+
+        It is news only if it takes back the same reviewer's latest.
+        """
+
+        def is_news(verdict: Verdict) -> bool:
+            if all(own.words != verdict.words for own in self._history.get(verdict.fact, ())):
+                return True
+            held = self.current[verdict.fact]
+            return held.reviewer == verdict.reviewer and held.words != verdict.words
+
+        return list(filter(is_news, verdicts))
 
     def record(
         self, outcomes: Mapping[Atom, str], reviewer: str, *, by_rule: bool = False

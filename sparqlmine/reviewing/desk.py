@@ -22,7 +22,7 @@ from sparqlmine.rules.rule import Atom
 Json = dict[str, Any]
 PAGE_ROWS = 50
 STATES = ("open", *OUTCOMES, BY_RULE)
-_OPEN, _ACCEPTED, _REJECTED, _UNSURE = range(4)
+_OPEN, _ACCEPTED, _REJECTED, _UNSURE, _BY_RULE = range(len(STATES))
 _MOST_RIVALS = 8
 _DBPEDIA = re.compile(r"https?://(?:([a-z-]+)\.)?dbpedia\.org/resource/(.+)")
 

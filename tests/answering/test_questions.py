@@ -9,6 +9,7 @@ import pytest
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.counting.chains import chain_supports
+from sparqlmine.output.verdicts import VerdictFile
 from tests.support.commands import run
 from tests.support.graphs import CITIES, EX, hide, store_of, towns, triples, write
 
@@ -136,3 +137,13 @@ def test_ranks_are_filtered_with_ties_in_the_middle_and_the_test_split_teaches_n
         )
         in rows
     )
+
+
+def test_rejected_answers_make_room_for_others(tmp_path):
+    def answers(**options):
+        question = {"object": min(HIDDEN)[2], "relation": "ex:nationality"}
+        return [one.triple for one in sparqlmine.predict(store_of(GRAPH), **question, **options)]
+
+    best = answers(top=45)
+    VerdictFile(path := tmp_path / "v.ttl").record(dict.fromkeys(best[:42], "rejected"), "me")
+    assert len(answers(top=3, verdicts=path)) == 3
