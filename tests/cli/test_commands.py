@@ -4,6 +4,7 @@ import pty
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from pyoxigraph import RdfFormat, Store, parse
@@ -94,7 +95,9 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_file(tmp_path, engine):
     source = write(tmp_path / "graph.nt", studio(4000))
     screen, terminal = pty.openpty()
     command = [*COMMAND, "semantify", source, "--engine", engine, "-o", tmp_path / "out.ttl"]
-    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores Ctrl-C
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stderr=terminal, env=environment, preexec_fn=heed) as process:
         os.close(terminal)
         shown = b""
         while b"Learning from hidden facts" not in shown:
