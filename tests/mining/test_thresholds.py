@@ -39,7 +39,7 @@ def test_an_empty_result_names_the_threshold(options, message):
         {"min_pca": 1.5},
         {"min_pca": float("nan")},
         {"min_support": -1},
-        {"max_atoms": 4},
+        {"max_atoms": 5},
         {"jobs": 0},
         {"engine": "fast"},
     ],
