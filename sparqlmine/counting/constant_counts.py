@@ -19,23 +19,27 @@ _COLUMN = {Measure.SUPPORT: 0, Measure.PCA_BODY_SIZE: 1, Measure.BODY_SIZE: 2}
 
 def count_constant_rules(joiner: Joiner, rules: Sequence[Rule], measure: Measure) -> dict[int, int]:
     """The counts of some of the rules, by their places."""
-    index, arrow, id_of = joiner.index, cache(joiner.arrow), cache(joiner.index.id_of)
+    index, id_of = joiner.index, cache(joiner.index.id_of)
+
+    @cache
+    def step_from(near: str, atom: Atom) -> tuple[int, int] | None:
+        """The atom's arrow, and the entity that it ends in, or none for ?z."""
+        subject, _, value = atom
+        end = value if subject == near else subject
+        if near not in (subject, value) or end in (X, Y, near):
+            return None
+        entity = _NONE if end == Z else index.id_of(end)
+        return (joiner.arrow(atom, near), entity) if end == Z or entity >= 0 else None
 
     @cache
     def shape(owner: str, body: tuple[Atom, ...]) -> tuple[int, int, int] | None:
         """A first arrow or none, the last arrow, and the entity that it ends in or none."""
-        ends = [{atom.subject, atom.object} for atom in body]
-        if ends == [{owner, Z}]:
-            return _NONE, arrow(body[0], owner), _NONE
-        near, first = (
-            (Z, arrow(body[0], owner))
-            if len(body) == 2 and ends[0] == {owner, Z}
-            else (owner, _NONE)
-        )
-        if len(body) != 1 + (near == Z) or body[-1].variables != {near}:
+        if len(body) not in (1, 2) or not (first := step_from(owner, body[0])):
             return None
-        (end,) = ends[-1] - {near}
-        return (first, arrow(body[-1], near), id_of(end)) if id_of(end) >= 0 else None
+        if len(body) == 1:
+            return _NONE, *first
+        last = first[1] == _NONE and step_from(Z, body[1])
+        return (first[0], *last) if last else None
 
     rows: dict[tuple[int, ...], int] = {}
     row_of = {}

@@ -173,18 +173,24 @@ class IndexEngine:
                 backward=bool(arrow % 2),
             )
 
+        @cache
+        def body(owner: str, first: int, last: int, end: int) -> tuple[Atom, ...]:
+            if through:
+                return atom(owner, first, FREE), atom(Z, last, end)
+            return (atom(owner, last, end),)
+
+        @cache
+        def opening(owner: str, constant: int) -> Rule:
+            return with_constant(rule, owner, terms[constant])
+
         for owner in owners(rule):
             ends = (xs, ys) if owner == X else (ys, xs)
             for constant, first, last, end, support in constant_supports(
                 self.index, *ends, least, through=through
             ):
-                body = (
-                    (atom(owner, first, FREE), atom(Z, last, end))
-                    if through
-                    else (atom(owner, last, end),)
-                )
-                if (own := with_constant(rule, owner, terms[constant], *body)).head != body[0]:
-                    yield own, support
+                own, atoms = opening(owner, constant), body(owner, first, last, end)
+                if own.head != atoms[0]:
+                    yield own.extended(*atoms) if own.body else Rule(own.head, atoms), support
 
     def _frequent_arrows(self, entities: Ints, least: int) -> Flags:
         counts = np.zeros(self.index.arrows, np.int64)

@@ -75,13 +75,15 @@ class Rule(NamedTuple):
 
     def guarded(self) -> "Rule":
         """With what keeps a fact about the head's constant from proving itself; or the same."""
-        head, pairs = self.head, []
-        for atom in self.body:
-            if atom.predicate == head.predicate and self.constant:
-                differing = [(a, b) for a, b in zip(atom[::2], head[::2], strict=True) if a != b]
-                if differing and all(a in EXTRA_VARIABLES for a, _ in differing):
-                    pairs.append(_in_order(*differing[-1]))
-        return self._replace(unequal=tuple(sorted({*self.unequal, *pairs}))) if pairs else self
+        head, body, unequal = self
+        pairs = [
+            pair
+            for atom in body
+            if atom.predicate == head.predicate and (pair := _guard(atom, head))
+        ]
+        if not pairs or not self.constant:
+            return self
+        return Rule(head, body, tuple(sorted({*unequal, *pairs})))
 
     def with_distinct_variables(self) -> "Rule":
         pairs = combinations((*self.head.variables, *self.extra_variables), 2)
@@ -98,6 +100,15 @@ class Rule(NamedTuple):
         """Those not in the head. Each shares an atom with ?x, ?y or an earlier one."""
         used = {term for atom in self.body for term in (atom.subject, atom.object)}
         return tuple(variable for variable in EXTRA_VARIABLES if variable in used)
+
+
+@lru_cache(1 << 16)
+def _guard(atom: Atom, head: Atom) -> tuple[str, str] | None:
+    """The inequality that sets the atom apart from the head, if it could be the same fact."""
+    differing = [(a, b) for a, b in zip(atom[::2], head[::2], strict=True) if a != b]
+    if differing and all(a in EXTRA_VARIABLES for a, _ in differing):
+        return _in_order(*differing[-1])
+    return None
 
 
 def _in_order(first: str, second: str) -> tuple[str, str]:

@@ -20,7 +20,9 @@ class RuleShapeError(SparqlmineError):
 
 
 def atom_text(atom: Atom, show: Callable[[str], str]) -> str:
-    return " ".join(term if is_variable(term) else show(term) for term in atom)
+    subject, predicate, value = atom
+    subject = subject if subject[0] == "?" else show(subject)
+    return f"{subject} {show(predicate)} {value if value[0] == '?' else show(value)}"
 
 
 def body_text(rule: Rule, show: Callable[[str], str]) -> str:
