@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from pyoxigraph import Quad, RdfFormat, Store, parse
 
-from sparqlmine.counting.choice import EngineChoice
+from sparqlmine.counting.choice import EngineChoice, choose_engine
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.endpoint.client import Connection
@@ -20,7 +20,7 @@ from sparqlmine.graph.graph_choice import PREDICTION_GRAPHS
 from sparqlmine.graph.sources import PathLike
 from sparqlmine.mining.budget import Reach
 from sparqlmine.output.files import output_format, write_text
-from sparqlmine.output.foreign_rules import anyburl_lines
+from sparqlmine.output.foreign_rules import anyburl_lines, as_anyburl_means
 from sparqlmine.output.frames import data_frame, html_table
 from sparqlmine.output.named_graph import Target, replace_graph, target_at
 from sparqlmine.output.prediction_writing import (
@@ -33,12 +33,13 @@ from sparqlmine.output.prediction_writing import (
     row_of,
 )
 from sparqlmine.output.rule_reading import COUNTS, SHARES
-from sparqlmine.output.rule_writing import RULE_FORMATS, RuleDescriber, figures, rules_as_tsv
+from sparqlmine.output.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
 from sparqlmine.output.wording import Explanation, Wording, labels_for
 from sparqlmine.prediction.conclusions import lower_bound
 from sparqlmine.prediction.proposals import Prediction, Proposals
 from sparqlmine.progress import stage
 from sparqlmine.rules.rule import MeasuredRule, is_variable
+from sparqlmine.rules.sparql import Measure
 from sparqlmine.rules.syntax import rule_text
 
 if TYPE_CHECKING:
@@ -146,9 +147,21 @@ class Rules(_Writable, Sequence[MeasuredRule]):
     def serialize(self, format: str = "tsv") -> Iterator[str]:
         """The text of a file, piece by piece."""
         if format == "anyburl":
-            return anyburl_lines(((m.rule, figures(m)) for m in self), self.graph.names)
+            return self._as_anyburl()
         write = {"tsv": rules_as_tsv, "ttl": self.describer.document}[format]
         return write(self._rules, self._wording, self._cut)
+
+    def _as_anyburl(self) -> Iterator[str]:
+        """Its format gives a rule another meaning, so each is counted again."""
+        rules = as_anyburl_means(m.rule for m in self)
+        engine = choose_engine(self.graph, "auto").start(self.graph)
+        supports, sizes = (engine.count(rules, m) for m in (Measure.SUPPORT, Measure.BODY_SIZE))
+        self.graph.finish()
+        counts = (
+            {"support": str(support), "body_size": str(size)}
+            for support, size in zip(supports, sizes, strict=True)
+        )
+        return anyburl_lines(zip(rules, counts, strict=True), self.graph.names)
 
 
 class Predictions(_Writable):

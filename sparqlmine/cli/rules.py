@@ -63,14 +63,16 @@ def mine(
     The defaults are AMIE's: --min-head-size 100, --min-head-coverage 0.01 and --min-pca 0.1.
     """
     check_output(output, sparqlmine.Rules.formats, [*sources, *(options["ontology"] or ())])
-    standard_confidence |= output is not None and output.suffix.lower() == ".anyburl"
     rules = sparqlmine.mine(sources, standard_confidence=standard_confidence, **options)
     deliver(rules, output, None if as_json else format)
     if as_json:
         print_json(summary_figures(rules) | {"rules": len(rules)})
+    written = f", written to {output}" if output else ""
+    if output and output.suffix.lower() == ".anyburl":
+        written += " as far as its format can hold them"
     summarize(
         rules.summary,
-        {"Rules": f"{len(rules):,}" + (f", written to {output}" if output else "")},
+        {"Rules": f"{len(rules):,}{written}"},
         (
             f"{rule.pca_confidence:.2f}  {rules.readable(rule)}  (support {rule.support:,})"
             for rule in rules.strongest(BEST_FEW)

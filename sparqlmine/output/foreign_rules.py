@@ -64,14 +64,26 @@ def anyburl_rules(lines: list[str], names: Names, origin: str) -> Iterator[Forei
             raise SparqlmineError(
                 f"{origin}, line {number} is no rule of AnyBURL. Mend it."
             ) from None
-        terms = dict.fromkeys(end for atom in (head, *body) for end in atom[::2])
-        unequal = tuple(
-            (a, b) if is_variable(a) else (b, a)
-            for a, b in combinations(terms, 2)
-            if is_variable(a) or is_variable(b)
-        )
-        text = rule_text(Rule(head, tuple(body), unequal), "<{}>".format)
+        text = rule_text(Rule(head, tuple(body), _all_different([head, *body])), "<{}>".format)
         yield number, text, {"body_size": parts[1], "support": parts[2]}
+
+
+def _all_different(atoms: Iterable[Atom]) -> tuple[tuple[str, str], ...]:
+    terms = dict.fromkeys(end for atom in atoms for end in atom[::2])
+    return tuple(
+        (a, b) if is_variable(a) else (b, a)
+        for a, b in combinations(terms, 2)
+        if is_variable(a) or is_variable(b)
+    )
+
+
+def as_anyburl_means(rules: Iterable[Rule]) -> list[Rule]:
+    """The rules that its format can hold, with the inequalities that it implies."""
+    return [
+        Rule.canonical(rule.head, rule.body, _all_different([rule.head, *rule.body]))
+        for rule in rules
+        if _as_chain(rule)
+    ]
 
 
 def _atom(text: str, names: Names) -> Atom:

@@ -47,3 +47,11 @@ def test_chains_are_written_as_anyburl_writes_them(facts):
     assert written.read_text().splitlines() == ANYBURL.splitlines()[:3]
     run("mine", facts, "--min-head-size", 1, "--constants", "-o", written)
     assert set(ANYBURL.splitlines()[:2]) <= set(written.read_text().splitlines())
+
+
+def test_written_counts_are_those_of_the_rule_as_anyburl_means_it(facts):
+    """With x = y allowed, as in AMIE, the body would hold for nine pairs."""
+    facts.write_text("a\tin\tg\nb\tin\tg\nc\tin\tg\na\tknows\tb\nb\tknows\tc\n")
+    sparqlmine.mine(facts, min_head_size=1).save(written := facts.with_name("rules.anyburl"))
+    assert f"6\t2\t{2 / 6}\tknows(X,Y) <= in(X,A), in(Y,A)\n" in written.read_text()
+    assert not sparqlmine.verify(written, facts).differences
