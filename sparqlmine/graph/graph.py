@@ -211,7 +211,7 @@ class Graph:
         """The graph where SPARQL can reach it: in its own database, or else in a copy."""
         if self.database is None or not self.countable_in_place:
             return self._copy
-        return view_in_place(self.database, self.scope, self.catalogue.census())
+        return view_in_place(self.database, self.scope, self.catalogue)
 
     def view_to_count_on(self, *, with_classes: bool) -> View:
         """Virtuoso 7.2 miscounts joins with subClassOf*, so only Oxigraph is trusted with them."""

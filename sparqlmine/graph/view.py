@@ -1,7 +1,7 @@
 """A scoped graph inside a database: all that the SPARQL engine needs to know of it."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,12 +13,13 @@ from sparqlmine.errors import TooHeavyError
 from sparqlmine.graph.database import Database, batches, by_predicate
 from sparqlmine.graph.edges import Edges, RelationSize
 from sparqlmine.graph.graph_choice import GraphChoice
+from sparqlmine.graph.hierarchy import Hierarchy
 from sparqlmine.graph.names import SM
 from sparqlmine.graph.patterns import Dialect, entity_test, one_of, term
 from sparqlmine.graph.scope import Scope
-from sparqlmine.graph.splitting import counting
+from sparqlmine.graph.splitting import LONGEST_LIST, counting
 from sparqlmine.graph.store import StoreDatabase
-from sparqlmine.graph.triples import Tally
+from sparqlmine.graph.triples import BLANK, Catalogue
 from sparqlmine.progress import stage
 from sparqlmine.templates import iri_list, query
 
@@ -30,6 +31,8 @@ class View:
     database: Database
     dialect: Dialect
     predicates: Container[str]
+    hierarchy: Hierarchy[str] | None = None
+    """The subclasses, if the database cannot be trusted to follow them itself."""
 
     @cached_property
     def relations(self) -> dict[str, RelationSize]:
@@ -55,8 +58,37 @@ class View:
         if self.dialect.scope.type_predicate not in self.predicates:
             return {}
         with counting("the members of each class"):
-            rows = self.database.select(query("class_sizes", member=self._member("?c")))
-        return {name: int(size) for name, size in sorted(rows) if self.dialect.scope.is_class(name)}
+            if self.hierarchy is None:
+                sizes = self._sizes(self._member("?c"))
+            else:
+                sizes = {name: self._size_of(name) for name in self._stated_below}
+        return {name: sizes[name] for name in sorted(sizes) if self.dialect.scope.is_class(name)}
+
+    def _sizes(self, member: str) -> dict[str, int]:
+        rows = self.database.select(query("class_sizes", member=member))
+        return {name: int(size) for name, size in rows}
+
+    @cached_property
+    def _stated_sizes(self) -> dict[str, int]:
+        return self._sizes(self._stated("isIRI(?c)"))
+
+    @cached_property
+    def _stated_below(self) -> dict[str, list[str]]:
+        """For each class, the stated types that make an entity its member."""
+        below = defaultdict(list)
+        for stated in sorted(self._stated_sizes):
+            for name in self.hierarchy.above(stated) if self.hierarchy else ():
+                if self.dialect.scope.is_class(name) and not name.startswith(BLANK):
+                    below[name].append(stated)
+        return below
+
+    def _size_of(self, name: str) -> int:
+        types = self._stated_below[name]
+        if len(types) == 1:
+            return self._stated_sizes[types[0]]
+        if len(types) > LONGEST_LIST:
+            return len(self.members(name))
+        return self.database.count(query("member_count", member=self._stated_among(types)))
 
     @cached_property
     def classes(self) -> list[str]:
@@ -81,22 +113,36 @@ class View:
         return [name for name in self.class_sizes if name not in copies]
 
     def members(self, of_class: str) -> list[str]:
-        rows = self.database.select(query("members", member=self._member(of_class)))
-        return sorted(iri for (iri,) in rows)
+        patterns = [self._member(of_class)]
+        if self.hierarchy is not None:
+            patterns = list(map(self._stated_among, batches(self._stated_below[of_class])))
+        parts = (self.database.select(query("members", member=member)) for member in patterns)
+        return sorted({iri for rows in parts for (iri,) in rows})
+
+    def _stated_among(self, types: Sequence[str]) -> str:
+        return self._stated(f"?c IN ({iri_list(types, ', ')})")
+
+    def _stated(self, test: str) -> str:
+        typed = term(self.dialect.scope.type_predicate)
+        return f"?x {typed} ?c . {self.dialect.guard('?x')} FILTER({test})"
 
     def _member(self, of_class: str) -> str:
         named = f"FILTER(isIRI({term(of_class)}))"
         return f"{self.dialect.member('?x', of_class)} {self.dialect.guard('?x')} {named}"
 
 
-def view_in_place(database: Database, scope: Scope, census: Mapping[str, Tally]) -> View:
+def view_in_place(database: Database, scope: Scope, catalogue: Catalogue) -> View:
+    census, hierarchy = catalogue.census(), None
+    if scope.subclass_predicate in census and not database.is_oxigraph:
+        axioms = catalogue.part([scope.subclass_predicate])
+        hierarchy = Hierarchy(axioms.named(axioms.of(scope.subclass_predicate)))
     dialect = replace(Dialect.of(scope, census, portable=False), for_oxigraph=database.is_oxigraph)
     if entity_test(scope, "?x"):
         in_scope = f"{entity_test(scope, '?x')} && {entity_test(scope, '?y')}"
         with suppress(TooHeavyError):  # then every query keeps its guards
             stray = database.count(query("entity_out_of_scope", in_scope=in_scope))
             dialect = replace(dialect, all_in_scope=not stray)
-    return View(database, dialect, census)
+    return View(database, dialect, census, hierarchy)
 
 
 def view_of_copy(edges: Edges, scope: Scope) -> View:

@@ -64,6 +64,24 @@ def test_presets_paths_and_superclasses(server, tmp_path, engine, shape, options
     same(found, sparqlmine.predict(write_turtle(tmp_path / "graph.ttl", shape()[0]), **options))
 
 
+def test_classes_have_the_members_of_their_subclasses(server, tmp_path):
+    """Through a cycle, a blank node, and more subclasses than one query can list."""
+    text = """ex:a ex:knows ex:b . ex:a a ex:Cat, ex:Dog . ex:b a ex:Dog . ex:c a ex:Animal .
+        ex:Cat rdfs:subClassOf [ rdfs:subClassOf ex:Pet ] . ex:Dog rdfs:subClassOf ex:Pet .
+        ex:Pet rdfs:subClassOf ex:Animal . ex:Animal rdfs:subClassOf ex:Beast .
+        ex:Beast rdfs:subClassOf ex:Animal ."""
+    text += "".join(
+        f" ex:e{n % 7} a ex:K{n} . ex:K{n} rdfs:subClassOf ex:Kind ." for n in range(510)
+    )
+    server.load(as_n_triples(HEADER + text), "urn:classes")
+    graph = sparqlmine.open_graph(server.url, graphs="urn:classes")
+    expected = sparqlmine.open_graph(write_turtle(tmp_path / "graph.ttl", text))
+    assert not graph.in_memory
+    assert graph.class_sizes == expected.class_sizes
+    assert [graph.class_sizes[EX + name] for name in ("Pet", "Beast", "Kind")] == [2, 3, 7]
+    assert graph.members(EX + "Pet") == [EX + "a", EX + "b"]
+
+
 @ENGINES
 def test_the_reference_rules_of_codex(server, shared, engine):
     train, graph = shared / "data/codex-s/train.tsv.gz", f"urn:codex:{engine}"
