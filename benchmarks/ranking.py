@@ -23,7 +23,8 @@ def anyburl(jar: Path, program: str, work: Path, **settings: object) -> str:
     settings |= {"WORKER_THREADS": os.cpu_count(), "TOP_K": 100, "TOP_K_OUTPUT": 100}
     (config := work / "config").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()))
     command = ["java", "-Xmx8G", "-cp", jar, f"de.unima.ki.anyburl.{program}", config]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    checked = program != "Learn"  # which exits with 1 even when it succeeds
+    return subprocess.run(command, check=checked, capture_output=True, text=True).stdout
 
 
 def their_mrr(jar: Path, work: Path, rankings: Path) -> str:
