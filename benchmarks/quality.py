@@ -33,8 +33,8 @@ def semantify(sources: list[Path], scorer: str, output: Path) -> None:
     """Being blind to the rules is of no use outside an experiment, so `semantify` has no option."""
     usual = Method.usual
 
-    def method(*arguments):
-        return replace(usual(*arguments), with_rule_evidence="without" not in scorer)
+    def method(*arguments, **options):
+        return replace(usual(*arguments, **options), with_rule_evidence="without" not in scorer)
 
     with patch.object(Method, "usual", method):
         sparqlmine.semantify(sources, scorer=scorer.split()[0], min_confidence=0).save(output)
