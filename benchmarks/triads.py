@@ -13,14 +13,19 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from processes import SPARQLMINE, once
 from scipy.stats import spearmanr
-from speed import as_table
+from sklearn.metrics import average_precision_score
+from speed import as_table, facts_of
 
 import sparqlmine
+from sparqlmine.arrays import contains, joined, swapped, unpack
 from sparqlmine.connections.cleaning import cleaned
-from sparqlmine.connections.ranking import METHODS
+from sparqlmine.connections.finder import hiding
+from sparqlmine.connections.ranking import METHODS, Training
 from sparqlmine.connections.triads import TriadGraph
+from sparqlmine.evaluation.triads import judge_step_one
 
 
 def quality(script: Path, data: Path, salts: list[str], work: Path) -> None:
@@ -39,6 +44,34 @@ def quality(script: Path, data: Path, salts: list[str], work: Path) -> None:
     print(data.name, f"step two: {statistics.mean(accuracies):.3f}, the mean of {accuracies}")
 
 
+def where_links_are_known(data: Path) -> None:
+    """Average precision on a graph that has links only for the pages in link-scope.txt."""
+    graph = sparqlmine.open_graph(sorted(data.glob("*.nt.gz")))
+    pages = {line.strip("<>") for line in (data / "link-scope.txt").read_text("utf-8").split()}
+    known = np.array([iri in pages for iri in graph.edges.terms])
+    triads = TriadGraph(cleaned(graph.edges), None)
+    training = Training(triads, *triads.sample(0), 0, 2)
+    rankers = {name: method(training) for name, method in METHODS.items()}
+    rankers["adamic-adar"] = lambda part: part.adamic_adar
+    parts = [part for block in triads.blocks for part in triads.open_triads(block)]
+    pairs, links = np.concatenate([part.pairs for part in parts]), graph.edges.links
+    kept = np.logical_or(*(known[ends] for ends in unpack(pairs)))
+    linked = (contains(links, pairs) | contains(links, swapped(pairs)))[kept]
+    print(f"{data.name}: {kept.sum():,} pairs, base rate {linked.mean():.3f}")
+    for name, rank in rankers.items():
+        scores = np.concatenate([rank(part) for part in parts])[kept]
+        print(f"{data.name} {name}: {average_precision_score(linked, scores):.3f}")
+
+
+def on_hidden_facts(data: Path) -> None:
+    """Step one with no links to judge by: it should rank the pairs whose facts were hidden."""
+    edges = sparqlmine.open_graph([facts_of(data), *data.glob("types*.nt.gz")]).edges
+    visible, hidden = hiding(TriadGraph(cleaned(edges), None), 0, 0)
+    result = judge_step_one(visible, joined(list(hidden.values())), 0, 2)
+    figures = {name: round(own.ap, 3) for name, own in result.methods.items()}
+    print(f"{data.name}, hidden facts: base rate {result.base_rate:.3f}, {figures}", flush=True)
+
+
 def estimates(data: Path) -> None:
     network = TriadGraph(cleaned(sparqlmine.open_graph(data / "facts.nt.gz").edges), None).network
     exact, estimated = network.exact_centrality(), network.estimated_centrality(0, 2)
@@ -51,6 +84,8 @@ def main() -> None:
     parser.add_argument("judge", type=Path, help="the script")
     parser.add_argument("data", type=Path, help="a folder with facts, links and types")
     parser.add_argument("--salts", nargs="+", required=True)
+    parser.add_argument("--partial", type=Path, help="a folder with links for some pages only")
+    parser.add_argument("--others", type=Path, nargs="+", default=[], help="folders with facts")
     parser.add_argument("--large", type=Path, help="a folder with a large graph, to time")
     parser.add_argument("--amie", help="its command line, to time it on that graph")
     arguments = parser.parse_args()
@@ -58,6 +93,10 @@ def main() -> None:
         work = Path(name)
         quality(arguments.judge, arguments.data, arguments.salts, work)
         estimates(arguments.data)
+        if arguments.partial:
+            where_links_are_known(arguments.partial)
+        for other in arguments.others:
+            on_hidden_facts(other)
         if large := arguments.large:
             print(
                 "triads:",

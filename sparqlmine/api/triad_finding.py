@@ -159,7 +159,7 @@ def evaluate_triads(
     xs, ys = unpack(links)
     within = contains(ids, xs) & contains(ids, ys)
     links = pack(*(np.searchsorted(ids, ends[within]) for ends in (xs, ys)))
-    step_one = judge_step_one(clean, links, plan) if len(links) else None
+    step_one = judge_step_one(clean, links, plan.seed, plan.jobs) if len(links) else None
     result = TriadEvaluation(graph.contents, step_one, judge_step_two(clean, plan), shapes)
     graph.finish()
     return result

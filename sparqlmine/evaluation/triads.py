@@ -64,10 +64,10 @@ class GraphShape:
         return cls(*sizes, network.clustering(), network.mean_path_length(seed, jobs))
 
 
-def judge_step_one(graph: TriadGraph, links: Ints, plan: Plan) -> StepOne | None:
+def judge_step_one(graph: TriadGraph, links: Ints, seed: int, jobs: int) -> StepOne | None:
     """A pair is right if either end links to the other. None if no open pair is."""
     links = distinct(np.concatenate([links, swapped(links)]))
-    training = Training(graph, *graph.sample(plan.seed), plan.seed, plan.jobs)
+    training = Training(graph, *graph.sample(seed), seed, jobs)
     if training.triads.closed.all():
         return None
     rankers: dict[str, Ranker] = {name: method(training) for name, method in METHODS.items()}
@@ -79,9 +79,9 @@ def judge_step_one(graph: TriadGraph, links: Ints, plan: Plan) -> StepOne | None
             for triads in graph.open_triads(block)
         ]
 
-    parts = [p for own in run_tasks(work, graph.blocks, plan.jobs, "Ranking pairs") for p in own]
+    parts = [p for own in run_tasks(work, graph.blocks, jobs, "Ranking pairs") for p in own]
     pairs, scores = (np.hstack(column) for column in zip(*parts, strict=True))
-    linked, ties = contains(links, pairs), lottery(pairs, plan.seed + 5)
+    linked, ties = contains(links, pairs), lottery(pairs, seed + 5)
     if not linked.any():
         return None
     qualities = {}
