@@ -87,7 +87,7 @@ class CalibratedScorer:
         self._folds = Folds(edges, find_companions(engine), lesson.seed, on_links=lesson.on_links)
         self._links = Ties(edges.links, len(edges.terms)) if lesson.on_links else None
         self.engine, self._kinds = engine, Kinds(edges)
-        self._least_promise = least_promise(len(edges.open_links))
+        self._least_promise = least_promise(len(edges.open_links), len(edges.relations))
         by_size = sorted(edges.relations, key=lambda relation: -edges.relations[relation].facts)
         self._place = {relation: place for place, relation in enumerate(by_size)}
         self._rounds = 0

@@ -17,12 +17,15 @@ from sparqlmine.prediction.matching import takes_loops
 from sparqlmine.prediction.open_links import Groups, OpenLinks
 from sparqlmine.rules.rule import Atom, MeasuredRule, X, Y, Z
 
+_ALL_AFFORDABLE = 50_000_000
 _PROMISE_PER_LINK = 4e-8
 _MOST_PROMISE = 0.05
 
 
-def least_promise(links: int) -> float:
+def least_promise(links: int, relations: int) -> float:
     """The share of known facts, among the links like it, that a proposal needs to be scored."""
+    if links * relations <= _ALL_AFFORDABLE:
+        return 0
     return min(links * _PROMISE_PER_LINK, _MOST_PROMISE)
 
 
