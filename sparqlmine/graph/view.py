@@ -113,8 +113,9 @@ class View:
         return [name for name in self.class_sizes if name not in copies]
 
     def members(self, of_class: str) -> list[str]:
-        patterns = [self._member(of_class)]
-        if self.hierarchy is not None:
+        if self.hierarchy is None:
+            patterns = [self._member(of_class)]
+        else:
             patterns = list(map(self._stated_among, batches(self._stated_below[of_class])))
         parts = (self.database.select(query("members", member=member)) for member in patterns)
         return sorted({iri for rows in parts for (iri,) in rows})

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import sparqlmine
+from sparqlmine.prediction import shortlist
 from tests.support.graphs import EX, hide, n_triples, store_of, studio, towns, triples
 
 ROLES = ("composer", "director", "actor")
@@ -29,6 +30,19 @@ def test_confidence_is_borne_out_by_hidden_facts():
         reason.rule.rule.head.predicate == p.predicate for p in found for reason in p.reasons
     )
     assert all(p.reasons for p in found)
+
+
+def test_the_shortlist_of_a_large_graph_drops_only_hopeless_proposals(monkeypatch):
+    visible, hidden = hide(studio(2500), ROLES)
+    links = sorted(triple for triple in visible if triple[1].endswith("Link"))
+    visible |= {(s, EX + "rare", o) for s, _, o in links[::400]}
+    graph = sparqlmine.open_graph(store_of(visible))
+    every = {p.triple for p in sparqlmine.semantify(graph, min_confidence=0)}
+    monkeypatch.setattr(shortlist, "_ALL_AFFORDABLE", 0)
+    monkeypatch.setattr(shortlist, "_PROMISE_PER_LINK", 1)
+    found = sparqlmine.semantify(graph, min_confidence=0)
+    assert {p.triple for p in found} < every
+    assert sum(p.triple in hidden for p in found if p.confidence >= 0.5) >= 0.75 * len(hidden)
 
 
 def test_a_complete_graph_yields_next_to_nothing():
