@@ -1,7 +1,7 @@
 """A graph's facts, links and types as integer arrays, after the scope has been applied."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -122,15 +122,26 @@ def _between_facts(links: Ints, facts: Mapping[str, Ints], entities: int) -> Int
     return links[in_a_fact[sources] & in_a_fact[targets]]
 
 
+def class_finder(triples: Triples, scope: Scope) -> Callable[[str], list[str]]:
+    """Gives the classes in scope that a stated type makes an entity a member of.
+
+    A blank node is no class, but a chain of subclasses may pass through one.
+    """
+    hierarchy = Hierarchy(triples.named(triples.of(scope.subclass_predicate)))
+    return lambda stated: [
+        name
+        for name in hierarchy.above(stated)
+        if scope.is_class(name) and not name.startswith(BLANK)
+    ]
+
+
 def _members(triples: Triples, scope: Scope, entity: Flags) -> dict[str, Ints]:
-    # A blank node is no member and no class, but a chain of subclasses may pass through one.
     entities, classes = unpack(triples.of(scope.type_predicate))
     classes, entities = unpack(np.sort(pack(classes, entities)[entity[entities]]))
     starts = np.flatnonzero(is_first(classes))
-    hierarchy = Hierarchy(triples.named(triples.of(scope.subclass_predicate)))
+    classes_of = class_finder(triples, scope)
     parts: dict[str, list[Ints]] = defaultdict(list)
     for start, members in zip(starts, np.split(entities, starts)[1:], strict=True):
-        for name in hierarchy.above(triples.terms[classes[start]]):
-            if scope.is_class(name) and not name.startswith(BLANK):
-                parts[name].append(members)
+        for name in classes_of(triples.terms[classes[start]]):
+            parts[name].append(members)
     return {name: distinct(joined(parts[name])) for name in sorted(parts)}

@@ -1,7 +1,7 @@
 """A scoped graph inside a database: all that the SPARQL engine needs to know of it."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,15 +11,14 @@ from pyoxigraph import RdfFormat, Store
 from sparqlmine.arrays import Ints, unpack
 from sparqlmine.errors import TooHeavyError
 from sparqlmine.graph.database import Database, batches, by_predicate
-from sparqlmine.graph.edges import Edges, RelationSize
+from sparqlmine.graph.edges import Edges, RelationSize, class_finder
 from sparqlmine.graph.graph_choice import GraphChoice
-from sparqlmine.graph.hierarchy import Hierarchy
 from sparqlmine.graph.names import SM
 from sparqlmine.graph.patterns import Dialect, entity_test, one_of, term
 from sparqlmine.graph.scope import Scope
 from sparqlmine.graph.splitting import LONGEST_LIST, counting
 from sparqlmine.graph.store import StoreDatabase
-from sparqlmine.graph.triples import BLANK, Catalogue
+from sparqlmine.graph.triples import Catalogue
 from sparqlmine.progress import stage
 from sparqlmine.templates import iri_list, query
 
@@ -31,8 +30,8 @@ class View:
     database: Database
     dialect: Dialect
     predicates: Container[str]
-    hierarchy: Hierarchy[str] | None = None
-    """The subclasses, if the database cannot be trusted to follow them itself."""
+    classes_of: Callable[[str], list[str]] | None = None
+    """Follows the subclasses, if the database cannot be trusted to."""
 
     @cached_property
     def relations(self) -> dict[str, RelationSize]:
@@ -58,7 +57,7 @@ class View:
         if self.dialect.scope.type_predicate not in self.predicates:
             return {}
         with counting("the members of each class"):
-            if self.hierarchy is None:
+            if self.classes_of is None:
                 sizes = self._sizes(self._member("?c"))
             else:
                 sizes = {name: self._size_of(name) for name in self._stated_below}
@@ -77,9 +76,8 @@ class View:
         """For each class, the stated types that make an entity its member."""
         below = defaultdict(list)
         for stated in sorted(self._stated_sizes):
-            for name in self.hierarchy.above(stated) if self.hierarchy else ():
-                if self.dialect.scope.is_class(name) and not name.startswith(BLANK):
-                    below[name].append(stated)
+            for name in self.classes_of(stated) if self.classes_of else ():
+                below[name].append(stated)
         return below
 
     def _size_of(self, name: str) -> int:
@@ -113,7 +111,7 @@ class View:
         return [name for name in self.class_sizes if name not in copies]
 
     def members(self, of_class: str) -> list[str]:
-        if self.hierarchy is None:
+        if self.classes_of is None:
             patterns = [self._member(of_class)]
         else:
             patterns = list(map(self._stated_among, batches(self._stated_below[of_class])))
@@ -133,17 +131,16 @@ class View:
 
 
 def view_in_place(database: Database, scope: Scope, catalogue: Catalogue) -> View:
-    census, hierarchy = catalogue.census(), None
+    census, classes_of = catalogue.census(), None
     if scope.subclass_predicate in census and not database.is_oxigraph:
-        axioms = catalogue.part([scope.subclass_predicate])
-        hierarchy = Hierarchy(axioms.named(axioms.of(scope.subclass_predicate)))
+        classes_of = class_finder(catalogue.part([scope.subclass_predicate]), scope)
     dialect = replace(Dialect.of(scope, census, portable=False), for_oxigraph=database.is_oxigraph)
     if entity_test(scope, "?x"):
         in_scope = f"{entity_test(scope, '?x')} && {entity_test(scope, '?y')}"
         with suppress(TooHeavyError):  # then every query keeps its guards
             stray = database.count(query("entity_out_of_scope", in_scope=in_scope))
             dialect = replace(dialect, all_in_scope=not stray)
-    return View(database, dialect, census, hierarchy)
+    return View(database, dialect, census, classes_of)
 
 
 def view_of_copy(edges: Edges, scope: Scope) -> View:
