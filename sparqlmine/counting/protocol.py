@@ -107,10 +107,10 @@ def owners(rule: Rule) -> tuple[str, ...]:
     return (X,) if rule.body else (X, Y)
 
 
-def with_constant(rule: Rule, owner: str, constant: str, *atoms: Atom) -> Rule:
+def with_constant(rule: Rule, owner: str, constant: str) -> Rule:
     relation = rule.head.predicate
     head = Atom(X, relation, constant) if owner == X else Atom(constant, relation, Y)
-    return Rule(head, rule.body).extended(*atoms) if rule.body else Rule(head, atoms)
+    return Rule(head, rule.body)
 
 
 def typed(rule: Rule, type_predicate: str, x_class: str, y_class: str) -> Rule:

@@ -224,8 +224,8 @@ class SparqlEngine:
             for (constant, a, back, *rest), support in found.items():
                 body = [step(owner, a or back, rest[0] if len(rest) == 1 else Z, backward=not a)]
                 body += [Atom(Z, *rest)] if through else []
-                if (own := with_constant(rule, owner, constant, *body)).head != body[0]:
-                    yield own, support
+                if (own := with_constant(rule, owner, constant)).head != body[0]:
+                    yield own.extended(*body), support
 
     def _class_pairs(self, rule: Rule, measure: Measure, least: int) -> dict[Row, int]:
         member = self._dialect.member
