@@ -14,8 +14,8 @@ from pathlib import Path
 from processes import SPARQLMINE, once
 from speed import as_table, facts_of
 
-from sparqlmine.graph.names import Names
-from sparqlmine.graph.sources import Sources
+from sparqlmine.sources.source import Sources
+from sparqlmine.terms.names import Names
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.support.servers import Oxigraph, Virtuoso

@@ -16,7 +16,7 @@ from scipy.optimize import brentq
 
 import sparqlmine
 from sparqlmine.arrays import contains, distinct, matching, pack, swapped, unpack
-from sparqlmine.graph.names import DBO, OWL, PREFIXES, RDF
+from sparqlmine.terms.names import DBO, OWL, PREFIXES, RDF
 
 ENTITIES, FACTS, TYPES, LINKS = 170_000, 420_000, 800_000, 600_000  # of one tile
 HUB = 100  # facts that point to it

@@ -7,19 +7,19 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from sparqlmine.api.analysing import gain, profile
-    from sparqlmine.api.evaluating import evaluate_facts, evaluate_links, evaluate_release
-    from sparqlmine.api.explaining import explain
-    from sparqlmine.api.exporting import export
-    from sparqlmine.api.loading import load
-    from sparqlmine.api.mining import mine, verify
+    from sparqlmine.api.evaluate import evaluate_facts, evaluate_links, evaluate_release
+    from sparqlmine.api.evaluate_ranking import evaluate_ranking
+    from sparqlmine.api.explain import explain
+    from sparqlmine.api.export import export
+    from sparqlmine.api.load import load
+    from sparqlmine.api.mine import mine, verify
     from sparqlmine.api.options import open_graph
-    from sparqlmine.api.predicting import predict, semantify
-    from sparqlmine.api.publishing import publish
-    from sparqlmine.api.ranking import evaluate_ranking
+    from sparqlmine.api.predict import predict, semantify
+    from sparqlmine.api.profile import gain, profile
+    from sparqlmine.api.publish import publish
     from sparqlmine.api.results import Predictions, Rules
-    from sparqlmine.api.reviewing import evaluate_verdicts, review
-    from sparqlmine.api.triad_finding import evaluate_triads, triads
+    from sparqlmine.api.review import evaluate_verdicts, review
+    from sparqlmine.api.triads import evaluate_triads, triads
 
 __all__ = [
     "Predictions",
@@ -48,19 +48,19 @@ __all__ = [
 ]
 
 _MODULES = {
-    "analysing": ("gain", "profile"),
-    "evaluating": ("evaluate_facts", "evaluate_links", "evaluate_release"),
-    "explaining": ("explain",),
-    "exporting": ("export",),
-    "loading": ("load",),
-    "mining": ("mine", "verify"),
+    "profile": ("gain", "profile"),
+    "evaluate": ("evaluate_facts", "evaluate_links", "evaluate_release"),
+    "explain": ("explain",),
+    "export": ("export",),
+    "load": ("load",),
+    "mine": ("mine", "verify"),
     "options": ("open_graph",),
-    "predicting": ("predict", "semantify"),
-    "publishing": ("publish",),
-    "ranking": ("evaluate_ranking",),
+    "predict": ("predict", "semantify"),
+    "publish": ("publish",),
+    "evaluate_ranking": ("evaluate_ranking",),
     "results": ("Predictions", "Rules"),
-    "reviewing": ("evaluate_verdicts", "review"),
-    "triad_finding": ("evaluate_triads", "triads"),
+    "review": ("evaluate_verdicts", "review"),
+    "triads": ("evaluate_triads", "triads"),
 }
 
 

@@ -8,8 +8,8 @@ from sparqlmine.answering import kernels
 from sparqlmine.answering.evidence import Candidates, Witness
 from sparqlmine.arrays import Floats, pack
 from sparqlmine.counting.protocol import Engine, measured, step
-from sparqlmine.prediction.conclusions import Conclusions
-from sparqlmine.prediction.scores import Scores
+from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.predictions.scores import Scores
 from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, Rule, X, Y
 
 _MOST_RULES = 3

@@ -10,7 +10,7 @@ from sparqlmine.answering.evidence import Candidates, Witness
 from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, lottery, pack, swapped
 from sparqlmine.parallel import run_tasks
 from sparqlmine.prediction.learner import one_thread
-from sparqlmine.prediction.scores import LEAST_EXAMPLES
+from sparqlmine.predictions.scores import LEAST_EXAMPLES
 
 Result = TypeVar("Result")
 _QUESTIONS_AT_A_TIME = 400

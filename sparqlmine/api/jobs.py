@@ -10,13 +10,13 @@ from sparqlmine.api.options import heads_of, jobs_of
 from sparqlmine.api.results import Summary
 from sparqlmine.counting.choice import EngineChoice, EngineName, choose_engine
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.graph.blank_paths import blank_share_is_large, suggest_paths
-from sparqlmine.graph.checks import require_class, require_relation
 from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.lookup import require_class, require_relation
 from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import Atom, MeasuredRule
 from sparqlmine.schema.ontology import Ontology
-from sparqlmine.schema.sieve import Sieve
+from sparqlmine.schema.ontology_filter import Sieve
+from sparqlmine.sources.blank_paths import blank_share_is_large, suggest_paths
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,18 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from pyoxigraph import NamedNode
 
-from sparqlmine.api.connecting import ConnectionOptions, connection_of
+from sparqlmine.api.endpoint_options import ConnectionOptions, connection_of
 from sparqlmine.counting.choice import EngineName
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph, Reading
-from sparqlmine.graph.graph_choice import DEFAULT_GRAPH, GraphChoice
-from sparqlmine.graph.names import DEFAULT_BASE, Names
-from sparqlmine.graph.paths import NamedPath
 from sparqlmine.graph.presets import presets_for
-from sparqlmine.graph.scope import Patterns, Scope
-from sparqlmine.graph.sources import PathLike, Source, Sources
 from sparqlmine.mining.budget import Budget
 from sparqlmine.parallel import available_cores
+from sparqlmine.sources.source import PathLike, Source, Sources
+from sparqlmine.terms.graph_choice import DEFAULT_GRAPH, GraphChoice
+from sparqlmine.terms.names import DEFAULT_BASE, Names
+from sparqlmine.terms.paths import NamedPath
+from sparqlmine.terms.scope import Patterns, Scope
 
 Iris = str | Iterable[str]
 """One IRI or several: in full, with a known prefix, or as a table's name."""

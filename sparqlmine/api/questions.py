@@ -23,13 +23,13 @@ from sparqlmine.api.results import Predictions, Rules
 from sparqlmine.api.runs import run_of
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.errors import UsageError
-from sparqlmine.graph.checks import entity_named
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.sources import Source
-from sparqlmine.prediction.matching import IndexMatcher
-from sparqlmine.prediction.proposals import HeadProposals, Proposals
-from sparqlmine.prediction.selection import BEYOND_TOP, Selection
+from sparqlmine.graph.lookup import entity_named
+from sparqlmine.predictions.matching import IndexMatcher
+from sparqlmine.predictions.proposals import HeadProposals, Proposals
+from sparqlmine.predictions.selection import BEYOND_TOP, Selection
 from sparqlmine.rules.rule import Atom, best_first
+from sparqlmine.sources.source import Source
 
 ANSWERS = 10
 _EXAMPLE_FACTS = 3_000

@@ -13,17 +13,11 @@ from pyoxigraph import Quad, RdfFormat, Store, parse
 
 from sparqlmine.counting.choice import EngineChoice, choose_engine
 from sparqlmine.errors import UsageError
-from sparqlmine.graph.contents import Contents
-from sparqlmine.graph.endpoint.client import Connection
-from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.graph_choice import PREDICTION_GRAPHS
-from sparqlmine.graph.sources import PathLike
-from sparqlmine.mining.budget import Reach
-from sparqlmine.output.files import output_format, write_text
-from sparqlmine.output.foreign_rules import anyburl_lines, as_anyburl_means
-from sparqlmine.output.frames import data_frame, html_table
-from sparqlmine.output.named_graph import Target, replace_graph, target_at
-from sparqlmine.output.prediction_writing import (
+from sparqlmine.formats.files import output_format, write_text
+from sparqlmine.formats.foreign_rules import anyburl_lines, as_anyburl_means
+from sparqlmine.formats.frames import data_frame, html_table
+from sparqlmine.formats.named_graph import Target, replace_graph, target_at
+from sparqlmine.formats.prediction_writing import (
     CSV_COLUMNS,
     LABEL_COLUMNS,
     PREDICTION_FORMATS,
@@ -32,15 +26,21 @@ from sparqlmine.output.prediction_writing import (
     predictions_as_turtle,
     row_of,
 )
-from sparqlmine.output.rule_reading import COUNTS, SHARES
-from sparqlmine.output.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
-from sparqlmine.output.wording import Explanation, Wording, labels_for
-from sparqlmine.prediction.conclusions import lower_bound
-from sparqlmine.prediction.proposals import Prediction, Proposals
+from sparqlmine.formats.rule_reading import COUNTS, SHARES
+from sparqlmine.formats.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
+from sparqlmine.formats.wording import Explanation, Wording, labels_for
+from sparqlmine.graph.contents import Contents
+from sparqlmine.graph.graph import Graph
+from sparqlmine.mining.budget import Reach
+from sparqlmine.predictions.conclusions import lower_bound
+from sparqlmine.predictions.proposals import Prediction, Proposals
 from sparqlmine.progress import stage
 from sparqlmine.rules.rule import MeasuredRule, is_variable
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.sources.endpoint.client import Connection
+from sparqlmine.sources.source import PathLike
+from sparqlmine.terms.graph_choice import PREDICTION_GRAPHS
 
 if TYPE_CHECKING:
     import rdflib

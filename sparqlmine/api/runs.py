@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
+from sparqlmine.formats.prediction_writing import Run
+from sparqlmine.formats.rule_writing import RuleDescriber
+from sparqlmine.formats.turtle import minted
+from sparqlmine.formats.verdicts import REJECTED, latest, read_verdicts
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.names import Names
-from sparqlmine.graph.sources import PathLike
-from sparqlmine.output.prediction_writing import Run
-from sparqlmine.output.rule_writing import RuleDescriber
-from sparqlmine.output.turtle import minted
-from sparqlmine.output.verdicts import REJECTED, latest, read_verdicts
-from sparqlmine.prediction.selection import Selection
+from sparqlmine.predictions.selection import Selection
 from sparqlmine.rules.rule import Atom, MeasuredRule
+from sparqlmine.sources.source import PathLike
+from sparqlmine.terms.names import Names
 from sparqlmine.version import VERSION
 
 

@@ -17,7 +17,7 @@ def read_config(context: typer.Context, path: Path | None) -> Path | None:
     """Make the file's values the defaults of the command's flags. One file serves all commands."""
     if path is None:
         return None
-    from sparqlmine.graph.files import open_text
+    from sparqlmine.sources.files.data_file import open_text
 
     try:
         with open_text(path) as text:

@@ -9,27 +9,27 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from sparqlmine.cli import analyses, curating, evaluations, predictions, rules, triads
+from sparqlmine.cli import evaluate, mine, predict, profile, review, triads
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
-    rules.load,
-    analyses.profile,
-    rules.mine,
-    rules.verify,
-    predictions.semantify,
-    analyses.gain,
-    predictions.predict,
+    mine.load,
+    profile.profile,
+    mine.mine,
+    mine.verify,
+    predict.semantify,
+    profile.gain,
+    predict.predict,
     triads.triads,
-    predictions.explain,
-    curating.review,
-    curating.export,
-    predictions.publish,
+    predict.explain,
+    review.review,
+    review.export,
+    predict.publish,
 ):
     app.command()(command)
-app.add_typer(evaluations.app, name="evaluate")
+app.add_typer(evaluate.app, name="evaluate")
 
 
 def _show_version(asked: bool) -> None:

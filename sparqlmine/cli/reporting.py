@@ -27,7 +27,7 @@ def check_output(
     path: Path | None, formats: Sequence[str], inputs: Iterable[str | Path | None]
 ) -> None:
     """Refuse a bad output path before the work, not after it."""
-    from sparqlmine.output.files import output_format
+    from sparqlmine.formats.files import output_format
 
     if path is not None:
         output_format(path, formats, [Path(given) for given in inputs if given])

@@ -7,9 +7,9 @@ import typer
 
 import sparqlmine
 from sparqlmine.cli import flags
-from sparqlmine.cli.analyses import Rows
 from sparqlmine.cli.flags import AsJson, Seed, Sources, with_flags
-from sparqlmine.cli.proposing import PROPOSING, MinConfidence, propose
+from sparqlmine.cli.prediction_run import PROPOSING, MinConfidence, propose
+from sparqlmine.cli.profile import Rows
 from sparqlmine.cli.reporting import (
     band_range,
     check_output,

@@ -8,8 +8,8 @@ from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
 from sparqlmine.connections.finder import Found
 from sparqlmine.counting.protocol import Engine, aimed, measured
 from sparqlmine.graph.index import Index
-from sparqlmine.prediction.conclusions import Conclusions
-from sparqlmine.prediction.scores import Scores
+from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.predictions.scores import Scores
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 
 

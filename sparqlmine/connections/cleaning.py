@@ -6,7 +6,7 @@ import numpy as np
 
 from sparqlmine.arrays import Ints, pack, unpack
 from sparqlmine.graph.edges import Edges
-from sparqlmine.graph.triples import id_among
+from sparqlmine.sources.triples import id_among
 
 _HELPER_NODE = re.compile(r"dbpedia\.org/resource/.+__[0-9]+$")
 

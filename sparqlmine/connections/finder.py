@@ -24,7 +24,7 @@ from sparqlmine.parallel import run_tasks
 from sparqlmine.prediction.confidence import MISSING_PER_KNOWN
 from sparqlmine.prediction.folds import FOLDS
 from sparqlmine.prediction.learner import Odds
-from sparqlmine.prediction.scores import LEAST_EXAMPLES
+from sparqlmine.predictions.scores import LEAST_EXAMPLES
 from sparqlmine.progress import stage
 
 _ENOUGH_EXAMPLES = 4_000

@@ -22,7 +22,7 @@ from sparqlmine.arrays import (
 from sparqlmine.connections.apriori import Itemsets
 from sparqlmine.connections.ranking import Training
 from sparqlmine.connections.triads import Triads
-from sparqlmine.prediction.conclusions import wilson_interval
+from sparqlmine.predictions.conclusions import wilson_interval
 
 MOST_CLASSES = 60
 ITEMS_PER_CLASS = 4_000

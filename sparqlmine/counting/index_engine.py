@@ -27,9 +27,9 @@ from sparqlmine.counting.protocol import (
 )
 from sparqlmine.graph.edges import Edges, RelationSize
 from sparqlmine.graph.index import Index
-from sparqlmine.graph.scope import Scope
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.terms.scope import Scope
 
 
 class IndexEngine:

@@ -10,8 +10,8 @@ from sparqlmine.arrays import Ints
 from sparqlmine.counting import kernels
 from sparqlmine.counting.protocol import UNLIMITED
 from sparqlmine.graph.index import Index
-from sparqlmine.graph.scope import Scope
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
+from sparqlmine.terms.scope import Scope
 
 _NO_ROWS = np.zeros((0, 2), np.int32)
 

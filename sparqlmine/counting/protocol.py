@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import Protocol
 
 from sparqlmine.graph.edges import RelationSize
-from sparqlmine.graph.scope import Scope
 from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, MeasuredRule, Rule, X, Y
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.terms.scope import Scope
 
 NO_FACTS = RelationSize(0, 0, 0, 0)
 UNLIMITED = 1 << 62

@@ -19,16 +19,16 @@ from sparqlmine.counting.protocol import (
     with_constant,
 )
 from sparqlmine.errors import TooHeavyError
-from sparqlmine.graph.database import Row, batches
 from sparqlmine.graph.edges import RelationSize
-from sparqlmine.graph.names import Names
-from sparqlmine.graph.scope import Scope
-from sparqlmine.graph.splitting import counting, whole_or_in_parts
 from sparqlmine.graph.view import View
 from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure, count_query, pairs_pattern
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.sources.database import Row, batches
+from sparqlmine.sources.query_splitting import counting, whole_or_in_parts
 from sparqlmine.templates import query
+from sparqlmine.terms.names import Names
+from sparqlmine.terms.scope import Scope
 
 COUNTS_PER_QUERY = 20
 _FENCE = 2_000_000_000

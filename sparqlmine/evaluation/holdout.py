@@ -12,11 +12,11 @@ from sparqlmine.evaluation.metrics import Marked, Quality, quality
 from sparqlmine.graph.index import Index
 from sparqlmine.mining.workers import Workers
 from sparqlmine.prediction.companions import find_companions
-from sparqlmine.prediction.conclusions import Conclusions
 from sparqlmine.prediction.folds import NO_FOLD, Folds
-from sparqlmine.prediction.matching import Matcher
 from sparqlmine.prediction.methods import Method, apply_method
-from sparqlmine.prediction.scores import Scores
+from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.predictions.matching import Matcher
+from sparqlmine.predictions.scores import Scores
 from sparqlmine.rules.rule import Y
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Flags, Floats, Ints, contains, place_in_run
-from sparqlmine.prediction.conclusions import wilson_interval
+from sparqlmine.predictions.conclusions import wilson_interval
 
 BANDS = 10
 _CURVE_POINTS = 50

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.metrics import Quality
-from sparqlmine.output.files import output_format, replacing
+from sparqlmine.formats.files import output_format, replacing
 
 
 def plot_format(path: Path) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sparqlmine.evaluation.ranking import Query, Ranked
-from sparqlmine.graph.names import Names
+from sparqlmine.terms.names import Names
 
 
 def _triples(

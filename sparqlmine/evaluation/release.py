@@ -8,10 +8,10 @@ import numpy as np
 
 from sparqlmine.arrays import Ints, contains, distinct
 from sparqlmine.evaluation.metrics import Band, Share, bands
-from sparqlmine.graph.scope import Scope
-from sparqlmine.graph.triples import Triples
-from sparqlmine.output.wording import Explanation
+from sparqlmine.formats.wording import Explanation
 from sparqlmine.schema.aliases import Aliases
+from sparqlmine.sources.triples import Triples
+from sparqlmine.terms.scope import Scope
 
 
 @dataclass(frozen=True)

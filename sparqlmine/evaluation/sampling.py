@@ -9,8 +9,8 @@ from heapq import nsmallest
 import numpy as np
 
 from sparqlmine.evaluation.metrics import Share
-from sparqlmine.output.prediction_listing import Listing
-from sparqlmine.output.verdicts import ACCEPTED, UNSURE, Verdict
+from sparqlmine.formats.prediction_listing import Listing
+from sparqlmine.formats.verdicts import ACCEPTED, UNSURE, Verdict
 from sparqlmine.rules.rule import Atom
 
 _CANDIDATES = 3

@@ -1,1 +1,1 @@
-"""Where triples live: files, the Oxigraph store and the integer index."""
+"""A source seen through a scope: as an integer index, or as a view on a database."""

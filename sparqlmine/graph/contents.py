@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from sparqlmine.graph.edges import RelationSize
-from sparqlmine.graph.names import Names
-from sparqlmine.graph.scope import Scope
-from sparqlmine.graph.triples import Tally
+from sparqlmine.sources.triples import Tally
+from sparqlmine.terms.names import Names
+from sparqlmine.terms.scope import Scope
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, contains, distinct, is_first, joined, pack, unpack
-from sparqlmine.graph.hierarchy import Hierarchy
-from sparqlmine.graph.scope import Patterns, Scope
-from sparqlmine.graph.triples import BLANK, Triples
+from sparqlmine.sources.triples import BLANK, Triples
+from sparqlmine.terms.hierarchy import Hierarchy
+from sparqlmine.terms.scope import Patterns, Scope
 
 
 class RelationSize(NamedTuple):

@@ -8,33 +8,32 @@ from pathlib import Path
 
 from sparqlmine.graph.checks import check_scope
 from sparqlmine.graph.contents import Contents, contents_of
-from sparqlmine.graph.database import Database, DatabaseCatalogue
+from sparqlmine.graph.dialect import Dialect
 from sparqlmine.graph.edges import Edges, RelationSize, scoped_edges
-from sparqlmine.graph.endpoint.database import EndpointDatabase
-from sparqlmine.graph.endpoint.reading import read_endpoint
-from sparqlmine.graph.graph_choice import GraphChoice
 from sparqlmine.graph.index import Index
-from sparqlmine.graph.labels import LABEL_PREDICATES
-from sparqlmine.graph.names import Names
-from sparqlmine.graph.patterns import Dialect
-from sparqlmine.graph.placement import (
+from sparqlmine.graph.placement import can_express, has_fewer_triples
+from sparqlmine.graph.presets import Preset
+from sparqlmine.graph.view import View, view_in_place, view_of_copy
+from sparqlmine.progress import Advance, stage
+from sparqlmine.sources.database import Database, DatabaseCatalogue
+from sparqlmine.sources.endpoint.database import EndpointDatabase
+from sparqlmine.sources.endpoint.download import read_endpoint
+from sparqlmine.sources.memory import (
     LEARNING_FACTOR,
-    can_express,
     files_fit,
-    has_fewer_triples,
     most_triples,
     too_large,
     triples_to_read,
 )
-from sparqlmine.graph.presets import Preset
-from sparqlmine.graph.reading import TripleReader
-from sparqlmine.graph.scope import Scope
-from sparqlmine.graph.snapshot import Snapshot
-from sparqlmine.graph.sources import Sources
-from sparqlmine.graph.store import StoreDatabase
-from sparqlmine.graph.triples import Catalogue, Triples
-from sparqlmine.graph.view import View, view_in_place, view_of_copy
-from sparqlmine.progress import Advance, stage
+from sparqlmine.sources.snapshot import Snapshot
+from sparqlmine.sources.source import Sources
+from sparqlmine.sources.store import StoreDatabase
+from sparqlmine.sources.triple_reader import TripleReader
+from sparqlmine.sources.triples import Catalogue, Triples
+from sparqlmine.terms.graph_choice import GraphChoice
+from sparqlmine.terms.labels import LABEL_PREDICATES
+from sparqlmine.terms.names import Names
+from sparqlmine.terms.scope import Scope
 
 
 @dataclass(frozen=True)

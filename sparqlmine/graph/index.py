@@ -13,7 +13,7 @@ import numpy as np
 from sparqlmine.arrays import Ints, distinct, is_first, joined, offsets, pack, spread, unpack
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
-from sparqlmine.graph.triples import id_among
+from sparqlmine.sources.triples import id_among
 
 MAX_EDGES = (1 << 30) - 1  # both directions must fit a 32-bit offset
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.graph.files import open_text
-from sparqlmine.graph.names import Names
-from sparqlmine.graph.scope import Patterns, Scope
-from sparqlmine.graph.triples import Tally
+from sparqlmine.sources.files.data_file import open_text
+from sparqlmine.sources.triples import Tally
+from sparqlmine.terms.names import Names
+from sparqlmine.terms.scope import Patterns, Scope
 
 _LISTS = (
     "family",

@@ -10,17 +10,17 @@ from pyoxigraph import RdfFormat, Store
 
 from sparqlmine.arrays import Ints, unpack
 from sparqlmine.errors import TooHeavyError
-from sparqlmine.graph.database import Database, batches, by_predicate
+from sparqlmine.graph.dialect import Dialect, entity_test, one_of, term
 from sparqlmine.graph.edges import Edges, RelationSize, class_finder
-from sparqlmine.graph.graph_choice import GraphChoice
-from sparqlmine.graph.names import SM
-from sparqlmine.graph.patterns import Dialect, entity_test, one_of, term
-from sparqlmine.graph.scope import Scope
-from sparqlmine.graph.splitting import LONGEST_LIST, counting
-from sparqlmine.graph.store import StoreDatabase
-from sparqlmine.graph.triples import Catalogue
 from sparqlmine.progress import stage
+from sparqlmine.sources.database import Database, batches, by_predicate
+from sparqlmine.sources.query_splitting import LONGEST_LIST, counting
+from sparqlmine.sources.store import StoreDatabase
+from sparqlmine.sources.triples import Catalogue
 from sparqlmine.templates import iri_list, query
+from sparqlmine.terms.graph_choice import GraphChoice
+from sparqlmine.terms.names import SM
+from sparqlmine.terms.scope import Scope
 
 _MEMBER_OF = SM + "memberOf"
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import chain, combinations
 
 from sparqlmine.counting.protocol import UNLIMITED, Engine, functional_variable, head_size
-from sparqlmine.graph.database import batches
 from sparqlmine.mining.budget import Budget, Reach
 from sparqlmine.mining.languages import Language
 from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import MeasuredRule, Rule, Z, best_first, is_variable
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.sources.database import batches
 
 Step = tuple[int, str]
 """The place of a language, and a head."""

@@ -15,7 +15,6 @@ from sparqlmine.counting.protocol import Engine
 from sparqlmine.graph.index import Index
 from sparqlmine.parallel import run_tasks
 from sparqlmine.prediction.companions import find_companions
-from sparqlmine.prediction.conclusions import Concluder, Conclusions
 from sparqlmine.prediction.confidence import (
     MISSING_PER_KNOWN,
     NEAR_CERTAIN,
@@ -28,9 +27,10 @@ from sparqlmine.prediction.evidence import Columns, Evidence, Ties, tells_of_sub
 from sparqlmine.prediction.folds import FOLDS, NO_FOLD, Folds
 from sparqlmine.prediction.kinds import Kinds
 from sparqlmine.prediction.learner import Odds
-from sparqlmine.prediction.matching import IndexMatcher
-from sparqlmine.prediction.scores import ENOUGH_EXAMPLES, LEAST_EXAMPLES, Scores
 from sparqlmine.prediction.shortlist import Shortlist, least_promise
+from sparqlmine.predictions.conclusions import Concluder, Conclusions
+from sparqlmine.predictions.matching import IndexMatcher
+from sparqlmine.predictions.scores import ENOUGH_EXAMPLES, LEAST_EXAMPLES, Scores
 from sparqlmine.rules.rule import MeasuredRule, Y
 
 RuleFinder = Callable[[Engine, Sequence[str]], dict[str, list[MeasuredRule]]]

@@ -7,7 +7,7 @@ if one true fact in ten is missing.
 import numpy as np
 
 from sparqlmine.arrays import Floats
-from sparqlmine.prediction.conclusions import Conclusions, lower_bound
+from sparqlmine.predictions.conclusions import Conclusions, lower_bound
 
 MISSING_PER_KNOWN = 1 / 9
 NEAR_CERTAIN = 0.95

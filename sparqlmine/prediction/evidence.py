@@ -18,8 +18,8 @@ from sparqlmine.arrays import (
 )
 from sparqlmine.counting import kernels
 from sparqlmine.graph.edges import Edges
-from sparqlmine.prediction.conclusions import Conclusions
 from sparqlmine.prediction.kinds import Kinds
+from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.rules.rule import MeasuredRule, X, Y, is_variable
 
 Columns = dict[str, Floats | Ints | Flags]

@@ -7,8 +7,8 @@ import numpy as np
 
 from sparqlmine.arrays import Ints, contains, distinct, joined, unordered
 from sparqlmine.graph.edges import Edges
-from sparqlmine.graph.hierarchy import Hierarchy
 from sparqlmine.prediction.companions import Companion
+from sparqlmine.terms.hierarchy import Hierarchy
 
 FOLDS = 10
 NO_FOLD = -1

@@ -18,9 +18,9 @@ from sparqlmine.mining.search import Search
 from sparqlmine.mining.workers import Workers
 from sparqlmine.parallel import run_tasks
 from sparqlmine.prediction.companions import find_doubles
-from sparqlmine.prediction.conclusions import Conclusions
-from sparqlmine.prediction.matching import Matcher, matcher_for
-from sparqlmine.prediction.scores import FORMULAS, LEAST_EXAMPLES, Scores, expected_rounds
+from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.predictions.matching import Matcher, matcher_for
+from sparqlmine.predictions.scores import FORMULAS, LEAST_EXAMPLES, Scores, expected_rounds
 from sparqlmine.rules.rule import MeasuredRule, Rule, best_first
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import numpy as np
 from sparqlmine.arrays import Flags, Ints, contains, offsets, spread, swapped, unpack
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.prediction.kinds import Kinds
-from sparqlmine.prediction.matching import IndexMatcher
+from sparqlmine.predictions.matching import IndexMatcher
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 
 _NO_HEAD = Rule.empty("").head

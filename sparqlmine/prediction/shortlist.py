@@ -10,11 +10,11 @@ import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, contains, distinct, joined, unpack
 from sparqlmine.counting.index_engine import IndexEngine
-from sparqlmine.prediction.conclusions import Conclusions, lower_bound, strength
 from sparqlmine.prediction.evidence import own_yield, smoothed_confidence
 from sparqlmine.prediction.kinds import Kinds
-from sparqlmine.prediction.matching import takes_loops
 from sparqlmine.prediction.open_links import Groups, OpenLinks
+from sparqlmine.predictions.conclusions import Conclusions, lower_bound, strength
+from sparqlmine.predictions.matching import takes_loops
 from sparqlmine.rules.rule import Atom, MeasuredRule, X, Y, Z
 
 _ALL_AFFORDABLE = 50_000_000

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sparqlmine.graph.blank_paths import PathSuggestion, suggest_paths
+from sparqlmine.formats.wording import labels_for
 from sparqlmine.graph.contents import Contents, set_aside
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.placement import BYTES_PER_TRIPLE, LEARNING_FACTOR
-from sparqlmine.output.wording import labels_for
 from sparqlmine.prediction.companions import find_companions
 from sparqlmine.profiling.links import LinkProfile, profile_links
 from sparqlmine.schema.ontology import Ontology
+from sparqlmine.sources.blank_paths import PathSuggestion, suggest_paths
+from sparqlmine.sources.memory import BYTES_PER_TRIPLE, LEARNING_FACTOR
 
 if TYPE_CHECKING:
     from sparqlmine.counting.index_engine import IndexEngine

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from sparqlmine.graph.patterns import Dialect, term
+from sparqlmine.graph.dialect import Dialect, term
 from sparqlmine.rules.rule import Atom, Rule, X, Y
 from sparqlmine.templates import query
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.graph.names import Names
-from sparqlmine.graph.scope import Scope
 from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, Rule, is_variable
+from sparqlmine.terms.names import Names
+from sparqlmine.terms.scope import Scope
 
 MAX_BODY_ATOMS = 8
 _EXAMPLE = "Write a rule like: ?x dbo:spouse ?z & ?z dbo:child ?y => ?x dbo:child ?y"

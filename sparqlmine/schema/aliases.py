@@ -3,8 +3,8 @@
 import numpy as np
 
 from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
-from sparqlmine.graph.scope import ALIAS_PREDICATES
-from sparqlmine.graph.triples import Triples
+from sparqlmine.sources.triples import Triples
+from sparqlmine.terms.scope import ALIAS_PREDICATES
 
 
 class Aliases:

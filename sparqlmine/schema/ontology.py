@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from itertools import permutations
 
 from sparqlmine.graph.edges import RelationSize
-from sparqlmine.graph.hierarchy import Hierarchy
-from sparqlmine.graph.names import OWL, RDF, RDFS
-from sparqlmine.graph.paths import Step
-from sparqlmine.graph.scope import Scope
-from sparqlmine.graph.triples import Catalogue, Triples
 from sparqlmine.rules.rule import Atom, Rule
+from sparqlmine.sources.triples import Catalogue, Triples
+from sparqlmine.terms.hierarchy import Hierarchy
+from sparqlmine.terms.names import OWL, RDF, RDFS
+from sparqlmine.terms.paths import Step
+from sparqlmine.terms.scope import Scope
 
 _SUB, _SAME, _INVERSE = RDFS + "subPropertyOf", OWL + "equivalentProperty", OWL + "inverseOf"
 _ENDS = (RDFS + "domain", RDFS + "range")

@@ -9,7 +9,7 @@ import pytest
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.counting.chains import chain_supports
-from sparqlmine.output.verdicts import VerdictFile
+from sparqlmine.formats.verdicts import VerdictFile
 from tests.support.commands import run
 from tests.support.graphs import CITIES, EX, hide, store_of, towns, triples, write
 

@@ -95,7 +95,7 @@ def test_auto_takes_sparql_for_a_small_graph_and_the_index_for_a_dense_one():
 
 
 def test_a_graph_that_does_not_fit_is_counted_in_place(monkeypatch):
-    monkeypatch.setattr("sparqlmine.graph.placement.BYTES_PER_TRIPLE", 1 << 60)
+    monkeypatch.setattr("sparqlmine.sources.memory.BYTES_PER_TRIPLE", 1 << 60)
     store = store_of(triples("a p b; b p a"))
     rules = sparqlmine.mine(store, **OPEN)
     assert "would not fit" in rules.summary.engine.reason

@@ -9,7 +9,7 @@ def checkpoints(tmp_path, monkeypatch):
     monkeypatch.setenv("SPARQLMINE_CACHE", str(tmp_path / "checkpoints"))
     for name in ("USER", "PASSWORD", "TOKEN"):
         monkeypatch.delenv(f"SPARQLMINE_{name}", raising=False)
-    monkeypatch.setattr("sparqlmine.graph.endpoint.client.BACK_OFF", (0.01, 0.02))
+    monkeypatch.setattr("sparqlmine.sources.endpoint.client.BACK_OFF", (0.01, 0.02))
     return tmp_path / "checkpoints"
 
 

@@ -12,8 +12,8 @@ import pytest
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.errors import TooHeavyError
-from sparqlmine.graph.endpoint.client import Client, Connection
-from sparqlmine.graph.endpoint.paging import Pager
+from sparqlmine.sources.endpoint.client import Client, Connection
+from sparqlmine.sources.endpoint.paging import Pager
 from tests.support.commands import run
 from tests.support.graphs import EX, hide, n_triples, store_of, towns, triples
 from tests.support.relay import RESULTS, Relay, Reply
@@ -173,7 +173,7 @@ def test_passing_failures_are_retried_but_not_for_ever(real, failure):
 )
 def test_a_rate_limit_is_waited_out(real, monkeypatch, header, wait):
     pauses = []
-    monkeypatch.setattr("sparqlmine.graph.endpoint.client.time.sleep", pauses.append)
+    monkeypatch.setattr("sparqlmine.sources.endpoint.client.time.sleep", pauses.append)
     with Relay(real) as relay:
         relay.interfere = lambda request: (
             Reply(429, b"slow down", TEXT | header) if len(relay.requests) == 1 else None

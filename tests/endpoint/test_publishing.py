@@ -5,7 +5,7 @@ from pyoxigraph import Store
 
 import sparqlmine
 from sparqlmine import SparqlmineError
-from sparqlmine.graph.endpoint.client import Client
+from sparqlmine.sources.endpoint.client import Client
 from tests.support.commands import COMMAND, run
 from tests.support.graphs import CITIES, EX, hide, n_triples, store_of, studio, triples
 from tests.support.relay import Relay, Reply

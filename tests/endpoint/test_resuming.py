@@ -72,7 +72,7 @@ def test_a_stale_checkpoint_is_discarded(tmp_path, monkeypatch, cause):
         )
         server.load(n_triples(more), None)
         later = time.time() + 86_401 * (not more)
-        monkeypatch.setattr("sparqlmine.graph.endpoint.checkpoint.time.time", lambda: later)
+        monkeypatch.setattr("sparqlmine.sources.endpoint.checkpoint.time.time", lambda: later)
         relay.interfere, relay.requests[:] = lambda request: None, []
         assert list(sparqlmine.mine(relay.url, engine="sparql")) == list(
             sparqlmine.mine(store_of(GRAPH | more))

@@ -10,7 +10,7 @@ import pytest
 
 import sparqlmine
 from sparqlmine import SparqlmineError
-from sparqlmine.output.prediction_reading import read_explanations
+from sparqlmine.formats.prediction_reading import read_explanations
 from tests.support.commands import run
 from tests.support.graphs import EX, store_of, triples
 from tests.support.real_shapes import museum, wikidata, write_clutter, write_turtle

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sparqlmine import SparqlmineError
-from sparqlmine.graph.names import Names
-from sparqlmine.graph.scope import Scope
 from sparqlmine.rules.rule import Atom, Rule
 from sparqlmine.rules.syntax import parse_rule, rule_text
+from sparqlmine.terms.names import Names
+from sparqlmine.terms.scope import Scope
 
 NAMES = Names()
 

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from pyoxigraph import RdfFormat, parse
 
-from sparqlmine.graph.endpoint.client import Client, Connection
+from sparqlmine.sources.endpoint.client import Client, Connection
 
 _INI = """
 [Database]

@@ -3,7 +3,7 @@
 import pytest
 from pyoxigraph import Store
 
-from sparqlmine.graph.names import PREFIXES
+from sparqlmine.terms.names import PREFIXES
 
 HEADER = "".join(f"@prefix {name}: <{space}> .\n" for name, space in PREFIXES.items())
 HEADER += "@prefix : <http://example.org/> .\n"

@@ -1,0 +1,46 @@
+"""`explain`."""
+
+from difflib import get_close_matches
+from pathlib import Path
+
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.wording import Explanation, plain
+from sparqlmine.sources.files.data_file import DataFile, extension
+from sparqlmine.sources.source import PathLike
+from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, Names
+
+
+def explain(predictions: PathLike, subject: str, object: str | None = None) -> list[Explanation]:
+    """A file's predictions about a subject, in plain words. Give IRIs or labels."""
+    path = Path(predictions)
+    found = read_explanations(path)
+    declared = {} if extension(path) == ".csv" else DataFile.at(path).prefixes(DEFAULT_BASE)
+    names = Names(prefixes=PREFIXES | declared)
+    found = _matching(found, "subject", subject, names, f"{path} has no prediction")
+    if object is None:
+        return found
+    return _matching(found, "object", object, names, f"{path} has no prediction about {subject}")
+
+
+def _matching(
+    found: list[Explanation], end: str, wanted: str, names: Names, lacking: str
+) -> list[Explanation]:
+    ends = [(getattr(one, end), getattr(one, f"{end}_label")) for one in found]
+    iri, words = names.expand(wanted.removeprefix("<").removesuffix(">")), plain(wanted)
+    by_iri = [one for one, (own, _) in zip(found, ends, strict=True) if own == iri]
+    by_label = [
+        one
+        for one, (own, label) in zip(found, ends, strict=True)
+        if words in (plain(label), plain(names.label(own)))
+    ]
+    if by_iri or by_label:
+        return by_iri or by_label
+    near = sorted({label for _, label in ends if words in plain(label)})
+    near = near or get_close_matches(wanted, {label for _, label in ends})
+    hint = (
+        f"Did you mean {' or '.join(map(repr, near[:3]))}?"
+        if near
+        else "Give its IRI or its label."
+    )
+    raise SparqlmineError(f"{lacking} with the {end} {wanted}. {hint}")

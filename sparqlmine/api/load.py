@@ -1,0 +1,106 @@
+"""`load`."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Unpack
+
+from pyoxigraph import Quad, Store
+
+from sparqlmine.api.endpoint_options import connection_of
+from sparqlmine.api.options import GraphOptions, open_graph
+from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.graph.graph import Graph
+from sparqlmine.progress import stage
+from sparqlmine.sources.slices.dump_filter import Sifter
+from sparqlmine.sources.slices.slice import Slice
+from sparqlmine.sources.source import PathLike, Source, Sources
+from sparqlmine.sources.store import StoreDatabase, fill_store
+from sparqlmine.terms.graph_choice import GraphChoice
+from sparqlmine.terms.names import DEFAULT_BASE
+
+_STEP = 10_000
+_FOR_ANY_LOAD = ("base", "skip_bad_lines")
+
+
+class Loaded(int):
+    """The number of triples that were read, with `notes` on what was mended or skipped."""
+
+    notes: list[str]
+
+
+def load(
+    source: Source,
+    store: PathLike,
+    *,
+    of_class: str | None = None,
+    limit: int = 5_000,
+    seed: int = 0,
+    **options: Unpack[GraphOptions],
+) -> Loaded:
+    """Add a source to the Oxigraph store in a folder, and return how many triples were read.
+
+    With `of_class`, add only a slice, around `limit` of its members.
+    The store is made if need be. A load that fails leaves it as it was.
+    """
+    if of_class is None:
+        if narrowing := [
+            name for name, value in options.items() if value and name not in _FOR_ANY_LOAD
+        ]:
+            raise UsageError(
+                f"Without --class all is loaded, so {narrowing[0]} has no effect. Drop it."
+            )
+        sources = Sources.of(source, skipped_to=options.get("skip_bad_lines"))
+        read = _fill(Path(store), sources.quads(sources.names(options.get("base") or DEFAULT_BASE)))
+    else:
+        if limit < 1:
+            raise UsageError(f"--limit is {limit}. Give 1 or more.")
+        graph = open_graph(source, **options)
+        sources, jobs = graph.sources, connection_of(options).connections
+        read = _fill(Path(store), _slice(graph, graph.names.iri(of_class), limit, seed, jobs))
+        graph.finish()
+    if (loaded := open_graph(store)).fits_in_memory():
+        loaded.read()  # which leaves the index in the folder
+    result = Loaded(read)
+    result.notes = sources.faults.notes()
+    return result
+
+
+def _slice(graph: Graph, of_class: str, limit: int, seed: int, jobs: int) -> Iterator[Quad]:
+    reading, database = graph.reading, graph.database
+    # A graph worth slicing is too large to take stock of, so the class chooses the preset.
+    preset = next(
+        (p for p in reading.presets if reading.force_preset or of_class in p.lists["classes"]), None
+    )
+    scope = preset.under(reading.scope, reading.chosen_roles) if preset else reading.scope
+    with ExitStack() as stack:
+        hooks: Any = {}
+        if database is None:
+            if not graph.sources.files:
+                raise UsageError("--class takes a slice of files, a store or an endpoint.")
+            sifted = Store(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+            sifter = Sifter(graph.sources, graph.names, graph.graphs, scope, sifted)
+            sifter.fetch_class(of_class)
+            database, hooks = StoreDatabase(sifted, GraphChoice()), {"fetch": sifter.fetch}
+        part = Slice(database, scope, of_class, limit, seed, reading.language, jobs, **hooks)
+        size = part.size_of_class()
+        database.resume((of_class, size))
+        yield from part.quads(size)
+
+
+def _fill(store: Path, quads: Iterable[Quad]) -> int:
+    read = 0
+
+    def counted() -> Iterator[Quad]:
+        nonlocal read
+        with stage("Loading triples") as advance:
+            for read, quad in enumerate(quads, 1):
+                if read % _STEP == 0:
+                    advance(_STEP)
+                yield quad
+        if not read:
+            raise SparqlmineError("The source holds no triples. Check that it is the right one.")
+
+    fill_store(store, counted())
+    return read

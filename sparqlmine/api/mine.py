@@ -1,0 +1,184 @@
+"""`mine` and `verify`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain
+from pathlib import Path
+from typing import TypeAlias, Unpack
+
+from sparqlmine.api.jobs import Job, require_facts
+from sparqlmine.api.options import (
+    GraphOptions,
+    SearchOptions,
+    budget_of,
+    graph_of,
+    jobs_of,
+    richer_of,
+    thresholds_of,
+)
+from sparqlmine.api.results import Rules, Summary
+from sparqlmine.counting.choice import choose_engine
+from sparqlmine.counting.protocol import measured
+from sparqlmine.formats.rule_reading import (
+    COUNTS,
+    SHARES,
+    StatedRule,
+    StatedRules,
+    read_rules,
+    rules_of_lines,
+)
+from sparqlmine.formats.rule_writing import figures
+from sparqlmine.graph.graph import Graph
+from sparqlmine.mining.diagnosis import why_no_rules
+from sparqlmine.mining.languages import closed_rules
+from sparqlmine.mining.richer import richer_languages
+from sparqlmine.mining.search import Search
+from sparqlmine.mining.thresholds import AMIE
+from sparqlmine.parallel import run_tasks
+from sparqlmine.rules.rule import MeasuredRule, Rule, is_variable
+from sparqlmine.rules.syntax import rule_text
+from sparqlmine.sources.database import batches
+from sparqlmine.sources.source import PathLike, Source
+
+RuleSource: TypeAlias = "PathLike | Iterable[MeasuredRule | str]"
+"""A rule file, rules that were mined, or rules as text."""
+
+
+def mine(
+    source: Source | Graph, *, standard_confidence: bool = False, **options: Unpack[SearchOptions]
+) -> Rules:
+    """The closed rules that AMIE finds, with its default thresholds; and richer ones on request."""
+    thresholds = AMIE.replacing(**thresholds_of(options))
+    budget, richer = (
+        budget_of(options),
+        richer_languages(**richer_of(options), max_atoms=thresholds.max_atoms),
+    )
+    job = Job.on(graph_of(source, options, SearchOptions), options)
+    job.check()
+    search = Search(
+        closed_rules, thresholds, job.heads, standard_confidence, mirrors=job.mirrors, richer=richer
+    )
+    engine, reach = job.choice.start(job.graph, with_classes=bool(options.get("types"))), None
+    if budget:
+        _, found, reach = search.within(budget, engine, job.jobs)
+    else:
+        found = search.run(engine, job.workers)
+    rules = job.listed(found)
+    notes = reach.notes if reach else []
+    if not found and not notes:
+        notes.append(f"No rules: {why_no_rules(search, engine, job.jobs)}.")
+    if found and not rules:
+        notes.append(
+            "No rules: all that were found follow from the ontology. --entailed lists them."
+        )
+    result = Rules(rules, job.graph, job.summary(notes, len(found) - len(rules), {}), reach=reach)
+    job.graph.finish()
+    return result
+
+
+@dataclass(frozen=True)
+class Difference:
+    rule: str
+    figure: str
+    stated: str
+    counted: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    rules: Rules
+    """The rules with the counts that SPARQL gave, in the order in which they were stated."""
+    differences: list[Difference]
+    unstated: int
+    """How many rules came with no figures to compare."""
+
+
+def verify(
+    rules: RuleSource,
+    source: Source | Graph,
+    *,
+    jobs: int | None = None,
+    **options: Unpack[GraphOptions],
+) -> Verification:
+    """Count rules again with SPARQL, and compare with the figures that they came with."""
+    graph = graph_of(source, options, GraphOptions)
+    stated = stated_rules(rules, graph)
+    graph = graph.admitting((), relations_in((one.rule for one in stated), graph))
+    choice = choose_engine(graph, "sparql")
+    require_facts(
+        graph, sorted(relations_in((one.rule for one in stated if not one.figures), graph))
+    )
+    engine = choice.start(graph, with_classes=have_classes((one.rule for one in stated), graph))
+
+    sized = any({"body_size", "standard_confidence"} & one.figures.keys() for one in stated)
+
+    def recount(batch: list[StatedRule]) -> list[MeasuredRule]:
+        return measured(engine, [one.rule for one in batch], with_body_size=sized)
+
+    tasks = [list(batch) for batch in batches(stated, 20)]
+    counted = list(
+        chain.from_iterable(run_tasks(recount, tasks, jobs_of({"jobs": jobs}), "Counting"))
+    )
+    differences = [
+        Difference(rule_text(one.rule, graph.names.short), figure, value, figures(now)[figure])
+        for one, now in zip(stated, counted, strict=True)
+        for figure, value in one.figures.items()
+        if not _agrees(figure, value, now)
+    ]
+    unstated = sum(not one.figures for one in stated)
+    lacking = sorted(relations_in((one.rule for one in stated), graph).difference(graph.relations))
+    notes = [
+        f"The graph has no {graph.names.short(r)}. Are the source and --path as they were?"
+        for r in lacking[:5]
+    ] + stated.notes
+    result = Verification(
+        Rules(
+            counted, graph, Summary(graph.contents, choice, notes + graph.sources.faults.notes())
+        ),
+        differences,
+        unstated,
+    )
+    graph.finish()
+    return result
+
+
+def _agrees(figure: str, stated: str, counted: MeasuredRule) -> bool:
+    actual = getattr(counted, figure)
+    if figure in SHARES:  # to as many places as are stated, but two at least
+        places = max(2, -int(Decimal(stated).as_tuple().exponent))
+        return bool(abs(actual - float(stated)) <= 0.5001 * 10.0 ** -min(places, 6))
+    return bool(actual == (float(stated) if figure in COUNTS else stated))
+
+
+def stated_rules(rules: RuleSource, graph: Graph) -> StatedRules:
+    if isinstance(rules, str) and (" => " in rules or " ⇒ " in rules):
+        rules = rules.splitlines()
+    if isinstance(rules, str | os.PathLike):
+        return read_rules(Path(rules), graph.names, graph.scope)
+    given = list(rules)
+    texts = [rule for rule in given if isinstance(rule, str)]
+    mined = [StatedRule(rule.rule, figures(rule)) for rule in given if not isinstance(rule, str)]
+    return StatedRules([*mined, *rules_of_lines(texts, graph.names, graph.scope, "The rules")])
+
+
+def have_classes(rules: Iterable[Rule], graph: Graph) -> bool:
+    return any(atom.predicate == graph.scope.type_predicate for rule in rules for atom in rule.body)
+
+
+def relations_in(rules: Iterable[Rule], graph: Graph) -> set[str]:
+    """The predicates that the rules use as relations, not as links or for classes."""
+    scope = graph.scope
+    return {
+        atom.predicate
+        for rule in rules
+        for atom in (rule.head, *rule.body)
+        if atom is rule.head
+        or not (
+            atom.predicate == scope.link_predicate
+            or (atom.predicate == scope.type_predicate and not is_variable(atom.object))
+        )
+    }

@@ -1,0 +1,152 @@
+"""Reads rule files: our tables and Turtle, and plain text with a rule on each line."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.formats.foreign_rules import Foreign, amie_rules, anyburl_rules, is_amie, is_anyburl
+from sparqlmine.formats.rule_writing import property_of
+from sparqlmine.formats.turtle import STORED_NAMES, Records
+from sparqlmine.rules.rule import MeasuredRule, Rule
+from sparqlmine.rules.syntax import RuleShapeError, parse_rule
+from sparqlmine.sources.files.data_file import is_rdf, open_text
+from sparqlmine.terms.names import PREFIXES, SM, Names
+from sparqlmine.terms.scope import Scope
+
+COUNTS = ("support", "pca_body_size", "body_size", "head_size")
+SHARES = ("pca_confidence", "head_coverage", "standard_confidence")
+_COLUMNS = (*COUNTS, *SHARES, "functional_variable")
+_NUMBER = {
+    **dict.fromkeys(COUNTS, r"[0-9]+(\.0*)?"),
+    **dict.fromkeys(SHARES, r"[0-9]*\.?[0-9]+([eE][-+]?[0-9]{1,2})?"),
+}
+_DECLARATION = re.compile(r"@?prefix\s+([^\s:]*):\s*(<[^<>]*>)\s*\.?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class StatedRule:
+    """A rule, with whatever figures its file gives for it."""
+
+    rule: Rule
+    figures: Mapping[str, str]
+    prediction_query: str | None = None
+
+    @property
+    def confidence(self) -> float:
+        """The PCA confidence, or else the standard one; 1 for a rule with no counts."""
+        size = self.figures.get("pca_body_size") or self.figures.get("body_size")
+        if size is None or "support" not in self.figures:
+            return float(self.figures.get("pca_confidence", 1))
+        return float(self.figures["support"]) / max(float(size), 1)
+
+    def measured(self) -> MeasuredRule:
+        count = {name: int(float(self.figures[name])) for name in COUNTS if name in self.figures}
+        return MeasuredRule(
+            self.rule,
+            count["support"],
+            count["pca_body_size"],
+            count["head_size"],
+            self.figures["functional_variable"],
+            count.get("body_size"),
+        )
+
+
+class StatedRules(list[StatedRule]):
+    skipped = 0
+    """Another miner's rules of shapes that we lack."""
+
+    @property
+    def notes(self) -> list[str]:
+        note = f"{self.skipped:,} of the rules were skipped: their shape is not supported."
+        return [note] if self.skipped else []
+
+
+def read_rules(path: Path, names: Names, scope: Scope) -> StatedRules:
+    if is_rdf(path):
+        records = Records(path)
+        found = list(rules_in(records).values())
+        if not found and not records.of_class(SM + "RuleSet"):
+            raise SparqlmineError(f"{path} describes no rules. Give a file from `sparqlmine mine`.")
+        return StatedRules(found)
+    with open_text(path) as text:
+        lines = list(text)
+    if is_amie(lines):
+        return _foreign(amie_rules(lines), names, scope, path)
+    if is_anyburl(lines):
+        return _foreign(anyburl_rules(lines, names, str(path)), names, scope, path)
+    if lines and "rule" in [cell.strip(' "\r\n').lower() for cell in lines[0].split("\t")]:
+        standard = replace(names, prefixes={**names.prefixes, **PREFIXES})
+        return StatedRules(_table(path, lines, standard, scope))
+    found = list(rules_of_lines(lines, names, scope, str(path)))
+    if not found:
+        raise SparqlmineError(f"{path} holds no rules. Write one on each line.")
+    return StatedRules(found)
+
+
+def _foreign(rules: Iterable[Foreign], names: Names, scope: Scope, path: Path) -> StatedRules:
+    found = StatedRules()
+    for number, text, cells in rules:
+        with suppress(RuleShapeError):
+            if text is not None:
+                found.append(_stated(text, cells, names, scope, f"{path}, line {number}"))
+                continue
+        found.skipped += 1
+    return found
+
+
+def rules_in(records: Records) -> dict[str, StatedRule]:
+    found = {}
+    for name in records.of_class(SM + "Rule"):
+        cells = {
+            column: records.optional(name, SM + property_of(column)) or "" for column in _COLUMNS
+        }
+        text = records.one(name, SM + "text")
+        stated = _stated(text, cells, STORED_NAMES, Scope(), f"{records.path}, <{name}>")
+        found[name] = replace(
+            stated, prediction_query=records.optional(name, SM + "predictionQuery")
+        )
+    return found
+
+
+def rules_of_lines(
+    lines: Iterable[str], names: Names, scope: Scope, origin: str
+) -> Iterator[StatedRule]:
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if declared := _DECLARATION.fullmatch(line):
+            names = replace(names, prefixes={**names.prefixes, declared[1]: names.iri(declared[2])})
+        elif line and not line.startswith("#"):
+            yield _stated(line.partition(" # ")[0], {}, names, scope, f"{origin}, line {number}")
+
+
+def _table(path: Path, lines: list[str], names: Names, scope: Scope) -> Iterator[StatedRule]:
+    rows = csv.reader(lines, delimiter="\t")
+    try:
+        header = ["_".join(cell.lower().split()) for cell in next(rows)]
+        for row in rows:
+            cells = dict(zip(header, map(str.strip, row), strict=False))
+            if any(cells.values()) and not row[0].startswith("#"):
+                yield _stated(
+                    cells.get("rule", ""), cells, names, scope, f"{path}, line {rows.line_num}"
+                )
+    except csv.Error as error:
+        raise SparqlmineError(f"{path}, line {rows.line_num}: {error}. Mend the line.") from None
+
+
+def _stated(
+    text: str, cells: Mapping[str, str], names: Names, scope: Scope, place: str
+) -> StatedRule:
+    figures = {column: cells[column] for column in _COLUMNS if cells.get(column)}
+    for column, value in figures.items():
+        if column in _NUMBER and not re.fullmatch(_NUMBER[column], value):
+            example = "1209" if column in COUNTS else "0.25"
+            raise SparqlmineError(
+                f"{place}: {column} is {value!r}. Write it plainly, like {example}."
+            )
+    try:
+        return StatedRule(parse_rule(text, names, scope, as_written=bool(figures)), figures)
+    except SparqlmineError as error:
+        raise type(error)(f"{place}: {error}") from None

@@ -1,0 +1,89 @@
+"""Open pairs, and the data sets dbp0 to dbp3, as streamed CSV."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sparqlmine.arrays import Ints, offsets, unpack
+from sparqlmine.connections.features import FEATURES, Features
+from sparqlmine.connections.finder import Finder
+from sparqlmine.connections.naming import UNCONNECTED, BalancedSample
+from sparqlmine.connections.triads import Triads
+from sparqlmine.formats.files import csv_text, write_text
+from sparqlmine.progress import stage
+
+Row = Sequence[object]
+_ITEMS = ("subject", "object", "a_to_b", "b_to_c")
+
+
+class TriadTables:
+    """A cell of several relations has spaces between them."""
+
+    def __init__(self, finder: Finder) -> None:
+        self._finder, self._graph = finder, finder.graph
+        self._terms, self._relations = finder.graph.edges.terms, finder.graph.index.relations
+
+    def save_pairs(self, path: Path) -> None:
+        def rows() -> Iterator[Row]:
+            for pairs, scores in self._finder.scored_pairs():
+                yield from zip(
+                    *self._ends(pairs), map("{:.6g}".format, scores.tolist()), strict=True
+                )
+
+        with stage(f"Writing {path.name}"):
+            write_text(path, csv_text(("subject", "object", "score"), rows()))
+
+    def save_sets(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        plan = self._finder.plan
+        tables = {
+            "dbp0": (("subject", "predicate", "object"), self._facts()),
+            "dbp1": ((*_ITEMS, "closed", "a_to_c"), self._pairs(None)),
+            "dbp2": (
+                (*_ITEMS, "closed", "a_to_c", *FEATURES),
+                self._pairs(Features(self._graph, plan.seed, plan.jobs)),
+            ),
+            "dbp3": ((*_ITEMS, "class", "weight"), self._balanced()),
+        }
+        for name, (columns, rows) in tables.items():
+            with stage(f"Writing {name}.csv"):
+                write_text(folder / f"{name}.csv", csv_text(columns, rows))
+
+    def _facts(self) -> Iterator[Row]:
+        for relation, pairs in self._graph.edges.facts.items():
+            yield from ((s, relation, o) for s, o in zip(*self._ends(pairs), strict=True))
+
+    def _pairs(self, features: Features | None) -> Iterator[Row]:
+        graph = self._graph
+        for block in graph.blocks:
+            for triads in graph.described(graph.pairs(block)):
+                facts = self._cells(*graph.facts_between(triads.pairs), len(triads))
+                numbers = features(triads).T.tolist() if features else []
+                shown = [map("{:.6g}".format, column) for column in numbers]
+                closed = triads.closed.astype(int).tolist()
+                yield from zip(*self._items(triads), closed, facts, *shown, strict=True)
+
+    def _balanced(self) -> Iterator[Row]:
+        triads, classes, weights = BalancedSample.of(
+            self._finder.steps.training, self._finder.plan.relations
+        )
+        names = ["" if number == UNCONNECTED else self._relations[number] for number in classes]
+        yield from zip(*self._items(triads), names, np.round(weights, 4).tolist(), strict=True)
+
+    def _ends(self, pairs: Ints) -> list[list[str]]:
+        return [[self._terms[entity] for entity in ends.tolist()] for ends in unpack(pairs)]
+
+    def _items(self, triads: Triads) -> list[list[str]]:
+        rows, items = unpack(triads.items)
+        sides = [items % 2 == side for side in (0, 1)]
+        return self._ends(triads.pairs) + [
+            self._cells(rows[own], items[own] // 2, len(triads)) for own in sides
+        ]
+
+    def _cells(self, rows: Ints, relations: Ints, size: int) -> list[str]:
+        names, starts = (
+            [self._relations[r] for r in relations.tolist()],
+            offsets(rows, size).tolist(),
+        )
+        return [" ".join(names[starts[row] : starts[row + 1]]) for row in range(size)]

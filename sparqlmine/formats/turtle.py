@@ -1,0 +1,121 @@
+"""Writes Turtle for people to read, and reads our own files back as records."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from pyoxigraph import Literal, Quad
+
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.sources.files.data_file import SIGNATURE, DataFile
+from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
+
+FORMAT_VERSION = 1
+STORED_NAMES = Names()
+"""Spells the rules and facts that are kept as text, so that they need no declarations."""
+
+_OWN_PREFIXES = {name: PREFIXES[name] for name in ("rdf", "rdfs", "prov", "sm")}
+# Narrower than the grammar allows: rdflib and Oxigraph disagree on escapes in local names.
+_PREFIX = re.compile(r"([A-Za-z][A-Za-z0-9_-]*)?")
+_LOCAL = re.compile(r"[A-Za-z0-9_À-ÖØ-öø-ɏ]([A-Za-z0-9_À-ÖØ-öø-ɏ.-]*[A-Za-z0-9_À-ÖØ-öø-ɏ-])?")
+
+
+def minted(kind: str, *parts: str) -> str:
+    """The name of one of our resources, made from what it is."""
+    return f"urn:sparqlmine:{kind}:{hashlib.sha256(chr(10).join(parts).encode()).hexdigest()[:20]}"
+
+
+def string(text: str) -> str:
+    return str(Literal(text))
+
+
+def long_string(text: str) -> str:
+    """A string that keeps its line breaks."""
+    return '"""' + "\n".join(string(line)[1:-1] for line in text.split("\n")) + '"""'
+
+
+def decimal(number: float) -> str:
+    digits = f"{number:.6f}".rstrip("0")
+    return digits + "0" if digits.endswith(".") else digits
+
+
+def block(name: str, properties: Iterable[tuple[str, str]]) -> str:
+    """One resource and its properties, less those whose value is empty."""
+    return (
+        f"\n<{name}> "
+        + " ;\n    ".join([f"{p} {value}" for p, value in properties if value])
+        + " .\n"
+    )
+
+
+class Prefixes:
+    """The prefixes that a file needs for the given IRIs."""
+
+    def __init__(self, known: Mapping[str, str], iris: Iterable[str] = ()) -> None:
+        spaces = {_split(iri)[0] for iri in iris}
+        candidates = {"name": DEFAULT_BASE, **known}
+        self._prefix = {
+            space: name
+            for name, space in sorted(candidates.items(), reverse=True)
+            if space in spaces and _PREFIX.fullmatch(name) and name not in _OWN_PREFIXES
+        } | {space: name for name, space in _OWN_PREFIXES.items()}
+        self.used = {name: space for space, name in self._prefix.items() if space in spaces}
+        self.term = lru_cache(1 << 16)(self._term)
+
+    def header(self, remark: str) -> str:
+        lines = sorted(f"@prefix {name}: <{space}> .\n" for space, name in self._prefix.items())
+        return f"{SIGNATURE}. {remark}\n" + "".join(lines)
+
+    def _term(self, iri: str) -> str:
+        space, local = _split(iri)
+        if space in self._prefix and _LOCAL.fullmatch(local):
+            return f"{self._prefix[space]}:{local}"
+        return f"<{iri}>"
+
+
+def _split(iri: str) -> tuple[str, str]:
+    end = max(map(iri.rfind, "/#:")) + 1
+    return iri[:end], iri[end:]
+
+
+class Records:
+    """The resources of a file that we wrote, each with the values of its properties."""
+
+    def __init__(self, path: Path, quads: Iterable[Quad] | None = None) -> None:
+        """`quads` are a part of the file, if not all of it is wanted."""
+        self.path = path
+        self._values: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for quad in DataFile.at(path).quads(DEFAULT_BASE) if quads is None else quads:
+            subject, value = (getattr(term, "value", "") for term in (quad.subject, quad.object))
+            self._values[subject][quad.predicate.value].append(value)
+        for _, version in self.pairs(SM + "formatVersion"):
+            if version != str(FORMAT_VERSION):
+                raise SparqlmineError(
+                    f"{path} has format version {version}. Upgrade sparqlmine to read it."
+                )
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def of_class(self, name: str) -> list[str]:
+        return [s for s, values in self._values.items() if name in values.get(RDF + "type", ())]
+
+    def pairs(self, predicate: str) -> list[tuple[str, str]]:
+        return [(s, v) for s, values in self._values.items() for v in values.get(predicate, ())]
+
+    def all(self, name: str, predicate: str) -> list[str]:
+        return self._values[name].get(predicate, []) if name in self._values else []
+
+    def optional(self, name: str, predicate: str) -> str | None:
+        return next(iter(self.all(name, predicate)), None)
+
+    def one(self, name: str, predicate: str) -> str:
+        if len(values := list(set(self.all(name, predicate)))) != 1:
+            raise SparqlmineError(
+                f"{self.path}: <{name}> has {len(values)} values for "
+                f"{STORED_NAMES.short(predicate)} and needs one. Write the file again."
+            )
+        return values[0]

@@ -1,0 +1,1 @@
+"""The predictions that a run keeps, with their reasons."""

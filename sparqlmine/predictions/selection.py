@@ -1,0 +1,63 @@
+"""Which scored proposals are kept."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparqlmine.arrays import Flags, Floats, contains, distinct
+from sparqlmine.errors import UsageError
+from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.predictions.matching import Matcher
+from sparqlmine.schema.ontology_filter import Finding, Sieve
+
+HAS_A_VALUE = "for subjects that have a value"
+BEYOND_TOP = "beyond --top"
+
+
+@dataclass(frozen=True)
+class Selection:
+    min_confidence: float
+    only_missing: bool = False
+    top: int | None = None
+    entailed: bool = False
+    """Keep what merely follows from the ontology."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_confidence <= 1:
+            raise UsageError(
+                f"--min-confidence is {self.min_confidence}. Give a share from 0 to 1."
+            )
+        if self.top is not None and self.top < 1:
+            raise UsageError(f"--top is {self.top}. Give 1 or more.")
+
+    def choose(
+        self, conclusions: Conclusions, confidence: Floats, matcher: Matcher, sieve: Sieve
+    ) -> tuple[Flags, Flags, Counter[str]]:
+        """Which pairs are kept, which are entailed, and why others that were confident are not."""
+        relation, pairs, terms = conclusions.relation, conclusions.pairs, matcher.terms
+        places = np.flatnonzero(confidence >= self.min_confidence)
+        left_out: Counter[str] = Counter()
+        if self.only_missing:
+            subjects = pairs[places] >> 32
+            has_value = contains(matcher.values(relation, distinct(subjects)) >> 32, subjects)
+            left_out[HAS_A_VALUE], places = int(has_value.sum()), places[~has_value]
+
+        findings = sieve.findings(relation, pairs[places], terms)
+        kept, entailed = np.zeros((2, len(pairs)), bool)
+        entailed[places] = findings == Finding.ENTAILED
+        passed = (findings == Finding.NEW) | (self.entailed & entailed[places])
+        left_out.update(Finding(finding).words for finding in findings[~passed].tolist())
+        places = places[passed]
+
+        if self.top is not None and len(places) > self.top:
+            left_out[BEYOND_TOP] = len(places) - self.top
+            places = places[confidence[places] >= np.sort(confidence[places])[-self.top]]
+
+            def order(place: int) -> tuple[float, str, str]:
+                subject, value = divmod(pairs.item(place), 1 << 32)
+                return -confidence[place], terms[subject], terms[value]
+
+            places = np.array(sorted(places.tolist(), key=order)[: self.top])
+        kept[places] = True
+        return kept, entailed, +left_out

@@ -1,0 +1,225 @@
+"""Predictions beside their verdicts: what the page asks for, and what it changes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sparqlmine.arrays import Flags, Ints
+from sparqlmine.errors import UsageError
+from sparqlmine.evaluation.metrics import BANDS, Share
+from sparqlmine.evaluation.sampling import Draw
+from sparqlmine.formats.prediction_listing import Listing
+from sparqlmine.formats.verdicts import BY_RULE, OUTCOMES, REJECTED, Verdict, VerdictFile, latest
+from sparqlmine.formats.wording import plain
+from sparqlmine.rules.rule import Atom
+
+Json = dict[str, Any]
+PAGE_ROWS = 50
+STATES = ("open", *OUTCOMES, BY_RULE)
+_OPEN, _ACCEPTED, _REJECTED, _UNSURE, _BY_RULE = range(len(STATES))
+_MOST_RIVALS = 8
+_DBPEDIA = re.compile(r"https?://(?:([a-z-]+)\.)?dbpedia\.org/resource/(.+)")
+
+
+@dataclass(frozen=True)
+class Filter:
+    relation: str = ""
+    rule: str = ""
+    verdict: str = ""
+    search: str = ""
+    low: float = 0
+    high: float = 1
+    sample: bool = False
+
+
+def page_of(iri: str) -> str | None:
+    """Where a person can read about a resource. Only http(s) IRIs are links."""
+    if found := _DBPEDIA.fullmatch(iri):
+        return f"https://{found[1] or 'en'}.wikipedia.org/wiki/{found[2]}"
+    return iri if iri.startswith(("http://", "https://")) else None
+
+
+class Desk:
+    """One thread at a time may call it."""
+
+    def __init__(
+        self,
+        listing: Listing,
+        file: VerdictFile,
+        others: Iterable[Verdict],
+        reviewer: str,
+        draw: Draw | None,
+    ) -> None:
+        """`others` are verdicts that came with the predictions, from a spreadsheet."""
+        self._listing, self._file, self._others = listing, file, latest(others)
+        self._reviewer, self._draw, entries = reviewer, draw, listing.entries
+        self._place = {entry.fact: place for place, entry in enumerate(entries)}
+        self._confidence = np.array([entry.confidence for entry in entries])
+        self._relations, self._relation = _numbered(entry.fact.predicate for entry in entries)
+        self._rules, self._rule = _numbered(entry.rule for entry in entries)
+        self._state = np.zeros(len(entries), np.int8)
+        self._update([*file.current, *self._others])
+
+    def catch_up(self) -> None:
+        if self._file.refresh():
+            self._state[:] = _OPEN
+            self._update([*self._file.current, *self._others])
+
+    def page(self, wanted: Filter, after: int) -> Json:
+        """`after` is a place in the order, which verdicts do not shift."""
+        order = np.arange(len(self._state))
+        if wanted.sample and self._draw:
+            order = np.array([place for unit in self._draw.units for place in unit], int)
+        chosen = np.flatnonzero(self._matching(wanted)[order])
+        shown = chosen[chosen > after][:PAGE_ROWS].tolist()
+        return {
+            "total": len(chosen),
+            "rows": [self._card(order.item(n)) | {"position": n} for n in shown],
+        }
+
+    def states(self, facts: Iterable[Atom]) -> list[str]:
+        return [STATES[self._state[self._place_of(fact)]] for fact in facts]
+
+    def progress(self) -> Json:
+        return self._tally(np.bincount(self._state, minlength=len(STATES)))
+
+    def judge(self, fact: Atom, outcome: str) -> datetime:
+        self._place_of(fact)
+        if outcome not in OUTCOMES:
+            raise UsageError(f"There is no verdict {outcome!r}.")
+        if fact in self._others:  # so that saving the spreadsheet again does not bring it back
+            self._file.add(self._file.news_among([self._others[fact]]))
+        time = self._file.record({fact: outcome}, self._reviewer)
+        self._update([fact])
+        return time
+
+    def left_of(self, rule: str) -> list[Atom]:
+        left = self._is(self._rules, self._rule, rule) & (self._state == _OPEN)
+        return [self._listing.entries[place].fact for place in np.flatnonzero(left).tolist()]
+
+    def reject_rule(self, rule: str) -> datetime:
+        facts = self.left_of(rule)
+        time = self._file.record(dict.fromkeys(facts, REJECTED), self._reviewer, by_rule=True)
+        self._update(facts)
+        return time
+
+    def undo(self, time: datetime) -> None:
+        self._update(self._file.undo(time))
+
+    def overview(self) -> Json:
+        def table(names: Iterable[str], groups: Ints, size: int) -> list[Json]:
+            counts = np.bincount(groups * len(STATES) + self._state, minlength=size * len(STATES))
+            rows = zip(names, counts.reshape(size, len(STATES)), strict=True)
+            return [{"key": name, **self._tally(row)} for name, row in rows if row.any()]
+
+        def largest_first(names: Mapping[str, int], groups: Ints) -> list[Json]:
+            return sorted(table(names, groups, len(names)), key=lambda row: -row["total"])
+
+        band = np.minimum((self._confidence * BANDS).astype(int), BANDS - 1)
+        verdicts = (
+            latest([*self._file.current.values(), *self._others.values()]) if self._draw else {}
+        )
+        return {
+            "file": self._file.path.name,
+            "reviewer": self._reviewer,
+            "progress": self.progress(),
+            "sample": asdict(self._draw.report(verdicts)) if self._draw else None,
+            "relations": [
+                row | {"label": self._relation_labels[row["key"]]}
+                for row in largest_first(self._relations, self._relation)
+            ],
+            "rules": largest_first(self._rules, self._rule),
+            "bands": table((f"{n / BANDS}" for n in range(BANDS)), band, BANDS)[::-1],
+        }
+
+    def _tally(self, counts: Ints) -> Json:
+        """What was rejected unread says nothing of precision."""
+        right, wrong = counts.item(_ACCEPTED), counts.item(_REJECTED)
+        return {
+            "total": int(counts.sum()),
+            **dict(zip(STATES, counts.tolist(), strict=True)),
+            "precision": asdict(Share.among(right, right + wrong)),
+        }
+
+    def _place_of(self, fact: Atom) -> int:
+        if fact not in self._place:
+            raise UsageError("This prediction is no longer in the file. Reload the page.")
+        return self._place[fact]
+
+    def _update(self, facts: Iterable[Atom]) -> None:
+        for fact in facts:
+            if (place := self._place.get(fact)) is not None:
+                both = filter(None, (self._file.current.get(fact), self._others.get(fact)))
+                verdict = max(both, default=None)
+                self._state[place] = STATES.index(verdict.words) if verdict else _OPEN
+
+    def _matching(self, wanted: Filter) -> Flags:
+        found = (self._confidence >= wanted.low) & (self._confidence <= wanted.high)
+        if wanted.relation:
+            found &= self._is(self._relations, self._relation, wanted.relation)
+        if wanted.rule:
+            found &= self._is(self._rules, self._rule, wanted.rule)
+        if wanted.verdict:
+            states = [n for n, state in enumerate(STATES) if state.startswith(wanted.verdict)]
+            # A sample needs each of its predictions read.
+            states += [_BY_RULE] * (wanted.sample and wanted.verdict == "open")
+            found &= np.isin(self._state, states)
+        for word in plain(wanted.search).split():
+            found &= np.array([word in sentence for sentence in self._sentences], bool)
+        return found
+
+    @staticmethod
+    def _is(names: Mapping[str, int], column: Ints, name: str) -> Flags:
+        return column == names.get(name, -1)  # type: ignore[no-any-return]
+
+    def _card(self, place: int) -> Json:
+        found, entries = self._listing.explanation(place), self._listing.entries
+        subject, predicate, value = found.triple
+        others = [other for other in self._by_subject[subject] if other != place]
+
+        def rivals(places: list[int]) -> list[Json]:
+            return [
+                {
+                    "fact": entries[p].fact,
+                    "sentence": self._listing.sentence(p),
+                    "confidence": entries[p].confidence,
+                    "state": STATES[self._state[p]],
+                }
+                for p in places[:_MOST_RIVALS]
+            ]
+
+        return asdict(found) | {
+            "fact": found.triple,
+            "state": STATES[self._state[place]],
+            "subject_page": page_of(subject),
+            "object_page": page_of(value),
+            "same_pair": rivals([p for p in others if entries[p].fact.object == value]),
+            "same_relation": rivals([p for p in others if entries[p].fact.predicate == predicate]),
+        }
+
+    @cached_property
+    def _by_subject(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, entry in enumerate(self._listing.entries):
+            places[entry.fact.subject].append(place)
+        return places
+
+    @cached_property
+    def _sentences(self) -> list[str]:
+        return [plain(self._listing.sentence(place)) for place in range(len(self._state))]
+
+    @cached_property
+    def _relation_labels(self) -> dict[str, str]:
+        firsts = np.unique(self._relation, return_index=True)[1].tolist()
+        return {e.predicate: e.predicate_label for e in map(self._listing.explanation, firsts)}
+
+
+def _numbered(values: Iterable[str]) -> tuple[dict[str, int], Ints]:
+    numbers: dict[str, int] = {}
+    return numbers, np.array([numbers.setdefault(value, len(numbers)) for value in values], int)

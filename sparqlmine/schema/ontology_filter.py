@@ -1,0 +1,162 @@
+"""Sorts out proposals that are no news, or that the ontology rules out."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from sparqlmine.arrays import (
+    Flags,
+    Ints,
+    contains,
+    distinct,
+    joined,
+    pack,
+    swapped,
+    unpack,
+)
+from sparqlmine.graph.graph import Graph
+from sparqlmine.rules.rule import Atom
+from sparqlmine.schema.aliases import Aliases
+from sparqlmine.schema.ontology import Ontology
+from sparqlmine.sources.slices.slice import COMPLETE_SUBJECT
+from sparqlmine.sources.triples import Triples
+from sparqlmine.terms.hierarchy import Hierarchy
+from sparqlmine.terms.paths import Step
+from sparqlmine.terms.scope import ALIAS_PREDICATES
+
+
+class Finding(IntEnum):
+    NEW = 0
+    ENTAILED = 1
+    KNOWN_UNDER_AN_ALIAS = 2
+    AGAINST_DISJOINTNESS = 3
+    AGAINST_FUNCTIONALITY = 4
+    OUTSIDE_THE_SLICE = 5
+    REJECTED_BEFORE = 6
+
+    @property
+    def words(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+class Sieve:
+    """A missing type is never held against a proposal: most entities lack their declared range."""
+
+    def __init__(self, graph: Graph, ontology: Ontology, rejected: Iterable[Atom] = ()) -> None:
+        self._graph, self._ontology = graph, ontology
+        self._rejected: dict[str, set[tuple[str, str]]] = {}
+        for subject, relation, value in rejected:
+            self._rejected.setdefault(relation, set()).add((subject, value))
+        self._census = graph.catalogue.census()
+        self._complete = set(graph.catalogue.instances(COMPLETE_SUBJECT))
+        self._members: dict[str, set[str]] = {}
+
+    def findings(self, relation: str, pairs: Ints, terms: list[str]) -> Ints:
+        """A `Finding` for each proposed pair, whose ids are places in `terms`."""
+        found = self._by_schema(relation, pairs, terms)
+        if self._complete:  # of other subjects a slice has only some facts, so nothing is missing
+            partial = [terms[subject] not in self._complete for subject in (pairs >> 32).tolist()]
+            found[np.array(partial, bool)] = Finding.OUTSIDE_THE_SLICE
+        if rejected := self._rejected.get(relation):
+            ends = zip(*(end.tolist() for end in unpack(pairs)), strict=True)
+            found[np.array([(terms[x], terms[y]) in rejected for x, y in ends], bool)] = (
+                Finding.REJECTED_BEFORE
+            )
+        return found
+
+    def _by_schema(self, relation: str, pairs: Ints, terms: list[str]) -> Ints:
+        found, ends = np.zeros(len(pairs), np.int8), unpack(pairs)
+        if not len(pairs):
+            return found
+        ontology = self._ontology
+        for end, entities in enumerate(ends):
+            for name in ontology.barred_classes(relation, end).intersection(
+                self._graph.class_sizes
+            ):
+                members = self._members_of(name)
+                found[[terms[entity] in members for entity in entities.tolist()]] = (
+                    Finding.AGAINST_DISJOINTNESS
+                )
+        implying, barred = ontology.implying(relation), ontology.barred_relations(relation)
+        chained = [step for step in implying if step.predicate in ontology.transitive]
+        single = [
+            (step, end)
+            for step in ontology.implied_by(relation)
+            for end, declared in enumerate((ontology.functional, ontology.inverse_functional))
+            if step.predicate in declared
+        ]
+        others = {step.predicate for step in (implying | barred) - {Step(relation, False)}}
+        if not (chained or single or self._census.keys() & {*others, *ALIAS_PREDICATES}):
+            return found
+
+        needed = {relation, *others} | {
+            s.predicate for step, _ in single for s in ontology.implying(step.predicate)
+        }
+        known = self._known(needed)
+        subjects, objects = (known.numbers(entities, terms) for entities in ends)
+        proposed = pack(subjects, objects)
+        found[contains(known.facts(barred), proposed)] = Finding.AGAINST_DISJOINTNESS
+        for (name, backward), end in single:
+            has_one = distinct(unpack(known.facts(ontology.implying(name)))[end])
+            found[contains(has_one, (subjects, objects)[end ^ backward])] = (
+                Finding.AGAINST_FUNCTIONALITY
+            )
+        entailed = contains(known.facts(implying), proposed)
+        for name, backward in chained:
+            start, goal = (objects, subjects) if backward else (subjects, objects)
+            entailed |= _reaches(known.facts(ontology.implying(name)), start, goal)
+        found[entailed] = Finding.ENTAILED
+        found[contains(known.facts({Step(relation, False)}), proposed)] = (
+            Finding.KNOWN_UNDER_AN_ALIAS
+        )
+        return found
+
+    def _members_of(self, name: str) -> set[str]:
+        if name not in self._members:
+            self._members[name] = set(self._graph.members(name))
+        return self._members[name]
+
+    def _known(self, relations: set[str]) -> "_Known":
+        if self._graph.in_memory:
+            return self._everything
+        paths = [self._graph.scope.path_of[r] for r in relations if r in self._graph.scope.path_of]
+        steps = [step.predicate for path in paths for step in path.steps]
+        return _Known(
+            self._graph.catalogue.part([*relations, *steps, *ALIAS_PREDICATES]), self._graph
+        )
+
+    @cached_property
+    def _everything(self) -> "_Known":
+        return _Known(self._graph.read(), self._graph)
+
+
+class _Known:
+    """Facts, with all aliases of an entity as one. Those out of scope count too: they are known."""
+
+    def __init__(self, triples: Triples, graph: Graph) -> None:
+        self._triples, self._aliases, self._paths = triples, Aliases(triples), graph.scope.path_of
+
+    def numbers(self, entities: Ints, terms: list[str]) -> Ints:
+        if terms is not self._triples.terms:
+            entities = self._triples.ids([terms[entity] for entity in entities.tolist()])
+        return self._aliases.entities(entities)
+
+    def facts(self, steps: set[Step]) -> Ints:
+        parts = []
+        for relation, backward in steps:
+            path = self._paths.get(relation)
+            keys = self._triples.along(path) if path else self._triples.of(relation)
+            parts.append(swapped(keys) if backward else keys)
+        return self._aliases.facts(joined(parts).astype(np.int64))
+
+
+def _reaches(edges: Ints, starts: Ints, goals: Ints) -> Flags:
+    """Whether a chain of edges leads from each start to its goal, which is another entity."""
+    chains: Hierarchy[int] = Hierarchy(zip(*(ends.tolist() for ends in unpack(edges)), strict=True))
+    reached, found = lru_cache(1)(chains.above), np.zeros(len(starts), bool)
+    for place in np.argsort(starts).tolist():
+        start, goal = starts.item(place), goals.item(place)
+        found[place] = start != goal and goal in reached(start)
+    return found

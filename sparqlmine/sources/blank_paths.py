@@ -1,0 +1,112 @@
+"""Finds the commonest paths through blank nodes, which are worth naming as relations."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparqlmine.arrays import distinct, swapped, unpack
+from sparqlmine.sources.triples import Tally, Triples
+from sparqlmine.terms.names import Names
+from sparqlmine.terms.paths import NamedPath, Step
+from sparqlmine.terms.scope import Scope
+
+MOST_PATHS = 8
+_LARGE_SHARE = 0.1
+_MOST_PREDICATES = 40
+_MOST_MATCHES = 10_000_000
+_CODE = re.compile(r"^[A-Z]{1,2}[0-9]+[a-z]? ")
+
+
+@dataclass(frozen=True)
+class PathSuggestion:
+    path: str
+    """The value of a --path flag."""
+    facts: int
+
+
+def blank_share_is_large(scope: Scope, census: Mapping[str, Tally]) -> bool:
+    tallies = [
+        tally for predicate, tally in census.items() if not scope.why_not_a_relation(predicate)
+    ]
+    blank = sum(tally.with_blank_nodes for tally in tallies)
+    return blank > _LARGE_SHARE * (blank + sum(tally.between_iris for tally in tallies))
+
+
+def suggest_paths(triples: Triples, scope: Scope, names: Names) -> list[PathSuggestion]:
+    """Paths from an IRI to an IRI through one blank node or two, most facts first."""
+    census = triples.census()
+    if not blank_share_is_large(scope, census):
+        return []
+    used = [
+        p
+        for p, tally in census.items()
+        if tally.with_blank_nodes and not scope.why_not_a_relation(p)
+    ]
+    predicates = sorted(used, key=lambda p: -census[p].with_blank_nodes)[:_MOST_PREDICATES]
+    found: dict[tuple[Step, ...], int] = {}
+    for steps, matches in _matches(triples, predicates).most_common(6 * MOST_PATHS):
+        if matches <= _MOST_MATCHES and _reverse(steps) not in found:
+            subjects, objects = unpack(triples.along(NamedPath("", steps)))
+            named = triples.are_iris(subjects) & triples.are_iris(objects)
+            # Read the way that the data is written; failing that, from the end with more entities.
+            lean = sum(1 - 2 * step.backward for step in steps)
+            forward = (lean, len(distinct(subjects[named]))) >= (0, len(distinct(objects[named])))
+            if (chosen := steps if forward else _reverse(steps)) not in found:
+                found[chosen] = int(named.sum())
+    known = {steps for path in scope.paths for steps in (path.steps, _reverse(path.steps))}
+    taken, suggestions = {*census, *scope.path_of}, []
+    for steps in sorted(found.keys() - known, key=lambda steps: (-found[steps], steps))[
+        :MOST_PATHS
+    ]:
+        relation = _name(steps, names, taken)
+        taken.add(relation)
+        suggestions.append(PathSuggestion(NamedPath(relation, steps).text(names), found[steps]))
+    return suggestions
+
+
+def _matches(triples: Triples, predicates: list[str]) -> Counter[tuple[Step, ...]]:
+    """How often each path matches, from how many IRIs each step leads to from each blank node."""
+    from scipy.sparse import coo_array
+
+    steps = [Step(predicate, backward) for predicate in predicates for backward in (False, True)]
+    blanks, first = len(triples.blank_nodes), triples.blank_nodes.start
+    exits, inner = [], {}
+    for step in steps:
+        keys = triples.of(step.predicate)
+        sources, targets = unpack(swapped(keys) if step.backward else keys)
+        from_blank, to_iri = ~triples.are_iris(sources), triples.are_iris(targets)
+        exits.append(sources[from_blank & to_iri] - first)
+        if (within := from_blank & ~to_iri).any():
+            cells = sources[within] - first, targets[within] - first
+            inner[step] = coo_array((np.ones(within.sum()), cells), shape=(blanks, blanks))
+    columns = np.repeat(np.arange(len(steps)), [len(own) for own in exits])
+    out = coo_array(
+        (np.ones(len(columns)), (np.concatenate(exits), columns)), (blanks, len(steps))
+    ).tocsr()
+    products = {(): out.T @ out} | {
+        (step,): out.T @ (matrix @ out) for step, matrix in inner.items()
+    }
+    matches: Counter[tuple[Step, ...]] = Counter()
+    for middle, product in products.items():
+        counts = product.toarray()
+        for a, b in zip(*np.nonzero(counts), strict=True):
+            if a != b:
+                matches[(*_reverse((steps[a],)), *middle, steps[b])] = int(counts[a, b])
+    return matches
+
+
+def _reverse(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    return tuple(Step(step.predicate, not step.backward) for step in reversed(steps))
+
+
+def _name(steps: tuple[Step, ...], names: Names, taken: set[str]) -> str:
+    """The last step's words, without a code such as P14; more steps' words if that is taken."""
+    words = [
+        re.sub(r"[^A-Za-z0-9]+", "_", _CODE.sub("", names.label(step.predicate))) for step in steps
+    ]
+    options = ["_".join(words[start:]) for start in reversed(range(len(words)))]
+    options += [f"{words[-1]}_{number}" for number in range(2, len(taken) + 3)]
+    return next(iri for iri in map(names.iri, options) if iri not in taken)

@@ -1,0 +1,138 @@
+"""Anything that answers SPARQL, and the questions about a whole graph that are put to it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol, TypeVar
+
+from pyoxigraph import Quad
+
+from sparqlmine.sources.faults import Faults
+from sparqlmine.sources.query_splitting import counting, in_parts, whole_or_in_parts
+from sparqlmine.sources.triple_reader import TripleReader
+from sparqlmine.sources.triples import Tally, Triples
+from sparqlmine.templates import iri_list, query
+from sparqlmine.terms.graph_choice import GraphChoice
+from sparqlmine.terms.labels import LABEL_PREDICATES, LabelChoice
+from sparqlmine.terms.names import RDF, Names
+from sparqlmine.terms.scope import Scope
+
+Row = tuple[str, ...]
+"""The values of one solution, with "" for an unbound variable."""
+Item = TypeVar("Item")
+
+
+class Database(Protocol):
+    """Any thread may call it. A query that is too heavy raises TooHeavyError."""
+
+    @property
+    def is_oxigraph(self) -> bool: ...
+
+    def select(self, text: str, rows: int | None = None) -> list[Row]:
+        """All solutions of a query, which must be distinct. `rows` is their number, if known."""
+
+    def select_costly(self, text: str) -> list[Row]:
+        """The same for a query that is better run only once, and gives only IRIs and counts."""
+
+    def count(self, text: str) -> int:
+        """The one number of a COUNT query."""
+
+    def quads(self, predicates: Sequence[str]) -> Iterator[Quad]:
+        """The triples of some predicates, at least those without a literal."""
+
+    def can_name(self, iri: str) -> bool:
+        """False for an IRI that came invalid and was mended, so that no query matches it."""
+
+    def resume(self, state: object) -> None:
+        """Where answers are dear, keep them, and reuse those kept while `state` was the same."""
+
+    def finish(self) -> None:
+        """Drop the answers that were kept."""
+
+
+def batches(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:
+    """Runs of items short enough for one query."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def by_predicate(
+    database: Database, variable: str, text: Callable[[str], str]
+) -> Iterator[list[Row]]:
+    """The rows of a query grouped by predicate: at once, or else a few predicates at a time."""
+
+    def predicates() -> list[str]:
+        return [predicate for (predicate,) in database.select(query("predicates"))]
+
+    return whole_or_in_parts(lambda within: database.select(text(within)), variable, predicates, 16)
+
+
+class DatabaseCatalogue:
+    """The `Catalogue` of a graph that stays in its database."""
+
+    def __init__(self, database: Database, scope: Scope, language: str) -> None:
+        self._scope = scope
+        self._database, self._language = database, language
+        self._census: dict[str, Tally] | None = None
+
+    def census(self) -> dict[str, Tally]:
+        if self._census is None:
+            kinds: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+            with counting("the triples of each predicate"):
+                for rows in by_predicate(
+                    self._database, "?p", lambda within: query("census", within=within)
+                ):
+                    for predicate, kind, triples in rows:
+                        kinds[predicate][int(kind)] = int(triples)
+            self._census = {predicate: Tally(*kinds[predicate]) for predicate in sorted(kinds)}
+            self._database.resume(self._census)
+        return self._census
+
+    def part(self, predicates: Iterable[str]) -> Triples:
+        reader = TripleReader(
+            self._scope, Names(), GraphChoice(), self._language, lambda steps: None, Faults()
+        )
+        reader.read_quads(self._database.quads(list(filter(self._has, predicates))))
+        return reader.finish()
+
+    def instances(self, of_class: str) -> list[str]:
+        if not self._has(RDF + "type") or of_class in self._scope.exclude:
+            return []
+        member = f"?x a {iri_list([of_class])} FILTER(isIRI(?x))"
+        rows = self._database.select(query("members", member=member))
+        return sorted(iri for (iri,) in rows if iri not in self._scope.exclude)
+
+    def labels(self, iris: Iterable[str]) -> dict[str, str]:
+        wanted = sorted(iris)
+        return self._offered(wanted).of(wanted)
+
+    def namesakes(self, iris: Iterable[str]) -> set[str]:
+        wanted = sorted(iris)
+        others = {row[0] for row in self._about("namesakes", wanted)}
+        return self._offered(sorted({*wanted, *others})).namesakes(wanted) if others else set()
+
+    def mentions(self, iri: str) -> bool:
+        return bool(self._database.count(query("mentions", iri=iri_list([iri]))))
+
+    def _has(self, predicate: str) -> bool:
+        return predicate in self.census() and self._scope.is_read(predicate)
+
+    def _offered(self, iris: list[str]) -> LabelChoice:
+        choice = LabelChoice(self._language)
+        for row in self._about("labels", iris):
+            if row[0] not in self._scope.exclude:
+                choice.offer(*row)
+        return choice
+
+    def _about(self, template: str, iris: list[str]) -> Iterator[Row]:
+        if predicates := iri_list(
+            (p for p in LABEL_PREDICATES if p in self.census() and p not in self._scope.exclude),
+            ", ",
+        ):
+
+            def ask(some: Sequence[str]) -> list[Row]:
+                return self._database.select(
+                    query(template, iris=iri_list(some), predicates=predicates)
+                )
+
+            with counting("the labels"):
+                for rows in in_parts(ask, list(filter(self._database.can_name, iris))):
+                    yield from rows

@@ -1,0 +1,140 @@
+"""The `Database` of some graphs of an endpoint."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pyoxigraph import BlankNode, NamedNode, Quad
+
+from sparqlmine.errors import EndpointError, SparqlmineError, TooHeavyError
+from sparqlmine.sources.database import Row
+from sparqlmine.sources.endpoint.client import Client
+from sparqlmine.sources.endpoint.paging import Pager, Rows
+from sparqlmine.sources.faults import Faults
+from sparqlmine.sources.triples import BLANK
+from sparqlmine.templates import iri_list, query
+from sparqlmine.terms.graph_choice import GraphChoice
+from sparqlmine.terms.names import is_iri
+
+MOST_GRAPHS = 500
+_SYSTEM_GRAPH = re.compile(
+    r"http://www\.openlinksw\.com/|http://www\.ontotext\.com/|http://www\.w3\.org/(ns/ldp|2002/07/owl)#$"
+    r"|urn:(activitystreams-owl:map|core:services:sparql|rules\.skos)$|https?://[^/]+/(DAV/?|sparql)$"
+)
+
+
+class EndpointDatabase:
+    def __init__(self, client: Client, choice: GraphChoice, faults: Faults) -> None:
+        self.client = client
+        self._pager = Pager(client, _graphs(Pager(client), choice))
+        self._faults, self._mended = faults, faults.mended
+
+    @property
+    def is_oxigraph(self) -> bool:
+        return self.client.server.startswith("Oxigraph")
+
+    def resume(self, state: object) -> None:
+        source = (
+            self.client.url,
+            self.client.connection.parameters,
+            self.client.user,
+            self._pager.graphs,
+        )
+        self._pager.checkpoint.open(source, state)
+
+    def finish(self) -> None:
+        self._pager.checkpoint.discard()
+
+    def can_name(self, iri: str) -> bool:
+        return iri not in self._mended
+
+    def count(self, text: str) -> int:
+        return self._pager.count(self._nameable(text))
+
+    def select(self, text: str, rows: int | None = None) -> list[Row]:
+        return self._values(self._pager.rows(self._nameable(text), rows))
+
+    def select_costly(self, text: str) -> list[Row]:
+        projection = text.partition("WHERE")[0]
+        found = self._pager.packed(self._nameable(text), re.findall(r"\?(\w+)", projection))
+        return self.select(text) if found is None else self._values(found)
+
+    def _values(self, rows: Rows) -> list[Row]:
+        return sorted(tuple(map(self._value, row)) for row in rows)
+
+    def edges(self, predicate: str, *, with_blank_nodes: bool) -> list[Row]:
+        kinds = "isIRI(?o) || isBlank(?o)" if with_blank_nodes else "isIRI(?s) && isIRI(?o)"
+        return self.select(query("edges", predicate=iri_list([predicate]), kinds=kinds))
+
+    def quads(self, predicates: Sequence[str]) -> Iterator[Quad]:
+        for predicate in predicates:
+            yield from quads_of(predicate, self.edges(predicate, with_blank_nodes=True))
+
+    def _value(self, tagged: str) -> str:
+        kind, value = tagged[:1], tagged[1:]
+        if kind == "_":
+            return BLANK + value
+        return self._faults.valid(value) if kind == "<" else value
+
+    def _nameable(self, text: str) -> str:
+        if self._mended and (odd := self._mended.intersection(re.findall("<([^<> ]*)>", text))):
+            raise SparqlmineError(
+                f"{self.client.name} holds an invalid IRI that no query can name; "
+                f"mended, it is <{min(odd)}>. "
+                "Use --engine index if it is an entity or a class, or --exclude it."
+            )
+        return text
+
+
+def quads_of(predicate: str, pairs: list[Row]) -> Iterator[Quad]:
+    def node(value: str) -> NamedNode | BlankNode:
+        return (
+            BlankNode("b" + value.encode().hex()) if value.startswith(BLANK) else NamedNode(value)
+        )
+
+    relation = NamedNode(predicate)
+    return (Quad(node(subject), relation, node(value)) for subject, value in pairs)
+
+
+def _graphs(server: Pager, choice: GraphChoice) -> tuple[str, ...]:
+    """The graphs to merge into the default graph; none for the server's own default graph."""
+    name = server.client.name
+    if choice.wanted:
+        if choice.named and choice.takes_default_graph:
+            raise SparqlmineError(
+                "An endpoint cannot merge its default graph with named ones. Choose one kind."
+            )
+        for graph in choice.named:
+            if not server.count(query("graph_size", graph=iri_list([graph]), limit="LIMIT 1")):
+                raise SparqlmineError(
+                    f"{name} has no graph <{graph}>, or it is empty. Check --graph."
+                )
+        choice.meet(choice.named)
+        return choice.named
+    try:
+        found, ours = (
+            {g[1:] for (g,) in server.rows(query(q)) if is_iri(g[1:])}
+            for q in ("named_graphs", "prediction_graphs")
+        )
+    except TooHeavyError as error:
+        raise EndpointError(
+            f"{error} It could not list its graphs: name them with --graph."
+        ) from None
+    except EndpointError as error:
+        if " answered 400" not in str(error):
+            raise
+        return ()  # a store of triples alone, such as Wikidata's, refuses GRAPH
+    graphs = sorted(g for g in found - ours if choice.takes(g) and not _SYSTEM_GRAPH.match(g))
+    choice.meet(graphs)
+    if len(graphs) > MOST_GRAPHS:
+        raise SparqlmineError(
+            f"{name} has {len(graphs):,} graphs. Name some with --graph, or give --graph default."
+        )
+    outside = bool(found) and server.count(query("outside_named_graphs")) > 0
+    if graphs and outside:
+        raise SparqlmineError(
+            f"{name} has data both in its default graph and in named ones, such as <{graphs[0]}>. "
+            "Choose with --graph default or --graph IRI."
+        )
+    if found and not graphs and not outside:
+        raise SparqlmineError(f"{name} holds no triples but its own and ours. Load the data first.")
+    return tuple(graphs)

@@ -1,0 +1,114 @@
+"""Gets all rows of a query, and proves that they are all. Status 200 alone proves nothing."""
+
+from collections.abc import Callable, Sequence
+
+from sparqlmine.errors import EndpointError, RefusedError, TooHeavyError
+from sparqlmine.sources.endpoint.checkpoint import Checkpoint
+from sparqlmine.sources.endpoint.client import Answer, Client
+from sparqlmine.templates import query
+
+PAGE_ROWS = 100_000
+Rows = set[tuple[str, ...]]
+
+
+class Pager:
+    """The queries must yield distinct rows."""
+
+    def __init__(self, client: Client, graphs: tuple[str, ...] = ()) -> None:
+        self.client, self.graphs, self.checkpoint = client, graphs, Checkpoint()
+
+    def count(self, text: str, *, fresh: bool = False) -> int:
+        """The one number of a COUNT query. A missing row is a failure, not zero."""
+        answer = (None if fresh else self.checkpoint.get(text)) or self.client.select(
+            text, self.graphs
+        )
+        if len(answer.rows) != 1 or not "".join(answer.rows[0])[1:].isdecimal():
+            raise TooHeavyError(f"{self.client.name} answered a count with no number.")
+        self.checkpoint.put(text, answer)
+        return int(answer.rows[0][0][1:])
+
+    def packed(self, text: str, variables: Sequence[str]) -> Rows | None:
+        """The rows of a query of IRIs and counts in one request, or None if they must be paged."""
+        wrapped = query("packed", select=text, texts=_as_text(variables), limit=str(PAGE_ROWS))
+        try:
+            answer = self.checkpoint.get(wrapped) or self.client.select(wrapped, self.graphs)
+        except RefusedError:
+            return None
+        if [len(row) for row in answer.rows] != [2]:
+            return None
+        total, cell = (value[1:] for value in answer.rows[0])
+        rows = {tuple(line.split(" ")) for line in cell.split("|") if line}
+        # An invalid IRI may hold either separator, which shows in one of the two numbers.
+        whole = total == str(len(rows)) and all(len(row) == len(variables) for row in rows)
+        if not whole or len(rows) == PAGE_ROWS:
+            return None
+        self.checkpoint.put(wrapped, answer)
+        return {tuple(v and ('"' if v.isdecimal() else "<") + v for v in row) for row in rows}
+
+    def rows(self, text: str, expected: int | None = None) -> Rows:
+        """Unordered pages are the fastest. If they do not add up, sorted ones, then buckets."""
+        counting = query("row_count", select=text)
+        asked = [counting]
+        first = self._page(text, 0, asked)
+        variables = " ".join(f"?{name}" for name in first.variables)
+
+        def in_buckets(total: int) -> Rows:
+            texts = _as_text(first.variables)
+            parts = [
+                query("bucket", select=text, variables=variables, texts=texts, digit=d)
+                for d in "0123456789abcdef"
+            ]
+            return set().union(*(self._pages(part, total, asked) for part in parts))
+
+        ways: list[Callable[[int], Rows]] = [
+            lambda total: self._pages(text, total, asked, first),
+            lambda total: self._pages(
+                query("sorted", select=text, variables=variables), total, asked
+            ),
+            in_buckets,
+        ]
+        for attempt, way in enumerate(ways):
+            total = self.count(counting) if expected is None else expected
+            rows = way(total)
+            # Pages are fetched over time, so the count must also be the same after them.
+            settled = expected is not None or (not attempt and len(first.rows) == total)
+            if len(rows) == total and (settled or self.count(counting, fresh=True) == total):
+                return rows
+            self.checkpoint.forget(asked)
+        raise TooHeavyError(
+            f"{self.client.name} counts {total:,} rows but sends {len(rows):,}: "
+            "it cuts its answers, "
+            "or its data is changing."
+        )
+
+    def _pages(self, text: str, total: int, asked: list[str], first: Answer | None = None) -> Rows:
+        """A short page is not the end, since servers cap their answers."""
+        rows: Rows = set()
+        received, page = 0, first or self._page(text, 0, asked)
+        while page.rows:
+            received += len(page.rows)
+            before = len(rows)
+            rows.update(map(tuple, page.rows))
+            if received >= total or len(rows) - before < len(
+                page.rows
+            ):  # a repeat spoils the proof
+                break
+            page = self._page(text, received, asked)
+        return rows
+
+    def _page(self, text: str, offset: int, asked: list[str]) -> Answer:
+        paged = query("page", select=text, limit=str(PAGE_ROWS), offset=str(offset))
+        asked.append(paged)
+        if (answer := self.checkpoint.get(paged)) is None:
+            answer = self.client.select(paged, self.graphs)
+            if not all(name.isidentifier() for name in answer.variables):
+                raise EndpointError(
+                    f"{self.client.name} answered another query than ours. Check its URL."
+                )
+            self.checkpoint.put(paged, answer)
+        return answer
+
+
+def _as_text(variables: Sequence[str]) -> str:
+    """The arguments of a CONCAT that joins a row's values with spaces."""
+    return ', " ", '.join(f'COALESCE(STR(?{name}), "")' for name in variables)

@@ -1,0 +1,60 @@
+"""What is wrong with a source: IRIs that were mended, and lines that were skipped."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote
+
+from sparqlmine.errors import UsageError
+from sparqlmine.terms.names import DEFAULT_BASE, is_iri
+
+_NOT_IN_AN_IRI = re.compile(r'[\x00-\x20\x7f-\x9f"<>\\^`{|}\[\]\ufff0-\uffff]|%(?![0-9A-Fa-f]{2})')
+_HEADER = b"# Lines that sparqlmine skipped.\n"
+
+
+class Faults:
+    def __init__(self, skipped_to: Path | None = None, inputs: Iterable[Path] = ()) -> None:
+        """Lines are skipped only if there is a file to keep them in."""
+        self.skipped_to, self.mended = skipped_to, set[str]()
+        self._skipped: set[tuple[Path, int]] = set()
+        if skipped_to is None:
+            return
+        if skipped_to.exists() and skipped_to.stat().st_size:
+            with skipped_to.open("rb") as earlier:
+                is_ours = earlier.readline(len(_HEADER)) == _HEADER
+            if not is_ours or any(path.resolve() == skipped_to.resolve() for path in inputs):
+                raise UsageError(
+                    f"{skipped_to} would be lost. Give --skip-bad-lines a new file to fill."
+                )
+        skipped_to.write_bytes(_HEADER)
+
+    def valid(self, iri: str) -> str:
+        """The IRI with all that it may not hold percent-encoded."""
+        if is_iri(iri):
+            return iri
+        start, mark, fragment = _NOT_IN_AN_IRI.sub(lambda odd: quote(odd[0]), iri).partition("#")
+        mended = start + mark + fragment.replace("#", "%23")
+        if not is_iri(mended):
+            mended = DEFAULT_BASE + quote(iri, safe="", errors="replace")
+        self.mended.add(mended)
+        return mended
+
+    def skip(self, path: Path, number: int, line: bytes, problem: str) -> bool:
+        """Keep a bad line. False if the run has to stop instead."""
+        if self.skipped_to is not None and (path, number) not in self._skipped:
+            self._skipped.add((path, number))
+            note = " ".join(f"# {path}, line {number}: {problem}".split())
+            with self.skipped_to.open("ab") as kept:
+                kept.write(note.encode(errors="replace") + b"\n" + line.rstrip(b"\r\n") + b"\n")
+        return self.skipped_to is not None
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.mended:
+            count, example = len(self.mended), min(self.mended)
+            notes.append(f"Invalid IRIs that were percent-encoded: {count:,}, such as <{example}>.")
+        if self._skipped:
+            notes.append(
+                f"Bad lines that were skipped: {len(self._skipped):,}, kept in {self.skipped_to}."
+            )
+        return notes

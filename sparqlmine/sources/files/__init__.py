@@ -1,0 +1,1 @@
+"""RDF files and tables of triples."""

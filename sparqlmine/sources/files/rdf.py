@@ -1,0 +1,164 @@
+"""Parses RDF as dumps really have it: with invalid IRIs, odd literals and broken lines."""
+
+import re
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
+
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Triple, parse
+
+from sparqlmine.parallel import ahead
+from sparqlmine.sources.faults import Faults
+from sparqlmine.sources.files.data_file import BLOCK_BYTES, DataFile, problem_of
+from sparqlmine.sources.files.parser_limits import guarded
+
+_BY_LINES = (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
+_PERHAPS_BY_LINES = (RdfFormat.TURTLE, RdfFormat.TRIG)
+_TERM = re.compile(r'<([A-Za-z][\w+.-]*:[^<>]*)>|<[^<>]*>|"(?:[^"\\]|\\.)*"|#.*')
+_ESCAPE = re.compile(r'\\(?:u([0-9A-Fa-f]{4})|U(000[0-9A-Fa-f]{5})|(["n]))')
+_TURTLE_MARK = re.compile(rb'[;,\[({]\s*$|"""|\s\[\s')
+_LOOK_AHEAD = 200  # lines
+
+
+class Scanned(NamedTuple):
+    """A block whose plain lines of three IRIs were taken by a faster reader."""
+
+    others: Sequence[int]
+    """The places of the other lines."""
+    keep: Callable[[], None]
+    """Adds the plain lines; they are dropped if it is not called."""
+
+
+Scan = Callable[[bytes], Scanned | None]
+
+
+class _NotByLinesError(Exception):
+    """A line is part of a Turtle statement."""
+
+
+def unescaped(iri: str) -> str:
+    """DBpedia also has \\" and \\n in IRIs, which no standard allows."""
+    return _ESCAPE.sub(lambda m: {'"': '"', "n": "\n"}.get(m[3]) or chr(int(m[1] or m[2], 16)), iri)
+
+
+def raw_quads(
+    file: DataFile, base: str, faults: Faults, scan: Scan | None = None
+) -> Iterator[Quad]:
+    """IRIs may be invalid, and blank nodes keep their labels.
+
+    Turtle is read by lines for as long as it is N-Triples, since dumps are often named so.
+    """
+    with ahead(file.blocks()) as blocks:
+        for first_line, block in blocks:
+            try:
+                if file.syntax not in (*_BY_LINES, *_PERHAPS_BY_LINES):
+                    raise _NotByLinesError
+                scanned = scan(block) if scan else None
+                quads = _Lines(file, first_line, block, base, faults).quads(
+                    scanned and scanned.others
+                )
+            except _NotByLinesError:
+                rest = chain([block], (later for _, later in blocks))
+                with file.located(first_line):
+                    found = file.parser(rest, base, lenient=True)
+                    # Unless it is strict, the parser of JSON-LD keeps keys that map to no IRI.
+                    is_json = file.syntax == RdfFormat.JSON_LD
+                    yield from (q for q in found if ":" in q.predicate.value) if is_json else found
+                return
+            if scanned:
+                scanned.keep()
+            yield from quads
+
+
+def valid_quads(quads: Iterable[Quad], faults: Faults) -> Iterator[Quad]:
+    """With every IRI valid, and blank nodes that no other file has."""
+    tag, valid = "b" + uuid.uuid4().hex[:12], lru_cache(1 << 16)(faults.valid)
+
+    def mended(term: Any) -> Any:
+        kind = type(term)
+        if kind is NamedNode:
+            iri = term.value
+            return term if (own := valid(iri)) == iri else NamedNode(own)
+        if kind is BlankNode:
+            return BlankNode(tag + term.value.encode().hex())
+        if kind is Literal and valid(datatype := term.datatype.value) != datatype:
+            return Literal(term.value, datatype=NamedNode(valid(datatype)))
+        return Triple(*map(mended, term)) if kind is Triple else term
+
+    for quad in quads:
+        terms = quad.subject, quad.predicate, quad.object, quad.graph_name
+        own = tuple(map(mended, terms))
+        yield quad if own == terms else Quad(*own)
+
+
+class _Lines:
+    """One block of a file that goes by lines."""
+
+    def __init__(
+        self, file: DataFile, first_line: int, block: bytes, base: str, faults: Faults
+    ) -> None:
+        self._file, self._first_line, self._block = file, first_line, block
+        self._base, self._faults = base, faults
+        self._syntax = RdfFormat.N_TRIPLES if file.syntax == RdfFormat.TURTLE else RdfFormat.N_QUADS
+        self._lines: list[bytes] = []
+
+    def quads(self, places: Sequence[int] | None) -> list[Quad]:
+        if places is not None and not places:
+            return []
+        if b"<<" in self._block:
+            with self._file.located():
+                list(guarded([self._block], self._syntax))
+        self._lines = self._block.split(b"\n")
+        return self._parsed(range(len(self._lines)) if places is None else places)
+
+    def _parsed(self, places: Sequence[int]) -> list[Quad]:
+        """Halves are tried again, down to single lines: an unclosed quote swallows good ones."""
+        try:
+            return list(parse(b"\n".join([self._lines[place] for place in places]), self._syntax))
+        except SyntaxError as error:
+            if len(places) == 1:
+                return self._odd_line(places[0], problem_of(error))
+        half = len(places) // 2
+        return self._parsed(places[:half]) + self._parsed(places[half:])
+
+    def _odd_line(self, place: int, problem: str) -> list[Quad]:
+        line, mended = self._lines[place], Faults()
+
+        def mend(term: re.Match[str]) -> str:
+            if term[0][0] == "<" and not term[1]:
+                raise SyntaxError("a relative IRI")
+            return f"<{mended.valid(unescaped(term[1]))}>" if term[1] else term[0]
+
+        try:
+            quads = list(parse(_TERM.sub(mend, line.decode()), self._syntax, lenient=True))
+        except UnicodeError:
+            problem = "not UTF-8"
+        except SyntaxError:
+            if self._file.syntax in _PERHAPS_BY_LINES and self._starts_turtle(place):
+                raise _NotByLinesError from None
+        else:
+            self._faults.mended |= mended.mended
+            return quads
+        number = self._first_line + place
+        if not self._faults.skip(self._file.path, number, line, problem):
+            raise self._file.error(number, problem, skippable=True)
+        return []
+
+    def _starts_turtle(self, place: int) -> bool:
+        """Whether the line is Turtle by itself, or goes on as Turtle up to the block's end."""
+        lines = self._lines[place : place + _LOOK_AHEAD]
+        if _TURTLE_MARK.search(lines[0]):
+            return True
+        is_cut = len(self._lines) > place + _LOOK_AHEAD or len(self._block) >= BLOCK_BYTES
+        for some in (lines[:1], lines):
+            quads: list[Quad] = []
+            try:
+                quads.extend(self._file.parser([b"\n".join(some)], self._base, lenient=True))
+            except SyntaxError as error:
+                if quads and some is lines and is_cut and (error.end_lineno or 0) >= len(lines) - 1:
+                    return True
+            else:
+                return True
+        return False

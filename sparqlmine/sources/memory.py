@@ -1,0 +1,54 @@
+"""How many triples fit in this machine's memory."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.sources.files.data_file import DataFile, open_bytes
+from sparqlmine.sources.triples import Tally
+from sparqlmine.terms.scope import Scope
+
+BYTES_PER_TRIPLE = 120
+"""The index engine's peak memory, IRIs included."""
+LEARNING_FACTOR = 2.5
+"""How many times as much a job needs that learns from hidden facts."""
+
+
+_SAMPLE_BYTES = 1 << 24
+
+
+def most_triples() -> int:
+    """How many this machine's memory holds."""
+    if not hasattr(os, "sysconf"):
+        return 1 << 30
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    with suppress(OSError, ValueError):  # a container's limit
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return memory // BYTES_PER_TRIPLE
+
+
+def files_fit(files: Iterable[DataFile], most: int) -> bool:
+    """Judged by each file's first megabytes, and generously: reading stops at the limit anyway."""
+    sizes = {f: f.path.stat().st_size for f in files if f.path.is_file()}
+    if sum(sizes.values()) < most:  # no triple takes less than a byte
+        return True
+    estimate = 0.0
+    for file, size in sizes.items():
+        with file.path.open("rb") as raw, open_bytes(file.path, raw) as stream:
+            text = stream.read(_SAMPLE_BYTES)
+            edges = text.count(b"> .") if file.syntax else text.count(b"\n") - text.count(b'\t"')
+            estimate += edges * size / max(raw.tell(), 1)
+    return estimate < 1.5 * most
+
+
+def too_large(who: str, remedy: str) -> SparqlmineError:
+    return SparqlmineError(
+        f"{who} needs the edges in memory, and they would not fit. {remedy}, "
+        "or take a slice of the graph with `sparqlmine load --class`."
+    )
+
+
+def triples_to_read(scope: Scope, census: Mapping[str, Tally]) -> int:
+    return sum(sum(tally) for predicate, tally in census.items() if scope.is_read(predicate))

@@ -1,0 +1,1 @@
+"""A bounded part of a large graph, around the members of one class."""

@@ -1,0 +1,110 @@
+"""Streams dumps several times, and keeps in a small store what a slice is about to ask for."""
+
+from collections.abc import Iterator, Sequence
+
+from pyoxigraph import Literal, NamedNode, Quad, Store
+
+from sparqlmine.errors import UsageError
+from sparqlmine.progress import stage
+from sparqlmine.sources.files.data_file import DataFile
+from sparqlmine.sources.files.rdf import raw_quads, valid_quads
+from sparqlmine.sources.slices.slice import Need, axiom_predicates
+from sparqlmine.sources.source import Sources
+from sparqlmine.terms.graph_choice import GraphChoice
+from sparqlmine.terms.hierarchy import Hierarchy
+from sparqlmine.terms.labels import LABEL_PREDICATES
+from sparqlmine.terms.names import Names
+from sparqlmine.terms.scope import ALIAS_PREDICATES, Scope
+
+_STEP = 100_000
+
+
+class Sifter:
+    """The first pass notes each file's predicates, so that later ones skip the files of no use."""
+
+    def __init__(
+        self, sources: Sources, names: Names, graphs: GraphChoice, scope: Scope, store: Store
+    ) -> None:
+        if not all(file.path.is_file() for file in sources.files):
+            raise UsageError("A slice reads its files several times, so it cannot take a pipe.")
+        self._sources, self._names, self._graphs, self._scope, self._store = (
+            sources,
+            names,
+            graphs,
+            scope,
+            store,
+        )
+        self._predicates: dict[DataFile, set[str]] = {}
+        self._axioms: list[tuple[str, str]] = []
+        self._fetched: set[str] = set()
+
+    def fetch_class(self, of_class: str) -> None:
+        scope, axioms = self._scope, axiom_predicates(self._scope)
+
+        def wanted(file: DataFile) -> Iterator[Quad]:
+            is_axiom: dict[str, bool] = {}
+            for quad, subject, predicate, value in self._triples(file, "the class"):
+                if predicate not in is_axiom:
+                    is_axiom[predicate] = predicate in axioms and predicate not in ALIAS_PREDICATES
+                if is_axiom[predicate] and value:
+                    self._axioms.append((subject, value))
+                if predicate == scope.label_source or (
+                    value == of_class and predicate == scope.type_predicate
+                ):
+                    yield quad
+            self._predicates[file] = set(is_axiom)
+
+        for file in self._sources.files:
+            self._keep(wanted(file))
+        self._graphs.require_all_met()
+
+    def fetch(self, need: Need, iris: Sequence[str]) -> None:
+        subjects, link = set(iris), self._scope.link_predicate
+        objects = set(iris) if need is Need.MEMBERS else set()
+        if need is Need.SCHEMA:  # all that the axioms lead to, which saves a pass for each step
+            subjects = Hierarchy([*self._axioms, *(("", iri) for iri in iris)]).above("") - {""}
+        if need is not Need.LABELS:
+            subjects -= self._fetched
+            self._fetched |= subjects
+
+        def is_useful(predicate: str) -> bool:
+            is_label = predicate in LABEL_PREDICATES
+            return (
+                is_label
+                if need is Need.LABELS
+                else not is_label and (need is Need.MEMBERS or predicate != link)
+            )
+
+        for file, predicates in self._predicates.items():
+            if subjects and (useful := set(filter(is_useful, predicates))):
+                self._keep(
+                    quad
+                    for quad, subject, predicate, value in self._triples(file, need.name.lower())
+                    if (subject in subjects or value in objects) and predicate in useful
+                    if value or (need is Need.LABELS and isinstance(quad.object, Literal))
+                )
+
+    def _keep(self, quads: Iterator[Quad]) -> None:
+        self._store.bulk_extend(
+            valid_quads((Quad(*quad.triple) for quad in quads), self._sources.faults)
+        )
+
+    def _triples(self, file: DataFile, purpose: str) -> Iterator[tuple[Quad, str, str, str]]:
+        """Those whose subject is an IRI. The object is empty unless it is one too."""
+        faults, last, subject = self._sources.faults, "", ""
+        quads = (
+            raw_quads(file, self._names.base, faults)
+            if file.syntax
+            else self._sources.file_quads(file, self._names)
+        )
+        with stage(f"Sifting {file.path.name} for {purpose}") as advance:
+            for number, quad in enumerate(self._graphs.select(quads), 1):
+                if number % _STEP == 0:
+                    advance(_STEP)
+                if isinstance(start := quad.subject, NamedNode):
+                    if (written := start.value) != last:
+                        last, subject = written, faults.valid(written)
+                    value = (
+                        faults.valid(end.value) if isinstance(end := quad.object, NamedNode) else ""
+                    )
+                    yield quad, subject, quad.predicate.value, value

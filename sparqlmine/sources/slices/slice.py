@@ -1,0 +1,185 @@
+"""A bounded, seeded slice of a large graph: some members of a class, and their surroundings."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from pyoxigraph import Literal, NamedNode, Quad
+
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.graph.dialect import entity_test, inside, outside
+from sparqlmine.parallel import run_tasks
+from sparqlmine.sources.database import Database, Row, batches
+from sparqlmine.sources.query_splitting import counting, in_parts
+from sparqlmine.templates import iri_list, query
+from sparqlmine.terms.labels import LABEL_PREDICATES
+from sparqlmine.terms.names import OWL, RDF, RDFS, SM, is_language
+from sparqlmine.terms.scope import ALIAS_PREDICATES, NO_CLASSES, Patterns, Scope
+
+COMPLETE_SUBJECT = SM + "CompleteSubject"
+MOST_TRIPLES_OF_A_MEMBER = 5_000
+MOST_TRIPLES_OF_A_NEIGHBOUR = 500
+_AT_A_TIME = 200
+_SCHEMA_ROUNDS = 12
+
+
+class Need(Enum):
+    """What a slice is about to ask of some IRIs."""
+
+    MEMBERS = auto()
+    NEIGHBOURS = auto()
+    SCHEMA = auto()
+    LABELS = auto()
+
+
+def axiom_predicates(scope: Scope) -> Patterns:
+    spaces = RDFS + "sub", RDFS + "domain", RDFS + "range", OWL
+    return Patterns(frozenset({scope.subclass_predicate}), spaces)
+
+
+@dataclass(frozen=True)
+class Slice:
+    database: Database
+    scope: Scope
+    of_class: str
+    limit: int
+    seed: int
+    language: str
+    jobs: int
+    fetch: Callable[[Need, Sequence[str]], None] = lambda need, iris: None
+    """For a database that holds only what it was told to get."""
+
+    def size_of_class(self) -> int:
+        with counting(f"the members of <{self.of_class}>"):
+            return self.database.count(query("slice_size", **self._membership))
+
+    def quads(self, size_of_class: int) -> Iterator[Quad]:
+        scope, members = self.scope, self._members(size_of_class)
+        link = f"?p = <{scope.link_predicate}>"
+        self.fetch(Need.MEMBERS, members)
+        complete = self._below(members, "?s", self._wanted, MOST_TRIPLES_OF_A_MEMBER, "members")
+        triples = self._triples(complete, "?s", self._wanted, "the members")
+        near = sorted({o for _, p, o in triples if self._joins_entities(p)}.difference(complete))
+
+        # Links from outside the slice would tell of pages that it lacks, so only facts come in.
+        entered = self._below(complete, "?o", self._wanted, MOST_TRIPLES_OF_A_MEMBER, "members")
+        within = {*near, *complete}
+        incoming = self._triples(entered, "?o", self._wanted, "what points to them")
+        triples |= {t for t in incoming if t[1] != scope.link_predicate or t[0] in within}
+
+        facts = f"{self._wanted} && !({link})"
+        self.fetch(Need.NEIGHBOURS, near)
+        small = self._below(near, "?s", facts, MOST_TRIPLES_OF_A_NEIGHBOUR, "neighbours")
+        triples |= self._triples(small, "?s", facts, "their neighbours")
+        hubs = sorted({*near, *members}.difference(small, complete))
+        triples |= self._triples(
+            hubs, "?s", f"{self._wanted} && ?p = <{scope.type_predicate}>", "the hubs' types"
+        )
+
+        named = {end for s, p, o in triples if p not in ALIAS_PREDICATES for end in (s, p, o)}
+        schema = self._schema(
+            {p for _, p, _ in triples} | {o for _, p, o in triples if p == scope.type_predicate}
+        )
+        triples |= schema | {(member, RDF + "type", COMPLETE_SUBJECT) for member in complete}
+        yield from (Quad(*map(NamedNode, triple)) for triple in triples)
+        yield from self._labels(sorted(named.union(*schema)))
+
+    @property
+    def _membership(self) -> dict[str, str]:
+        return {
+            "type": iri_list([self.scope.type_predicate]),
+            "of_class": iri_list([self.of_class]),
+        }
+
+    @property
+    def _wanted(self) -> str:
+        """A test for facts, links, types and aliases that are in scope."""
+        scope = self.scope
+        fact = outside("?p", scope.reserved | scope.exclude | scope.unwanted_relations)
+        for only in filter(None, (scope.include, scope.only_relations)):
+            fact += f" && {inside('?p', only)}"
+        ends = "".join(f" && {test}" for end in ("?s", "?o") if (test := entity_test(scope, end)))
+        classes = (
+            inside("?o", scope.only_classes) if scope.only_classes else outside("?o", NO_CLASSES)
+        )
+        kinds = [
+            f"({fact} || ?p = <{scope.link_predicate}>){ends}",
+            f"?p = <{scope.type_predicate}> && {classes}",
+            f"?p IN ({iri_list(ALIAS_PREDICATES, ', ')})",
+        ]
+        return f"({' || '.join(f'({kind})' for kind in kinds)})"
+
+    def _joins_entities(self, predicate: str) -> bool:
+        return predicate == self.scope.link_predicate or not self.scope.why_not_a_relation(
+            predicate
+        )
+
+    def _members(self, size: int) -> list[str]:
+        if not size:
+            raise SparqlmineError(
+                f"The source has no members of <{self.of_class}>. "
+                "Check --class and --type-predicate."
+            )
+        # The server thins them out by hash, so that millions need not be sent to choose a few.
+        share = (2 * self.limit + 100) / size
+        bound = "g" if share >= 1 else f"{int(share * 16**8):08x}"
+        with counting(f"a sample of <{self.of_class}>"):
+            rows = self.database.select(
+                query("slice_members", seed=str(self.seed), bound=bound, **self._membership)
+            )
+        found = [
+            iri for (iri,) in rows if self.database.can_name(iri) and iri not in self.scope.exclude
+        ]
+        found.sort(key=lambda iri: hashlib.sha256(f"{self.seed} {iri}".encode()).digest())
+        return sorted(found[: self.limit])
+
+    def _below(self, iris: Sequence[str], end: str, wanted: str, most: int, whom: str) -> list[str]:
+        """Those of the IRIs that have no more than `most` wanted triples at this end."""
+        rows = self._rows("slice_degrees", iris, f"Sizing up the {whom}", end=end, wanted=wanted)
+        hubs = {iri for iri, count in rows if int(count) > most}
+        return [iri for iri in iris if iri not in hubs]
+
+    def _triples(self, iris: Sequence[str], end: str, wanted: str, what: str) -> set[Row]:
+        return set(self._rows("slice_triples", iris, f"Reading {what}", end=end, wanted=wanted))
+
+    def _schema(self, terms: set[str]) -> set[Row]:
+        """The axioms about some relations and classes, about those that they lead to, and so on."""
+        scope, found, waiting = self.scope, set[Row](), terms
+        axioms = axiom_predicates(scope)
+        wanted = f"({inside('?p', axioms)} || (?p = <{RDF}type> && {inside('?o', NO_CLASSES)}))"
+        if scope.label_source:
+            found |= self._triples(
+                sorted(terms), "?o", f"?p = <{scope.label_source}>", "the ontology"
+            )
+        for _ in range(_SCHEMA_ROUNDS):
+            self.fetch(Need.SCHEMA, sorted(waiting))
+            new = self._triples(sorted(waiting), "?s", wanted, "the ontology")
+            found, waiting = found | new, {o for _, _, o in new if o not in NO_CLASSES} - terms
+            terms = terms | waiting
+        return found
+
+    def _labels(self, iris: Sequence[str]) -> Iterator[Quad]:
+        self.fetch(Need.LABELS, iris)
+        languages = {self.language.lower().partition("-")[0], "en", "mul", ""}
+        predicates = iri_list(LABEL_PREDICATES, ", ")
+        for iri, predicate, text, language in self._rows(
+            "labels", iris, "Reading labels", predicates=predicates
+        ):
+            if language.lower().partition("-")[0] in languages and is_language(language):
+                yield Quad(
+                    NamedNode(iri), NamedNode(predicate), Literal(text, language=language or None)
+                )
+
+    def _rows(
+        self, template: str, iris: Iterable[str], description: str, **parts: str
+    ) -> Iterator[Row]:
+        def ask(some: Sequence[str]) -> list[Row]:
+            return self.database.select(query(template, iris=iri_list(some), **parts))
+
+        def work(batch: Sequence[str]) -> list[Row]:
+            with counting(f"the slice ({description.lower()})"):
+                return [row for rows in in_parts(ask, batch) for row in rows]
+
+        tasks = list(batches([iri for iri in iris if self.database.can_name(iri)], _AT_A_TIME))
+        return (row for rows in run_tasks(work, tasks, self.jobs, description) for row in rows)

@@ -1,0 +1,152 @@
+"""What a user may give as a source, and reading it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
+
+from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.sources.database import Database
+from sparqlmine.sources.endpoint.client import Client, Connection, is_url
+from sparqlmine.sources.endpoint.database import EndpointDatabase
+from sparqlmine.sources.faults import Faults
+from sparqlmine.sources.files.data_file import DataFile, is_our_output
+from sparqlmine.sources.files.rdf import raw_quads, valid_quads
+from sparqlmine.sources.files.tables import Table
+from sparqlmine.sources.snapshot import state_of
+from sparqlmine.sources.store import StoreDatabase, open_store, require_finished
+from sparqlmine.terms.graph_choice import GraphChoice
+from sparqlmine.terms.names import PREFIXES, Names, is_iri
+
+if TYPE_CHECKING:
+    import rdflib
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = "PathLike | Iterable[PathLike] | Store | rdflib.Graph"
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Files, or one store, endpoint or rdflib graph."""
+
+    descriptions: tuple[str, ...]
+    """For a run's record: names without their folders, which are nobody else's business."""
+    files: tuple[DataFile, ...] = ()
+    store: Store | None = None
+    folder: Path | None = None
+    endpoint: Client | None = None
+    rdflib_graph: rdflib.Graph | None = None
+    faults: Faults = field(default_factory=Faults)
+    state: str | None = None
+    """Of the folder's files, just before the store was opened."""
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        connection: Connection | None = None,
+        skipped_to: PathLike | None = None,
+    ) -> Sources:
+        if isinstance(source, Store):
+            return cls(("a pyoxigraph store",), store=source)
+        if hasattr(source, "namespace_manager"):  # spares importing rdflib for isinstance
+            graph: Any = source
+            return cls(("an rdflib graph",), rdflib_graph=graph)
+        given = [source] if isinstance(source, str | os.PathLike) else list(source)
+        if not given:
+            raise UsageError("No source was given. Name one or more files, or a store's folder.")
+        if any(map(is_url, given)):
+            if len(given) > 1:
+                raise UsageError(
+                    "An endpoint must be the only source. Add an ontology with --ontology."
+                )
+            client = Client(str(given[0]), connection or Connection())
+            return cls((client.name,), endpoint=client)
+        paths = [Path(path) for path in given]
+        for path in paths:
+            require_finished(path)
+        folders = [path for path in paths if path.is_dir()]
+        if not folders:
+            files = tuple(map(DataFile.at, dict.fromkeys(paths)))
+            faults = Faults(Path(skipped_to) if skipped_to else None, paths)
+            return cls(
+                tuple(sorted({p.name for p in paths if not is_our_output(p)})), files, faults=faults
+            )
+        if len(paths) > 1:
+            raise UsageError(
+                f"{folders[0]} is a folder, and a store must be the only source. "
+                "Add the files to it with `sparqlmine load`."
+            )
+        (folder,), state = folders, state_of(folders[0])
+        return cls((folder.resolve().name,), store=open_store(folder), folder=folder, state=state)
+
+    def names(self, base: str) -> Names:
+        """The usual prefixes, and those that the sources declare."""
+        if not is_iri(base) or not is_iri(base + "name"):
+            raise UsageError(f"--base {base!r} is not an IRI. Try one like http://example.org/kb/")
+        declared: dict[str, str] = {}
+        for file in self.files:
+            declared = file.prefixes(base) | declared
+        if self.rdflib_graph is not None:
+            declared = {prefix: str(space) for prefix, space in self.rdflib_graph.namespaces()}
+        return Names(base, PREFIXES | {p: space for p, space in declared.items() if is_iri(space)})
+
+    def database(self, graphs: GraphChoice) -> Database | None:
+        if self.endpoint is not None:
+            return EndpointDatabase(self.endpoint, graphs, self.faults)
+        return None if self.store is None else StoreDatabase(self.store, graphs)
+
+    def quads(self, names: Names) -> Iterator[Quad]:
+        """Everything in the sources, literals and named graphs included."""
+        if self.endpoint is not None:
+            raise UsageError(
+                "An endpoint is not copied whole. Name a class to take a slice of, with --class."
+            )
+        for file in self.files:
+            yield from self.file_quads(file, names)
+        if self.store is not None:
+            yield from self.store
+        if self.rdflib_graph is not None:
+            yield from rdflib_quads(self.rdflib_graph)
+
+    def file_quads(self, file: DataFile, names: Names) -> Iterator[Quad]:
+        if file.syntax is not None:
+            return valid_quads(raw_quads(file, names.base, self.faults), self.faults)
+        table = Table(file, names, self.faults)
+        return (quad for block in table.blocks() for quad in table.quads(block))
+
+
+def rdflib_quads(graph: rdflib.Graph) -> Iterator[Quad]:
+    import rdflib
+    from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
+
+    blank_nodes: dict[rdflib.BNode, BlankNode] = {}
+
+    def convert(node: Any) -> Any:
+        try:
+            if isinstance(node, rdflib.Literal):
+                datatype = NamedNode(str(node.datatype)) if node.datatype else None
+                return Literal(str(node), language=node.language, datatype=datatype)
+            if isinstance(node, rdflib.BNode):
+                return blank_nodes.setdefault(node, BlankNode())
+            return NamedNode(str(node))
+        except ValueError as error:
+            raise SparqlmineError(
+                f"The graph holds {str(node)!r}, which is not valid RDF: {error}. Mend it."
+            ) from None
+
+    parts = graph.store.contexts() if isinstance(graph, rdflib.ConjunctiveGraph) else [graph]
+    for part in parts:
+        named = part is not graph and isinstance(part.identifier, rdflib.URIRef)
+        name = (
+            convert(part.identifier)
+            if named and part.identifier != DATASET_DEFAULT_GRAPH_ID
+            else None
+        )
+        for subject, predicate, value in part:
+            yield Quad(convert(subject), convert(predicate), convert(value), name)

@@ -1,0 +1,136 @@
+"""Triples as integer arrays, before a scope gives them their roles."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from sparqlmine.arrays import Flags, Ints, chained, distinct, swapped, unpack
+from sparqlmine.terms.labels import LabelChoice
+from sparqlmine.terms.names import RDF
+from sparqlmine.terms.paths import NamedPath
+from sparqlmine.terms.scope import Patterns
+
+BLANK = "_:"
+
+
+def id_among(terms: list[str], iri: str) -> int:
+    """The IRI's place in the sorted terms, or -1."""
+    place = bisect_left(terms, iri)
+    return place if terms[place : place + 1] == [iri] else -1
+
+
+class Tally(NamedTuple):
+    """The triples of one predicate, by what they join."""
+
+    between_iris: int
+    with_blank_nodes: int
+    with_literals: int
+
+
+class Catalogue(Protocol):
+    """What can be asked of a graph without holding its edges: in memory, or in a database."""
+
+    def census(self) -> Mapping[str, Tally]:
+        """Each predicate's triples."""
+
+    def part(self, predicates: Iterable[str]) -> "Triples":
+        """The triples of some predicates, such as those of the schema, and perhaps of others."""
+
+    def mentions(self, iri: str) -> bool:
+        """Whether the source has the IRI as a subject or an object."""
+
+    def instances(self, of_class: str) -> list[str]:
+        """The IRIs that have this very class as their rdf:type."""
+
+    def labels(self, iris: Iterable[str]) -> dict[str, str]:
+        """The labels of those IRIs that have one."""
+
+    def namesakes(self, iris: Iterable[str]) -> set[str]:
+        """Those of the IRIs whose label, in its language, is also that of another."""
+
+
+@dataclass(frozen=True)
+class Triples:
+    """Ids follow the order of the IRIs, so nothing depends on the order of the input."""
+
+    terms: list[str]
+    blank_nodes: range
+    by_predicate: dict[str, Ints]
+    """Each predicate's distinct (subject, object) pairs, packed and sorted."""
+    not_held: dict[str, Tally]
+    """Triples with a literal, and those that the scope dropped while they were read."""
+    label_choice: LabelChoice
+    excluded: frozenset[str]
+    """The IRIs that were excluded by name, and met."""
+
+    def of(self, predicate: str) -> Ints:
+        return self.by_predicate.get(predicate, np.zeros(0, np.int64))
+
+    def ids(self, iris: Sequence[str]) -> Ints:
+        return np.array([id_among(self.terms, iri) for iri in iris], np.int32)
+
+    def are_iris(self, ids: Ints) -> Flags:
+        return (ids < self.blank_nodes.start) | (ids >= self.blank_nodes.stop)
+
+    def matching(self, patterns: Patterns) -> Flags:
+        """Which terms match. Those of a namespace lie together, since the terms are sorted."""
+        found = np.zeros(len(self.terms), bool)
+        ids = self.ids(sorted(patterns.iris))
+        found[ids[ids >= 0]] = True
+        for space in patterns.namespaces:
+            found[
+                bisect_left(self.terms, space) : bisect_left(self.terms, space + "\U0010ffff")
+            ] = True
+        return found
+
+    def along(self, path: NamedPath) -> Ints:
+        """The distinct pairs that a path joins, through any nodes."""
+        steps = [distinct(swapped(self.of(p))) if back else self.of(p) for p, back in path.steps]
+        return reduce(chained, steps)
+
+    def between_iris(self, predicate: str) -> Ints:
+        keys = self.of(predicate)
+        if not self.blank_nodes:
+            return keys
+        subjects, objects = unpack(keys)
+        return keys[self.are_iris(subjects) & self.are_iris(objects)]
+
+    def named(self, keys: Ints) -> list[tuple[str, str]]:
+        subjects, objects = (ends.tolist() for ends in unpack(keys))
+        return [(self.terms[s], self.terms[o]) for s, o in zip(subjects, objects, strict=True)]
+
+    def census(self) -> dict[str, Tally]:
+        tallies = {}
+        for predicate in sorted({*self.by_predicate, *self.not_held}):
+            named, other = (
+                len(self.between_iris(predicate)),
+                self.not_held.get(predicate, Tally(0, 0, 0)),
+            )
+            blank = len(self.of(predicate)) - named
+            tallies[predicate] = Tally(
+                named + other.between_iris, blank + other.with_blank_nodes, other.with_literals
+            )
+        return tallies
+
+    def pairs(self, predicate: str) -> list[tuple[str, str]]:
+        return self.named(self.between_iris(predicate))
+
+    def labels(self, iris: Iterable[str]) -> dict[str, str]:
+        return self.label_choice.of(iris)
+
+    def namesakes(self, iris: Iterable[str]) -> set[str]:
+        return self.label_choice.namesakes(iris)
+
+    def part(self, predicates: Iterable[str]) -> "Triples":
+        return self
+
+    def instances(self, of_class: str) -> list[str]:
+        entities, classes = unpack(self.between_iris(RDF + "type"))
+        return [self.terms[e] for e in entities[classes == id_among(self.terms, of_class)].tolist()]
+
+    def mentions(self, iri: str) -> bool:
+        return iri in self.excluded or id_among(self.terms, iri) >= 0

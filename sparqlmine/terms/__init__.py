@@ -1,0 +1,1 @@
+"""IRIs, prefixes and labels, and the scope that gives IRIs their roles."""

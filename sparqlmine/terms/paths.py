@@ -1,0 +1,46 @@
+"""Property paths that the user names as relations."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sparqlmine.errors import UsageError
+from sparqlmine.terms.names import Names
+
+MAX_STEPS = 6
+_STEP = re.compile(r"\s*(\^?)\s*(<[^<>]*>|[^\s/^<>|*+?()]+)\s*(?:/(?=.)|$)")
+
+
+class Step(NamedTuple):
+    predicate: str
+    backward: bool
+
+
+@dataclass(frozen=True, order=True)
+class NamedPath:
+    relation: str
+    steps: tuple[Step, ...]
+
+    @classmethod
+    def parse(cls, text: str, names: Names) -> "NamedPath":
+        """`maker=crm:P108i_was_produced_by/crm:P14_carried_out_by`, with ^ for a step backwards."""
+        name, _, path = (part.strip() for part in text.partition("="))
+        found = list(_STEP.finditer(path))
+        if not name or not found or "".join(step[0] for step in found) != path:
+            raise UsageError(
+                f"--path {text!r} is not NAME=STEP/STEP. A step is a prefixed name or an IRI in "
+                "angle brackets, with ^ before it to go backwards."
+            )
+        if len(found) > MAX_STEPS:
+            raise UsageError(f"--path {name} has more than {MAX_STEPS} steps. Shorten it.")
+        return cls(
+            names.iri(name), tuple(Step(names.iri(step[2]), bool(step[1])) for step in found)
+        )
+
+    def text(self, names: Names) -> str:
+        """As `parse` reads it."""
+        steps = []
+        for predicate, backward in self.steps:
+            short = names.short(predicate)
+            steps.append("^" * backward + (short if _STEP.fullmatch(short) else f"<{predicate}>"))
+        return f"{names.short(self.relation)}={'/'.join(steps)}"

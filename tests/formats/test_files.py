@@ -1,0 +1,143 @@
+import csv
+import shutil
+
+import pytest
+
+import sparqlmine
+from sparqlmine import SparqlmineError
+from sparqlmine.formats.files import write_text
+from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.verdicts import VerdictFile
+from tests.support.graphs import CITIES, EX, ROOT
+
+LABELS = """
+@prefix ex: <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+ex:Linz rdfs:label "=HYPERLINK(\\"x\\")" . ex:Danube rdfs:label "Do\\"nau\\n\\u001b[2J\\\\" .
+"""
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    (tmp_path / "labels.ttl").write_text(LABELS)
+    return sparqlmine.semantify([CITIES, tmp_path / "labels.ttl"], min_confidence=0)
+
+
+@pytest.mark.parametrize("ending", ["ttl", "csv"])
+def test_a_file_alone_explains_its_predictions(labelled, tmp_path, ending):
+    path = tmp_path / f"predictions.{ending}"
+    labelled.save(path)
+    assert read_explanations(path) == list(labelled.explanations())
+    for subject, value in (("ex:Bonn", "Rhine"), ("bonn", f"<{EX}Rhine>")):
+        text = str(sparqlmine.explain(path, subject, value)[0])
+        assert text.startswith("Bonn → river → Rhine\n")
+        assert "Bonn links to Rhine" in text
+        assert "river of Bonn so far: none" in text
+    with pytest.raises(SparqlmineError, match="Did you mean 'Bonn'"):
+        sparqlmine.explain(path, "Bon")
+
+
+def test_the_csv_is_best_first_and_its_labels_stay_text(labelled, tmp_path):
+    labelled.save(tmp_path / "predictions.csv")
+    with (tmp_path / "predictions.csv").open(encoding="utf-8-sig", newline="") as lines:
+        rows = list(csv.DictReader(lines))
+    confidences = [float(row["confidence"]) for row in rows]
+    assert confidences == sorted(confidences, reverse=True)
+    linz = next(
+        row for row in rows if (row["subject"], row["object"]) == (EX + "Linz", EX + "Danube")
+    )
+    assert (linz["subject_label"], linz["object_label"]) == ('\'=HYPERLINK("x")', 'Do"nau [2J\\')
+    assert not any(cell.startswith("=") for row in rows for cell in row.values())
+
+
+@pytest.mark.parametrize("ending", ["tsv", "ttl"])
+def test_every_rule_file_reads_back_and_verifies(tmp_path, ending):
+    mined = sparqlmine.mine(CITIES, min_head_size=1, standard_confidence=True)
+    for rules in (mined, sparqlmine.semantify(CITIES).rules, sparqlmine.mine(CITIES)):
+        rules.save(tmp_path / f"rules.{ending}")
+        result = sparqlmine.verify(tmp_path / f"rules.{ending}", CITIES)
+        assert list(result.rules) == list(rules)
+        assert (result.differences, result.unstated) == ([], 0)
+
+
+def test_verify_shows_what_differs(tmp_path):
+    rule = "?y ex:capital ?x => ?x ex:country ?y"
+    (tmp_path / "rules.tsv").write_text(
+        f"rule\tsupport\tpca_confidence\thead_coverage\n{rule}\t9\t1.0\t0.36\n"
+    )
+    (difference,) = sparqlmine.verify(tmp_path / "rules.tsv", CITIES).differences
+    assert (difference.rule, difference.figure, difference.stated, difference.counted) == (
+        rule,
+        "support",
+        "9",
+        "8",
+    )
+
+
+def test_a_rule_file_may_declare_prefixes_and_names_its_bad_line(tmp_path):
+    path = tmp_path / "mine.rules"
+    path.write_text(
+        f"PREFIX c: <{EX}>\r\n\r\n?a c:capital ?b => ?b c:country ?a  # capitals\r\n", "utf-8-sig"
+    )
+    assert sparqlmine.verify(path, CITIES).rules[0].support == 8
+    path.write_text("# one\n?a ex:capital => ?b ex:country ?a\n")
+    with pytest.raises(SparqlmineError, match=r"mine\.rules, line 2"):
+        sparqlmine.verify(path, CITIES)
+
+
+def test_an_interrupted_write_leaves_the_old_file(tmp_path):
+    def parts():
+        yield "new"
+        raise KeyboardInterrupt
+
+    (tmp_path / "out.ttl").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        write_text(tmp_path / "out.ttl", parts())
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_input_is_never_overwritten_but_our_own_output_is(tmp_path):
+    shutil.copy(CITIES, tmp_path)
+    with pytest.raises(SparqlmineError, match="also an input"):
+        sparqlmine.semantify(tmp_path / "cities.ttl").save(tmp_path / "cities.ttl")
+    texts = []
+    for _ in range(2):
+        found = sparqlmine.semantify(sorted(tmp_path.glob("*.ttl")))
+        found.save(tmp_path / "predictions.ttl")
+        found.rules.save(tmp_path / "rules.ttl")
+        texts.append((tmp_path / "predictions.ttl").read_text("utf-8"))
+    assert texts[0] == texts[1]
+
+
+class TestStoredFiles:
+    """tests/stored holds files as each format version wrote them. They are never written again."""
+
+    FOLDER = ROOT / "tests/stored/1"
+
+    @pytest.mark.parametrize("ending", ["ttl", "csv"])
+    def test_predictions_keep_opening(self, ending):
+        found = read_explanations(self.FOLDER / f"predictions.{ending}")
+        assert {one.sentence for one in found} == {
+            "Vltava → flows through → Czechia",
+            "Danube → flows through → Slovakia",
+        }
+        assert all(one.reasons and one.scorer == "max" for one in found)
+
+    @pytest.mark.parametrize("ending", ["ttl", "tsv"])
+    def test_rules_keep_opening(self, ending):
+        result = sparqlmine.verify(self.FOLDER / f"rules.{ending}", CITIES)
+        assert (len(result.rules), result.differences, result.unstated) == (2, [], 0)
+
+    def test_verdicts_keep_opening(self):
+        file = VerdictFile(self.FOLDER / "predictions.verdicts.ttl")
+        assert {
+            (v.fact.subject.rpartition("/")[2], v.words, v.reviewer) for v in file.current.values()
+        } == {("Vltava", "accepted", "curator"), ("Danube", "rejected by rule", "curator")}
+        assert [sample[1:3] for sample in file.samples] == [(2, 1)]
+
+    def test_a_later_format_asks_for_an_upgrade(self, tmp_path):
+        text = (self.FOLDER / "predictions.ttl").read_text("utf-8")
+        (tmp_path / "later.ttl").write_text(
+            text.replace("formatVersion 1", "formatVersion 99"), "utf-8"
+        )
+        with pytest.raises(SparqlmineError, match="Upgrade"):
+            read_explanations(tmp_path / "later.ttl")

@@ -1,0 +1,88 @@
+"""A store's index, and a store through a full disk, a kill and a second process."""
+
+import resource
+import subprocess
+
+import pytest
+from pyoxigraph import NamedNode, Quad, Store
+
+import sparqlmine
+from sparqlmine.sources.store import StoreDatabase
+from tests.support.commands import COMMAND, run
+from tests.support.graphs import CITIES, EX, n_triples, towns, write
+
+
+def facts(source, **options):
+    return sparqlmine.open_graph(source, **options).contents.facts
+
+
+@pytest.fixture
+def store(tmp_path):
+    sparqlmine.load(CITIES, tmp_path / "store")
+    return tmp_path / "store"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"exclude": ["ex:Linz", "ex:capital"]},
+        {"include": ["ex:river", "ex:country"]},
+        {"ontology": CITIES},
+    ],
+    ids=str,
+)
+def test_a_run_starts_from_the_index_alone(store, options, monkeypatch):
+    def result(source):
+        found = sparqlmine.semantify(source, engine="index", min_confidence=0, **options)
+        return list(found.explanations()), found.summary.contents
+
+    expected = result(CITIES)
+    monkeypatch.setattr(StoreDatabase, "quads", lambda self, predicates: iter(()))
+    assert result(store) == expected
+
+
+def test_a_changed_store_or_a_damaged_index_is_read_again(store):
+    def held():
+        return sum(map(len, sparqlmine.open_graph(store).edges.facts.values()))
+
+    before = held()
+    for number in range(1, 3):
+        Store(store).add(Quad(*map(NamedNode, (f"{EX}new{number}", EX + "river", EX + "Rhine"))))
+        assert held() == held() == before + number
+    index = store / "sparqlmine-index.npz"
+    index.write_bytes(index.read_bytes()[:-100])
+    assert held() == before + 2
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_full_disk_leaves_the_store_and_the_output_as_they_were(store, tmp_path, exists):
+    def full():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    source, target = (
+        write(tmp_path / "large.nt", towns(20_000)),
+        store if exists else tmp_path / "new",
+    )
+    assert "Make room" in run("load", source, "--store", target, status=1, preexec_fn=full).stderr
+    assert facts(store) == facts(CITIES)
+    assert {path.name for path in tmp_path.iterdir()} == {"store", "large.nt"}
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_second_process_is_turned_away_and_a_kill_loses_nothing(store, tmp_path, exists):
+    target = store if exists else tmp_path / "new"
+    with subprocess.Popen(
+        [*COMMAND, "load", "-", "--store", target], stdin=subprocess.PIPE
+    ) as first:
+        first.stdin.write(n_triples(towns(40_000)).encode())  # returns once most of it was read
+        for second in (["load", CITIES, "--store", target], ["mine", target]):
+            assert "another program" in run(*second, status=1).stderr
+        first.kill()
+    if exists:
+        assert facts(target) == facts(CITIES)
+    else:
+        assert "did not finish" in run("mine", target, status=1).stderr
+    run("load", CITIES, "--store", target)
+    assert facts(target) == facts(CITIES)
+    assert not list(tmp_path.glob(".*"))
