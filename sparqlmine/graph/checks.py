@@ -18,7 +18,7 @@ def check_scope(asked: Scope, catalogue: Catalogue, names: Names) -> None:
         for iri in sorted(patterns.iris.difference(census)):
             if not catalogue.mentions(iri):
                 raise SparqlmineError(
-                    f"{flag}: the graph has no {names.short(iri)}. {did_you_mean(iri, census, names)}"
+                    f"{flag}: the graph has no {names.short(iri)}. {suggestion(iri, census, names)}"
                 )
         for space in patterns.namespaces:
             is_bare = space.startswith(names.base) and space != names.base
@@ -33,13 +33,13 @@ def check_scope(asked: Scope, catalogue: Catalogue, names: Names) -> None:
             )
         for predicate, _ in path.steps:
             if predicate not in census:
-                hint = did_you_mean(predicate, census, names)
+                hint = suggestion(predicate, census, names)
                 raise SparqlmineError(
                     f"--path: the graph has no predicate {names.short(predicate)}. {hint}"
                 )
 
 
-def did_you_mean(typed: str, known: Collection[str], names: Names) -> str:
+def suggestion(typed: str, known: Collection[str], names: Names) -> str:
     by_label = {names.label(iri).lower(): iri for iri in sorted(known, reverse=True)}
     close = get_close_matches(names.label(typed).rpartition(":")[2].lower(), by_label)
     shown = " or ".join(map(names.short, [by_label[label] for label in close] or list(known)[:3]))

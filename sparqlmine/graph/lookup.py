@@ -1,7 +1,7 @@
 """Finds the relation, class or entity that the user named, or says what may have been meant."""
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.graph.checks import did_you_mean
+from sparqlmine.graph.checks import suggestion
 from sparqlmine.graph.graph import Graph
 
 
@@ -12,7 +12,9 @@ def require_relation(graph: Graph, relation: str) -> None:
     if relation in graph.scope.path_of:
         problem = f"The path {shown} joins no two IRIs. Check the order and direction of its steps."
     elif tally is None:
-        problem = f"The graph has no relation {shown}. {did_you_mean(relation, graph.relations, graph.names)}"
+        problem = f"The graph has no relation {shown}. " + suggestion(
+            relation, graph.relations, graph.names
+        )
     elif tally.between_iris:
         problem = f"{shown} is out of scope. Change --include, --exclude or --preset."
     else:
@@ -22,7 +24,7 @@ def require_relation(graph: Graph, relation: str) -> None:
 
 def require_class(graph: Graph, name: str) -> None:
     if name not in graph.class_sizes:
-        hint = did_you_mean(name, graph.class_sizes, graph.names)
+        hint = suggestion(name, graph.class_sizes, graph.names)
         raise SparqlmineError(
             f"The graph has no members of a class {graph.names.short(name)}. {hint}"
         )
