@@ -14,7 +14,7 @@ from sparqlmine.sources.triples import Tally, Triples
 from sparqlmine.terms.labels import LabelChoice
 
 _NAME = "sparqlmine-index.npz"
-_LAYOUT = 1
+_LAYOUT = 2
 _UNREADABLE = OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile
 
 

@@ -1,10 +1,12 @@
 """Chooses one label for each IRI."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
-from sparqlmine.terms.names import RDFS, SKOS
+from sparqlmine.terms.names import PREFIXES, RDFS, SKOS
 from sparqlmine.terms.scope import Patterns
 
 LABEL_PREDICATES = (
@@ -12,18 +14,47 @@ LABEL_PREDICATES = (
     SKOS + "prefLabel",
     "http://schema.org/name",
     "https://schema.org/name",
+    PREFIXES["foaf"] + "name",
+    PREFIXES["dct"] + "title",
+    "http://purl.org/dc/elements/1.1/title",
 )
+"""The label properties of the common vocabularies, best first."""
+
+_LOCAL_NAMES = ("preflabel", "name", "label", "title")
+# In these vocabularies, a title is "Dr" or "King", and a label is a record company.
+_OTHER_MEANINGS = re.compile(r"dbpedia\.org/|xmlns\.com/foaf/|www\.w3\.org/2006/vcard/")
+
+
+@lru_cache(1 << 16)
+def label_rank(predicate: str, named: tuple[str, ...] = ()) -> int | None:
+    """The predicate's place among the label properties, or None if it is not one.
+
+    Those that the user `named` come first, then the common ones, and then any property of the
+    graph's own vocabulary whose local name is one such as `name` or `title`.
+    """
+    listed = (*named, *LABEL_PREDICATES)
+    if predicate in listed:
+        return listed.index(predicate)
+    local = re.split("[/#:]", predicate)[-1].lower()
+    if local in _LOCAL_NAMES and not _OTHER_MEANINGS.search(predicate):
+        return len(listed) + _LOCAL_NAMES.index(local)
+    return None
+
+
+def is_label(predicate: str, named: tuple[str, ...] = ()) -> bool:
+    return label_rank(predicate, named) is not None
 
 
 class LabelChoice:
     """Keeps the best label offered for each IRI, whatever the order of the offers.
 
-    The language decides first: the wanted one, a regional form of it, no language or `mul`,
-    English, then any other in alphabetical order. Then the predicate, then the text itself.
+    A property that the user named wins over all others. After that the language decides: the
+    wanted one, a regional form of it, no language or `mul`, English, then any other in
+    alphabetical order. Then the property's rank, then the text itself.
     """
 
-    def __init__(self, language: str) -> None:
-        self._language = language.lower()
+    def __init__(self, language: str, named: Sequence[str] = ()) -> None:
+        self._language, self._named = language.lower(), tuple(named)
         self.languages: Counter[str] = Counter()
         """How many labels were offered in each language."""
         self._best: dict[str, tuple[int, str, int, str]] = {}
@@ -41,7 +72,8 @@ class LabelChoice:
             main == "en",
             True,
         )
-        offered = (preferences.index(True), language, LABEL_PREDICATES.index(predicate), text)
+        fit = preferences.index(True) + len(preferences) * (predicate not in self._named)
+        offered = (fit, language, label_rank(predicate, self._named) or 0, text)
         self._best[iri] = min(offered, self._best.get(iri, offered))
 
     def saved(self) -> dict[str, Any]:
