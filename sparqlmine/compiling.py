@@ -4,6 +4,7 @@ A kernel releases the GIL and allocates nothing: the caller owns every array.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -21,11 +22,16 @@ class _QuickCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # such as a full disk
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+
 
 def kernel(function: Function) -> Function:
     """The cache notices a change only in the function's own file, not in those that it calls."""
     # Without its runtime, Numba counts no references to the arrays, which threads would fight over.
     options: dict[str, Any] = {"nogil": True, "_nrt": False}
     compiled: Any = njit(**options)(function)
-    compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
+    with suppress(RuntimeError):  # no folder can be written, so each run compiles for itself
+        compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
     return cast(Function, compiled)

@@ -14,6 +14,12 @@ class ConnectionOptions(TypedDict, total=False):
     connections: int | None
 
 
+def check_keywords(options: Mapping[str, Any], allowed: type) -> None:
+    """Refuse a mistyped keyword, as Python would if the function listed each one."""
+    if unknown := options.keys() - allowed.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
 def connection_of(options: Mapping[str, Any]) -> Connection:
     given = options.get("parameters") or ()
     if isinstance(given, Mapping):

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from pyoxigraph import Quad, Store
 
-from sparqlmine.api.endpoint_options import connection_of
+from sparqlmine.api.endpoint_options import check_keywords, connection_of
 from sparqlmine.api.options import GraphOptions, open_graph
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.graph import Graph
@@ -16,7 +16,7 @@ from sparqlmine.progress import stage
 from sparqlmine.sources.slices.dump_filter import Sifter
 from sparqlmine.sources.slices.slice import Slice
 from sparqlmine.sources.source import PathLike, Source, Sources
-from sparqlmine.sources.store import StoreDatabase, fill_store
+from sparqlmine.sources.store import StoreDatabase, fill_store, filling
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.names import DEFAULT_BASE
 
@@ -44,6 +44,7 @@ def load(
     With `of_class`, add only a slice, around `limit` of its members.
     The store is made if need be. A load that fails leaves it as it was.
     """
+    check_keywords(options, GraphOptions)
     if of_class is None:
         if narrowing := [
             name for name, value in options.items() if value and name not in _FOR_ANY_LOAD
@@ -60,8 +61,6 @@ def load(
         sources, jobs = graph.sources, connection_of(options).connections
         read = _fill(Path(store), _slice(graph, graph.names.iri(of_class), limit, seed, jobs))
         graph.finish()
-    if (loaded := open_graph(store)).fits_in_memory():
-        loaded.read()  # which leaves the index in the folder
     result = Loaded(read)
     result.notes = sources.faults.notes()
     return result
@@ -102,5 +101,8 @@ def _fill(store: Path, quads: Iterable[Quad]) -> int:
         if not read:
             raise SparqlmineError("The source holds no triples. Check that it is the right one.")
 
-    fill_store(store, counted())
+    with filling(store):
+        fill_store(store, counted())
+        if (loaded := open_graph(store)).fits_in_memory():
+            loaded.read()  # which leaves the index in the folder
     return read

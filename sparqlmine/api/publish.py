@@ -1,11 +1,11 @@
 """`publish`."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from pyoxigraph import NamedNode, Store
 
-from sparqlmine.api.endpoint_options import ConnectionOptions, connection_of
+from sparqlmine.api.endpoint_options import ConnectionOptions, check_keywords, connection_of
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats.named_graph import BORROWED_PREDICATES, replace_graph, target_at
 from sparqlmine.formats.turtle import Records
@@ -14,18 +14,22 @@ from sparqlmine.sources.source import PathLike
 from sparqlmine.terms.graph_choice import PREDICTION_GRAPHS
 from sparqlmine.terms.names import DEFAULT_BASE, SM, Names
 
+if TYPE_CHECKING:
+    from SPARQLWrapper import SPARQLWrapper
+
 _OUR_NAMES = tuple(f"urn:sparqlmine:{kind}:" for kind in ("prediction", "reason", "rule", "run"))
 
 
 def publish(
     predictions: PathLike,
-    target: Store | PathLike,
+    target: "Store | PathLike | SPARQLWrapper",
     *,
     output_graph: str | None = None,
     query_url: str | None = None,
     **options: Unpack[ConnectionOptions],
 ) -> str:
     """Put a .ttl file of predictions in a named graph of a store or endpoint; return its name."""
+    check_keywords(options, ConnectionOptions)
     path = Path(predictions)
     if extension(path) == ".csv":
         raise UsageError(f"{path}: only the .ttl file has all that is published. Give that.")

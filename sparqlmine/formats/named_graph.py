@@ -2,23 +2,28 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pyoxigraph import NamedNode, Quad, Store, Triple
 
-from sparqlmine.errors import EndpointError, SparqlmineError
+from sparqlmine.errors import EndpointError, SparqlmineError, TooHeavyError
 from sparqlmine.parallel import interruptibly
 from sparqlmine.progress import stage
-from sparqlmine.sources.endpoint.client import Client, Connection, is_url
 from sparqlmine.sources.endpoint.paging import Pager
+from sparqlmine.sources.endpoint.requests import Connection, is_url, is_wrapper
+from sparqlmine.sources.endpoint.services import Service, query_urls, update_urls
 from sparqlmine.sources.source import PathLike
 from sparqlmine.sources.store import open_store
+from sparqlmine.sources.store_lock import write_lock
 from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.graph_choice import STAGING_GRAPHS
 from sparqlmine.terms.names import PROV, RDF, RDFS, SM
+
+if TYPE_CHECKING:
+    from SPARQLWrapper import SPARQLWrapper
 
 BORROWED_PREDICATES = (
     *(RDF + name for name in ("type", "subject", "predicate", "object")),
@@ -31,16 +36,34 @@ BORROWED_PREDICATES = (
 class Target(Protocol):
     batch_size: int
 
+    def writing(self) -> AbstractContextManager[object]: ...
     def count(self, text: str) -> int: ...
-    def update(self, text: str, *, repeatable: bool = True) -> None: ...
+    def update(self, text: str) -> None: ...
     def insert(self, graph: str, triples: list[Triple]) -> None: ...
+    def move(self, staging: str, graph: str) -> None: ...
 
 
 class _StoreTarget:
+    """A folder's store is open only within `writing`."""
+
     batch_size = 50_000
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, place: Store | Path) -> None:
+        self._place = place
+        if isinstance(place, Store):
+            self._store = place
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        if isinstance(self._place, Store):
+            yield
+            return
+        with write_lock(self._place):
+            self._store = open_store(self._place, writable=True)
+            try:
+                yield
+            finally:
+                del self._store  # the only way to close it
 
     def count(self, text: str) -> int:
         def run() -> int:
@@ -49,7 +72,7 @@ class _StoreTarget:
 
         return interruptibly(run)
 
-    def update(self, text: str, *, repeatable: bool = True) -> None:
+    def update(self, text: str) -> None:
         interruptibly(lambda: self._store.update(text))
         self._store.flush()
 
@@ -57,31 +80,56 @@ class _StoreTarget:
         name = NamedNode(graph)
         self._store.extend(Quad(t.subject, t.predicate, t.object, name) for t in triples)
 
+    def move(self, staging: str, graph: str) -> None:
+        self.update(_move(staging, graph))
+
 
 class _EndpointTarget:
     batch_size = 500  # Virtuoso 7.2.5 cannot compile 2,000
 
-    def __init__(self, queries: Client, updates: Client) -> None:
-        self.count, self.update = Pager(queries).count, updates.update
+    def __init__(self, queries: Service, updates: Service) -> None:
+        self._queries, self._updates = queries, updates
+
+    def writing(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def count(self, text: str) -> int:
+        return self._queries.call(lambda client: Pager(client).count(text))
+
+    def update(self, text: str) -> None:
+        self._updates.call(lambda client: client.update(text))
 
     def insert(self, graph: str, triples: list[Triple]) -> None:
         lines = "\n".join(f"{triple} ." for triple in triples)
         self.update(query("insert", graph=iri_list([graph]), triples=lines))
 
+    def move(self, staging: str, graph: str) -> None:
+        # Never sent twice: with the staging graph gone, a second MOVE could empty the target.
+        self._updates.call(lambda client: client.update(_move(staging, graph), repeatable=False))
 
-def target_at(place: Store | PathLike, query_url: str | None, connection: Connection) -> Target:
-    """Oxigraph and Fuseki have a /query and an /update URL, so either implies the other."""
+
+def _move(staging: str, graph: str) -> str:
+    return query("replace_graph", staging=iri_list([staging]), graph=iri_list([graph]))
+
+
+def target_at(
+    place: "Store | PathLike | SPARQLWrapper", query_url: str | None, connection: Connection
+) -> Target:
+    """`query_url` is needed only if it cannot be told from the place."""
+    if isinstance(place, Store):
+        return _StoreTarget(place)
+    if is_wrapper(place):
+        connection, place = connection.with_wrapper(place), place.endpoint
+        query_url = place
     if not is_url(place):
-        return _StoreTarget(
-            place if isinstance(place, Store) else open_store(Path(place), writable=True)
-        )
-    path, mark, parameters = str(place).partition("?")
-    stem, _, last = path.rpartition("/")
-    urls = [
-        f"{stem}/{name if last in ('query', 'update') else last}{mark}{parameters}"
-        for name in ("query", "update")
-    ]
-    return _EndpointTarget(Client(query_url or urls[0], connection), Client(urls[1], connection))
+        return _StoreTarget(Path(place))
+    url, wrapper = str(place), connection.wrapper
+    if wrapper is not None and url == wrapper.endpoint:
+        url = wrapper.updateEndpoint
+    return _EndpointTarget(
+        Service([query_url] if query_url else query_urls(url), connection),
+        Service(update_urls(url), connection),
+    )
 
 
 def require_ours(target: Target, graph: str) -> None:
@@ -96,6 +144,11 @@ def require_ours(target: Target, graph: str) -> None:
 
 def replace_graph(target: Target, graph: str, triples: Iterable[Triple]) -> int:
     """Fill and count a staging graph, then move it in one step. Returns the number of triples."""
+    with target.writing():
+        return _replace_graph(target, graph, triples)
+
+
+def _replace_graph(target: Target, graph: str, triples: Iterable[Triple]) -> int:
     require_ours(target, graph)
     staging = STAGING_GRAPHS + hashlib.sha256(graph.encode()).hexdigest()[:16]
     drop = query("drop_graph", graph=iri_list([staging]))
@@ -119,20 +172,23 @@ def replace_graph(target: Target, graph: str, triples: Iterable[Triple]) -> int:
     )
     require_ours(target, graph)
     try:
-        # Never sent twice: with the staging graph gone, a second MOVE could empty the target.
-        target.update(
-            query("replace_graph", staging=iri_list([staging]), graph=iri_list([graph])),
-            repeatable=False,
-        )
+        target.move(staging, graph)
     except EndpointError as error:
-        with suppress(EndpointError):
-            if "SR325" in str(error):
+        advice = ""
+        if "SR325" in str(error) or isinstance(error, TooHeavyError):
+            advice = f" To write fewer than {written:,} triples at once, raise --min-confidence."
+        if "SR325" in str(error):  # Virtuoso's transaction log is full, and nothing was moved
+            with suppress(EndpointError):
                 target.update(drop)
         raise EndpointError(
-            f"{error} <{graph}> holds either the old predictions or the new, whole. "
-            f"If {written:,} triples "
-            "are too many for one transaction, raise --min-confidence."
+            f"{error} <{graph}> holds either the old predictions or the new, whole.{advice}"
         ) from None
+    # The size alone proves nothing, since the old predictions may be just as many.
+    if target.count(query("graph_size", graph=iri_list([staging]), limit="LIMIT 1")):
+        raise EndpointError(
+            f"The server accepted the MOVE into <{graph}> but did not carry it out. "
+            f"The new predictions are in <{staging}>. Check the server's log."
+        )
     require_size(graph, "Run the command again.")
     return written
 

@@ -1,21 +1,25 @@
 """Chooses a preset from what a graph contains, and lays it under the user's own choices."""
 
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.sources.database import DatabaseCatalogue
 from sparqlmine.sources.files.data_file import open_text
-from sparqlmine.sources.triples import Tally
+from sparqlmine.sources.triples import Catalogue, Tally
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Patterns, Scope
 
 _LISTS = (
     "family",
+    "editions",
     "relations",
     "heads",
     "classes",
@@ -42,7 +46,7 @@ class Preset:
                 raise ValueError(f"there is no key {min(unknown)!r}")
             if any(isinstance(values[key], list) != (key in _LISTS) for key in values):
                 raise ValueError(f"only {', '.join(_LISTS)} take lists, and they must")
-            lists = {key: Patterns.parse(map(str, values.get(key, ())), Names()) for key in _LISTS}
+            lists = {key: Patterns.parse(_expanded(values.get(key, ())), Names()) for key in _LISTS}
             iris = {key: Names().iri(str(values[key])) for key in _IRIS if key in values}
         except ValueError as error:
             raise SparqlmineError(f"The preset {name}: {error}. Mend the file.") from None
@@ -56,15 +60,21 @@ class Preset:
             and predicate not in scope.reserved
             and predicate not in self.lists["exclude-relations"]
         }
-        ours = sum(size for predicate, size in sizes.items() if predicate in self.lists["family"])
+        family = self.lists["family"] | self.lists["editions"]
+        ours = sum(size for predicate, size in sizes.items() if predicate in family)
         has_head = any(size and p in self.lists["heads"] for p, size in sizes.items())
         return has_head and ours >= _NEARLY_ALL * sum(sizes.values())
 
-    def under(self, asked: Scope, chosen_roles: frozenset[str]) -> Scope:
-        """What the user included, or named in a flag, is never narrowed by a preset."""
+    def under(
+        self, asked: Scope, chosen_roles: frozenset[str], catalogue: Catalogue | None = None
+    ) -> Scope:
+        """What the user included, or named in a flag, is never narrowed by a preset.
+
+        With a catalogue, the patterns of editions that the graph lacks are left out.
+        """
         lists, wanted = self.lists, asked.include
         roles = {key.replace("-", "_"): iri for key, iri in self.iris.items()}
-        return replace(
+        scope = replace(
             asked,
             **{role: iri for role, iri in roles.items() if role not in chosen_roles},  # type: ignore[arg-type]
             preset=self.name,
@@ -74,7 +84,26 @@ class Preset:
             only_entities=lists["entities"],
             unwanted_relations=lists["exclude-relations"],
             unwanted_entities=lists["exclude-entities"].apart_from(wanted),
+            editions=lists["editions"].namespaces,
         )
+        if catalogue is None or not scope.editions:
+            return scope
+        return scope.for_editions(_editions_in(catalogue, scope.editions))
+
+
+def _editions_in(catalogue: Catalogue, editions: Sequence[str]) -> Sequence[str]:
+    if isinstance(catalogue, DatabaseCatalogue):
+        return catalogue.namespaces_of_subjects(editions)
+    triples = catalogue.part(())
+    return [one for one in editions if triples.matching(Patterns(namespaces=(one,))).any()]
+
+
+def _expanded(texts: Iterable[object]) -> Iterator[str]:
+    """`a{b,c}d` stands for `abd` and `acd`, as in a shell. No IRI holds a brace."""
+    for text in texts:
+        parts = re.split(r"\{([^{}]*)\}", str(text))
+        choices = [part.split(",") if place % 2 else [part] for place, part in enumerate(parts)]
+        yield from map("".join, product(*choices))
 
 
 @cache

@@ -8,24 +8,21 @@ from sparqlmine.graph.edges import RelationSize
 from sparqlmine.rules.rule import Atom, Rule
 from sparqlmine.sources.triples import Catalogue, Triples
 from sparqlmine.terms.hierarchy import Hierarchy
-from sparqlmine.terms.names import OWL, RDF, RDFS
+from sparqlmine.terms.names import OWL, RDFS
 from sparqlmine.terms.paths import Step
-from sparqlmine.terms.scope import Scope
+from sparqlmine.terms.scope import DISJOINT_LISTS, LIST_CELLS, Scope
 
 _SUB, _SAME, _INVERSE = RDFS + "subPropertyOf", OWL + "equivalentProperty", OWL + "inverseOf"
 _ENDS = (RDFS + "domain", RDFS + "range")
 _LONGEST_LIST = 1000
-_DISJOINT, _EXCLUSIVE, _MEMBERS = (
-    OWL + "disjointWith",
-    OWL + "propertyDisjointWith",
-    OWL + "members",
-)
+_DISJOINT, _EXCLUSIVE = OWL + "disjointWith", OWL + "propertyDisjointWith"
+_UNION = OWL + "disjointUnionOf"
 
 
 class Ontology:
     def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
-        lists = [RDF + "first", RDF + "rest"] if _MEMBERS in catalogue.census() else []
-        wanted = [_SUB, _SAME, _INVERSE, *_ENDS, _DISJOINT, _EXCLUSIVE, _MEMBERS, *lists]
+        lists = [*DISJOINT_LISTS, *LIST_CELLS] if catalogue.census().keys() & DISJOINT_LISTS else []
+        wanted = [_SUB, _SAME, _INVERSE, *_ENDS, _DISJOINT, _EXCLUSIVE, *lists]
         schema = catalogue.part([*wanted, scope.subclass_predicate])
         symmetric, self.transitive, self.functional, self.inverse_functional = (
             set(catalogue.instances(f"{OWL}{kind}Property"))
@@ -43,11 +40,14 @@ class Ontology:
             for back in (False, True)
         ]
         self._upwards, self._downwards = Hierarchy(steps), Hierarchy(pair[::-1] for pair in steps)
-        self._classes = Hierarchy(schema.pairs(scope.subclass_predicate))
+        parts = [(part, whole) for whole, group in _lists(schema, _UNION) for part in group]
+        self._classes = Hierarchy(schema.named(schema.of(scope.subclass_predicate)) + parts)
         self._end_classes = [_grouped(schema.pairs(end)) for end in _ENDS]
         apart = _both_ways(schema.pairs(_DISJOINT) + schema.pairs(_EXCLUSIVE))
+        # owl:AllDifferent has owl:members too, but they are individuals, which are never looked up.
+        groups = [group for holder in DISJOINT_LISTS for _, group in _lists(schema, holder)]
         self._disjoint = _grouped(
-            apart + [pair for group in _listed(schema) for pair in permutations(group, 2)]
+            apart + [pair for group in groups for pair in permutations(group, 2)]
         )
         self._says_anything = bool(steps or self.transitive or self._paths)
 
@@ -138,17 +138,15 @@ def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return groups
 
 
-def _listed(schema: Triples) -> list[list[str]]:
-    """The lists of owl:AllDisjointClasses and owl:AllDisjointProperties.
-
-    owl:AllDifferent has such lists too, of individuals, which are no class and no relation.
-    """
-    heads = [cell for _, cell in schema.named(schema.of(_MEMBERS))]
+def _lists(schema: Triples, predicate: str) -> list[tuple[str, set[str]]]:
+    """Each subject of the predicate, with the members of the RDF list that is its object."""
+    heads = schema.named(schema.of(predicate))
     if not heads:
         return []
-    first, rest = (
-        dict(schema.named(schema.of(RDF + "first"))),
-        Hierarchy(schema.named(schema.of(RDF + "rest"))),
-    )
-    groups = [[first[cell] for cell in rest.above(head) if cell in first] for head in heads]
-    return [group for group in groups if len(group) <= _LONGEST_LIST]
+    first, rest = (schema.named(schema.of(cell)) for cell in LIST_CELLS)
+    member_at, cells = dict(first), Hierarchy(rest)
+    lists = [
+        (subject, {member_at[cell] for cell in cells.above(head) if cell in member_at})
+        for subject, head in heads
+    ]
+    return [(subject, members) for subject, members in lists if len(members) <= _LONGEST_LIST]

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
+from urllib.parse import urlsplit
 
 from pyoxigraph import Quad
 
+from sparqlmine.errors import TooHeavyError
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.query_splitting import counting, in_parts, whole_or_in_parts
 from sparqlmine.sources.triple_reader import TripleReader
@@ -43,7 +45,7 @@ class Database(Protocol):
         """False for an IRI that came invalid and was mended, so that no query matches it."""
 
     def resume(self, state: object) -> None:
-        """Where answers are dear, keep them, and reuse those kept while `state` was the same."""
+        """Where answers are costly, keep them, and reuse those kept while `state` was the same."""
 
     def finish(self) -> None:
         """Drop the answers that were kept."""
@@ -111,6 +113,14 @@ class DatabaseCatalogue:
 
     def mentions(self, iri: str) -> bool:
         return bool(self._database.count(query("mentions", iri=iri_list([iri]))))
+
+    def namespaces_of_subjects(self, namespaces: Sequence[str]) -> Sequence[str]:
+        """Those of the namespaces on whose host some subject lies; all, if that is too heavy."""
+        try:
+            hosts = {host for (host,) in self._database.select(query("subject_hosts"))}
+        except TooHeavyError:
+            return namespaces
+        return [space for space in namespaces if urlsplit(space).netloc in hosts]
 
     def _has(self, predicate: str) -> bool:
         return predicate in self.census() and self._scope.is_read(predicate)

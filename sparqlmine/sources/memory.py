@@ -1,7 +1,7 @@
 """How many triples fit in this machine's memory."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,13 +20,29 @@ _SAMPLE_BYTES = 1 << 24
 
 
 def most_triples() -> int:
-    """How many this machine's memory holds."""
+    """How many triples fit in the memory that this process may use."""
     if not hasattr(os, "sysconf"):
         return 1 << 30
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    with suppress(OSError, ValueError):  # a container's limit
-        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return memory // BYTES_PER_TRIPLE
+    return min([memory, *cgroup_limits(Path("/"))]) // BYTES_PER_TRIPLE
+
+
+def cgroup_limits(root: Path) -> Iterator[int]:
+    """The memory limits of this process's control groups, v1 or v2, and of all groups above them.
+
+    A container sees its own group at the top of the tree, whatever path the process is listed with.
+    """
+    tree, entries = root / "sys/fs/cgroup", []
+    with suppress(OSError):
+        entries = (root / "proc/self/cgroup").read_text().splitlines()
+    for _, controllers, path in (entry.split(":", 2) for entry in entries):
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        name = "memory.limit_in_bytes" if controllers else "memory.max"
+        group = Path(path.lstrip("/"))
+        for level in (group, *group.parents):
+            with suppress(OSError, ValueError):  # "max" stands for no limit
+                yield int((tree / controllers / level / name).read_text())
 
 
 def files_fit(files: Iterable[DataFile], most: int) -> bool:

@@ -1,11 +1,9 @@
 """The embedded Oxigraph store: opening it, filling it and querying it."""
 
-import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import cache
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +12,18 @@ from pyoxigraph import DefaultGraph, NamedNode, Quad, Store
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.parallel import interruptibly
 from sparqlmine.sources.database import Row
+from sparqlmine.sources.store_lock import (
+    ReadLock,
+    being_written,
+    require_no_other_writer,
+    write_lock,
+)
 from sparqlmine.templates import query
 from sparqlmine.terms.graph_choice import GraphChoice
 
 _LOCKED = re.compile("While lock file|lock hold by|Failed to create lock file")  # RocksDB's words
+_STORE_FILE = re.compile(r"\d{6,}\.(sst|log)|(MANIFEST|OPTIONS)-\d+|IDENTITY|LOCK|LOG(\.old.*)?")
+_STAGING = ".loading"
 
 
 def is_store(folder: Path) -> bool:
@@ -25,17 +31,15 @@ def is_store(folder: Path) -> bool:
 
 
 def open_store(folder: Path, *, writable: bool = False) -> Store:
+    """The caller holds the folder's `ReadLock`, or its `write_lock` if it is to be writable."""
     if not is_store(folder):
-        raise SparqlmineError(
-            f"{folder} is not a store. Name the files in it, or make a store in a new folder "
-            "with `sparqlmine load`."
-        )
-    _require_free(folder, folder)  # reading beside a writer is undefined in Oxigraph
+        raise _not_a_store(folder)
+    require_no_other_writer(folder)
     try:
         return Store(folder) if writable else Store.read_only(str(folder))
     except (OSError, RuntimeError) as error:
         if _LOCKED.search(str(error)):
-            raise _busy(folder) from None
+            raise being_written(folder) from None
         raise SparqlmineError(
             f"The store {folder} cannot be opened: {error}. Check the free space, or load its "
             "files into a new folder."
@@ -44,72 +48,80 @@ def open_store(folder: Path, *, writable: bool = False) -> Store:
 
 def require_finished(path: Path) -> None:
     """Say why a store is not there, if its first load is under way or was killed."""
-    if not is_store(path) and (staging := _staging(path)).is_dir():
-        _require_free(staging, path)
-        raise SparqlmineError(f"The load into {path} did not finish. Run it again.")
+    if (path / _STAGING).is_dir():
+        ReadLock(path)  # which raises while another process loads
+        if not is_store(path):
+            raise SparqlmineError(f"The load into {path} did not finish. Run it again.")
 
 
-def fill_store(folder: Path, quads: Iterable[Quad]) -> None:
-    """Add quads to a store, which is made if need be. On any failure nothing changes."""
+@contextmanager
+def filling(folder: Path) -> Iterator[None]:
+    """Hold the lock that `fill_store` needs, and explain a failure to write."""
+    if folder.exists() and not folder.is_dir():
+        raise _not_a_store(folder)
     try:
-        if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-            store = open_store(folder, writable=True)
-            store.extend(quads)  # one transaction
-            with suppress(OSError):  # the log holds it either way
-                store.flush()
-        else:
-            _fill_new(folder, quads)
+        with write_lock(folder):
+            yield
     except OSError as error:
         if _LOCKED.search(str(error)):
-            raise _busy(folder) from None
+            raise being_written(folder) from None
         raise SparqlmineError(
-            f"{folder} could not be written ({error}), and is as it was. Make room, and load again."
+            f"{folder} could not be written ({error}), and is as it was. "
+            "Make room or check its permissions, and load again."
         ) from None
 
 
-def _fill_new(folder: Path, quads: Iterable[Quad]) -> None:
-    """The bulk loader is faster but not atomic, so it works in a folder of its own."""
-    staging = _staging(folder)
-    staging.parent.mkdir(parents=True, exist_ok=True)
-    _require_free(staging, folder)
-    shutil.rmtree(staging, ignore_errors=True)  # what a killed load left
-    store = Store(staging)
+def fill_store(folder: Path, quads: Iterable[Quad]) -> None:
+    """Add quads to a store, or make one in an empty folder. On any failure nothing changes."""
+    if not is_store(folder):
+        _fill_new(folder, quads)
+        return
+    store = open_store(folder, writable=True)
     try:
-        store.bulk_extend(quads)
-        interruptibly(store.optimize)
-    except BaseException:
-        shutil.rmtree(staging, ignore_errors=True)
-        raise
+        store.extend(quads)  # one transaction
+        with suppress(OSError):  # the write-ahead log holds it either way
+            store.flush()
     finally:
-        del store  # the only way to close it, which an exception's frames would put off
-    staging.replace(folder.resolve())
+        del store  # the only way to close it, which an exception's frames would delay
 
 
-def _staging(folder: Path) -> Path:
-    folder = folder.resolve()
-    return folder.parent / f".{folder.name}.loading"
+def _fill_new(folder: Path, quads: Iterable[Quad]) -> None:
+    """The bulk loader is faster but not atomic, so it works in a subfolder.
 
-
-def _require_free(folder: Path, shown: Path) -> None:
-    """Tests RocksDB's lock, which only another process can be seen to hold."""
-    with suppress(FileNotFoundError, AttributeError):  # Windows has no lockf
-        lock = folder / "LOCK"
-        descriptor = _never_closed(lock.resolve(), lock.stat().st_ino)
+    The folder itself cannot be replaced: it may be a mount point or the working directory.
+    """
+    staging = folder / _STAGING
+    _discard_unfinished(folder)
+    if any(path.name != "lost+found" for path in folder.iterdir()):
+        raise _not_a_store(folder)
+    try:
+        store = Store(staging)
         try:
-            os.lockf(descriptor, os.F_TEST, 0)
-        except (BlockingIOError, PermissionError):
-            raise _busy(shown) from None
+            store.bulk_extend(quads)
+            interruptibly(store.optimize)
+        finally:
+            del store
+        # The folder becomes a store only with CURRENT, so that file is moved last.
+        for path in sorted(staging.iterdir(), key=lambda path: path.name == "CURRENT"):
+            path.rename(folder / path.name)
+        staging.rmdir()
+    except BaseException:
+        _discard_unfinished(folder)
+        raise
 
 
-@cache
-def _never_closed(path: Path, inode: int) -> int:
-    """Closing any descriptor of a file would release the lock that this process has on it."""
-    return os.open(path, os.O_RDONLY)
+def _discard_unfinished(folder: Path) -> None:
+    """Remove the subfolder of a first load, and the files that were already moved out of it."""
+    if (folder / _STAGING).is_dir() and not is_store(folder):
+        for path in folder.iterdir():
+            if _STORE_FILE.fullmatch(path.name):
+                path.unlink()
+    shutil.rmtree(folder / _STAGING, ignore_errors=True)
 
 
-def _busy(folder: Path) -> SparqlmineError:
+def _not_a_store(folder: Path) -> SparqlmineError:
     return SparqlmineError(
-        f"The store {folder} is being written by another program. Let it finish first."
+        f"{folder} is not a store. Make one in a new or empty folder with `sparqlmine load`."
     )
 
 

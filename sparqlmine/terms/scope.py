@@ -1,7 +1,7 @@
 """Which relations, classes and entities take part. Every command and both engines ask here."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sparqlmine.terms.names import DBO, OWL, PROV, RDF, RDFS, SM, Names
@@ -60,6 +60,9 @@ class Patterns:
 
 OUTSIDE_PRESET = "outside the preset"
 ALIAS_PREDICATES = (OWL + "sameAs", DBO + "wikiPageRedirects")
+DISJOINT_LISTS = (OWL + "members", OWL + "disjointUnionOf")
+"""The predicates whose object is a list of things that are disjoint with each other."""
+LIST_CELLS = (RDF + "first", RDF + "rest")
 BOOKKEEPING = Patterns(namespaces=(RDF, RDFS, OWL, PROV, SM, DBO + "wikiPage"))
 # These say nothing about an entity, or describe a schema or our own output.
 NO_CLASSES = Patterns(namespaces=(RDF, RDFS, OWL, SM))
@@ -81,6 +84,8 @@ class Scope:
     """Rules conclude facts only about its members."""
     paper_links: bool = False
     """Keep only the links whose two ends each occur in some fact."""
+    label_predicates: tuple[str, ...] = ()
+    """The label properties that the user named, best first."""
 
     # The rest comes from a preset. Empty `only_` patterns leave everything in.
     preset: str | None = None
@@ -91,6 +96,17 @@ class Scope:
     only_entities: Patterns = Patterns()
     unwanted_relations: Patterns = Patterns()
     unwanted_entities: Patterns = Patterns()
+    editions: tuple[str, ...] = ()
+    """The namespaces of a graph's editions, such as DBpedia's languages."""
+
+    def for_editions(self, present: Iterable[str]) -> "Scope":
+        """The scope without the patterns of other editions, which would lengthen every query."""
+        absent = Patterns(namespaces=tuple(set(self.editions).difference(present)))
+        return replace(
+            self,
+            unwanted_relations=self.unwanted_relations.apart_from(absent),
+            unwanted_entities=self.unwanted_entities.apart_from(absent),
+        )
 
     @cached_property
     def reserved(self) -> Patterns:

@@ -125,12 +125,15 @@ def test_lost_batches_and_failed_moves(tmp_path, files, step, failure, message, 
 
 def test_virtuoso_needs_the_right_url_and_password(virtuoso, tmp_path, files, monkeypatch):
     with virtuoso(tmp_path / "server") as server:
-        with pytest.raises(SparqlmineError, match=r"answered [45]"):
+        with pytest.raises(SparqlmineError, match="sparql-auth refused access"):
             sparqlmine.publish(files[0], server.url)
         monkeypatch.setenv("SPARQLMINE_USER", "dba")
         monkeypatch.setenv("SPARQLMINE_PASSWORD", "mistyped")
         with pytest.raises(SparqlmineError, match="refused access"):
             sparqlmine.publish(files[0], server.update_url)
+        monkeypatch.setenv("SPARQLMINE_PASSWORD", "dba")
+        sparqlmine.publish(files[0], server.url)
+        assert held(server) == files[1]
 
 
 def test_publishing_to_a_store_and_only_predictions(tmp_path, files):

@@ -8,6 +8,7 @@ import threading
 import time
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,18 @@ class Checkpoint:
         self._table: sqlite3.Connection | None = None
 
     def open(self, source: object, state: object) -> None:
-        """Take up the source's answers, if they are under a day old and its state is the same."""
-        home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-        folder = Path(os.environ.get("SPARQLMINE_CACHE") or Path(home, "sparqlmine"))
+        """Reuse the source's answers, if they are under a day old and its state is the same.
+
+        If the user has no cache folder that can be written, the run goes on without a checkpoint.
+        """
+        if chosen := os.environ.get("SPARQLMINE_CACHE"):
+            self._open_in(Path(chosen), source, state)
+            return
+        with suppress(OSError, RuntimeError):  # the latter if there is no home folder
+            cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+            self._open_in(Path(cache, "sparqlmine"), source, state)
+
+    def _open_in(self, folder: Path, source: object, state: object) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         own = f"{_digest(source)}-{_digest(state)}"
         self._path = folder / f"{own}-{int(time.time())}.checkpoint"

@@ -1,65 +1,48 @@
-"""HTTP requests to an endpoint: polite, bounded in time, and careful with credentials."""
+"""Sends requests to an endpoint with a deadline and retries, and interprets its failures."""
 
-import base64
 import json
-import os
 import re
 import threading
 import time
-import urllib.request
-from dataclasses import dataclass
 from email.message import Message
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from typing import Any, NamedTuple
 from urllib.error import HTTPError, URLError
-from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
+from urllib.parse import urljoin
+from urllib.request import Request
 
-from sparqlmine.errors import EndpointError, RefusedError, TooHeavyError, UsageError
-from sparqlmine.version import VERSION
+from sparqlmine.errors import EndpointError, RefusedError, TooHeavyError
+from sparqlmine.sources.endpoint.requests import (
+    Connection,
+    Requests,
+    is_url,
+    is_wrapper,
+    shown,
+)
 
-Parameters = tuple[tuple[str, str], ...]
+__all__ = ["Answer", "Client", "Connection", "is_url", "is_wrapper"]
 
 BACK_OFF = (1.0, 2.0, 4.0, 8.0)
 """The seconds before each retry."""
 RATE_LIMIT_WAIT = 60.0
 LONGEST_WAIT = 600
 MAX_ANSWER_BYTES = 1 << 30
+_MAX_ERROR_BYTES = 1 << 20
 
-_RESULTS = "application/sparql-results+json"
 # What Virtuoso, Oxigraph, Blazegraph, Fuseki and QLever say when they give up on a query.
 _GAVE_UP = re.compile(
     r"S1TAT|S1T00|SR171|estimated execution time|time(d| )? ?(out|limit)|cancell?ed|memory|!!!!>>#",
     re.IGNORECASE,
 )
-_OURS = ("query", "update", "timeout", "default-graph-uri", "named-graph-uri")
+# IRIs, HTML tags and the frames of a Java stack trace, whose words say nothing about a failure.
+_NOISE = re.compile(r'<[^<>\s]*>|https?://[^\s"<>]*|^\s+at \S+\(.*', re.MULTILINE)
 
 
 class Answer(NamedTuple):
     variables: list[str]
     rows: list[list[str]]
     """Each value starts with its kind: < for an IRI, _ for a blank node and " for a literal."""
-
-
-@dataclass(frozen=True)
-class Connection:
-    parameters: Parameters = ()
-    timeout: float = 300
-    connections: int = 2
-
-    def __post_init__(self) -> None:
-        if not 0 < self.timeout < 1e6 or self.connections < 1:
-            raise UsageError("--timeout and --connections must be above 0.")
-
-
-def is_url(text: object) -> bool:
-    return isinstance(text, str) and text.lower().startswith(("http://", "https://"))
-
-
-def shown(url: str) -> str:
-    """The URL without the parts that may hold a secret."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 class _PassingError(EndpointError):
@@ -70,57 +53,32 @@ class _PassingError(EndpointError):
         self.wait = wait
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would turn a POST into a GET without the query, and take credentials elsewhere."""
-
-    def redirect_request(self, *arguments: Any, **keywords: Any) -> None:
-        return None
-
-
 class Client:
     def __init__(self, url: str, connection: Connection) -> None:
-        try:
-            parts = urlsplit(url)
-            valid = parts.hostname and parts.port != 0 and re.fullmatch("[!-~]+", url)
-        except ValueError:
-            valid = False
-        if not valid:
-            raise UsageError("That is not a valid URL. Write one like https://example.org/sparql")
-        if "@" in parts.netloc:
-            raise UsageError(
-                "A URL must not hold credentials. Set SPARQLMINE_USER and SPARQLMINE_PASSWORD."
-            )
-        given = [*parse_qsl(parts.query), *connection.parameters]
-        if taken := [name for name, _ in given if name in _OURS]:
-            # With timeout=, Virtuoso answers a slow COUNT with a number that is too small.
-            raise UsageError(
-                f"The parameter {taken[0]} cannot be passed. Use --graph or --timeout."
-            )
         self.url, self.name, self.connection = url, shown(url), connection
-        self.user, self._password, self._token = (
-            os.environ.get(f"SPARQLMINE_{name}", "").strip("\r\n")
-            for name in ("USER", "PASSWORD", "TOKEN")
-        )
-        if not re.fullmatch("[!-~]*", self._token):
-            raise UsageError(
-                "SPARQLMINE_TOKEN has a space or an odd character. Set it to the token alone."
-            )
-        basic = base64.b64encode(f"{self.user}:{self._password}".encode()).decode()
-        self._secrets = [self._password, self._token, basic, *(v for _, v in given if len(v) > 7)]
+        self._requests = Requests(url, connection)
+        self.user = self._requests.user
         self._slots = threading.Semaphore(connection.connections)
         self._not_before = 0.0
         self.requests = 0
         self.server = ""
         """What the server calls itself."""
 
+    @classmethod
+    def of_wrapper(cls, wrapper: Any, connection: Connection) -> "Client":
+        """A client with the URL and the settings of a user's SPARQLWrapper."""
+        return cls(wrapper.endpoint, connection.with_wrapper(wrapper))
+
     def select(self, text: str, graphs: tuple[str, ...] = ()) -> Answer:
-        fields = (("query", text), *(("default-graph-uri", graph) for graph in graphs))
-        answer: Answer = self._retrying(lambda: self._parse(*self._post(fields)), BACK_OFF)
+        def send() -> Answer:
+            return self._parse(*self._send(self._requests.query(text, graphs), text))
+
+        answer: Answer = self._retrying(send, BACK_OFF)
         return answer
 
     def update(self, text: str, *, repeatable: bool = True) -> None:
         def send() -> None:
-            headers, body = self._post((("update", text),))
+            headers, body = self._send(self._requests.update(text), text)
             if re.search(rb"<(form|input)\b", body[:20_000], re.IGNORECASE):
                 raise self._not_results(headers)
 
@@ -142,18 +100,11 @@ class Client:
                 self._not_before = max(self._not_before, time.monotonic() + max(pause, error.wait))
         raise AssertionError("the last attempt returns or raises")
 
-    def _post(self, fields: Parameters) -> tuple[Message, bytes]:
-        contact = re.sub("[^ -~]", "", os.environ.get("SPARQLMINE_CONTACT", "a rule miner for RDF"))
-        headers = {"Accept": _RESULTS, "User-Agent": f"sparqlmine/{VERSION} ({contact})"}
-        if self._token:
-            headers["Authorization"] = f"Bearer {self._token}"
-        data = urlencode([*fields, *self.connection.parameters]).encode()
+    def _send(self, request: Request, text: str) -> tuple[Message, bytes]:
         timeout = self.connection.timeout
         deadline, body = time.monotonic() + timeout, bytearray()
         try:
-            with self._opener().open(
-                urllib.request.Request(self.url, data, headers), timeout=timeout
-            ) as response:
+            with self._requests.opener().open(request, timeout=timeout) as response:
                 while part := response.read1(1 << 20):
                     body += part
                     if time.monotonic() > deadline or len(body) > MAX_ANSWER_BYTES:
@@ -165,7 +116,8 @@ class Client:
                 self.server = response.headers.get("Server", "")
                 return response.headers, bytes(body)
         except HTTPError as error:
-            raise self._refusal(error) from None
+            with error:
+                raise self._refusal(error, text) from None
         except ValueError:  # urllib's answer to a scheme of authentication that it lacks
             raise self._unauthorised(401) from None
         except TimeoutError:
@@ -173,23 +125,14 @@ class Client:
                 f"{self.name} did not finish within --timeout {timeout:g} s."
             ) from None
         except (OSError, HTTPException) as error:
-            if _GAVE_UP.search(body[-300:].decode(errors="replace").rpartition("}")[2]):
+            if _GAVE_UP.search(_complaint(body[-_MAX_ERROR_BYTES:]).rpartition("}")[2]):
                 raise TooHeavyError(f"{self.name} gave up in mid-answer.") from None
             reason = error.reason if isinstance(error, URLError) else error
             raise _PassingError(
                 f"The connection to {self.name} failed: {self._quoted(str(reason))}."
             ) from None
 
-    def _opener(self) -> urllib.request.OpenerDirector:
-        """One for each request, since the handlers keep state."""
-        if not self.user:
-            return urllib.request.build_opener(_NoRedirects)
-        passwords = urllib.request.HTTPPasswordMgrWithDefaultRealm()
-        passwords.add_password(None, self.url, self.user, self._password)
-        schemes = urllib.request.HTTPDigestAuthHandler, urllib.request.HTTPBasicAuthHandler
-        return urllib.request.build_opener(_NoRedirects, *(scheme(passwords) for scheme in schemes))
-
-    def _refusal(self, error: HTTPError) -> EndpointError:
+    def _refusal(self, error: HTTPError, sent: str) -> EndpointError:
         status = error.code
         if 300 <= status < 400:
             target = self._quoted(shown(urljoin(self.url, error.headers.get("Location", ""))))
@@ -199,7 +142,7 @@ class Client:
         if status in (401, 403):
             return self._unauthorised(status)
         try:
-            text = error.read(4000).decode(errors="replace").partition("SPARQL query:")[0]
+            text = _complaint(error.read(len(sent.encode()) + _MAX_ERROR_BYTES), sent)
         except (OSError, HTTPException):
             text = ""
         said = f"{self.name} answered {status}: {self._quoted(text) or error.reason}."
@@ -232,7 +175,7 @@ class Client:
         try:
             results = json.loads(body, strict=False)
         except ValueError:
-            if _GAVE_UP.search(body[-20_000:].decode(errors="replace")):
+            if _GAVE_UP.search(_complaint(body[-_MAX_ERROR_BYTES:])[-20_000:]):
                 raise TooHeavyError(f"{self.name} gave up in mid-answer.") from None
             raise _PassingError(
                 f"{self.name} sent an answer that is cut short or damaged."
@@ -253,9 +196,15 @@ class Client:
 
     def _quoted(self, text: str) -> str:
         """A server's words, on one line and without any secret that it echoes."""
-        for secret in filter(None, self._secrets):
+        for secret in self._requests.secrets:
             text = text.replace(secret, "***")
         return " ".join(re.sub(r"<[^<>]*>|[\x00-\x1f\x7f]", " ", text).split())[:240].rstrip(".")
+
+
+def _complaint(body: bytes | bytearray, sent: str = "") -> str:
+    """A server's own words. Blazegraph echoes the whole query before them, and Virtuoso after."""
+    text = body.decode(errors="replace").partition("SPARQL query:")[0]
+    return _NOISE.sub(" ", text.replace(sent, ""))
 
 
 def _seconds(retry_after: str) -> float:

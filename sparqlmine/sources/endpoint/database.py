@@ -25,12 +25,20 @@ _SYSTEM_GRAPH = re.compile(
 class EndpointDatabase:
     def __init__(self, client: Client, choice: GraphChoice, faults: Faults) -> None:
         self.client = client
+        if client.connection.graphs and not choice.wanted:
+            choice.wanted = choice.named = client.connection.graphs
+            choice.takes_default_graph = False
         self._pager = Pager(client, _graphs(Pager(client), choice))
         self._faults, self._mended = faults, faults.mended
 
     @property
     def is_oxigraph(self) -> bool:
         return self.client.server.startswith("Oxigraph")
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether the project's tests show that this kind of server counts our queries rightly."""
+        return self.is_oxigraph or self.client.server.startswith("Virtuoso/07.2")
 
     def resume(self, state: object) -> None:
         source = (
@@ -61,13 +69,25 @@ class EndpointDatabase:
     def _values(self, rows: Rows) -> list[Row]:
         return sorted(tuple(map(self._value, row)) for row in rows)
 
-    def edges(self, predicate: str, *, with_blank_nodes: bool) -> list[Row]:
-        kinds = "isIRI(?o) || isBlank(?o)" if with_blank_nodes else "isIRI(?s) && isIRI(?o)"
-        return self.select(query("edges", predicate=iri_list([predicate]), kinds=kinds))
+    def edges(self, predicate: str) -> list[Row]:
+        """The subject, predicate and object of a predicate's triples between IRIs."""
+        pairs = self.select(query("edges", predicate=iri_list([predicate])))
+        return [(subject, predicate, value) for subject, value in pairs]
+
+    def blank_edges(self, predicates: Sequence[str]) -> list[Row]:
+        """The triples of these predicates that have a blank node and no literal.
+
+        A blank node's label holds only within one call, so ask for all that must be joined at once.
+        """
+        if not predicates:
+            return []
+        text = query("blank_edges", predicates=iri_list(predicates))
+        return self._values(self._pager.rows_with_blank_nodes(self._nameable(text)))
 
     def quads(self, predicates: Sequence[str]) -> Iterator[Quad]:
         for predicate in predicates:
-            yield from quads_of(predicate, self.edges(predicate, with_blank_nodes=True))
+            yield from quads_of(self.edges(predicate))
+        yield from quads_of(self.blank_edges(predicates))
 
     def _value(self, tagged: str) -> str:
         kind, value = tagged[:1], tagged[1:]
@@ -85,14 +105,13 @@ class EndpointDatabase:
         return text
 
 
-def quads_of(predicate: str, pairs: list[Row]) -> Iterator[Quad]:
+def quads_of(triples: list[Row]) -> Iterator[Quad]:
     def node(value: str) -> NamedNode | BlankNode:
         return (
             BlankNode("b" + value.encode().hex()) if value.startswith(BLANK) else NamedNode(value)
         )
 
-    relation = NamedNode(predicate)
-    return (Quad(node(subject), relation, node(value)) for subject, value in pairs)
+    return (Quad(node(s), NamedNode(p), node(o)) for s, p, o in triples)
 
 
 def _graphs(server: Pager, choice: GraphChoice) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ Rows = set[tuple[str, ...]]
 
 
 class Pager:
-    """The queries must yield distinct rows."""
+    """The queries must yield distinct rows, and no blank nodes unless a method says so."""
 
     def __init__(self, client: Client, graphs: tuple[str, ...] = ()) -> None:
         self.client, self.graphs, self.checkpoint = client, graphs, Checkpoint()
@@ -77,8 +77,31 @@ class Pager:
             self.checkpoint.forget(asked)
         raise TooHeavyError(
             f"{self.client.name} counts {total:,} rows but sends {len(rows):,}: "
-            "it cuts its answers, "
-            "or its data is changing."
+            "it cuts its answers, or its data is changing."
+        )
+
+    def rows_with_blank_nodes(self, text: str) -> Rows:
+        """All rows from one answer, since a blank node's label means nothing in another.
+
+        Virtuoso caps its answers, but names blank nodes by lasting IRIs, so it alone is paged.
+        """
+        counting = query("row_count", select=text)
+        total = self.count(counting)
+        if not total:
+            return set()
+        answer = self.checkpoint.get(text) or self.client.select(text, self.graphs)
+        rows = set(map(tuple, answer.rows))
+        if len(rows) == total:
+            self.checkpoint.put(text, answer)
+            return rows
+        labels = {value[1:] for row in rows for value in row if value.startswith("_")}
+        if labels and all(label.startswith("nodeID://") for label in labels):
+            return self.rows(text, total)
+        self.checkpoint.forget([counting])
+        raise TooHeavyError(
+            f"{self.client.name} sends only {len(rows):,} of {total:,} triples with blank nodes "
+            "in one answer, and blank nodes cannot be matched between answers. "
+            "Raise the server's limit on rows, or read a dump of it."
         )
 
     def _pages(self, text: str, total: int, asked: list[str], first: Answer | None = None) -> Rows:
@@ -89,9 +112,8 @@ class Pager:
             received += len(page.rows)
             before = len(rows)
             rows.update(map(tuple, page.rows))
-            if received >= total or len(rows) - before < len(
-                page.rows
-            ):  # a repeat spoils the proof
+            has_repeats = len(rows) - before < len(page.rows)  # then the pages prove nothing
+            if received >= total or has_repeats:
                 break
             page = self._page(text, received, asked)
         return rows

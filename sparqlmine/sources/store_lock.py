@@ -1,0 +1,118 @@
+"""Keeps a store's readers and writers apart. Oxigraph leaves reading beside a writer undefined.
+
+The lock is a `flock` on the store's folder: shared for readers and exclusive for a writer. The
+system releases it when a process dies. Within one process, writers take turns and readers are no
+obstacle, since a write-back goes to the store that was just read.
+"""
+
+import os
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from sparqlmine.errors import SparqlmineError
+
+_HAS_LOCKS = os.name == "posix"  # elsewhere there is only RocksDB's own lock against two writers
+if _HAS_LOCKS:
+    import fcntl
+
+
+class _FolderLock:
+    def __init__(self, folder: Path) -> None:
+        self._descriptor = os.open(folder, os.O_RDONLY) if _HAS_LOCKS else None
+        if self._descriptor is not None:
+            weakref.finalize(self, os.close, self._descriptor)
+
+    def change(self, operation: str) -> bool:
+        """Apply LOCK_SH, LOCK_EX or LOCK_UN. False if another process is in the way."""
+        if self._descriptor is not None:
+            try:
+                fcntl.flock(self._descriptor, getattr(fcntl, operation) | fcntl.LOCK_NB)
+            except OSError as error:  # some network file systems cannot lock a folder at all
+                return not isinstance(error, BlockingIOError)
+        return True
+
+
+@dataclass
+class _Users:
+    """Those who use one store in this process."""
+
+    turn: threading.RLock = field(default_factory=threading.RLock)
+    readers: weakref.WeakSet[_FolderLock] = field(default_factory=weakref.WeakSet)
+    writing: bool = False
+
+
+_USERS: dict[Path, _Users] = {}
+
+
+class ReadLock(_FolderLock):
+    """Keeps other processes from writing a store for as long as this object lives."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        users = _USERS.setdefault(folder.resolve(), _Users())
+        with users.turn:
+            if not users.writing and not self.change("LOCK_SH"):
+                raise being_written(folder)
+            users.readers.add(self)
+
+
+@contextmanager
+def write_lock(folder: Path) -> Iterator[None]:
+    """Be the only user of a folder. One that is missing is made, and removed if it stays empty."""
+    users = _USERS.setdefault(folder.resolve(), _Users())
+    with users.turn:
+        is_new = not folder.exists()
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = _FolderLock(folder)
+        for reader in users.readers:
+            reader.change("LOCK_UN")
+        try:
+            if not lock.change("LOCK_EX"):
+                raise _being_read(folder) if lock.change("LOCK_SH") else being_written(folder)
+            users.writing = True
+            yield
+        finally:
+            if is_new and users.writing:
+                with suppress(OSError):
+                    folder.rmdir()
+            users.writing = False
+            lock.change("LOCK_UN")
+            for reader in users.readers:
+                reader.change("LOCK_SH")
+
+
+def require_no_other_writer(folder: Path) -> None:
+    """Test RocksDB's own lock, which any program that writes the store holds, such as a server."""
+    if not _HAS_LOCKS:  # on Windows, an open LOCK file would itself keep every writer out
+        return
+    with suppress(FileNotFoundError):
+        lock = folder / "LOCK"
+        descriptor = _never_closed(lock.resolve(), lock.stat().st_ino)
+        try:
+            os.lockf(descriptor, os.F_TEST, 0)
+        except (BlockingIOError, PermissionError):
+            raise being_written(folder) from None
+
+
+@cache
+def _never_closed(path: Path, inode: int) -> int:
+    """Closing any descriptor of a file would release the lock that this process has on it."""
+    return os.open(path, os.O_RDONLY)
+
+
+def being_written(folder: Path) -> SparqlmineError:
+    return SparqlmineError(
+        f"The store {folder} is being written by another program. Let it finish first."
+    )
+
+
+def _being_read(folder: Path) -> SparqlmineError:
+    return SparqlmineError(
+        f"The store {folder} is being read by another program, so it cannot be written. "
+        "Let that program finish, or close it."
+    )
