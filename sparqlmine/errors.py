@@ -19,3 +19,7 @@ class RefusedError(EndpointError):
 
 class TooHeavyError(EndpointError):
     """A server gave up on a query. Asking for less at a time may work."""
+
+
+class UncountedError(EndpointError):
+    """A server gave up on a count, and splitting it did not help."""

@@ -13,7 +13,7 @@ from sparqlmine.api.options import GraphOptions, open_graph
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.progress import stage
-from sparqlmine.sources.slices.dump_filter import Sifter
+from sparqlmine.sources.slices.dump_filter import DumpFilter
 from sparqlmine.sources.slices.slice import Slice
 from sparqlmine.sources.source import PathLike, Source, Sources
 from sparqlmine.sources.store import StoreDatabase, fill_store, filling
@@ -21,7 +21,8 @@ from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.names import DEFAULT_BASE
 
 _STEP = 10_000
-_FOR_ANY_LOAD = ("base", "skip_bad_lines")
+_FOR_ANY_LOAD = {"base", "skip_bad_lines", "input_format", "columns"}
+ONLY_FOR_A_SLICE = GraphOptions.__annotations__.keys() - _FOR_ANY_LOAD
 
 
 class Loaded(int):
@@ -46,9 +47,7 @@ def load(
     """
     check_keywords(options, GraphOptions)
     if of_class is None:
-        if narrowing := [
-            name for name, value in options.items() if value and name not in _FOR_ANY_LOAD
-        ]:
+        if narrowing := sorted(name for name in ONLY_FOR_A_SLICE if options.get(name)):
             raise UsageError(
                 f"Without --class all is loaded, so {narrowing[0]} has no effect. Drop it."
             )
@@ -78,10 +77,10 @@ def _slice(graph: Graph, of_class: str, limit: int, seed: int, jobs: int) -> Ite
         if database is None:
             if not graph.sources.files:
                 raise UsageError("--class takes a slice of files, a store or an endpoint.")
-            sifted = Store(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
-            sifter = Sifter(graph.sources, graph.names, graph.graphs, scope, sifted)
-            sifter.fetch_class(of_class)
-            database, hooks = StoreDatabase(sifted, GraphChoice()), {"fetch": sifter.fetch}
+            kept = Store(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+            dumps = DumpFilter(graph.sources, graph.names, graph.graphs, scope, kept)
+            dumps.fetch_class(of_class)
+            database, hooks = StoreDatabase(kept, GraphChoice()), {"fetch": dumps.fetch}
         part = Slice(database, scope, of_class, limit, seed, reading.language, jobs, **hooks)
         size = part.size_of_class()
         database.resume((of_class, size))

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,11 @@ import typer
 from sparqlmine.errors import UsageError
 
 _FILES = ("ontology", "rules", "preset")
+_QUESTION = ("subject", "relation", "object")
+_NOT_FOR_A_QUESTION = (
+    *("min_support", "min_head_coverage", "min_head_size", "min_pca", "max_atoms"),
+    *("constants", "types", "engine", "scheduler", "subject_class", "rules", "scorer"),
+)
 
 
 def read_config(context: typer.Context, path: Path | None) -> Path | None:
@@ -40,9 +46,30 @@ def read_config(context: typer.Context, path: Path | None) -> Path | None:
                 ]
             if not own[key].multiple and len(values) != 1:
                 raise UsageError(f"{path}: {written} takes one value. Remove the others.")
-            defaults[own[key].name] = values if own[key].multiple else values[0]
+            setting = values if own[key].multiple else values[0]
+            defaults[own[key].name] = partial(_default, context, own[key], setting)
     context.default_map = defaults
     return path
+
+
+def _default(context: typer.Context, parameter: Any, setting: str | list[str]) -> Any:
+    """Typer calls this after it has read the flags that were typed."""
+    given = {name for name, value in context.params.items() if value}
+    given.update(context.default_map or ())
+    return (
+        setting if _has_effect(context.command.name, parameter.name, given) else parameter.default
+    )
+
+
+def _has_effect(command: str | None, option: str, given: set[str]) -> bool:
+    """A flag without an effect is refused, but such a setting is meant for other runs."""
+    if command == "load" and "of_class" not in given:
+        from sparqlmine.api.load import ONLY_FOR_A_SLICE
+
+        return option not in ONLY_FOR_A_SLICE
+    if option in ("output_graph", "update_url") and command != "publish":
+        return "write_back" in given
+    return not (option in _NOT_FOR_A_QUESTION and given.intersection(_QUESTION))
 
 
 def _texts(value: Any) -> list[str]:

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from sparqlmine.arrays import joined, unpack
+from sparqlmine.counting.cross_check import cross_check
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.counting.sparql_engine import SparqlEngine
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.progress import stage
+from sparqlmine.sources.database import Database
+from sparqlmine.sources.endpoint.database import EndpointDatabase
 
 if TYPE_CHECKING:
     from sparqlmine.counting.index_engine import IndexEngine
@@ -32,7 +35,15 @@ class EngineChoice:
         if self.name == "index":
             return index_engine(graph)
         with_classes |= graph.scope.subject_class is not None
-        return SparqlEngine(graph.view_to_count_on(with_classes=with_classes), graph.scope)
+        view = graph.view_to_count_on(with_classes=with_classes)
+        engine = SparqlEngine(view, graph.scope)
+        if _is_untested(view.database):
+            cross_check(engine, graph)
+        return engine
+
+
+def _is_untested(database: Database | None) -> bool:
+    return isinstance(database, EndpointDatabase) and not database.is_tested
 
 
 def index_engine(graph: Graph) -> "IndexEngine":
@@ -55,6 +66,8 @@ def choose_engine(graph: Graph, wanted: EngineName) -> EngineChoice:
     edges = graph.edges
     if wanted == "index":
         return EngineChoice(wanted, "as asked")
+    if _is_untested(graph.database):
+        return EngineChoice("index", "this kind of server is not known to count rightly")
     if sum(map(len, [*edges.facts.values(), edges.links, *edges.members.values()])) <= _FEW_TRIPLES:
         degrees = np.bincount(
             np.concatenate(unpack(joined(list(edges.facts.values())).astype(np.int64)))

@@ -31,6 +31,17 @@ def count_constant_rules(joiner: Joiner, rules: Sequence[Rule], measure: Measure
         entity = _NONE if end == Z else index.id_of(end)
         return (joiner.arrow(atom, near), entity) if end == Z or entity >= 0 else None
 
+    first_with_sources: dict[tuple[int, bytes], int] = {}
+
+    @cache
+    def representative(arrow: int, end: int) -> int:
+        """Ends that the arrow reaches from the same entities, as a hub's do, share one count."""
+        if end == _NONE:
+            return end
+        low, high = targets_of(index.slots, end, arrow ^ 1)
+        sources = index.slots.target[low:high].tobytes()
+        return first_with_sources.setdefault((arrow, sources), end)
+
     @cache
     def shape(owner: str, body: tuple[Atom, ...]) -> tuple[int, int, int] | None:
         """A first arrow or none, the last arrow, and the entity that it ends in or none."""
@@ -39,7 +50,7 @@ def count_constant_rules(joiner: Joiner, rules: Sequence[Rule], measure: Measure
         if len(body) == 1:
             return _NONE, *first
         last = first[1] == _NONE and step_from(Z, body[1])
-        return (first[0], *last) if last else None
+        return (first[0], last[0], representative(*last)) if last else None
 
     rows: dict[tuple[int, ...], int] = {}
     row_of = {}

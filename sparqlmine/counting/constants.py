@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from sparqlmine.arrays import Ints, distinct, pack, slices, spread, unpack
+from sparqlmine.arrays import Ints, distinct, offsets, pack, slices, spread, unpack
 from sparqlmine.graph.index import Index
 
 FREE = -1
-_CELLS_AT_A_TIME = 20_000_000
+_CELLS_AT_A_TIME = 5_000_000
 
 Found = tuple[int, int, int, int, int]
 """The head's constant, a first arrow or -1, the last arrow, where it ends or FREE; the support."""
@@ -18,7 +18,7 @@ Found = tuple[int, int, int, int, int]
 def constant_supports(
     index: Index, owners: Ints, constants: Ints, least: int, *, through: bool
 ) -> Iterator[Found]:
-    """Each owner has the head's fact with the constant beside it.
+    """The rules that reach a support, given the head's facts as owners and their constants.
 
     A body is one arrow from the owner, or with `through` any arrow and then a forward one.
     """
@@ -26,42 +26,66 @@ def constant_supports(
     owners, rows = np.unique(owners[common], return_inverse=True)
     if not len(owners):
         return
-    has = csr_array(
-        (np.ones(len(rows), np.int32), (constants[common], rows)), (index.size, len(owners))
-    )
+    has = _matrix(constants[common], rows, (index.size, len(owners)))
     row, arrow, end = _edges(index, owners)
     if through:
-        middles, place = np.unique(end, return_inverse=True)
-        own, second, value = _edges(index, middles)
-        own, second, value = (column[second % 2 == 0] for column in (own, second, value))
-        edge, at = spread(np.searchsorted(own, place), np.searchsorted(own, place, side="right"))
-        row, arrows, end = (
-            row[edge],
-            (arrow[edge].astype(np.int64) + 1) * index.arrows + second[at],
-            value[at],
-        )
-    else:
-        row, arrows, end = (
-            np.tile(row, 2),
-            np.tile(arrow, 2),
-            np.append(end, np.full_like(end, FREE)),
-        )
-    bodies, places = np.unique(
-        arrows.astype(np.int64) * (index.size + 1) + end + 1, return_inverse=True
-    )
-    row, body = unpack(distinct(pack(row, places)))
+        yield from _two_steps(index, has, row, arrow, end, least)
+        return
+    bodies = np.append(pack(end, arrow), pack(np.full_like(end, FREE), arrow))
+    for constant, body, support in _supports(has, np.tile(row, 2), bodies, least):
+        yield constant, -1, body & 0xFFFFFFFF, body >> 32, support
+
+
+def _two_steps(
+    index: Index, has: csr_array, row: Ints, arrow: Ints, middle: Ints, least: int
+) -> Iterator[Found]:
+    """Last steps that start from the same middle entities hold for the same owners.
+
+    So each such group is counted once. Otherwise a hub with n facts in and n out would cost n².
+    """
+    middles, middle = np.unique(middle, return_inverse=True)
+    source, last_arrow, end = _edges(index, middles)
+    forward = last_arrow % 2 == 0
+    source = source[forward]
+    last_steps, step = np.unique(pack(last_arrow, end)[forward], return_inverse=True)
+    # Two different sets of middles have the same sum of random numbers once in 2^64 times.
+    weights = np.random.default_rng(0).integers(1 << 64, size=len(middles), dtype=np.uint64)
+    sums = np.zeros(len(last_steps), np.uint64)
+    np.add.at(sums, step, weights[source])
+    _, leaders, group_of = np.unique(sums, return_index=True, return_inverse=True)
+    by_group, starts = last_steps[np.argsort(group_of)], offsets(group_of, len(leaders))
+
+    leads = leaders[group_of[step]] == step
+    sources = _matrix(group_of[step[leads]], source[leads], (len(leaders), len(middles)))
+    first_steps, first_step = np.unique(pack(arrow, row), return_inverse=True)
+    arrivals = _matrix(middle, first_step, (len(middles), len(first_steps)))
+    for part in slices(sources @ np.diff(arrivals.indptr).astype(np.int64), _CELLS_AT_A_TIME):
+        reached = (sources[part] @ arrivals).tocoo()
+        first_arrow, owner = unpack(first_steps[reached.col])
+        bodies = pack(reached.row + part.start, first_arrow)
+        for constant, body, support in _supports(has, owner, bodies, least):
+            group, first = divmod(body, 1 << 32)
+            for last in by_group[starts[group] : starts[group + 1]].tolist():
+                yield constant, first, last >> 32, last & 0xFFFFFFFF, support
+
+
+def _supports(
+    has: csr_array, owners: Ints, bodies: Ints, least: int
+) -> Iterator[tuple[int, int, int]]:
+    """Each constant and body that `least` owners share or more, with their number."""
+    keys, places = np.unique(bodies, return_inverse=True)
+    owner, body = unpack(distinct(pack(owners, places)))
     frequent = np.bincount(body)[body] >= least
-    holds = csr_array(
-        (np.ones(frequent.sum(), np.int32), (row[frequent], body[frequent])),
-        (len(owners), len(bodies)),
-    )
+    holds = _matrix(owner[frequent], body[frequent], (has.shape[1], len(keys)))
     for part in slices(has @ np.diff(holds.indptr).astype(np.int64), _CELLS_AT_A_TIME):
         product = (has[part] @ holds).tocoo()
         kept = product.data >= least
-        arrows, end = np.divmod(bodies[product.col[kept]], index.size + 1)
-        first, last = np.divmod(arrows, index.arrows)
-        columns = product.row[kept] + part.start, first - 1, last, end - 1, product.data[kept]
+        columns = product.row[kept] + part.start, keys[product.col[kept]], product.data[kept]
         yield from zip(*(column.tolist() for column in columns), strict=True)
+
+
+def _matrix(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
+    return csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape)
 
 
 def _edges(index: Index, entities: Ints) -> tuple[Ints, Ints, Ints]:

@@ -50,6 +50,10 @@ class Engine(Protocol):
         """Each rule's count. One that reaches its limit may be any number from there up."""
 
 
+def measure_name(measure: Measure) -> str:
+    return measure.value.replace("_", " ").replace("pca", "PCA")
+
+
 def aimed(rule: Rule, scope: Scope) -> Rule:
     """The rule, kept to the scope's class of subjects."""
     if scope.subject_class is None or rule.head.subject != X:

@@ -12,6 +12,7 @@ from sparqlmine.counting.protocol import (
     Refinement,
     chained,
     functional_variable,
+    measure_name,
     owners,
     step,
     typed,
@@ -109,7 +110,7 @@ class SparqlEngine:
         """Each pair has one functional end, so the counts of the parts add up."""
         variable = functional_variable(self, rule)
         atoms = rule.body if measure is Measure.BODY_SIZE else (rule.head,)
-        name = measure.value.replace("_", " ").replace("pca", "PCA")
+        name = measure_name(measure)
         with counting(f"the {name} of {what}`{rule_text(rule, Names().short).strip()}`"):
             yield from self.split(ask, next(a for a in atoms if variable in a.variables), variable)
 

@@ -14,7 +14,7 @@ from sparqlmine.sources.triple_reader import TripleReader
 from sparqlmine.sources.triples import Tally, Triples
 from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.graph_choice import GraphChoice
-from sparqlmine.terms.labels import LABEL_PREDICATES, LabelChoice
+from sparqlmine.terms.labels import LabelChoice, is_label
 from sparqlmine.terms.names import RDF, Names
 from sparqlmine.terms.scope import Scope
 
@@ -126,17 +126,16 @@ class DatabaseCatalogue:
         return predicate in self.census() and self._scope.is_read(predicate)
 
     def _offered(self, iris: list[str]) -> LabelChoice:
-        choice = LabelChoice(self._language)
+        choice = LabelChoice(self._language, self._scope.label_predicates)
         for row in self._about("labels", iris):
             if row[0] not in self._scope.exclude:
                 choice.offer(*row)
         return choice
 
     def _about(self, template: str, iris: list[str]) -> Iterator[Row]:
-        if predicates := iri_list(
-            (p for p in LABEL_PREDICATES if p in self.census() and p not in self._scope.exclude),
-            ", ",
-        ):
+        scope = self._scope
+        labels = [p for p in self.census() if is_label(p, scope.label_predicates)]
+        if predicates := iri_list((p for p in labels if p not in scope.exclude), ", "):
 
             def ask(some: Sequence[str]) -> list[Row]:
                 return self._database.select(

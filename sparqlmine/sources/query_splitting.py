@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-from sparqlmine.errors import EndpointError, TooHeavyError
+from sparqlmine.errors import TooHeavyError, UncountedError
 from sparqlmine.templates import iri_list, query
 
 Result = TypeVar("Result")
@@ -50,7 +50,7 @@ def counting(what: str) -> Iterator[None]:
     try:
         yield
     except TooHeavyError as error:
-        raise EndpointError(
+        raise UncountedError(
             f"Could not count {what}: {error} "
             "Use --engine index, a larger --timeout or a narrower scope."
         ) from None

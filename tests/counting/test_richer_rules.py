@@ -1,5 +1,6 @@
 """Index = SPARQL = brute force for rules with constants, with classes and with four atoms."""
 
+import tracemalloc
 from fractions import Fraction
 
 from hypothesis import given, settings
@@ -120,3 +121,19 @@ def test_rule_files_with_every_shape_verify(tmp_path):
         rules.save(tmp_path / name)
         checked = sparqlmine.verify(tmp_path / name, store)
         assert (checked.differences, list(checked.rules)) == ([], list(rules))
+
+
+def test_constants_around_a_two_way_hub_need_linear_memory():
+    def peak(people):
+        lines = (f"p{n} memberOf Club; Club hasMember p{n}" for n in range(people))
+        graph = sparqlmine.open_graph(store_of(triples(";".join(lines))))
+        tracemalloc.start()
+        try:
+            rules = sparqlmine.mine(graph, constants=True, engine="index")
+            assert {rule.support for rule in rules} == {people}
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    sparqlmine.mine(store_of(towns(200)), constants=True, engine="index")  # loads the kernels
+    assert peak(2000) < 4 * peak(500)

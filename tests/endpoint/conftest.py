@@ -1,3 +1,6 @@
+from contextlib import ExitStack
+from functools import cache
+
 import pytest
 
 from tests.support.servers import Oxigraph, Virtuoso, virtuoso_programs
@@ -20,24 +23,41 @@ def virtuoso():
     return Virtuoso
 
 
-@pytest.fixture(scope="module", params=["oxigraph", "virtuoso", "virtuoso-100-rows"])
-def server(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("server")
-    if request.param == "oxigraph":
-        chosen = Oxigraph(folder)
-    else:
-        chosen = request.getfixturevalue("virtuoso")(
-            folder, rows=100 if "100" in request.param else 10_000
-        )
-    with chosen:
-        yield chosen
+@pytest.fixture(scope="session")
+def running(request, tmp_path_factory):
+    """Gives the server of a kind and purpose, which is started once and shared by all tests."""
+
+    @cache
+    def server_of(kind, purpose="reading"):
+        folder = tmp_path_factory.mktemp("server")
+        if kind == "oxigraph":
+            return stack.enter_context(Oxigraph(folder))
+        rows = 100 if kind == "virtuoso-100-rows" else 10_000
+        return stack.enter_context(request.getfixturevalue("virtuoso")(folder, rows=rows))
+
+    with ExitStack() as stack:
+        yield server_of
+
+
+@pytest.fixture(scope="module", params=["oxigraph", "virtuoso-100-rows"])
+def server(request, running):
+    """Other tests have data on it too, so each names its own graphs."""
+    return running(request.param)
 
 
 @pytest.fixture(params=["oxigraph", "virtuoso"])
-def empty_server(request, tmp_path, monkeypatch):
-    """A server of the test's own, with the right to write."""
-    kind = Oxigraph if request.param == "oxigraph" else request.getfixturevalue("virtuoso")
+def empty_server(request, running, monkeypatch):
+    """A server with no data, and the right to write."""
     monkeypatch.setenv("SPARQLMINE_USER", "dba")
     monkeypatch.setenv("SPARQLMINE_PASSWORD", "dba")
-    with kind(tmp_path / "server") as chosen:
-        yield chosen
+    return running(request.param, "writing").emptied()
+
+
+@pytest.fixture
+def empty_oxigraph(running):
+    return running("oxigraph", "writing").emptied()
+
+
+@pytest.fixture
+def empty_virtuoso(running):
+    return running("virtuoso", "writing").emptied()

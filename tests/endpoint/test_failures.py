@@ -11,11 +11,11 @@ import pytest
 
 import sparqlmine
 from sparqlmine import SparqlmineError
-from sparqlmine.errors import TooHeavyError
+from sparqlmine.errors import RefusedError, TooHeavyError
 from sparqlmine.sources.endpoint.client import Client, Connection
 from sparqlmine.sources.endpoint.paging import Pager
-from tests.support.commands import run
 from tests.support.graphs import EX, hide, n_triples, store_of, towns, triples
+from tests.support.in_process import run
 from tests.support.relay import RESULTS, Relay, Reply
 from tests.support.servers import Oxigraph
 
@@ -45,6 +45,11 @@ def cut(ending):
 
 GIVING_UP = {
     "wikidata": cut(b"SPARQL-QUERY: queryStr=...\njava.util.concurrent.TimeoutException\n\tat x.y"),
+    "blazegraph": lambda request: Reply(
+        500,
+        f"SPARQL-QUERY: queryStr={request.text}{' ' * 12_000}\nTimeoutException".encode(),
+        TEXT,
+    ),
     "fuseki": cut(b"##  Query cancelled due to timeout during execution   ##"),
     "qlever-in-mid-stream": cut(b"\n!!!!>># An error has occurred"),
     "qlever-429": lambda request: Reply(429, b"Operation timed out", TEXT),
@@ -137,15 +142,17 @@ def test_rows_that_never_arrive_are_an_error(real):
         sparqlmine.mine(relay.url, engine="index")
 
 
-def test_data_that_changes_during_a_read_is_an_error(tmp_path):
+def test_data_that_changes_during_a_read_is_an_error(empty_oxigraph):
     def interfere(request):
         if f"?s <{EX}born> ?o" in request.text:
-            server.load(n_triples(triples("late born town1")), None)
+            empty_oxigraph.load(n_triples(triples("late born town1")), None)
 
-    with Oxigraph(tmp_path / "server") as server, Relay(server, interfere) as relay:
-        server.load(n_triples(GRAPH), None)
-        with pytest.raises(SparqlmineError, match="changed on"):
-            sparqlmine.mine(relay.url, engine="index")
+    empty_oxigraph.load(n_triples(GRAPH), None)
+    with (
+        Relay(empty_oxigraph, interfere) as relay,
+        pytest.raises(SparqlmineError, match="changed on"),
+    ):
+        sparqlmine.mine(relay.url, engine="index")
 
 
 @pytest.mark.parametrize(
@@ -311,3 +318,36 @@ def test_a_packed_answer_that_is_not_whole_is_paged(real, fault):
     with Relay(real, interfere) as relay:
         assert list(sparqlmine.mine(relay.url, engine="sparql")) == EXPECTED != []
         assert any("?a_back" in r.text and "OFFSET" in r.text for r in relay.requests)
+
+
+def test_a_word_in_an_echoed_query_is_not_taken_for_a_timeout(real):
+    def interfere(request):
+        return Reply(500, f"SPARQL-QUERY: queryStr={request.text}\nIllegalStateException".encode())
+
+    with Relay(real, interfere) as relay, pytest.raises(RefusedError, match="IllegalState"):
+        Client(relay.url, Connection()).select(f"SELECT ?timeout {{ <{EX}Memory_40001> ?p ?o }}")
+
+
+@pytest.mark.parametrize("form", ["?_value", "?a_back", "?loops"])
+def test_an_untested_server_that_counts_wrongly_is_caught(real, form):
+    def one_more(rows):
+        for row in rows:
+            for name in row.keys() & {"n", "facts", "_all"}:
+                row[name]["value"] = re.sub(
+                    r"\d+$", lambda n: str(int(n[0]) + 1), row[name]["value"]
+                )
+        return rows
+
+    def interfere(request):
+        return rows_changed(request, one_more) if form in request.text else None
+
+    with Relay(real, interfere) as relay:
+        with pytest.raises(SparqlmineError, match=r"counts wrongly: .* --engine index"):
+            sparqlmine.mine(relay.url, engine="sparql")
+        assert list(sparqlmine.mine(relay.url)) == EXPECTED
+
+
+def test_a_tested_server_is_not_compared(server, monkeypatch):
+    monkeypatch.setattr("sparqlmine.counting.choice.cross_check", lambda *given: pytest.fail())
+    server.load(n_triples(GRAPH), "urn:tested")
+    assert list(sparqlmine.mine(server.url, graphs="urn:tested", engine="sparql")) == EXPECTED

@@ -6,10 +6,11 @@ from pyoxigraph import Store
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.sources.endpoint.client import Client
-from tests.support.commands import COMMAND, run
+from tests.support.commands import COMMAND
 from tests.support.graphs import CITIES, EX, hide, n_triples, store_of, studio, triples
+from tests.support.in_process import run
 from tests.support.relay import Relay, Reply
-from tests.support.servers import Oxigraph, as_n_triples
+from tests.support.servers import as_n_triples
 
 GRAPH = "urn:sparqlmine:predictions:semantify"
 LABEL = 'Zoë "} ; DROP ALL ; #\\u0022\n'
@@ -25,7 +26,7 @@ def files(tmp_path_factory):
     )
     old = sparqlmine.semantify([CITIES, folder / "label.ttl"])
     new = sparqlmine.semantify(
-        store_of(hide(studio(300), ["actor"])[0]), scorer="max", min_confidence=0
+        store_of(hide(studio(300), ["actor"])[0]), scorer="max", min_confidence=0, top=60
     )
     old.save(folder / "old.ttl")
     new.save(folder / "new.ttl")
@@ -112,28 +113,29 @@ def test_sparqlmine_killed_during_a_write_leaves_the_old_predictions(empty_serve
         ("MOVE", lambda request: request.forward() and Reply(502), "old predictions or the new", 3),
     ],
 )
-def test_lost_batches_and_failed_moves(tmp_path, files, step, failure, message, survivor):
-    with Oxigraph(tmp_path / "server") as server, Relay(server) as relay:
+def test_lost_batches_and_failed_moves(empty_oxigraph, files, step, failure, message, survivor):
+    with Relay(empty_oxigraph) as relay:
         sparqlmine.publish(files[0], relay.url)
         relay.interfere = lambda request: (
             failure(request) if request.text.startswith(step) else None
         )
         with pytest.raises(SparqlmineError, match=message):
             sparqlmine.publish(files[2], relay.url)
-        assert held(server) == files[survivor]
+        assert held(empty_oxigraph) == files[survivor]
 
 
-def test_virtuoso_needs_the_right_url_and_password(virtuoso, tmp_path, files, monkeypatch):
-    with virtuoso(tmp_path / "server") as server:
-        with pytest.raises(SparqlmineError, match="sparql-auth refused access"):
-            sparqlmine.publish(files[0], server.url)
-        monkeypatch.setenv("SPARQLMINE_USER", "dba")
-        monkeypatch.setenv("SPARQLMINE_PASSWORD", "mistyped")
-        with pytest.raises(SparqlmineError, match="refused access"):
-            sparqlmine.publish(files[0], server.update_url)
-        monkeypatch.setenv("SPARQLMINE_PASSWORD", "dba")
-        sparqlmine.publish(files[0], server.url)
-        assert held(server) == files[1]
+def test_virtuoso_needs_the_right_password_but_not_its_update_url(
+    empty_virtuoso, files, monkeypatch
+):
+    with pytest.raises(SparqlmineError, match="sparql-auth refused access"):
+        sparqlmine.publish(files[0], empty_virtuoso.url)
+    monkeypatch.setenv("SPARQLMINE_USER", "dba")
+    monkeypatch.setenv("SPARQLMINE_PASSWORD", "mistyped")
+    with pytest.raises(SparqlmineError, match="refused access"):
+        sparqlmine.publish(files[0], empty_virtuoso.update_url)
+    monkeypatch.setenv("SPARQLMINE_PASSWORD", "dba")
+    sparqlmine.publish(files[0], empty_virtuoso.url)
+    assert held(empty_virtuoso) == files[1]
 
 
 def test_publishing_to_a_store_and_only_predictions(tmp_path, files):
@@ -145,3 +147,34 @@ def test_publishing_to_a_store_and_only_predictions(tmp_path, files):
     )
     with pytest.raises(SparqlmineError, match="which is no prediction"):
         sparqlmine.publish(tmp_path / "mixed.ttl", store)
+
+
+def test_a_move_that_fails_in_silence_is_noticed_though_the_sizes_agree(empty_oxigraph, files):
+    with Relay(empty_oxigraph) as relay:
+        sparqlmine.publish(files[0], relay.url)
+        relay.interfere = lambda request: Reply(204) if request.text.startswith("MOVE") else None
+        with pytest.raises(SparqlmineError, match="did not carry it out"):
+            sparqlmine.publish(files[0], relay.url)
+    assert not any("MOVE SILENT" in request.text for request in relay.requests)
+
+
+@pytest.mark.parametrize(
+    ("queries", "updates"),
+    [
+        ("/ds/sparql", "/ds/update"),
+        ("/ds/query", "/ds/update"),
+        ("/ds", "/ds"),
+        ("/repositories/kb", "/repositories/kb/statements"),
+        ("/blazegraph/sparql", "/blazegraph/sparql"),
+    ],
+)
+def test_either_url_of_a_database_leads_to_the_other(empty_oxigraph, files, queries, updates):
+    def interfere(request):
+        right = updates if "update" in request.fields else queries
+        return None if request.path == f"{right}?key=1" else Reply(400, b"Not for this service")
+
+    with Relay(empty_oxigraph, interfere) as relay:
+        for number, path in enumerate((queries, updates)):
+            url = relay.url.replace("/sparql", f"{path}?key=1")
+            graph = sparqlmine.publish(files[0], url, output_graph=f"ex:g{number}")
+            assert held(empty_oxigraph, graph) == files[1]

@@ -8,7 +8,6 @@ from sparqlmine import SparqlmineError
 from tests.support.commands import COMMAND
 from tests.support.graphs import n_triples, store_of, towns, triples
 from tests.support.relay import Relay, Reply
-from tests.support.servers import Oxigraph
 
 GRAPH = towns(300)
 LAST_STEP = "?place"
@@ -59,8 +58,9 @@ def test_a_read_that_is_killed_resumes(empty_server, checkpoints, tmp_path, engi
 
 
 @pytest.mark.parametrize("cause", ["a-count-changes", "a-day-passes"])
-def test_a_stale_checkpoint_is_discarded(tmp_path, monkeypatch, cause):
-    with Oxigraph(tmp_path / "server") as server, Relay(server) as relay:
+def test_a_stale_checkpoint_is_discarded(empty_oxigraph, monkeypatch, cause):
+    server = empty_oxigraph
+    with Relay(server) as relay:
         server.load(n_triples(GRAPH), None)
         relay.interfere = lambda request: Reply(500, b"no") if LAST_STEP in request.text else None
         with pytest.raises(SparqlmineError):

@@ -82,17 +82,16 @@ def test_classes_have_the_members_of_their_subclasses(server, tmp_path):
     assert graph.members(EX + "Pet") == [EX + "a", EX + "b"]
 
 
-@ENGINES
-def test_the_reference_rules_of_codex(server, shared, engine):
-    train, graph = shared / "data/codex-s/train.tsv.gz", f"urn:codex:{engine}"
+def test_the_reference_rules_of_codex(empty_server, shared):
+    train = shared / "data/codex-s/train.tsv.gz"
     with gzip.open(train, "rt") as lines:
-        server.load(
-            n_triples({tuple(f"urn:sparqlmine:name:{n}" for n in line.split()) for line in lines}),
-            graph,
-        )
-    found = sparqlmine.mine(server.url, graphs=graph, engine=engine)
-    assert list(found) == list(sparqlmine.mine(train))
-    assert engine == "index" or found.graph.sources.endpoint.requests < 500
+        facts = {tuple(f"urn:sparqlmine:name:{n}" for n in line.split()) for line in lines}
+    empty_server.load(n_triples(facts), "urn:data")
+    expected = list(sparqlmine.mine(train))
+    for engine in ("index", "sparql"):
+        found = sparqlmine.mine(empty_server.url, graphs="urn:data", engine=engine)
+        assert list(found) == expected
+        assert found.graph.sources.endpoint.requests < 500
 
 
 def test_a_mistyped_graph_is_an_error(server):
@@ -128,12 +127,11 @@ def test_data_in_the_default_graph_beside_named_ones_needs_a_choice(empty_server
     assert sparqlmine.open_graph(empty_server.url, graphs="default").contents.facts == 2
 
 
-def test_an_invalid_iri_on_the_server_is_mended_and_never_enters_a_query(virtuoso, tmp_path):
+def test_an_invalid_iri_on_the_server_is_mended_and_never_enters_a_query(empty_virtuoso):
     text = n_triples(triples("s hint o; s r o; odd hint b; odd r c")).replace("odd", 'a"b^{c}')
     options = {"rules": "?x ex:hint ?y => ?x ex:r ?y", **PAPER}
-    with virtuoso(tmp_path / "server") as server:
-        server.load(text, "urn:data")
-        (found,) = sparqlmine.predict(server.url, engine="index", **options)
-        assert (found.subject, found.known_values) == (EX + "a%22b%5E%7Bc%7D", (EX + "c",))
-        with pytest.raises(SparqlmineError, match=r"invalid IRI.*--engine index"):
-            sparqlmine.predict(server.url, engine="sparql", **options)
+    empty_virtuoso.load(text, "urn:data")
+    (found,) = sparqlmine.predict(empty_virtuoso.url, engine="index", **options)
+    assert (found.subject, found.known_values) == (EX + "a%22b%5E%7Bc%7D", (EX + "c",))
+    with pytest.raises(SparqlmineError, match=r"invalid IRI.*--engine index"):
+        sparqlmine.predict(empty_virtuoso.url, engine="sparql", **options)

@@ -1,11 +1,13 @@
+import re
+
 import pytest
 from pyoxigraph import Store
 
 import sparqlmine
 from sparqlmine import SparqlmineError
-from tests.support.commands import run
-from tests.support.graphs import EX, LINK, SUBCLASS, TYPE, hide, n_triples, studio, triples
-from tests.support.real_shapes import wikidata
+from tests.support.graphs import EX, LINK, SUBCLASS, TYPE, hide, n_triples, studio, triples, write
+from tests.support.in_process import run
+from tests.support.real_shapes import wikidata, write_turtle
 from tests.support.relay import Relay, Reply
 from tests.support.servers import as_n_triples
 from tests.support.sources import HEADER, sentences
@@ -119,3 +121,48 @@ def test_files_give_the_same_slice_as_an_endpoint(source, tmp_path):
     sparqlmine.load(source.url, tmp_path / "asked", graphs="urn:whole", **options)
     assert held(tmp_path / "sifted") == held(tmp_path / "asked")
     assert len(members(tmp_path / "sifted")) == 60
+
+
+def test_members_of_subclasses_are_members(server, tmp_path):
+    """Through a cycle, and with more subclasses than one query lists."""
+    ontology = triples(
+        "Artist sub Person; Painter sub Artist; Artist sub Painter; Person sub Agent; Firm sub Agent;"
+        + ";".join(f"Kind{n} sub Painter" for n in range(210))
+    )
+    kinds = ["Person", "Artist", "Painter", "Kind0", "Kind209", "Firm"]
+    data = triples(";".join(f"e{n} a {kind}; e{n} knows e0" for n, kind in enumerate(kinds)))
+    files = [write(tmp_path / "data.nt", data), write(tmp_path / "ontology.nt", ontology)]
+    server.load(n_triples(data | ontology), "urn:people")
+    sparqlmine.load(files, tmp_path / "files", of_class="ex:Person")
+    sparqlmine.load(server.url, tmp_path / "server", of_class="ex:Person", graphs="urn:people")
+    assert members(tmp_path / "files") == {f"{EX}e{n}" for n in range(5)}
+    assert held(tmp_path / "files") == held(tmp_path / "server")
+
+
+def test_a_class_is_an_object_only_of_a_fixed_predicate(empty_oxigraph, tmp_path):
+    """Otherwise Blazegraph reads all of the class's members before it applies the filter."""
+    empty_oxigraph.load(as_n_triples(HEADER + wikidata()[0]), None)
+    with Relay(empty_oxigraph) as relay:
+        sparqlmine.load(relay.url, tmp_path / "towns", of_class="wd:Q486972")
+    by_object = [r.text for r in relay.requests if re.search(r"VALUES \?o \{[^}]*/Q515>", r.text)]
+    assert by_object
+    assert not any("?s ?p ?o" in text for text in by_object)
+    assert len(members(tmp_path / "towns")) == 48
+
+
+@pytest.mark.parametrize(("edition", "category"), [("de", "Kategorie"), ("ru", "Категория")])
+def test_a_language_edition_of_dbpedia(server, tmp_path, edition, category):
+    site, graph = f"http://{edition}.dbpedia.org/", f"urn:edition:{edition}"
+    turtle = f"@prefix r: <{site}resource/> . @prefix p: <{site}property/> ." + "".join(
+        f"r:F{n} a dbo:Film ; dbo:director r:P{n} ; p:regie r:P{n} ; p:wikiPageUsesTemplate r:T ; "
+        f"dbo:wikiPageWikiLink r:P{n}, <{site}resource/{category}:Film> ."
+        for n in range(5)
+    )
+    file = write_turtle(tmp_path / "dump.ttl", turtle)
+    server.load(as_n_triples(HEADER + turtle), graph)
+    sparqlmine.load(server.url, tmp_path / "slice", of_class="dbo:Film", graphs=graph)
+    assert not any(category in value for _, _, value in held(tmp_path / "slice"))
+    for opened in (sparqlmine.open_graph(file), sparqlmine.open_graph(server.url, graphs=graph)):
+        contents = opened.contents
+        assert (contents.preset, contents.relations, contents.links) == ("dbpedia", 2, 5)
+        assert len(opened.scope.unwanted_entities.namespaces) == 6  # its own and the English ones

@@ -11,8 +11,8 @@ import pytest
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.formats.prediction_reading import read_explanations
-from tests.support.commands import run
 from tests.support.graphs import EX, store_of, triples
+from tests.support.in_process import run
 from tests.support.real_shapes import museum, wikidata, write_clutter, write_turtle
 from tests.support.sources import call, every_way, sentences
 

@@ -37,6 +37,14 @@ BASE = ":s :hint :o ; :r :o . :a :hint :b . :c :hint :d . "
             ":a a :Place . :r rdfs:domain :Person . [] a owl:AllDisjointClasses ; owl:members (:Event :Place :Person) .",
             "against disjointness",
         ),
+        (
+            ":a a :Place . :r rdfs:domain :Person . :Thing owl:disjointUnionOf (:Event :Place :Person) .",
+            "against disjointness",
+        ),
+        (
+            ":a a :Place . :r rdfs:domain :Child . :Person owl:disjointUnionOf (:Child :Adult) ; owl:disjointWith :Place .",
+            "against disjointness",
+        ),
         (":a :hates :b . :hates owl:propertyDisjointWith :r .", "against disjointness"),
     ],
     ids=lambda value: value[:24],

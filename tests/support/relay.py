@@ -23,6 +23,7 @@ class Request:
     text: str
     fields: dict
     headers: dict
+    path: str
     forward: object
     """Call it for the real server's reply."""
 
@@ -51,7 +52,7 @@ class Relay:
                         return Reply(answer.status, answer.read())
 
                 text = (fields.get("query") or fields["update"])[0]
-                request = Request(text, fields, dict(self.headers), forward)
+                request = Request(text, fields, dict(self.headers), self.path, forward)
                 relay.requests.append(request)
                 reply = relay.interfere(request) or forward()
                 with suppress(OSError):  # the client may have given up
@@ -68,7 +69,7 @@ class Relay:
         self.url = f"http://127.0.0.1:{self._http.server_port}/sparql"
 
     def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
+        threading.Thread(target=self._http.serve_forever, args=(0.005,), daemon=True).start()
         return self
 
     def __exit__(self, *error):

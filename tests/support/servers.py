@@ -22,7 +22,7 @@ ServerPort = 127.0.0.1:{sql}
 DisableUnixSocket = 1
 CaseMode = 2
 DirsAllowed = .
-NumberOfBuffers = 40000
+NumberOfBuffers = 20000
 [HTTPServer]
 ServerPort = 127.0.0.1:{port}
 MaxClientConnections = 10
@@ -66,7 +66,7 @@ class Server:
         self._process = subprocess.Popen(
             self.command(), cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
-        for _ in range(600):
+        for _ in range(3000):
             try:
                 urllib.request.urlopen(
                     self.url, urlencode({"query": "ASK {}"}).encode(), timeout=5
@@ -74,12 +74,19 @@ class Server:
                 return
             except OSError:
                 assert self._process.poll() is None, "the server did not start"
-                time.sleep(0.1)
+                time.sleep(0.02)
         raise TimeoutError("the server does not answer")
 
     def kill(self):
         self._process.kill()
         self._process.wait()
+
+    def emptied(self):
+        """The server, running and without the data of earlier tests."""
+        if self._process.poll() is not None:
+            self.start()
+        self.clear()
+        return self
 
     def select(self, text):
         return [
@@ -105,6 +112,9 @@ class Oxigraph(Server):
             "--timeout-s",
             str(self._seconds),
         ]
+
+    def clear(self):
+        urllib.request.urlopen(self.update_url, b"update=DROP+ALL").close()
 
     def load(self, n_triples, graph):
         """Into the default graph, if `graph` is None."""
@@ -135,13 +145,20 @@ class Virtuoso(Server):
     def load(self, n_triples, graph):
         """Invalid IRIs are let in, as they are in real dumps."""
         (self.folder / "load.nt").write_text(n_triples, encoding="utf-8")
-        sql = f"DB.DBA.TTLP(file_to_string_output('load.nt'), '', '{graph}', 255); checkpoint;"
+        self._execute(f"DB.DBA.TTLP(file_to_string_output('load.nt'), '', '{graph}', 255);")
+
+    def clear(self):
+        graphs = [graph for (graph,) in self.select("SELECT DISTINCT ?g { GRAPH ?g { ?s ?p ?o } }")]
+        ours = ("urn:data", "urn:sparqlmine:", "http://example.org/")
+        self._execute("".join(f"SPARQL CLEAR GRAPH <{g}>;" for g in graphs if g.startswith(ours)))
+
+    def _execute(self, sql):
         command = [
             virtuoso_programs()[1],
             f"127.0.0.1:{self._sql}",
             "dba",
             "dba",
-            f"exec=log_enable(2); {sql}",
+            f"exec=log_enable(3); {sql}",
         ]
         output = subprocess.run(command, capture_output=True, text=True, check=True)
         assert "*** Error" not in output.stdout + output.stderr, output

@@ -1,8 +1,9 @@
 """Reads an endpoint's edges once, to fill the index."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import combinations, pairwise
 from threading import Lock
 
 from sparqlmine.errors import EndpointError, TooHeavyError
@@ -11,9 +12,10 @@ from sparqlmine.sources.blank_paths import blank_share_is_large
 from sparqlmine.sources.database import Row
 from sparqlmine.sources.endpoint.database import EndpointDatabase, quads_of
 from sparqlmine.sources.triple_reader import TripleReader
-from sparqlmine.sources.triples import Tally
+from sparqlmine.sources.triples import BLANK, Tally
 from sparqlmine.templates import iri_list, query
-from sparqlmine.terms.labels import LABEL_PREDICATES
+from sparqlmine.terms.labels import is_label
+from sparqlmine.terms.paths import Step
 from sparqlmine.terms.scope import DISJOINT_LISTS, LIST_CELLS, Scope
 
 
@@ -31,17 +33,14 @@ def read_endpoint(
         try:
             if wanted and tally.between_iris:
                 edges = database.edges(predicate)
-            if tally.with_literals and predicate in LABEL_PREDICATES:
+            if tally.with_literals and is_label(predicate, scope.label_predicates):
                 labels = database.select(query("label_table", predicate=iri_list([predicate])))
         except TooHeavyError as error:
             raise EndpointError(
                 f"Could not read the triples of <{predicate}>: {error} "
                 "--exclude it, or take a slice with `sparqlmine load --class`."
             ) from None
-        blanks = blanks_read[predicate]
-        if wanted and (
-            len(edges) != tally.between_iris or blanks not in (0, tally.with_blank_nodes)
-        ):
+        if wanted and len(edges) != tally.between_iris:
             raise EndpointError(
                 f"<{predicate}> changed on {database.client.name} while it was read. Run again."
             )
@@ -51,7 +50,7 @@ def read_endpoint(
                 reader.offer_label(subject, predicate, text, language)
             unread = Tally(
                 tally.between_iris - len(edges),
-                tally.with_blank_nodes - blanks,
+                tally.with_blank_nodes - blanks_read[predicate],  # below 0 if walks repeat some
                 tally.with_literals,
             )
             reader.count_unread(predicate, unread)
@@ -68,9 +67,40 @@ def _blank_edges(
     if blank_share_is_large(scope, census):
         with suppress(TooHeavyError):  # the suggestions are only advice
             return database.blank_edges(present)
-    needed = {*scope.steps.iris}
+    schema = set()
     if scope.subclass_predicate in present:
-        needed |= {scope.subclass_predicate, scope.type_predicate}
+        schema |= {scope.subclass_predicate, scope.type_predicate}
     if census.keys() & DISJOINT_LISTS:
-        needed |= {*DISJOINT_LISTS, *LIST_CELLS}
-    return database.blank_edges([predicate for predicate in present if predicate in needed])
+        schema |= {*DISJOINT_LISTS, *LIST_CELLS}
+    with suppress(TooHeavyError):
+        return database.blank_edges([p for p in present if p in schema or p in scope.steps])
+    edges = database.blank_edges([predicate for predicate in present if predicate in schema])
+    runs = {
+        path.steps[start:end]
+        for path in scope.paths
+        for start, end in combinations(range(len(path.steps) + 1), 2)
+        if end - start > 1 and all(step.predicate in present for step in path.steps[start:end])
+    }
+    for number, steps in enumerate(sorted(runs)):
+        edges += _walks(database, steps, f"{BLANK}walk {number}")
+    return edges
+
+
+def _walks(database: EndpointDatabase, steps: Sequence[Step], label: str) -> Iterator[Row]:
+    """A chain of new blank nodes for each pair of IRIs that the steps join through blank nodes.
+
+    The server does the joining, so the answer holds only IRIs and can be paged.
+    """
+
+    def along(nodes: Sequence[str]) -> Iterator[Row]:
+        for (predicate, backward), (near, far) in zip(steps, pairwise(nodes), strict=True):
+            yield (far, predicate, near) if backward else (near, predicate, far)
+
+    middles = [f"?b{place}" for place in range(len(steps) - 1)]
+    text = query(
+        "walk",
+        steps=" ".join(f"{s} <{p}> {o} ." for s, p, o in along(["?s", *middles, "?o"])),
+        blanks=" && ".join(f"isBlank({middle})" for middle in middles),
+    )
+    for row, (start, end) in enumerate(database.select(text)):
+        yield from along([start, *(f"{label} {row} {middle}" for middle in middles), end])

@@ -12,14 +12,14 @@ from sparqlmine.sources.slices.slice import Need, axiom_predicates
 from sparqlmine.sources.source import Sources
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.hierarchy import Hierarchy
-from sparqlmine.terms.labels import LABEL_PREDICATES
+from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import ALIAS_PREDICATES, Scope
 
 _STEP = 100_000
 
 
-class Sifter:
+class DumpFilter:
     """The first pass notes each file's predicates, so that later ones skip the files of no use."""
 
     def __init__(
@@ -27,27 +27,26 @@ class Sifter:
     ) -> None:
         if not all(file.path.is_file() for file in sources.files):
             raise UsageError("A slice reads its files several times, so it cannot take a pipe.")
-        self._sources, self._names, self._graphs, self._scope, self._store = (
-            sources,
-            names,
-            graphs,
-            scope,
-            store,
-        )
+        self._sources, self._names, self._graphs = sources, names, graphs
+        self._scope, self._store = scope, store
         self._predicates: dict[DataFile, set[str]] = {}
         self._axioms: list[tuple[str, str]] = []
         self._fetched: set[str] = set()
 
     def fetch_class(self, of_class: str) -> None:
+        """Keep the class's subclasses, and the types that name one of them."""
         scope, axioms = self._scope, axiom_predicates(self._scope)
+        subclasses: list[tuple[str, str]] = []
 
-        def wanted(file: DataFile) -> Iterator[Quad]:
+        def first_pass(file: DataFile) -> Iterator[Quad]:
             is_axiom: dict[str, bool] = {}
             for quad, subject, predicate, value in self._triples(file, "the class"):
                 if predicate not in is_axiom:
                     is_axiom[predicate] = predicate in axioms and predicate not in ALIAS_PREDICATES
                 if is_axiom[predicate] and value:
                     self._axioms.append((subject, value))
+                    if predicate == scope.subclass_predicate:
+                        subclasses.append((value, subject))
                 if predicate == scope.label_source or (
                     value == of_class and predicate == scope.type_predicate
                 ):
@@ -55,8 +54,17 @@ class Sifter:
             self._predicates[file] = set(is_axiom)
 
         for file in self._sources.files:
-            self._keep(wanted(file))
+            self._keep(first_pass(file))
         self._graphs.require_all_met()
+        below = Hierarchy(subclasses).above(of_class)
+        roles = {scope.type_predicate, scope.subclass_predicate}
+        for file, predicates in self._predicates.items():
+            if len(below) > 1 and predicates & roles:
+                self._keep(
+                    quad
+                    for quad, _, predicate, value in self._triples(file, "subclasses")
+                    if value in below and predicate in roles
+                )
 
     def fetch(self, need: Need, iris: Sequence[str]) -> None:
         subjects, link = set(iris), self._scope.link_predicate
@@ -68,12 +76,9 @@ class Sifter:
             self._fetched |= subjects
 
         def is_useful(predicate: str) -> bool:
-            is_label = predicate in LABEL_PREDICATES
-            return (
-                is_label
-                if need is Need.LABELS
-                else not is_label and (need is Need.MEMBERS or predicate != link)
-            )
+            if is_label(predicate, self._scope.label_predicates):
+                return need is Need.LABELS
+            return need is Need.MEMBERS or (need is not Need.LABELS and predicate != link)
 
         for file, predicates in self._predicates.items():
             if subjects and (useful := set(filter(is_useful, predicates))):
@@ -97,7 +102,7 @@ class Sifter:
             if file.syntax
             else self._sources.file_quads(file, self._names)
         )
-        with stage(f"Sifting {file.path.name} for {purpose}") as advance:
+        with stage(f"Searching {file.path.name} for {purpose}") as advance:
             for number, quad in enumerate(self._graphs.select(quads), 1):
                 if number % _STEP == 0:
                     advance(_STEP)

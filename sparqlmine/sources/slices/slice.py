@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import cached_property
 
 from pyoxigraph import Literal, NamedNode, Quad
 
@@ -20,6 +21,7 @@ from sparqlmine.terms.scope import ALIAS_PREDICATES, NO_CLASSES, Patterns, Scope
 COMPLETE_SUBJECT = SM + "CompleteSubject"
 MOST_TRIPLES_OF_A_MEMBER = 5_000
 MOST_TRIPLES_OF_A_NEIGHBOUR = 500
+MOST_SUBCLASSES = 100_000
 _AT_A_TIME = 200
 _SCHEMA_ROUNDS = 12
 
@@ -48,49 +50,74 @@ class Slice:
     language: str
     jobs: int
     fetch: Callable[[Need, Sequence[str]], None] = lambda need, iris: None
-    """For a database that holds only what it was told to get."""
+    """Called before each step, for a database that is filled from dumps as the slice grows."""
+
+    @cached_property
+    def _classes(self) -> list[str]:
+        """The class and its subclasses. Dumps often state only an entity's most specific type."""
+        found, new = set[str](), {self.of_class}
+        while new:
+            found |= new
+            if len(found) > MOST_SUBCLASSES:
+                raise SparqlmineError(
+                    f"<{self.of_class}> has over {MOST_SUBCLASSES:,} subclasses. "
+                    "Give --class a narrower one."
+                )
+            below = self._pairs(sorted(new), "?o", self.scope.subclass_predicate, "subclasses")
+            new = {name for name, _, _ in below if name not in self.scope.exclude} - found
+        return sorted(found)
 
     def size_of_class(self) -> int:
+        """A member with types in several batches of subclasses is counted in each."""
+
+        def count(classes: Sequence[str]) -> int:
+            return self.database.count(query("slice_size", iris=iri_list(classes), type=self._type))
+
+        classes = list(filter(self.database.can_name, self._classes))
         with counting(f"the members of <{self.of_class}>"):
-            return self.database.count(query("slice_size", **self._membership))
+            return sum(in_parts(count, classes, _AT_A_TIME))
 
     def quads(self, size_of_class: int) -> Iterator[Quad]:
-        scope, members = self.scope, self._members(size_of_class)
+        members = self._members(size_of_class)
+        editions = [e for e in self.scope.editions if any(m.startswith(e) for m in members)]
+        return replace(self, scope=self.scope.for_editions(editions))._around(members)
+
+    def _around(self, members: list[str]) -> Iterator[Quad]:
+        scope = self.scope
         link = f"?p = <{scope.link_predicate}>"
         self.fetch(Need.MEMBERS, members)
-        complete = self._below(members, "?s", self._wanted, MOST_TRIPLES_OF_A_MEMBER, "members")
+        complete = self._without_hubs(
+            members, "?s", self._wanted, MOST_TRIPLES_OF_A_MEMBER, "members"
+        )
         triples = self._triples(complete, "?s", self._wanted, "the members")
         near = sorted({o for _, p, o in triples if self._joins_entities(p)}.difference(complete))
 
-        # Links from outside the slice would tell of pages that it lacks, so only facts come in.
-        entered = self._below(complete, "?o", self._wanted, MOST_TRIPLES_OF_A_MEMBER, "members")
+        # Of the triples that point to a member, links are kept only if they start in the slice.
+        entered = self._without_hubs(
+            complete, "?o", self._wanted, MOST_TRIPLES_OF_A_MEMBER, "members"
+        )
         within = {*near, *complete}
         incoming = self._triples(entered, "?o", self._wanted, "what points to them")
         triples |= {t for t in incoming if t[1] != scope.link_predicate or t[0] in within}
 
         facts = f"{self._wanted} && !({link})"
         self.fetch(Need.NEIGHBOURS, near)
-        small = self._below(near, "?s", facts, MOST_TRIPLES_OF_A_NEIGHBOUR, "neighbours")
+        small = self._without_hubs(near, "?s", facts, MOST_TRIPLES_OF_A_NEIGHBOUR, "neighbours")
         triples |= self._triples(small, "?s", facts, "their neighbours")
         hubs = sorted({*near, *members}.difference(small, complete))
-        triples |= self._triples(
-            hubs, "?s", f"{self._wanted} && ?p = <{scope.type_predicate}>", "the hubs' types"
-        )
+        types = self._pairs(hubs, "?s", scope.type_predicate, "the hubs' types")
+        triples |= {triple for triple in types if self._is_class(triple[2])}
 
         named = {end for s, p, o in triples if p not in ALIAS_PREDICATES for end in (s, p, o)}
-        schema = self._schema(
-            {p for _, p, _ in triples} | {o for _, p, o in triples if p == scope.type_predicate}
-        )
+        classes = {o for _, p, o in triples if p == scope.type_predicate}
+        schema = self._schema({p for _, p, _ in triples}, classes)
         triples |= schema | {(member, RDF + "type", COMPLETE_SUBJECT) for member in complete}
         yield from (Quad(*map(NamedNode, triple)) for triple in triples)
         yield from self._labels(sorted(named.union(*schema)))
 
     @property
-    def _membership(self) -> dict[str, str]:
-        return {
-            "type": iri_list([self.scope.type_predicate]),
-            "of_class": iri_list([self.of_class]),
-        }
+    def _type(self) -> str:
+        return iri_list([self.scope.type_predicate])
 
     @property
     def _wanted(self) -> str:
@@ -110,6 +137,10 @@ class Slice:
         ]
         return f"({' || '.join(f'({kind})' for kind in kinds)})"
 
+    def _is_class(self, iri: str) -> bool:
+        only = self.scope.only_classes
+        return iri in only if only else iri not in NO_CLASSES
+
     def _joins_entities(self, predicate: str) -> bool:
         return predicate == self.scope.link_predicate or not self.scope.why_not_a_relation(
             predicate
@@ -119,22 +150,25 @@ class Slice:
         if not size:
             raise SparqlmineError(
                 f"The source has no members of <{self.of_class}>. "
-                "Check --class and --type-predicate."
+                "Check --class and --type-predicate, and that the ontology is among the sources."
             )
         # The server thins them out by hash, so that millions need not be sent to choose a few.
-        share = (2 * self.limit + 100) / size
-        bound = "g" if share >= 1 else f"{int(share * 16**8):08x}"
-        with counting(f"a sample of <{self.of_class}>"):
-            rows = self.database.select(
-                query("slice_members", seed=str(self.seed), bound=bound, **self._membership)
-            )
-        found = [
-            iri for (iri,) in rows if self.database.can_name(iri) and iri not in self.scope.exclude
-        ]
+        share, found = (2 * self.limit + 100) / size, list[str]()
+        while len(found) < self.limit:
+            bound = "g" if share >= 1 else f"{int(share * 16**8):08x}"
+            parts = {"seed": str(self.seed), "bound": bound, "type": self._type}
+            rows = self._rows("slice_members", self._classes, "Sampling the members", **parts)
+            sample = {iri for (iri,) in rows if iri not in self.scope.exclude}
+            found = list(filter(self.database.can_name, sample))
+            if share >= 1:
+                break
+            share *= 4
         found.sort(key=lambda iri: hashlib.sha256(f"{self.seed} {iri}".encode()).digest())
         return sorted(found[: self.limit])
 
-    def _below(self, iris: Sequence[str], end: str, wanted: str, most: int, whom: str) -> list[str]:
+    def _without_hubs(
+        self, iris: Sequence[str], end: str, wanted: str, most: int, whom: str
+    ) -> list[str]:
         """Those of the IRIs that have no more than `most` wanted triples at this end."""
         rows = self._rows("slice_degrees", iris, f"Sizing up the {whom}", end=end, wanted=wanted)
         hubs = {iri for iri, count in rows if int(count) > most}
@@ -143,15 +177,20 @@ class Slice:
     def _triples(self, iris: Sequence[str], end: str, wanted: str, what: str) -> set[Row]:
         return set(self._rows("slice_triples", iris, f"Reading {what}", end=end, wanted=wanted))
 
-    def _schema(self, terms: set[str]) -> set[Row]:
+    def _pairs(self, iris: Sequence[str], end: str, predicate: str, what: str) -> set[Row]:
+        """The triples of one predicate with one of the IRIs at this end."""
+        parts = {"end": end, "predicate": iri_list([predicate])}
+        rows = self._rows("slice_pairs", iris, f"Reading {what}", **parts)
+        return {(subject, predicate, value) for subject, value in rows}
+
+    def _schema(self, relations: set[str], classes: set[str]) -> set[Row]:
         """The axioms about some relations and classes, about those that they lead to, and so on."""
-        scope, found, waiting = self.scope, set[Row](), terms
+        scope, found = self.scope, set[Row]()
+        terms = waiting = relations | classes
         axioms = axiom_predicates(scope)
         wanted = f"({inside('?p', axioms)} || (?p = <{RDF}type> && {inside('?o', NO_CLASSES)}))"
         if scope.label_source:
-            found |= self._triples(
-                sorted(terms), "?o", f"?p = <{scope.label_source}>", "the ontology"
-            )
+            found |= self._pairs(sorted(relations), "?o", scope.label_source, "the ontology")
         for _ in range(_SCHEMA_ROUNDS):
             self.fetch(Need.SCHEMA, sorted(waiting))
             new = self._triples(sorted(waiting), "?s", wanted, "the ontology")
@@ -162,7 +201,7 @@ class Slice:
     def _labels(self, iris: Sequence[str]) -> Iterator[Quad]:
         self.fetch(Need.LABELS, iris)
         languages = {self.language.lower().partition("-")[0], "en", "mul", ""}
-        predicates = iri_list(LABEL_PREDICATES, ", ")
+        predicates = iri_list((*self.scope.label_predicates, *LABEL_PREDICATES), ", ")
         for iri, predicate, text, language in self._rows(
             "labels", iris, "Reading labels", predicates=predicates
         ):
