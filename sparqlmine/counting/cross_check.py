@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from sparqlmine.counting.protocol import Engine, Refinement, measure_name
-from sparqlmine.errors import EndpointError, UncountedError
+from sparqlmine.errors import EndpointError, TooHeavyError, UncountedError
 from sparqlmine.graph.edges import RelationSize, scoped_edges
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index import Index
@@ -30,10 +30,14 @@ def cross_check(server: Engine, graph: Graph) -> None:
     from sparqlmine.counting.index_engine import IndexEngine  # Numba is slow to import
 
     # A query that the server gives up on shows nothing either way.
-    with stage("Comparing the server's counts with the index"), suppress(UncountedError):
-        sizes = server.relations
-        small = [r for r in sizes if sizes[r].facts <= _MOST_FACTS_OF_A_HEAD]
-        heads = sorted(small, key=lambda relation: -sizes[relation].facts)[:_HEADS]
+    with (
+        stage("Comparing the server's counts with the index"),
+        suppress(UncountedError, TooHeavyError),
+    ):
+        census = graph.catalogue.census()
+        sizes = {r: census[r].between_iris + census[r].with_blank_nodes for r in server.relations}
+        readable = sorted((r for r in sizes if sizes[r] <= _MOST_FACTS), key=sizes.__getitem__)
+        heads = [r for r in readable if sizes[r] <= _MOST_FACTS_OF_A_HEAD][-_HEADS:] or readable[:1]
         supports = _refinements(server, heads)
         relations = _relations_to_read(sizes, heads, supports)
         edges = scoped_edges(graph.catalogue.part(relations), graph.scope)
@@ -57,16 +61,16 @@ def _refinements(engine: Engine, heads: Sequence[str]) -> dict[Rule, int]:
 
 
 def _relations_to_read(
-    sizes: Mapping[str, RelationSize], heads: Sequence[str], supports: Mapping[Rule, int]
+    sizes: Mapping[str, int], heads: Sequence[str], supports: Mapping[Rule, int]
 ) -> list[str]:
     """The heads, the relations of their best rules, then the smallest ones, while they fit."""
     best = sorted(supports, key=lambda rule: (-supports[rule], rule))
     in_bodies = [atom.predicate for rule in best for atom in rule.body]
     chosen, room = list[str](), _MOST_FACTS
     for relation in dict.fromkeys([*heads, *in_bodies, *sorted(sizes, key=sizes.__getitem__)]):
-        if len(chosen) < _RELATIONS and sizes[relation].facts <= room:
+        if len(chosen) < _RELATIONS and sizes[relation] <= room:
             chosen.append(relation)
-            room -= sizes[relation].facts
+            room -= sizes[relation]
     return chosen
 
 
@@ -88,7 +92,7 @@ def _figures(
         return f"{measure_name(measure)} of `{rule_text(rule, graph.names.short)}`"
 
     expected = _refinements(index, heads)
-    rules = [r for r in supports | expected if all(a.predicate in relations for a in r.body)]
+    rules = [r for r in {**supports, **expected} if all(a.predicate in relations for a in r.body)]
     for rule in rules:
         yield name_of(Measure.SUPPORT, rule), supports.get(rule, 0), expected.get(rule, 0)
     rules = sorted(rules, key=lambda rule: (-expected[rule], rule))[:_RULES]
