@@ -5,8 +5,9 @@ from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.spreadsheets import is_sheet
 from sparqlmine.formats.wording import Explanation, plain
-from sparqlmine.sources.files.data_file import DataFile, extension
+from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.source import PathLike
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, Names
 
@@ -15,7 +16,7 @@ def explain(predictions: PathLike, subject: str, object: str | None = None) -> l
     """A file's predictions about a subject, in plain words. Give IRIs or labels."""
     path = Path(predictions)
     found = read_explanations(path)
-    declared = {} if extension(path) == ".csv" else DataFile.at(path).prefixes(DEFAULT_BASE)
+    declared = {} if is_sheet(path) else DataFile.at(path).prefixes(DEFAULT_BASE)
     names = Names(prefixes=PREFIXES | declared)
     found = _matching(found, "subject", subject, names, f"{path} has no prediction")
     if object is None:

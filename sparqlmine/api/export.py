@@ -1,29 +1,35 @@
 """`export`."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from pyoxigraph import NamedNode, Triple
+from pyoxigraph import NamedNode
 
 from sparqlmine.api.options import Iris, listed
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats import verdicts as verdict_files
-from sparqlmine.formats.fact_export import as_quickstatements, as_update
+from sparqlmine.formats.fact_export import as_quickstatements, as_triple, as_update
 from sparqlmine.formats.files import csv_text, output_format, write_text
 from sparqlmine.formats.foreign_rules import anyburl_lines
+from sparqlmine.formats.overwriting import EXPORTED_RULES, FACTS, PREDICTIONS, RULES
+from sparqlmine.formats.path_facts import UNKNOWN, routes_in, triples_of
 from sparqlmine.formats.prediction_listing import read_listing
 from sparqlmine.formats.prediction_reading import read_explanations
 from sparqlmine.formats.prediction_writing import predictions_as_csv
 from sparqlmine.formats.rdf_export import RDF_FORMATS, only_predictions, write_rdf
 from sparqlmine.formats.rule_export import as_construct, as_shacl
 from sparqlmine.formats.rule_reading import read_rules
-from sparqlmine.formats.turtle import Prefixes, Records
+from sparqlmine.formats.spreadsheets import is_sheet
+from sparqlmine.formats.turtle import Records
 from sparqlmine.formats.verdicts import Verdict
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.files.data_file import DataFile, extension, is_rdf
+from sparqlmine.sources.files.table import Table
 from sparqlmine.sources.source import PathLike
-from sparqlmine.terms.graph_choice import DEFAULT_GRAPH
+from sparqlmine.terms.graph_choice import DEFAULT_GRAPH, graph_name
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 from sparqlmine.terms.scope import Scope
 
@@ -33,6 +39,7 @@ class Exported:
     what: str
     """accepted fact, prediction, rule or verdict."""
     count: int
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,11 @@ class _Choice:
 
     def takes(self, relation: str, confidence: float) -> bool:
         return confidence >= self.least and (not self.relations or relation in self.relations)
+
+    def under(self, base: str) -> "_Choice":
+        """With the relations that were typed as bare names under this base."""
+        moved = (re.sub(f"^{DEFAULT_BASE}", lambda _: base, iri) for iri in self.relations)
+        return _Choice(frozenset(moved), self.least)
 
     def check(self, present: Iterable[str], path: Path) -> None:
         if lacking := self.relations.difference(present):
@@ -66,8 +78,10 @@ def export(
         raise UsageError(f"--min-confidence is {min_confidence}. Give a share from 0 to 1.")
     if accepted and rules:
         raise UsageError("--accepted and --rules ask for different things. Choose one.")
-    if target.exists() and path.exists() and target.samefile(path):
-        raise UsageError(f"{target} is also the input, and would be lost. Choose another name.")
+    is_merge = target.name.lower().endswith(verdict_files.SUFFIX)
+    for read in (path, *([Path(verdicts)] if verdicts and not is_merge else [])):
+        if target.exists() and read.exists() and target.samefile(read):
+            raise UsageError(f"{target} is also the input, and would be lost. Choose another name.")
     declared = DataFile.at(path).prefixes(DEFAULT_BASE) if extension(path) == ".ttl" else {}
     names = Names(prefixes=PREFIXES | declared)
     choice = _Choice(frozenset(map(names.iri, listed(relations))), min_confidence)
@@ -79,7 +93,7 @@ def export(
     if kind == "rules":
         raise UsageError(f"{path} holds no predictions or verdicts, which --accepted needs.")
     judged = _verdicts(path, kind, verdicts)
-    if target.name.lower().endswith(verdict_files.SUFFIX):
+    if is_merge:
         return _merge(_chosen(judged, path, kind, choice), target)
     if (
         accepted
@@ -87,25 +101,24 @@ def export(
         or ending in (".ru", ".qs")
         or (kind == "sheet" and ending != ".csv")
     ):
-        facts = sorted(
-            v.fact
-            for v in _chosen(judged, path, kind, choice)
-            if v.outcome == verdict_files.ACCEPTED
-        )
-        _write_facts(facts, target, names, graph)
-        return Exported("accepted fact", len(facts))
-    if output_format(target, ("csv", *RDF_FORMATS)) != "csv":
+        chosen = _chosen(judged, path, kind, choice)
+        facts = sorted(v.fact for v in chosen if v.outcome == verdict_files.ACCEPTED)
+        routes = _routes(judged, path, kind)
+        return _write_facts([triples_of(f, routes.get(f, "")) for f in facts], target, names, graph)
+    if output_format(target, ("csv", *RDF_FORMATS), kind=PREDICTIONS) != "csv":
         return _statements(path, target, choice, declared)
     found = read_explanations(path)
     choice.check((one.predicate for one in found), path)
     found = [one for one in found if choice.takes(one.predicate, one.confidence)]
-    write_text(target, predictions_as_csv(found, {f: v.words for f, v in judged.items()}))
+    words = {fact: verdict.words for fact, verdict in judged.items()}
+    write_text(target, predictions_as_csv(found, words, routes_in(path)), PREDICTIONS)
     return Exported("prediction", len(found))
 
 
 def _kind_of(path: Path) -> str:
-    if extension(path) == ".csv":
-        return "sheet"
+    if is_sheet(path):
+        columns = Table(DataFile.at(path, "table"), column="(?:predicate|verdict)").column_names
+        return "sheet" if columns else "rules"
     if verdict_files.is_verdict_file(path):
         return "verdicts"
     if is_rdf(path):
@@ -120,12 +133,24 @@ def _verdicts(path: Path, kind: str, named: PathLike | None) -> dict[Atom, Verdi
     found = list(verdict_files.in_sheet(path)) if kind == "sheet" else []
     if kind == "verdicts":
         found = verdict_files.read_verdicts(path)
-    if extension(own) == ".csv":
+    if is_sheet(own):
         found += verdict_files.read_verdicts(own)
     elif named or (kind != "verdicts" and own.exists()):
         file = verdict_files.VerdictFile(DataFile.at(own).path)
         found = [*(file.news_among(found) if kind == "sheet" else found), *file.current.values()]
     return verdict_files.latest(found)
+
+
+def _routes(judged: dict[Atom, Verdict], path: Path, kind: str) -> dict[Atom, str]:
+    """The route of each judged fact of a path. The predictions have it if the verdict does not."""
+    found = {} if kind == "verdicts" else routes_in(path)
+    stem = path.name.removesuffix(verdict_files.SUFFIX)
+    for ending in (".ttl", ".csv") if kind == "verdicts" else ():
+        with suppress(SparqlmineError):  # there may be no predictions beside the verdicts
+            found |= routes_in(path.with_name(stem + ending))
+    found = {fact: verdict.via for fact, verdict in judged.items() if verdict.via} | found
+    paths = {fact.predicate for fact in found}
+    return {fact: found.get(fact, UNKNOWN) for fact in judged if fact.predicate in paths}
 
 
 def _merge(verdicts: list[Verdict], target: Path) -> Exported:
@@ -149,20 +174,34 @@ def _chosen(judged: dict[Atom, Verdict], path: Path, kind: str, choice: _Choice)
     return [v for f, v in judged.items() if choice.takes(f.predicate, confidence.get(f, 0))]
 
 
-def _write_facts(facts: list[Atom], target: Path, names: Names, graph: str | None) -> None:
-    chosen = output_format(target, (*RDF_FORMATS, "csv", "ru", "qs"))
+def _write_facts(
+    facts: list[list[Atom]], target: Path, names: Names, graph: str | None
+) -> Exported:
+    """Each fact is given as its triples, of which that of a path has several."""
+    chosen = output_format(target, (*RDF_FORMATS, "csv", "ru", "qs"), kind=FACTS)
     if chosen == "ru" and not graph:
         raise UsageError("An update needs --graph IRI, or --graph default. Add one.")
+    named = graph_name(graph or DEFAULT_GRAPH, names)
+    triples = sorted({triple for fact in facts for triple in fact})
     writers: dict[str, Callable[[], Iterator[str]]] = {
-        "csv": lambda: csv_text(Atom._fields, facts),
-        "ru": lambda: as_update(facts, None if graph == DEFAULT_GRAPH else names.iri(graph or "")),
-        "qs": lambda: as_quickstatements(facts),
+        "csv": lambda: csv_text(Atom._fields, triples),
+        "ru": lambda: as_update(facts, None if named == DEFAULT_GRAPH else named),
+        "qs": lambda: as_quickstatements(triples),
     }
     if chosen in writers:
-        write_text(target, writers[chosen]())
+        write_text(target, writers[chosen](), FACTS)
     else:
-        prefixes = Prefixes(names.prefixes, (iri for fact in facts for iri in fact)).used
-        write_rdf((Triple(*map(NamedNode, fact)) for fact in facts), target, prefixes)
+        write_rdf(list(map(as_triple, triples)), target, names.prefixes, FACTS)
+    return Exported("accepted fact", len(facts), _note_on_base(iri for t in triples for iri in t))
+
+
+def _note_on_base(iris: Iterable[str]) -> list[str]:
+    own = [iri for iri in iris if iri.startswith(DEFAULT_BASE)]
+    note = (
+        "The source had bare names or relative IRIs, which are exported like <{}>. If your graph "
+        "has other IRIs for them, run again from the source with --base."
+    )
+    return [note.format(min(own))] if own else []
 
 
 def _statements(path: Path, target: Path, choice: _Choice, prefixes: dict[str, str]) -> Exported:
@@ -176,24 +215,35 @@ def _statements(path: Path, target: Path, choice: _Choice, prefixes: dict[str, s
         for name, relation in relations.items()
         if choice.takes(relation, float(records.one(name, SM + "confidence")))
     }
-    write_rdf(only_predictions(path, records, kept), target, prefixes)
+    write_rdf(list(only_predictions(path, records, kept)), target, prefixes, PREDICTIONS)
     return Exported("prediction", len(kept))
 
 
 def _rules(path: Path, target: Path, choice: _Choice, separately: bool) -> Exported:
-    chosen, stated = (
-        output_format(target, ("rq", "ttl", "anyburl")),
-        list(read_rules(path, Names(), Scope())),
-    )
-    choice.check((one.rule.head.predicate for one in stated), path)
-    stated = [one for one in stated if choice.takes(one.rule.head.predicate, one.confidence)]
+    kind = RULES if target.suffix.lower() == ".anyburl" else EXPORTED_RULES
+    chosen = output_format(target, ("rq", "ttl", "anyburl"), kind=kind)
+    read = read_rules(path, Names(), Scope())
+    choice = choice.under(read[0].base if read else DEFAULT_BASE)
+    choice.check((one.rule.head.predicate for one in read), path)
+    stated = [one for one in read if choice.takes(one.rule.head.predicate, one.confidence)]
     if not stated:
         raise SparqlmineError(f"{path} has no rule to export. Try a lower --min-confidence.")
     if chosen == "anyburl":
-        lines = list(anyburl_lines(((one.rule, one.figures) for one in stated), Names()))
-        write_text(target, lines)
-        return Exported("rule", len(lines))
+        lines = list(
+            anyburl_lines(((one.rule, one.figures) for one in stated), Names(stated[0].base))
+        )
+        write_text(target, lines, kind)
+        return Exported("rule", len(lines), read.notes)
+    notes, plain = read.notes, [one for one in stated if not one.concludes_a_path]
+    if len(plain) < len(stated):
+        notes.append(
+            f"Rules that conclude a named path were left out: {len(stated) - len(plain):,}. The "
+            "graph has no such predicate. Review their predictions, and export the accepted ones."
+        )
+    if not plain:
+        raise SparqlmineError(f"{path} has no rule to export. {notes[-1]}")
     write_text(
-        target, (as_construct if chosen == "rq" else as_shacl)(stated, separately=separately)
+        target, (as_construct if chosen == "rq" else as_shacl)(plain, separately=separately), kind
     )
-    return Exported("rule", len(stated))
+    heads = (one.rule.head.predicate for one in plain)
+    return Exported("rule", len(plain), notes + _note_on_base(heads))

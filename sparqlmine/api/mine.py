@@ -43,6 +43,7 @@ from sparqlmine.rules.rule import MeasuredRule, Rule, is_variable
 from sparqlmine.rules.syntax import rule_text
 from sparqlmine.sources.database import batches
 from sparqlmine.sources.source import PathLike, Source
+from sparqlmine.terms.names import DEFAULT_BASE
 
 RuleSource: TypeAlias = "PathLike | Iterable[MeasuredRule | str]"
 """A rule file, rules that were mined, or rules as text."""
@@ -142,6 +143,7 @@ def verify(
         differences,
         unstated,
     )
+    result.rules.inputs = stated.files
     graph.finish()
     return result
 
@@ -158,7 +160,11 @@ def stated_rules(rules: RuleSource, graph: Graph) -> StatedRules:
     if isinstance(rules, str) and (" => " in rules or " ⇒ " in rules):
         rules = rules.splitlines()
     if isinstance(rules, str | os.PathLike):
-        return read_rules(Path(rules), graph.names, graph.scope)
+        # The names of a table, and so those of its rules, are under whatever base is given now.
+        rebase = graph.names.base != DEFAULT_BASE or not all(f.syntax for f in graph.sources.files)
+        stated = read_rules(Path(rules), graph.names, graph.scope, rebase=rebase)
+        stated.files = (Path(rules),)
+        return stated
     given = list(rules)
     texts = [rule for rule in given if isinstance(rule, str)]
     mined = [StatedRule(rule.rule, figures(rule)) for rule in given if not isinstance(rule, str)]

@@ -1,6 +1,6 @@
 """The keyword options that the functions share, and opening a graph with them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -38,6 +38,10 @@ class GraphOptions(ConnectionOptions, total=False):
     training_links: Literal["all", "paper"] | None
     base: str | None
     language: str | None
+    label_predicate: Iris | None
+    input_format: str | None
+    columns: str | Sequence[str | int] | None
+    """A table's subject, relation and object, by name or by number from 1."""
     skip_bad_lines: PathLike | None
     """The file to keep them in."""
 
@@ -72,7 +76,7 @@ class SearchOptions(Options, total=False):
 def open_graph(source: Source, **options: Unpack[GraphOptions]) -> Graph:
     """A graph that any number of calls can take as their source, and that is read only once."""
     given = _given(options, GraphOptions)
-    sources = Sources.of(source, connection_of(given), given.get("skip_bad_lines"))
+    sources = sources_of(source, given)
     names = sources.names(given.get("base", DEFAULT_BASE).removeprefix("<").removesuffix(">"))
     if given.get("training_links", "all") not in ("all", "paper"):
         raise UsageError("--training-links must be all or paper.")
@@ -84,9 +88,11 @@ def open_graph(source: Source, **options: Unpack[GraphOptions]) -> Graph:
         paths=_paths(given.get("paths"), names),
         subject_class=names.iri(given["subject_class"]) if "subject_class" in given else None,
         paper_links=given.get("training_links") == "paper",
+        label_predicates=tuple(map(names.iri, listed(given.get("label_predicate")))),
     )
     graphs = GraphChoice(
-        g if g == DEFAULT_GRAPH else names.iri(g) for g in listed(given.get("graphs"))
+        DEFAULT_GRAPH if g.lower() == DEFAULT_GRAPH else names.iri(g)
+        for g in listed(given.get("graphs"))
     )
     preset = str(given.get("preset", "auto"))
     reading = Reading(
@@ -102,6 +108,16 @@ def open_graph(source: Source, **options: Unpack[GraphOptions]) -> Graph:
         else None,
     )
     return Graph(sources, reading)
+
+
+def sources_of(source: Source, options: Mapping[str, Any]) -> Sources:
+    return Sources.of(
+        source,
+        connection_of(options),
+        options.get("skip_bad_lines"),
+        format=options.get("input_format"),
+        columns=options.get("columns"),
+    )
 
 
 def _paths(given: Iris | Mapping[str, str] | None, names: Names) -> tuple[NamedPath, ...]:

@@ -17,6 +17,8 @@ from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.foreign_rules import anyburl_lines, as_anyburl_means
 from sparqlmine.formats.frames import data_frame, html_table
 from sparqlmine.formats.named_graph import Target, replace_graph, target_at
+from sparqlmine.formats.overwriting import PREDICTIONS, RULES, sealed
+from sparqlmine.formats.path_facts import routes_of
 from sparqlmine.formats.prediction_writing import (
     CSV_COLUMNS,
     LABEL_COLUMNS,
@@ -62,16 +64,21 @@ class Summary:
 
 class _Writable:
     formats: tuple[str, ...]
+    kind: str
     graph: Graph
+    inputs: Sequence[Path] = ()
+    """The files of rules or verdicts that were read, besides those of the graph."""
 
     def serialize(self, format: str) -> Iterator[str]:
         raise NotImplementedError
 
     def save(self, path: PathLike) -> None:
         """Write a file in the format of its extension. It appears whole or not at all."""
-        chosen = output_format(Path(path), self.formats, self.graph.paths)
+        chosen = output_format(
+            Path(path), self.formats, [*self.graph.paths, *self.inputs], self.kind
+        )
         with stage(f"Writing {Path(path).name}"):
-            write_text(Path(path), self.serialize(chosen))
+            write_text(Path(path), self.serialize(chosen), self.kind)
 
     def to_rdflib(self) -> rdflib.Graph:
         """The same triples as in the Turtle file."""
@@ -83,7 +90,7 @@ class _Writable:
 class Rules(_Writable, Sequence[MeasuredRule]):
     """Rules with their counts, best first. They save as .tsv, .ttl or .anyburl."""
 
-    formats = RULE_FORMATS
+    formats, kind = RULE_FORMATS, RULES
 
     def __init__(
         self,
@@ -149,7 +156,8 @@ class Rules(_Writable, Sequence[MeasuredRule]):
         if format == "anyburl":
             return self._as_anyburl()
         write = {"tsv": rules_as_tsv, "ttl": self.describer.document}[format]
-        return write(self._rules, self._wording, self._cut)
+        text = write(self._rules, self._wording, self._cut)
+        return sealed(text, self.kind) if format == "ttl" else text
 
     def _as_anyburl(self) -> Iterator[str]:
         """Its format gives a rule another meaning, so each is counted again."""
@@ -167,7 +175,7 @@ class Rules(_Writable, Sequence[MeasuredRule]):
 class Predictions(_Writable):
     """Proposed facts with their evidence, best first. They save as .ttl or .csv."""
 
-    formats = PREDICTION_FORMATS
+    formats, kind = PREDICTION_FORMATS, PREDICTIONS
 
     def __init__(self, proposals: Proposals, rules: Rules, run: Run) -> None:
         self._proposals, self.rules, self.run = proposals, rules, run
@@ -207,9 +215,12 @@ class Predictions(_Writable):
 
     def serialize(self, format: str = "ttl") -> Iterator[str]:
         """The text of a file, piece by piece."""
+        routes = routes_of(self.graph, (prediction.triple for prediction in self))
         if format == "csv":
-            return predictions_as_csv(self.explanations(), {})
-        return predictions_as_turtle(self._proposals, self.run, self.wording, self.rules.describer)
+            return predictions_as_csv(self.explanations(), {}, routes)
+        describer = self.rules.describer
+        turtle = predictions_as_turtle(self._proposals, self.run, self.wording, describer, routes)
+        return sealed(turtle, self.kind)
 
     def write_back(self, target: Store | PathLike | None = None, graph: str | None = None) -> str:
         """Replace a named graph with these predictions, and return its name.

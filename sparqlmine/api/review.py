@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.evaluation.sampling import Draw, SampleReport
+from sparqlmine.formats.path_facts import routes_in
 from sparqlmine.formats.prediction_listing import Listing, read_listing
+from sparqlmine.formats.spreadsheets import is_sheet
 from sparqlmine.formats.verdicts import (
     Verdict,
     VerdictFile,
@@ -17,7 +19,6 @@ from sparqlmine.formats.verdicts import (
     latest,
     read_verdicts,
 )
-from sparqlmine.sources.files.data_file import extension
 from sparqlmine.sources.source import PathLike
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def review(
     listing, file, others = _opened(path, verdicts)
     if not listing.entries:
         raise SparqlmineError(f"{path} has no predictions. Write it with a lower --min-confidence.")
+    file.routes = routes_in(path)
     if sample:
         file.note_sample(sample, seed, listing.digest)
     desk = Desk(listing, file, others, reviewer or _login_name(), _draw(listing, file))
@@ -70,8 +72,8 @@ def _opened(path: Path, verdicts: PathLike | None) -> tuple[Listing, VerdictFile
     if is_verdict_file(path):
         raise UsageError(f"{path} holds verdicts. Give the predictions, and this as --verdicts.")
     listing, own = read_listing(path), Path(verdicts or beside(path))
-    others = list(in_sheet(path)) if extension(path) == ".csv" else []
-    if extension(own) == ".csv":
+    others = list(in_sheet(path)) if is_sheet(path) else []
+    if is_sheet(own):
         others, own = others + read_verdicts(own), beside(path)
     if own.suffix.lower() != ".ttl" or not own.parent.is_dir():
         raise UsageError(f"{own}: give --verdicts a .ttl or .csv file, in a folder that exists.")

@@ -15,7 +15,7 @@ Sources = Annotated[
     list[str],
     typer.Argument(
         metavar="SOURCE...",
-        help="RDF, TSV or CSV files (- is standard input), a store's folder, or an endpoint's URL.",
+        help="RDF files, tables, folders of them (- is standard input), a store, or an endpoint.",
         show_default=False,
     ),
 ]
@@ -129,6 +129,25 @@ READING = (
             "Go on past lines that cannot be read, and keep them here.",
         ),
         language=(str, "--lang", "TAG", "The language of labels; en unless given."),
+        label_predicate=(
+            list[str],
+            "--label-predicate",
+            "IRI",
+            "Prefer this property's values as labels. Repeatable.",
+        ),
+        input_format=(
+            str,
+            "--input-format",
+            "NAME",
+            "nt, nq, ttl, trig, n3, rdf, jsonld, table, tsv, csv, parquet or openke. "
+            "Told from each file's name unless given.",
+        ),
+        columns=(
+            str,
+            "--columns",
+            "S,R,O",
+            "A table's subject, relation and object, by name or by number from 1.",
+        ),
     )
 )
 THRESHOLDS = _group(

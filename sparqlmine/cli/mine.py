@@ -11,9 +11,9 @@ from sparqlmine.cli.flags import AsJson, Sources, with_flags
 from sparqlmine.cli.progress import remark
 from sparqlmine.cli.reporting import (
     BEST_FEW,
-    check_output,
     counted,
     deliver,
+    open_checked,
     print_json,
     summarize,
     summary_figures,
@@ -62,8 +62,10 @@ def mine(
 
     The defaults are AMIE's: --min-head-size 100, --min-head-coverage 0.01 and --min-pca 0.1.
     """
-    check_output(output, sparqlmine.Rules.formats, [*sources, *(options["ontology"] or ())])
-    rules = sparqlmine.mine(sources, standard_confidence=standard_confidence, **options)
+    graph = open_checked(
+        sources, options, [(output, sparqlmine.Rules.formats, sparqlmine.Rules.kind)]
+    )
+    rules = sparqlmine.mine(graph, standard_confidence=standard_confidence, **options)
     deliver(rules, output, None if as_json else format)
     if as_json:
         print_json(summary_figures(rules) | {"rules": len(rules)})
@@ -91,8 +93,9 @@ def verify(
     **options: Any,
 ) -> None:
     """Count a rule file again with SPARQL and show what differs. Exits with 1 if anything does."""
-    check_output(output, sparqlmine.Rules.formats, [rules, *sources, *(options["ontology"] or ())])
-    result = sparqlmine.verify(rules, sources, **options)
+    outputs = [(output, sparqlmine.Rules.formats, sparqlmine.Rules.kind)]
+    graph = open_checked(sources, options, outputs, [rules])
+    result = sparqlmine.verify(rules, graph, **options)
     deliver(result.rules, output, "tsv" if result.unstated and not as_json else None)
     differing = len({difference.rule for difference in result.differences})
     if as_json:

@@ -1,6 +1,6 @@
 """The flags and steps that `semantify`, `predict` and `triads` share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,9 +11,9 @@ import sparqlmine
 from sparqlmine.cli import flags
 from sparqlmine.cli.reporting import (
     BEST_FEW,
-    check_output,
     counted,
     deliver,
+    open_checked,
     print_json,
     summarize,
     summary_figures,
@@ -67,21 +67,21 @@ def propose(
     output_graph: str | None,
     update_url: str | None,
     as_json: bool,
-    also_written: Iterable[Path | None] = (),
+    also_written: Iterable[tuple[Path | None, Sequence[str], str]] = (),
     save_more: Callable[[Any], Mapping[str, str]] = lambda found: {},
     **options: Any,
 ) -> None:
     """`save_more` writes the files in `also_written`, and gives lines for the summary."""
-    inputs = [*sources, options.get("rules"), *(options["ontology"] or ())]
-    check_output(output, sparqlmine.Predictions.formats, inputs)
-    check_output(save_rules, sparqlmine.Rules.formats, inputs)
-    written = [path.resolve() for path in (output, save_rules, *also_written) if path]
-    if len(set(written)) < len(written):
-        raise UsageError("Two of the outputs name the same file. Give each its own.")
     for flag, value in (("--output-graph", output_graph), ("--update-url", update_url)):
         if value and not write_back:
             raise UsageError(f"{flag} goes with --write-back. Add that.")
-    source = sparqlmine.open_graph(sources, **{key: options.pop(key) for key in flags.READING})
+    outputs = [
+        (output, sparqlmine.Predictions.formats, sparqlmine.Predictions.kind),
+        (save_rules, sparqlmine.Rules.formats, sparqlmine.Rules.kind),
+        *also_written,
+    ]
+    inputs = [options.get("rules"), *(options["verdicts"] or ())]
+    source = open_checked(sources, options, outputs, inputs)
     if write_back:  # refuse before the work, not after it
         from sparqlmine.api.results import write_target
         from sparqlmine.formats.named_graph import require_ours

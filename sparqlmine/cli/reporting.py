@@ -9,12 +9,16 @@ from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import sparqlmine
+from sparqlmine.cli.flags import READING
 from sparqlmine.cli.progress import remark
+from sparqlmine.errors import UsageError
 
 if TYPE_CHECKING:
     from sparqlmine.api.results import Predictions, Rules, Summary
     from sparqlmine.evaluation.metrics import Band, Share
     from sparqlmine.graph.contents import Contents
+    from sparqlmine.graph.graph import Graph
 
 BEST_FEW = 5
 
@@ -23,14 +27,29 @@ def counted(number: int, thing: str, plural: str = "") -> str:
     return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
 
 
-def check_output(
-    path: Path | None, formats: Sequence[str], inputs: Iterable[str | Path | None]
-) -> None:
-    """Refuse a bad output path before the work, not after it."""
+def open_checked(
+    sources: list[str],
+    options: dict[str, Any],
+    outputs: Iterable[tuple[Path | None, Sequence[str], str]],
+    inputs: Iterable[Path | None] = (),
+) -> Graph:
+    """Open the graph, and refuse a bad output before the work, not after it.
+
+    An output is a path, its possible formats and its kind. `inputs` are the files that are read
+    besides the graph. The reading options are taken out of `options`.
+    """
     from sparqlmine.formats.files import output_format
 
-    if path is not None:
-        output_format(path, formats, [Path(given) for given in inputs if given])
+    wanted = [(path, formats, kind) for path, formats, kind in outputs if path]
+    skipped = options["skip_bad_lines"]
+    written = [path.resolve() for path in (skipped, *(path for path, _, _ in wanted)) if path]
+    if len(set(written)) < len(written):
+        raise UsageError("Two of the outputs name the same file. Give each its own.")
+    graph = sparqlmine.open_graph(sources, **{name: options.pop(name) for name in READING})
+    read = [*graph.paths, *filter(None, inputs)]
+    for path, formats, kind in wanted:
+        output_format(path, formats, read, kind)
+    return graph
 
 
 def deliver(result: Rules | Predictions, path: Path | None, format: str | None) -> None:
@@ -53,6 +72,7 @@ def describe_contents(contents: Contents) -> list[str]:
     aside = ", ".join(f"{counted(n, 'triple')} {why}" for why, n in contents.set_aside.items())
     scope = "\n             ".join(contents.scope) or "the whole graph"
     return [
+        *(f"Table        {line}" for line in contents.tables),
         f"Scope        {scope}",
         f"Read         {', '.join(read)}",
         f"Set aside    {aside or 'nothing'}",

@@ -96,6 +96,8 @@ def export(
         separately=separately,
     )
     remark(f"Wrote {counted(done.count, done.what)} to {output}")
+    for note in done.notes:
+        remark(note)
 
 
 @with_flags()

@@ -12,13 +12,11 @@ from sparqlmine.cli.prediction_run import PROPOSING, MinConfidence, propose
 from sparqlmine.cli.profile import Rows
 from sparqlmine.cli.reporting import (
     band_range,
-    check_output,
     describe_contents,
     interval,
     print_json,
     print_table,
 )
-from sparqlmine.errors import UsageError
 
 Method = Annotated[
     Literal["combined", "apriori", "kmeans"],
@@ -54,9 +52,14 @@ def triads(
     **options: Any,
 ) -> None:
     """Propose connections between entities that a third one joins, from the facts alone."""
-    check_output(save_pairs, ("csv",), sources)
-    if save_sets and save_sets.is_file():
-        raise UsageError(f"{save_sets} is a file. Give --save-sets a folder.")
+    from sparqlmine.formats.overwriting import DATA_SET, PAIRS
+    from sparqlmine.formats.triad_tables import check_sets, set_paths
+
+    also_written = [(save_pairs, ("csv",), PAIRS)]
+    if save_sets and save_sets.is_dir():
+        also_written += [(path, ("csv",), DATA_SET) for path in set_paths(save_sets)]
+    elif save_sets:
+        check_sets(save_sets, ())
 
     def save_more(found: Any) -> dict[str, str]:
         lines = {}
@@ -74,7 +77,7 @@ def triads(
         "triads",
         sources,
         as_json=as_json,
-        also_written=[save_pairs],
+        also_written=also_written,
         save_more=save_more,
         **options,
     )

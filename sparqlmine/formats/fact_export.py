@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from pyoxigraph import BlankNode, NamedNode, Triple
+
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.database import batches
+from sparqlmine.sources.triples import BLANK
 from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.names import PREFIXES
 
@@ -16,11 +19,26 @@ _WIKIDATA = re.compile(
 )
 
 
-def as_update(facts: Sequence[Atom], graph: str | None) -> Iterator[str]:
-    """Into the default graph if `graph` is None. Servers refuse very long operations."""
+def as_triple(fact: Atom) -> Triple:
+    subject, value = (
+        BlankNode(end.removeprefix(BLANK)) if end.startswith(BLANK) else NamedNode(end)
+        for end in (fact.subject, fact.object)
+    )
+    return Triple(subject, NamedNode(fact.predicate), value)
+
+
+def as_update(facts: Sequence[Sequence[Atom]], graph: str | None) -> Iterator[str]:
+    """Adds to the default graph if `graph` is None.
+
+    Servers refuse very long operations. A fact's triples stay in one, for their blank nodes.
+    """
     for number, batch in enumerate(batches(facts)):
-        triples = "\n".join(f"{iri_list(fact)} ." for fact in batch)
-        if graph is None:
+        own = dict.fromkeys(triple for fact in batch for triple in fact)
+        triples = "\n".join(f"{as_triple(triple)} ." for triple in own)
+        if any(end.startswith(BLANK) for triple in own for end in triple):
+            placed = f"GRAPH {iri_list([graph])} {{\n{triples}\n}}" if graph else triples
+            text = query("insert_with_blank_nodes", triples=placed)
+        elif graph is None:
             text = query("insert_default", triples=triples)
         else:
             text = query("insert", graph=iri_list([graph]), triples=triples)

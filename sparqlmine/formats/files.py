@@ -1,4 +1,4 @@
-"""Writes files that appear whole or not at all."""
+"""Writes files that appear whole or not at all, and never in place of anyone's work."""
 
 import csv
 import io
@@ -10,11 +10,13 @@ from itertools import islice
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.formats.verdicts import holds_verdicts
-from sparqlmine.sources.files.data_file import is_our_output
+from sparqlmine.formats.overwriting import ANY_KIND, may_replace, seal
+from sparqlmine.formats.verdicts import SUFFIX
 
 
-def output_format(path: Path, formats: Collection[str], inputs: Iterable[Path] = ()) -> str:
+def output_format(
+    path: Path, formats: Collection[str], inputs: Iterable[Path] = (), kind: str = ANY_KIND
+) -> str:
     """The format that the path's extension names. Checks all that can be known before writing."""
     chosen = path.suffix.lower().removeprefix(".")
     if chosen not in formats:
@@ -23,21 +25,37 @@ def output_format(path: Path, formats: Collection[str], inputs: Iterable[Path] =
     if path.is_dir() or not path.parent.is_dir():
         problem = "is a folder" if path.is_dir() else "is in a folder that does not exist"
         raise SparqlmineError(f"{path} {problem}. Choose another place to write.")
-    is_input = path.exists() and any(other.exists() and path.samefile(other) for other in inputs)
-    if is_input and not is_our_output(path):
+    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise UsageError(f"{path} is also an input, and would be lost. Choose another name.")
-    if holds_verdicts(path):
-        raise UsageError(f"{path} is a file of verdicts, which would be lost. Choose another name.")
+    if path.name.lower().endswith(SUFFIX):
+        raise UsageError(f"{path} is for verdicts, which would be lost. Choose another name.")
+    _require_replaceable(path, kind)
     return chosen
 
 
+def _require_replaceable(path: Path, kind: str) -> None:
+    if not may_replace(path, path.suffix[1:].lower(), kind):
+        earlier = "an earlier output" if kind == ANY_KIND else f"the {kind} of an earlier run"
+        raise UsageError(
+            f"{path} exists, and holds something other than {earlier}, such as verdicts or your "
+            "own changes. That would be lost. Choose another name, or delete the file first."
+        )
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path that takes the place of `path` if the block ends well."""
+def replacing(path: Path, kind: str = ANY_KIND) -> Iterator[Path]:
+    """A temporary path that takes the place of `path` if the block ends well.
+
+    The old file is checked at the last moment, since someone may have saved it during the run.
+    """
     target = path.resolve()
     temporary = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
         yield temporary
+        seal(temporary, path.suffix[1:].lower(), kind)
+        with temporary.open("ab") as written:
+            os.fsync(written.fileno())
+        _require_replaceable(path, kind)
         if target.exists():
             temporary.chmod(target.stat().st_mode)
         temporary.replace(target)
@@ -50,13 +68,14 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_text(path: Path, parts: Iterable[str]) -> None:
+def write_text(path: Path, parts: Iterable[str], kind: str = ANY_KIND) -> None:
     # Excel reads a CSV as UTF-8 only if it starts with a byte-order mark.
     encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
-    with replacing(path) as temporary, temporary.open("w", encoding=encoding, newline="") as out:
+    with (
+        replacing(path, kind) as temporary,
+        temporary.open("w", encoding=encoding, newline="") as out,
+    ):
         out.writelines(parts)
-        out.flush()
-        os.fsync(out.fileno())
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:

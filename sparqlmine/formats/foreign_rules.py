@@ -14,58 +14,83 @@ Foreign = tuple[int, str | None, dict[str, str]]
 
 _AMIE_COLUMNS = {
     "support": "support",
-    "positive examples": "support",
-    "body size": "body_size",
-    "pca body size": "pca_body_size",
+    "positive_examples": "support",
+    "body_size": "body_size",
+    "pca_body_size": "pca_body_size",
 }
-_AMIE_RULE = re.compile(r"[^\t]*\?\w[^\t]* => [^\t]+\t")
-_ANYBURL_RULE = re.compile(r"(\d+)\t(\d+)\t[^\t]+\t(\S+) <=(.*)")
-_ANYBURL_ATOMS = (re.compile(r"(.+)\(([A-Z]),(.+)\)"), re.compile(r"(.+?)\((.+),([A-Z])\)"))
+_ANYBURL_RULE = re.compile(r"(\d+)\t(\d+)\t([^\t]+)\t(\S+ <=.*)")
+_AMIE_SHARE = re.compile(r"[01][.,]\d{6}")
+_AMIE_LOG = re.compile(
+    r"Using |Starting |Loading files|Loaded |Mining done|Total time|\d+ rules mined"
+)
+_VARIABLE = r"[A-Z]|\?\w+"
+_ATOMS = (
+    re.compile(rf"(.+)\(({_VARIABLE}), ?(.+)\)"),
+    re.compile(rf"(.+?)\((.+?), ?({_VARIABLE})\)"),
+)
 _SELF = "me_myself_i"
 
 
-def is_amie(lines: list[str]) -> bool:
-    return any(line.lower().startswith("rule\thead coverage\t") for line in lines[:500])
-
-
-def amie_rules(lines: list[str]) -> Iterator[Foreign]:
+def amie_rules(
+    records: Iterable[tuple[int, Mapping[str, str]]], names: Names, origin: str
+) -> Iterator[Foreign]:
     """The lines of its log are passed over. It writes -1 for what it did not count."""
-    columns: list[str] = []
-    for number, line in enumerate(lines, 1):
-        text, *cells = line.rstrip("\r\n").split("\t")
-        if text.lower() == "rule":
-            columns = [_AMIE_COLUMNS.get(cell.strip().lower(), "") for cell in cells]
-        elif columns and _AMIE_RULE.match(line):
-            yield (
-                number,
-                text,
-                {c: v for c, v in zip(columns, cells, strict=False) if c and v[:1] != "-"},
-            )
+    for number, record in records:
+        text, *cells = record.values()
+        if any(cells) or " => " in text:
+            counts = {
+                ours: record[theirs]
+                for theirs, ours in _AMIE_COLUMNS.items()
+                if record.get(theirs, "")[:1] not in ("", "-")
+            }
+            if re.search(r"\(.*\?\w.*\) (<=|=>) \S+\(.*,.*\)$", text):
+                yield number, _datalog(text, names, f"{origin}, line {number}"), counts
+            else:
+                yield number, text, counts
 
 
 def is_anyburl(lines: list[str]) -> bool:
-    return bool(_ANYBURL_RULE.match(next((line for line in lines if line.strip()), "")))
+    return any(map(_ANYBURL_RULE.match, lines[:500]))
 
 
 def anyburl_rules(lines: list[str], names: Names, origin: str) -> Iterator[Foreign]:
-    """In its rules no variable stands for the same entity as another, or as a constant."""
-    for number, line in enumerate(map(str.strip, lines), 1):
-        if not line:
-            continue
-        try:
-            if not (parts := _ANYBURL_RULE.fullmatch(line)):
-                raise ValueError(line)
-            written = [parts[3], *re.split(r"(?<=\)), ", parts[4].strip())]
-            if not parts[4].strip() or _SELF in line:
-                yield number, None, {}
-                continue
-            head, *body = (_atom(text, names) for text in written)
-        except ValueError:
-            raise SparqlmineError(
-                f"{origin}, line {number} is no rule of AnyBURL. Mend it."
-            ) from None
-        text = rule_text(Rule(head, tuple(body), _all_different([head, *body])), "<{}>".format)
-        yield number, text, {"body_size": parts[1], "support": parts[2]}
+    """In AnyBURL's rules no variable stands for the same entity as another, or as a constant.
+
+    AMIE can print its own rules in this format, but means them as it always does, and puts the
+    PCA body size first. Its log gives it away, or else that it writes six decimals every time.
+    """
+    rules = [_ANYBURL_RULE.fullmatch(line.strip()) for line in lines]
+    has_log = any(map(_AMIE_LOG.match, lines))
+    by_amie = has_log or all(_AMIE_SHARE.fullmatch(parts[3]) for parts in rules if parts)
+    for number, (line, parts) in enumerate(zip(lines, rules, strict=True), 1):
+        place = f"{origin}, line {number}"
+        if parts:
+            counts = {"pca_body_size" if by_amie else "body_size": parts[1], "support": parts[2]}
+            yield number, _datalog(parts[4], names, place, all_different=not by_amie), counts
+        elif line.strip() and (" <=" in line or not has_log):
+            raise SparqlmineError(f"{place} is no rule of AnyBURL. Mend it.")
+
+
+def _datalog(text: str, names: Names, place: str, *, all_different: bool = False) -> str | None:
+    """`h(X,Y) <= a(X,A), b(A,Y)` in our syntax, or None for a shape that we lack."""
+    if " <=" in text:
+        written_head, _, written_body = text.partition(" <=")
+    else:
+        written_body, _, written_head = text.partition(" => ")
+    if not written_body.strip() or _SELF in text:
+        return None
+    try:
+        written = [written_head, *re.split(r"(?<=\)),? +", written_body.strip())]
+        marked = not re.search(r"\(X,|,Y\)", written_head) and "?" in written_head
+        head, *atoms = (_atom(part, names, marked) for part in written)
+    except ValueError as error:
+        raise SparqlmineError(f"{place}: {error} is no atom such as child(X,Y). Mend it.") from None
+    different = names.iri("differentFrom")  # AMIE's inequality
+    body = tuple(atom for atom in atoms if atom.predicate != different)
+    unequal = tuple((a, b) for a, relation, b in atoms if relation == different)
+    if all_different:
+        unequal = _all_different([head, *body])
+    return rule_text(Rule(head, body, unequal), "<{}>".format)
 
 
 def _all_different(atoms: Iterable[Atom]) -> tuple[tuple[str, str], ...]:
@@ -86,14 +111,16 @@ def as_anyburl_means(rules: Iterable[Rule]) -> list[Rule]:
     ]
 
 
-def _atom(text: str, names: Names) -> Atom:
-    for pattern in _ANYBURL_ATOMS:
-        if found := pattern.fullmatch(text):
-            subject, value = (
-                f"?{end}" if re.fullmatch("[A-Z]", end) else names.iri(end)
-                for end in found.groups()[1:]
-            )
-            return Atom(subject, names.iri(found[1]), value)
+def _atom(text: str, names: Names, marks_variables: bool) -> Atom:
+    """AMIE's variables start with ?, and AnyBURL's are capital letters."""
+
+    def term(end: str) -> str:
+        is_own = re.fullmatch(r"\?\w+" if marks_variables else "[A-Z]", end)
+        return "?" + end.lstrip("?") if is_own else names.iri(end)
+
+    for pattern in _ATOMS:
+        if found := pattern.fullmatch(text.strip()):
+            return Atom(term(found[2]), names.iri(found[1]), term(found[3]))
     raise ValueError(text)
 
 

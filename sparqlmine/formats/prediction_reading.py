@@ -6,20 +6,19 @@ from pathlib import Path
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.prediction_writing import LABEL_COLUMNS, REASON_COLUMNS
 from sparqlmine.formats.rule_reading import rules_in
-from sparqlmine.formats.spreadsheets import REMEDY, checked_fact, sheet_rows
+from sparqlmine.formats.spreadsheets import REMEDY, checked_fact, is_sheet, sheet_rows
 from sparqlmine.formats.turtle import STORED_NAMES, Records
 from sparqlmine.formats.wording import Explanation, Wording
 from sparqlmine.predictions.proposals import Prediction, Reason
 from sparqlmine.rules.rule import Atom, MeasuredRule
 from sparqlmine.rules.syntax import parse_atom
-from sparqlmine.sources.files.data_file import extension
 from sparqlmine.terms.names import PROV, RDF, SM, Names
 from sparqlmine.terms.scope import Scope
 
 
 def read_explanations(path: Path) -> list[Explanation]:
     """The file's predictions, best first."""
-    found = _from_csv(path) if extension(path) == ".csv" else _from_rdf(path)
+    found = _from_csv(path) if is_sheet(path) else _from_rdf(path)
     try:
         return sorted(found, key=lambda e: (-e.confidence, e.subject, e.predicate, e.object))
     except (KeyError, IndexError, TypeError, ValueError) as error:

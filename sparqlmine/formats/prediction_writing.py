@@ -44,7 +44,11 @@ class Run:
 
 
 def predictions_as_turtle(
-    proposals: Proposals, run: Run, wording: Wording, rules: RuleDescriber
+    proposals: Proposals,
+    run: Run,
+    wording: Wording,
+    rules: RuleDescriber,
+    routes: Mapping[Atom, str],
 ) -> Iterator[str]:
     scope = wording.scope
     roles = {"sm:linkPredicate": scope.link_predicate, "sm:typePredicate": scope.type_predicate}
@@ -64,7 +68,7 @@ def predictions_as_turtle(
             ("sm:base", string(wording.names.base)),
         ],
     )
-    statements = _Statements(run, wording, prefixes)
+    statements = _Statements(run, wording, prefixes, routes)
     yield from map(statements.describe, proposals)
     yield from (
         rules.describe(rule, prefixes, wording) for rule in best_first(proposals.cited_rules())
@@ -76,7 +80,10 @@ def predictions_as_turtle(
 
 
 class _Statements:
-    def __init__(self, run: Run, wording: Wording, prefixes: Prefixes) -> None:
+    def __init__(
+        self, run: Run, wording: Wording, prefixes: Prefixes, routes: Mapping[Atom, str]
+    ) -> None:
+        self._routes = routes
         self._run, self._wording, self._term = run.name, wording, prefixes.term
         self._short = STORED_NAMES.shortener()
         self._rule = cache(lambda rule: f"<{RuleDescriber.name(rule)}>")
@@ -97,6 +104,7 @@ class _Statements:
                 ("sm:confidence", decimal(prediction.confidence)),
                 ("sm:rank", str(prediction.rank)),
                 ("sm:entailed", "true" if prediction.entailed else ""),
+                ("sm:via", string(self._routes[triple]) if triple in self._routes else ""),
                 ("sm:knownValueCount", str(prediction.known_value_count)),
                 ("sm:knownValue", ", ".join(map(term, prediction.known_values))),
                 ("sm:objectUses", "" if uses is None else str(uses)),
@@ -119,20 +127,20 @@ class _Statements:
 
 
 def predictions_as_csv(
-    explanations: Iterable[Explanation], verdicts: Mapping[Atom, str]
+    explanations: Iterable[Explanation], verdicts: Mapping[Atom, str], routes: Mapping[Atom, str]
 ) -> Iterator[str]:
+    columns = (*CSV_COLUMNS[:-1], "via", "verdict") if routes else CSV_COLUMNS
     rows = (
         row_of(e)
         | {
             "confidence": decimal(e.confidence),
             "entailed": "true" * e.entailed,
+            "via": routes.get(e.triple, ""),
             "verdict": verdicts.get(e.triple, ""),
         }
         for e in explanations
     )
-    return csv_text(
-        CSV_COLUMNS, ([_as_text(str(row[name])) for name in CSV_COLUMNS] for row in rows)
-    )
+    return csv_text(columns, ([_as_text(str(row[name])) for name in columns] for row in rows))
 
 
 def row_of(explanation: Explanation) -> dict[str, object]:

@@ -1,22 +1,54 @@
-"""Writes triples in any RDF format of Oxigraph's, and cuts a file of predictions down."""
+"""Writes triples in any RDF format, and cuts a file of predictions down."""
 
-from collections.abc import Iterable, Iterator, Set
+import re
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from pyoxigraph import RdfFormat, Triple, serialize
+from pyoxigraph import NamedNode, RdfFormat, Triple, serialize
 
-from sparqlmine.formats.files import replacing
-from sparqlmine.formats.turtle import Records
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.formats.files import write_text
+from sparqlmine.formats.turtle import Prefixes, Records, declarations
 from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.terms.names import DEFAULT_BASE, PROV, SM
 
 RDF_FORMATS = ("ttl", "nt", "nq", "trig", "n3", "rdf", "jsonld")
+_XML_NAME_AT_END = re.compile(r"[/#:](?:[^/#:]*[^\w.-])?[\d.-]*[^\W\d][\w.-]*$")
 
 
-def write_rdf(triples: Iterable[Triple], target: Path, prefixes: dict[str, str]) -> None:
-    syntax = RdfFormat.from_extension(target.suffix[1:].lower())
-    with replacing(target) as temporary:
-        serialize(triples, temporary, syntax, prefixes=prefixes)
+def write_rdf(
+    triples: Sequence[Triple], target: Path, prefixes: Mapping[str, str], kind: str
+) -> None:
+    """Oxigraph is given no prefixes, since other programs misread the escapes in its names."""
+    format = target.suffix[1:].lower()
+    if format in ("ttl", "trig", "n3"):
+        write_text(target, _turtle(triples, prefixes), kind)
+        return
+    if format == "rdf":
+        for predicate in {triple.predicate.value for triple in triples}:
+            if not _XML_NAME_AT_END.search(predicate):
+                raise SparqlmineError(
+                    f"RDF/XML cannot hold the property <{predicate}>, which does not end in an XML "
+                    "name. Export as .ttl or .nt."
+                )
+    text = (serialize(triples, format=RdfFormat.from_extension(format)) or b"").decode()
+    # The checksum that ends the file closes this object.
+    write_text(target, ['{"@graph": ' * (format == "jsonld"), text.rstrip(), "\n"], kind)
+
+
+def _turtle(triples: Sequence[Triple], known: Mapping[str, str]) -> Iterator[str]:
+    iris = {term.value for triple in triples for term in triple if isinstance(term, NamedNode)}
+    prefixes = Prefixes(known, iris)
+
+    def text(term: Any) -> str:
+        return prefixes.term(term.value) if isinstance(term, NamedNode) else str(term)
+
+    yield declarations(prefixes.used)
+    for subject, own in groupby(triples, lambda triple: triple.subject):
+        properties = (f"{text(triple.predicate)} {text(triple.object)}" for triple in own)
+        yield f"\n{text(subject)} " + " ;\n    ".join(properties) + " .\n"
 
 
 def only_predictions(path: Path, records: Records, kept: Set[str]) -> Iterator[Triple]:

@@ -13,7 +13,6 @@ from sparqlmine.sources.database import batches
 from sparqlmine.sources.triples import Tally
 from sparqlmine.templates import query
 from sparqlmine.terms.names import PREFIXES
-from sparqlmine.terms.scope import Scope
 
 _BRANCHES_PER_GROUP = 20  # a long chain of UNIONs overflows an engine's stack
 _SHACL = "http://www.w3.org/ns/shacl#"
@@ -69,8 +68,8 @@ def _comment(stated: StatedRule) -> str:
 
 
 def _pattern(stated: StatedRule) -> str:
-    """A Turtle file has the query for its own scope. For other files the usual scope is assumed."""
-    scope, text = Scope(), stated.prediction_query
+    """A Turtle file has the query. For a table, it is made from the scope that is recorded."""
+    scope, text = stated.scope, stated.prediction_query
     if text is None:
         dialect = Dialect.of(scope, {scope.subclass_predicate: Tally(0, 0, 0)}, portable=True)
         on_links = not {

@@ -1,20 +1,21 @@
 """Reads rule files: our tables and Turtle, and plain text with a rule on each line."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.foreign_rules import Foreign, amie_rules, anyburl_rules, is_amie, is_anyburl
+from sparqlmine.formats.foreign_rules import Foreign, amie_rules, anyburl_rules, is_anyburl
+from sparqlmine.formats.rule_context import recorded_scope
 from sparqlmine.formats.rule_writing import property_of
 from sparqlmine.formats.turtle import STORED_NAMES, Records
 from sparqlmine.rules.rule import MeasuredRule, Rule
 from sparqlmine.rules.syntax import RuleShapeError, parse_rule
-from sparqlmine.sources.files.data_file import is_rdf, open_text
-from sparqlmine.terms.names import PREFIXES, SM, Names
+from sparqlmine.sources.files.data_file import DataFile, is_rdf
+from sparqlmine.sources.files.table import Table
+from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, SM, Names
 from sparqlmine.terms.scope import Scope
 
 COUNTS = ("support", "pca_body_size", "body_size", "head_size")
@@ -34,6 +35,10 @@ class StatedRule:
     rule: Rule
     figures: Mapping[str, str]
     prediction_query: str | None = None
+    scope: Scope = field(default_factory=Scope)
+    """What a table records of the scope that the rule was mined in."""
+    base: str = DEFAULT_BASE
+    concludes_a_path: bool = False
 
     @property
     def confidence(self) -> float:
@@ -58,6 +63,8 @@ class StatedRule:
 class StatedRules(list[StatedRule]):
     skipped = 0
     """Another miner's rules of shapes that we lack."""
+    files: tuple[Path, ...] = ()
+    """Where they were read from."""
 
     @property
     def notes(self) -> list[str]:
@@ -65,22 +72,23 @@ class StatedRules(list[StatedRule]):
         return [note] if self.skipped else []
 
 
-def read_rules(path: Path, names: Names, scope: Scope) -> StatedRules:
+def read_rules(path: Path, names: Names, scope: Scope, *, rebase: bool = False) -> StatedRules:
+    """With `rebase`, a table's names go under the base of `names`, not the one that it records."""
     if is_rdf(path):
         records = Records(path)
         found = list(rules_in(records).values())
         if not found and not records.of_class(SM + "RuleSet"):
             raise SparqlmineError(f"{path} describes no rules. Give a file from `sparqlmine mine`.")
         return StatedRules(found)
-    with open_text(path) as text:
-        lines = list(text)
-    if is_amie(lines):
-        return _foreign(amie_rules(lines), names, scope, path)
+    table = Table(DataFile.at(path, "table"), column="rule")
+    if table.column_names[:2] == ["rule", "head_coverage"]:  # AMIE's order
+        return _foreign(amie_rules(table.records(), names, str(path)), names, scope, path)
+    if table.has_header:
+        standard = replace(names, prefixes={**names.prefixes, **PREFIXES})
+        return StatedRules(_table(table, standard, scope, rebase))
+    lines = [line for _, text in table.texts() for line in text.removesuffix("\n").split("\n")]
     if is_anyburl(lines):
         return _foreign(anyburl_rules(lines, names, str(path)), names, scope, path)
-    if lines and "rule" in [cell.strip(' "\r\n').lower() for cell in lines[0].split("\t")]:
-        standard = replace(names, prefixes={**names.prefixes, **PREFIXES})
-        return StatedRules(_table(path, lines, standard, scope))
     found = list(rules_of_lines(lines, names, scope, str(path)))
     if not found:
         raise SparqlmineError(f"{path} holds no rules. Write one on each line.")
@@ -106,8 +114,13 @@ def rules_in(records: Records) -> dict[str, StatedRule]:
         }
         text = records.one(name, SM + "text")
         stated = _stated(text, cells, STORED_NAMES, Scope(), f"{records.path}, <{name}>")
+        # The queries spell a path out, so the name of one does not occur in them.
+        support_query = records.optional(name, SM + "supportQuery")
         found[name] = replace(
-            stated, prediction_query=records.optional(name, SM + "predictionQuery")
+            stated,
+            prediction_query=records.optional(name, SM + "predictionQuery"),
+            concludes_a_path=support_query is not None
+            and f"<{stated.rule.head.predicate}>" not in support_query,
         )
     return found
 
@@ -122,24 +135,25 @@ def rules_of_lines(
             yield _stated(line.partition(" # ")[0], {}, names, scope, f"{origin}, line {number}")
 
 
-def _table(path: Path, lines: list[str], names: Names, scope: Scope) -> Iterator[StatedRule]:
-    rows = csv.reader(lines, delimiter="\t")
-    try:
-        header = ["_".join(cell.lower().split()) for cell in next(rows)]
-        for row in rows:
-            cells = dict(zip(header, map(str.strip, row), strict=False))
-            if any(cells.values()) and not row[0].startswith("#"):
-                yield _stated(
-                    cells.get("rule", ""), cells, names, scope, f"{path}, line {rows.line_num}"
-                )
-    except csv.Error as error:
-        raise SparqlmineError(f"{path}, line {rows.line_num}: {error}. Mend the line.") from None
+def _table(table: Table, names: Names, scope: Scope, rebase: bool) -> Iterator[StatedRule]:
+    for number, cells in table.records():
+        if not cells["rule"].startswith("#"):
+            own = names if rebase else replace(names, base=cells.get("base") or names.base)
+            mined_in = recorded_scope(cells, own)
+            place = f"{table.file.name}, line {number}"
+            stated = _stated(
+                cells["rule"], cells, own, mined_in if cells.get("type_predicate") else scope, place
+            )
+            is_path = stated.rule.head.predicate in mined_in.path_of
+            yield replace(stated, scope=mined_in, base=own.base, concludes_a_path=is_path)
 
 
 def _stated(
     text: str, cells: Mapping[str, str], names: Names, scope: Scope, place: str
 ) -> StatedRule:
     figures = {column: cells[column] for column in _COLUMNS if cells.get(column)}
+    # A share is at most 1, so its comma can only be a decimal one.
+    figures |= {share: figures[share].replace(",", ".") for share in SHARES if share in figures}
     for column, value in figures.items():
         if column in _NUMBER and not re.fullmatch(_NUMBER[column], value):
             example = "1209" if column in COUNTS else "0.25"

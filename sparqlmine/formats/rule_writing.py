@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sparqlmine.counting.protocol import NO_FACTS
+from sparqlmine.formats.rule_context import context_cells
 from sparqlmine.formats.turtle import (
     FORMAT_VERSION,
     STORED_NAMES,
@@ -57,11 +58,13 @@ def rules_as_tsv(rules: Sequence[MeasuredRule], wording: Wording, cut: str) -> I
         extra["label"] = lambda measured: wording.labelled_rule(measured.rule)
     if cut:
         extra["steps"] = lambda measured: cut
+    context = context_cells(wording.names, wording.scope)
     columns = figures(rules[0] if rules else MeasuredRule(Rule.empty(""), 0, 0, 0, ""))
-    yield "\t".join(["rule", *columns, *extra]) + "\n"
+    yield "\t".join(["rule", *columns, *extra, *context]) + "\n"
     for measured in rules:
         cells = [rule_text(measured.rule, shown), *figures(measured).values()]
-        yield "\t".join(cells + [cell(measured) for cell in extra.values()]) + "\n"
+        cells += (cell(measured) for cell in extra.values())
+        yield "\t".join([*cells, *context.values()]) + "\n"
 
 
 @dataclass(frozen=True)

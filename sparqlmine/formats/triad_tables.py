@@ -1,6 +1,6 @@
 """Open pairs, and the data sets dbp0 to dbp3, as streamed CSV."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,26 @@ from sparqlmine.connections.features import FEATURES, Features
 from sparqlmine.connections.finder import Finder
 from sparqlmine.connections.naming import UNCONNECTED, BalancedSample
 from sparqlmine.connections.triads import Triads
-from sparqlmine.formats.files import csv_text, write_text
+from sparqlmine.errors import UsageError
+from sparqlmine.formats.files import csv_text, output_format, write_text
+from sparqlmine.formats.overwriting import DATA_SET, PAIRS
 from sparqlmine.progress import stage
 
 Row = Sequence[object]
 _ITEMS = ("subject", "object", "a_to_b", "b_to_c")
+
+
+def set_paths(folder: Path) -> list[Path]:
+    return [folder / f"dbp{number}.csv" for number in range(4)]
+
+
+def check_sets(folder: Path, inputs: Iterable[Path]) -> None:
+    """All four files are checked before the first is written."""
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file. Give --save-sets a folder.")
+    read = list(inputs)
+    for path in set_paths(folder) if folder.is_dir() else ():
+        output_format(path, ("csv",), read, DATA_SET)
 
 
 class TriadTables:
@@ -32,9 +47,10 @@ class TriadTables:
                 )
 
         with stage(f"Writing {path.name}"):
-            write_text(path, csv_text(("subject", "object", "score"), rows()))
+            write_text(path, csv_text(("subject", "object", "score"), rows()), PAIRS)
 
-    def save_sets(self, folder: Path) -> None:
+    def save_sets(self, folder: Path, inputs: Iterable[Path] = ()) -> None:
+        check_sets(folder, inputs)
         folder.mkdir(parents=True, exist_ok=True)
         plan = self._finder.plan
         tables = {
@@ -48,7 +64,7 @@ class TriadTables:
         }
         for name, (columns, rows) in tables.items():
             with stage(f"Writing {name}.csv"):
-                write_text(folder / f"{name}.csv", csv_text(columns, rows))
+                write_text(folder / f"{name}.csv", csv_text(columns, rows), DATA_SET)
 
     def _facts(self) -> Iterator[Row]:
         for relation, pairs in self._graph.edges.facts.items():

@@ -51,6 +51,10 @@ def block(name: str, properties: Iterable[tuple[str, str]]) -> str:
     )
 
 
+def declarations(prefixes: Mapping[str, str]) -> str:
+    return "".join(sorted(f"@prefix {name}: <{space}> .\n" for name, space in prefixes.items()))
+
+
 class Prefixes:
     """The prefixes that a file needs for the given IRIs."""
 
@@ -66,8 +70,7 @@ class Prefixes:
         self.term = lru_cache(1 << 16)(self._term)
 
     def header(self, remark: str) -> str:
-        lines = sorted(f"@prefix {name}: <{space}> .\n" for space, name in self._prefix.items())
-        return f"{SIGNATURE}. {remark}\n" + "".join(lines)
+        return f"{SIGNATURE}. {remark}\n" + declarations({p: s for s, p in self._prefix.items()})
 
     def _term(self, iri: str) -> str:
         space, local = _split(iri)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pyoxigraph import RdfFormat, parse
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.spreadsheets import checked_fact, sheet_rows
+from sparqlmine.formats.spreadsheets import checked_fact, is_sheet, sheet_rows
 from sparqlmine.formats.turtle import FORMAT_VERSION, Records, minted, string
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.files.data_file import DataFile, extension, open_bytes
@@ -42,6 +42,8 @@ class Verdict(NamedTuple):
     reviewer: str
     by_rule: bool = False
     """It was rejected unread, with the rest of its rule."""
+    via: str = ""
+    """The fact's route, if its relation is a named path."""
 
     @property
     def words(self) -> str:
@@ -75,26 +77,12 @@ def is_verdict_file(path: Path) -> bool:
         return bool(stream.read(25) == _HEADER[:25])
 
 
-def holds_verdicts(path: Path) -> bool:
-    """Whether replacing the file could lose a curator's work."""
-    if extension(path) != ".csv":
-        return is_verdict_file(path)
-    try:
-        return any(row.get("verdict") for _, row in sheet_rows(path, "verdict"))
-    except SparqlmineError:  # no table of ours; or one in another encoding, which we never write
-        return (
-            path.is_file()
-            and b"verdict" in (start := path.read_bytes()[:2000])
-            and not start.startswith(BOM_UTF8)
-        )
-
-
 def latest(verdicts: Iterable[Verdict]) -> dict[Atom, Verdict]:
     return {verdict.fact: verdict for verdict in sorted(verdicts)}
 
 
 def read_verdicts(path: Path) -> list[Verdict]:
-    if extension(path) == ".csv":
+    if is_sheet(path):
         return list(in_sheet(path, "verdict"))
     return list(VerdictFile(DataFile.at(path).path).current.values())
 
@@ -115,7 +103,12 @@ def in_sheet(path: Path, *needed: str) -> Iterator[Verdict]:
                 )
             time = datetime.fromtimestamp(path.stat().st_mtime, UTC)
             yield Verdict(
-                time, fact, outcome, row.get("reviewer") or path.name, word.lower() == BY_RULE
+                time,
+                fact,
+                outcome,
+                row.get("reviewer") or path.name,
+                word.lower() == BY_RULE,
+                row.get("via", ""),
             )
 
 
@@ -124,6 +117,8 @@ class VerdictFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.routes: Mapping[Atom, str] = {}
+        """Recorded with new verdicts, so that these can be exported without the predictions."""
         self._size = self._changed = -1
         self._last = datetime.fromtimestamp(0, UTC)
         self.refresh()
@@ -138,9 +133,11 @@ class VerdictFile:
         try:
             records = self._records(text)
         except SparqlmineError:
-            if text.endswith(b"\n"):
-                raise
             whole = text[: text.rfind(b"\n") + 1]  # a crash cut off a line that was never saved
+            if whole == text or not (
+                _HEADER in whole.replace(b"\r", b"") or _HEADER.startswith(text)
+            ):
+                raise
             records = self._records(whole)
         self._changed = -1  # until all is taken in, which may fail half-way
         self._take(records)
@@ -167,7 +164,12 @@ class VerdictFile:
         self, outcomes: Mapping[Atom, str], reviewer: str, *, by_rule: bool = False
     ) -> datetime:
         time = self._now()
-        self.add([Verdict(time, fact, own, reviewer, by_rule) for fact, own in outcomes.items()])
+        self.add(
+            [
+                Verdict(time, fact, own, reviewer, by_rule, self.routes.get(fact, ""))
+                for fact, own in outcomes.items()
+            ]
+        )
         return time
 
     def add(self, verdicts: list[Verdict]) -> None:
@@ -228,7 +230,7 @@ class VerdictFile:
         self._whole_size = self._size
 
     def _records(self, text: bytes) -> Records:
-        with DataFile(self.path, RdfFormat.TURTLE).located():
+        with DataFile(self.path, "ttl").located():
             return Records(self.path, parse(text.removeprefix(BOM_UTF8), RdfFormat.TURTLE))
 
     def _take(self, records: Records) -> None:
@@ -253,10 +255,9 @@ class VerdictFile:
                     )
                     outcome = _OUTCOME_OF[records.one(name, SM + "outcome")]
                     by_rule = records.optional(name, SM + "byRule") in ("true", "1")
-                    self._hold(
-                        name,
-                        Verdict(time, fact, outcome, records.one(name, SM + "reviewer"), by_rule),
-                    )
+                    reviewer = records.one(name, SM + "reviewer")
+                    via = records.optional(name, SM + "via") or ""
+                    self._hold(name, Verdict(time, fact, outcome, reviewer, by_rule, via))
             self.samples = sorted(
                 Sample(
                     time_of(name),
@@ -285,9 +286,10 @@ def _stamp(time: datetime) -> str:
 
 def _line(verdict: Verdict) -> str:
     subject, predicate, value = verdict.fact
+    via = f"sm:via {string(verdict.via)} ; " if verdict.via else ""
     return (
         f"<{verdict.name}> a sm:Verdict ; sm:outcome sm:{verdict.outcome.capitalize()} ; "
-        f"rdf:subject <{subject}> ; rdf:predicate <{predicate}> ; rdf:object <{value}> ; "
+        f"rdf:subject <{subject}> ; rdf:predicate <{predicate}> ; rdf:object <{value}> ; {via}"
         f"{'sm:byRule true ; ' * verdict.by_rule}sm:reviewer {string(verdict.reviewer)} ; "
         f"prov:generatedAtTime {_stamp(verdict.time)} .\n"
     )

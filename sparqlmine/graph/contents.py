@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sparqlmine.graph.edges import RelationSize
 from sparqlmine.sources.triples import Tally
@@ -22,6 +22,8 @@ class Contents:
     preset: str | None
     scope: list[str]
     """What narrows the graph, in words."""
+    tables: list[str] = field(default_factory=list)
+    """How each table was read, with its first triple."""
 
 
 def contents_of(

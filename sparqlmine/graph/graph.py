@@ -18,6 +18,7 @@ from sparqlmine.progress import Advance, stage
 from sparqlmine.sources.database import Database, DatabaseCatalogue
 from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.endpoint.download import read_endpoint
+from sparqlmine.sources.files.data_file import is_our_output
 from sparqlmine.sources.memory import (
     LEARNING_FACTOR,
     files_fit,
@@ -31,7 +32,7 @@ from sparqlmine.sources.store import StoreDatabase
 from sparqlmine.sources.triple_reader import TripleReader
 from sparqlmine.sources.triples import Catalogue, Triples
 from sparqlmine.terms.graph_choice import GraphChoice
-from sparqlmine.terms.labels import LABEL_PREDICATES
+from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 
@@ -99,9 +100,13 @@ class Graph:
 
     @property
     def paths(self) -> list[Path]:
-        """The files that are read, which no output may replace."""
+        """The files that are read, which no output may replace.
+
+        Earlier predictions and rules, which a pattern such as *.ttl takes in, hold no facts. Like
+        any output, they are replaced only if nobody has changed them.
+        """
         read = filter(None, (self.sources, self.reading.ontology))
-        return [file.path for sources in read for file in sources.files]
+        return [f.path for sources in read for f in sources.files if not is_our_output(f.path)]
 
     def finish(self) -> None:
         """A run is complete, so the answers kept for resuming it can go."""
@@ -134,6 +139,8 @@ class Graph:
         scope = reading.scope_while_reading
         is_whole = not (scope.include or scope.exclude or reading.ontology)
         kept = snapshot.read() if snapshot else None
+        if kept and any(is_label(p) and p in scope.exclude for p in kept.not_held):
+            kept = None  # it has only the best label of each IRI, which may be an excluded one
         if kept and is_whole:
             return kept
         reader = TripleReader(
@@ -147,7 +154,10 @@ class Graph:
             reader.read_quads(self.database.quads())
         elif sources.files:
             for number, file in enumerate(sources.files):
-                reader.read_file(file, number)
+                if file.syntax:
+                    reader.read_rdf(file, number)
+                else:
+                    reader.read_table(sources.table(file, self.names), number)
         else:
             reader.read_quads(self.graphs.select(sources.quads(self.names)))
         self.graphs.require_all_met()
@@ -163,17 +173,9 @@ class Graph:
 
     @cached_property
     def _snapshot(self) -> Snapshot | None:
-        """It has all the graphs, and only the best of each IRI's labels."""
-        folder, state, excluded = (
-            self.sources.folder,
-            self.sources.state,
-            self.reading.scope.exclude,
-        )
-        if (
-            not (folder and state)
-            or self.graphs.wanted
-            or any(p in excluded for p in LABEL_PREDICATES)
-        ):
+        """It has all the graphs, and the labels that are chosen by default."""
+        folder, state, scope = self.sources.folder, self.sources.state, self.reading.scope
+        if not (folder and state) or self.graphs.wanted or scope.label_predicates:
             return None
         return Snapshot(folder, state, self.reading.language)
 
@@ -193,7 +195,11 @@ class Graph:
     def scope(self) -> Scope:
         asked = self.reading.scope
         check_scope(asked, self.catalogue, self.names)
-        return self.preset.under(asked, self.reading.chosen_roles) if self.preset else asked
+        return (
+            self.preset.under(asked, self.reading.chosen_roles, self.catalogue)
+            if self.preset
+            else asked
+        )
 
     @cached_property
     def edges(self) -> Edges:
@@ -260,9 +266,10 @@ class Graph:
             self.catalogue.census(),
             self.preset.description if self.preset else "",
         )
-        return contents_of(
+        found = contents_of(
             self.scope, census, self.relations, links, self.class_sizes, description, self.names
         )
+        return replace(found, tables=self.sources.table_summaries())
 
     def labels(self, iris: Iterable[str]) -> dict[str, str]:
         """The labels that the graph has for these IRIs."""

@@ -1,6 +1,7 @@
 """What is wrong with a source: IRIs that were mended, and lines that were skipped."""
 
 import re
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
@@ -16,16 +17,18 @@ class Faults:
     def __init__(self, skipped_to: Path | None = None, inputs: Iterable[Path] = ()) -> None:
         """Lines are skipped only if there is a file to keep them in."""
         self.skipped_to, self.mended = skipped_to, set[str]()
+        self.relative: set[str] = set()
+        """The IRIs that were made from relative ones, for lack of a base."""
         self._skipped: set[tuple[Path, int]] = set()
         if skipped_to is None:
             return
-        if skipped_to.exists() and skipped_to.stat().st_size:
-            with skipped_to.open("rb") as earlier:
-                is_ours = earlier.readline(len(_HEADER)) == _HEADER
-            if not is_ours or any(path.resolve() == skipped_to.resolve() for path in inputs):
-                raise UsageError(
-                    f"{skipped_to} would be lost. Give --skip-bad-lines a new file to fill."
-                )
+        if skipped_to.exists() and (
+            any(path.exists() and path.samefile(skipped_to) for path in inputs)
+            or (skipped_to.stat().st_size and not _is_untouched(skipped_to))
+        ):
+            raise UsageError(
+                f"{skipped_to} would be lost. Give --skip-bad-lines a new file to fill."
+            )
         skipped_to.write_bytes(_HEADER)
 
     def valid(self, iri: str) -> str:
@@ -44,8 +47,9 @@ class Faults:
         if self.skipped_to is not None and (path, number) not in self._skipped:
             self._skipped.add((path, number))
             note = " ".join(f"# {path}, line {number}: {problem}".split())
+            line = line.rstrip(b"\r\n").replace(b"\n", b" ") + b"\n"
             with self.skipped_to.open("ab") as kept:
-                kept.write(note.encode(errors="replace") + b"\n" + line.rstrip(b"\r\n") + b"\n")
+                kept.write(note.encode(errors="replace") + _checksum(line) + line)
         return self.skipped_to is not None
 
     def notes(self) -> list[str]:
@@ -53,8 +57,25 @@ class Faults:
         if self.mended:
             count, example = len(self.mended), min(self.mended)
             notes.append(f"Invalid IRIs that were percent-encoded: {count:,}, such as <{example}>.")
+        if self.relative:
+            notes.append(
+                f"Relative IRIs that became names: {len(self.relative):,}, such as "
+                f"<{min(self.relative)}>. Give the address that they are relative to with --base."
+            )
         if self._skipped:
             notes.append(
                 f"Bad lines that were skipped: {len(self._skipped):,}, kept in {self.skipped_to}."
             )
         return notes
+
+
+def _checksum(line: bytes) -> bytes:
+    """Ends the note above a skipped line, and shows whether someone has mended the line since."""
+    return b" [%08x]\n" % zlib.crc32(line)
+
+
+def _is_untouched(path: Path) -> bool:
+    with path.open("rb") as lines:
+        return lines.readline(len(_HEADER)) == _HEADER and all(
+            note.endswith(_checksum(next(lines, b""))) for note in lines
+        )

@@ -7,8 +7,8 @@ import numpy as np
 
 from sparqlmine.arrays import Ints, distinct
 from sparqlmine.sources.faults import Faults
+from sparqlmine.sources.files.cells import cell_iri
 from sparqlmine.sources.files.rdf import unescaped
-from sparqlmine.sources.files.tables import cell_iri
 from sparqlmine.sources.triples import BLANK
 from sparqlmine.terms.names import Names, is_iri
 from sparqlmine.terms.scope import Patterns
@@ -62,8 +62,14 @@ class CellIds(dict[str, int]):
 class Renumbering:
     """Turns another numbering into ours, looking each number up only when it is first needed."""
 
-    def __init__(self, texts: Callable[[Ints], list[str]], id_of: Callable[[str], int]) -> None:
-        self._texts, self._id_of, self._ids = texts, id_of, np.zeros(0, np.int32)
+    def __init__(
+        self,
+        texts: Callable[[Ints], list[str]],
+        id_of: Callable[[str], int],
+        dtype: type = np.int32,
+    ) -> None:
+        self._texts, self._id_of = texts, id_of
+        self._ids: Ints = np.zeros(0, dtype)
 
     def __call__(self, column: Ints, rows: Ints | slice) -> Ints:
         numbers = column[rows]

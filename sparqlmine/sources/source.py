@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -12,22 +12,28 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
 
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.sources.database import Database
-from sparqlmine.sources.endpoint.client import Client, Connection, is_url
+from sparqlmine.sources.endpoint.client import Client, Connection, is_url, is_wrapper
 from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.faults import Faults
-from sparqlmine.sources.files.data_file import DataFile, is_our_output
+from sparqlmine.sources.files.columns import requested_columns
+from sparqlmine.sources.files.data_file import DataFile, input_format, is_our_output
+from sparqlmine.sources.files.folders import data_files
 from sparqlmine.sources.files.rdf import raw_quads, valid_quads
-from sparqlmine.sources.files.tables import Table
+from sparqlmine.sources.files.triple_table import TripleTable
 from sparqlmine.sources.snapshot import state_of
-from sparqlmine.sources.store import StoreDatabase, open_store, require_finished
+from sparqlmine.sources.store import StoreDatabase, is_store, open_store, require_finished
+from sparqlmine.sources.store_lock import ReadLock
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.names import PREFIXES, Names, is_iri
 
 if TYPE_CHECKING:
     import rdflib
+    from SPARQLWrapper import SPARQLWrapper
+
+_TABLES_SHOWN = 6
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = "PathLike | Iterable[PathLike] | Store | rdflib.Graph"
+Source: TypeAlias = "PathLike | Iterable[PathLike] | Store | rdflib.Graph | SPARQLWrapper"
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,12 @@ class Sources:
     faults: Faults = field(default_factory=Faults)
     state: str | None = None
     """Of the folder's files, just before the store was opened."""
+    lock: ReadLock | None = None
+    """Keeps other processes from writing the folder's store while this object lives."""
+    columns: tuple[str, ...] = ()
+    """Of the subject, the relation and the object in tables, if the user named them."""
+    tables: dict[DataFile, str] = field(default_factory=dict)
+    """How each table was read."""
 
     @classmethod
     def of(
@@ -51,9 +63,15 @@ class Sources:
         source: Source,
         connection: Connection | None = None,
         skipped_to: PathLike | None = None,
+        *,
+        format: str | None = None,
+        columns: str | Sequence[str | int] | None = None,
     ) -> Sources:
         if isinstance(source, Store):
             return cls(("a pyoxigraph store",), store=source)
+        if is_wrapper(source):
+            client = Client.of_wrapper(source, connection or Connection())
+            return cls((client.name,), endpoint=client)
         if hasattr(source, "namespace_manager"):  # spares importing rdflib for isinstance
             graph: Any = source
             return cls(("an rdflib graph",), rdflib_graph=graph)
@@ -70,20 +88,35 @@ class Sources:
         paths = [Path(path) for path in given]
         for path in paths:
             require_finished(path)
-        folders = [path for path in paths if path.is_dir()]
+        folders = list(filter(is_store, paths))
         if not folders:
-            files = tuple(map(DataFile.at, dict.fromkeys(paths)))
-            faults = Faults(Path(skipped_to) if skipped_to else None, paths)
+            found = (file for path in paths for file in data_files(path, input_format(format)))
+            files = tuple(dict.fromkeys(found))
+            if columns and all(file.syntax for file in files):
+                raise UsageError("--columns is for tables, and no source is one. Drop it.")
             return cls(
-                tuple(sorted({p.name for p in paths if not is_our_output(p)})), files, faults=faults
+                tuple(
+                    sorted(
+                        {
+                            p.resolve().name if p.is_dir() else p.name
+                            for p in paths
+                            if not is_our_output(p)
+                        }
+                    )
+                ),
+                files,
+                faults=Faults(Path(skipped_to) if skipped_to else None, (f.path for f in files)),
+                columns=requested_columns(columns),
             )
         if len(paths) > 1:
             raise UsageError(
-                f"{folders[0]} is a folder, and a store must be the only source. "
+                f"{folders[0]} is a store, which must be the only source. "
                 "Add the files to it with `sparqlmine load`."
             )
-        (folder,), state = folders, state_of(folders[0])
-        return cls((folder.resolve().name,), store=open_store(folder), folder=folder, state=state)
+        folder = folders[0]
+        lock, state = ReadLock(folder), state_of(folder)
+        name = folder.resolve().name
+        return cls((name,), store=open_store(folder), folder=folder, state=state, lock=lock)
 
     def names(self, base: str) -> Names:
         """The usual prefixes, and those that the sources declare."""
@@ -117,8 +150,18 @@ class Sources:
     def file_quads(self, file: DataFile, names: Names) -> Iterator[Quad]:
         if file.syntax is not None:
             return valid_quads(raw_quads(file, names.base, self.faults), self.faults)
-        table = Table(file, names, self.faults)
-        return (quad for block in table.blocks() for quad in table.quads(block))
+        table = self.table(file, names)
+        quads = (quad for block in table.blocks() for quad in table.quads(block))
+        return valid_quads(quads, self.faults)
+
+    def table(self, file: DataFile, names: Names) -> TripleTable:
+        return TripleTable(file, names, self.faults, self.columns, self.tables)
+
+    def table_summaries(self) -> list[str]:
+        """How the first few tables were read."""
+        lines = list(self.tables.values())
+        more = len(lines) - _TABLES_SHOWN
+        return lines if more < 2 else [*lines[:_TABLES_SHOWN], f"and {more:,} more tables"]
 
 
 def rdflib_quads(graph: rdflib.Graph) -> Iterator[Quad]:

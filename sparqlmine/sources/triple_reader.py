@@ -1,9 +1,9 @@
 """Reads files and streams of quads into `Triples`."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
@@ -13,12 +13,13 @@ from sparqlmine.progress import Advance
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.data_file import BLOCK_BYTES, DataFile
 from sparqlmine.sources.files.rdf import Scanned, raw_quads
-from sparqlmine.sources.files.tables import Table
+from sparqlmine.sources.files.triple_table import TripleTable
 from sparqlmine.sources.memory import most_triples, too_large
 from sparqlmine.sources.numbering import UNREAD, CellIds, Ids, Renumbering
 from sparqlmine.sources.triples import BLANK, Tally, Triples
+from sparqlmine.sources.unread import Kind, UnreadTriples, pair_hashes
 from sparqlmine.terms.graph_choice import GraphChoice
-from sparqlmine.terms.labels import LABEL_PREDICATES, LabelChoice
+from sparqlmine.terms.labels import LabelChoice, is_label
 from sparqlmine.terms.names import RDF, Names
 from sparqlmine.terms.scope import NO_CLASSES, Patterns, Scope
 
@@ -26,6 +27,13 @@ _BATCH_CELLS = 3 << 13
 
 Lookup = Callable[[Ints | slice], Ints]
 """Gives the ids of some rows of a column."""
+
+
+class Column(NamedTuple):
+    """The subjects or the objects of some triples. Those that are not read get no id."""
+
+    ids: Lookup
+    hashes: Lookup
 
 
 class TripleReader:
@@ -45,37 +53,40 @@ class TripleReader:
         self._terms, self._predicates = Ids(scope.exclude, faults), Ids(Patterns(), faults)
         self._blocks: list[Ints] = []
         self._room = most_triples()
-        self._literal_counts: Counter[str] = Counter()
-        self._unread_counts: Counter[str] = Counter()
-        self._unread_blank_counts: Counter[str] = Counter()
-        self._labels = LabelChoice(language)
+        self._unread = UnreadTriples(self._room)
+        self._labels = LabelChoice(language, scope.label_predicates)
         self._scan_block: Callable[[bytes], Scanned | None] | None = None
 
-    def read_file(self, file: DataFile, number: int) -> None:
+    def read_rdf(self, file: DataFile, number: int) -> None:
         """Read one file. `number` keeps its blank nodes apart from those of other files."""
-        if file.syntax is not None:
-            scan = self._scan if self._graphs.takes_default_graph else None
-            quads = raw_quads(file, self._names.base, self._faults, scan)
-            self.read_quads(self._graphs.select(quads), f"{number}-")
-        elif self._graphs.takes_default_graph:
-            table = Table(file, self._names, self._faults)
-            ids = [CellIds(own, self._names) for own in (self._terms, self._predicates)]
-            for block in table.blocks():
-                try:
-                    self._add_cells(block[1], *ids)
-                except ValueError:
-                    self.read_quads(table.quads(block))
+        scan = self._scan if self._graphs.takes_default_graph else None
+        quads = raw_quads(file, self._names.base, self._faults, scan)
+        self.read_quads(self._graphs.select(quads), f"{number}-")
+
+    def read_table(self, table: TripleTable, number: int) -> None:
+        """A block that holds anything but names takes the slower way, through quads."""
+        ids = [CellIds(own, self._names) for own in (self._terms, self._predicates)]
+        for block in table.blocks() if self._graphs.takes_default_graph else ():
+            try:
+                self._add_cells(block[1], *ids)
+            except ValueError:
+                self.read_quads(table.quads(block), f"{number}-")
 
     def read_quads(self, quads: Iterable[Quad], blank_prefix: str = "") -> None:
         cells: list[str] = []
-        blank = self._terms.blank
+        blank, named = self._terms.blank, self._scope.label_predicates
+
+        def set_aside(kind: Kind) -> None:
+            is_local = type(subject) is BlankNode or kind is Kind.WITH_BLANK_NODES
+            self._unread.add(predicate, kind, hash((subject, value, is_local and blank_prefix)))
+
         for quad in quads:
             subject, predicate, value = quad.subject, self._valid(quad.predicate.value), quad.object
             if isinstance(value, NamedNode | BlankNode) and isinstance(
                 subject, NamedNode | BlankNode
             ):
                 if BlankNode in (type(subject), type(value)) and not self._is_read(predicate):
-                    self.count_unread(predicate, Tally(0, 1, 0))
+                    set_aside(Kind.WITH_BLANK_NODES)
                     continue
                 cells += (
                     subject.value
@@ -88,9 +99,9 @@ class TripleReader:
                     self._add_cells(cells, self._terms, self._predicates)
                     cells = []
                 continue
-            self._literal_counts[predicate] += 1
+            set_aside(Kind.WITH_LITERALS)
             if (
-                predicate in LABEL_PREDICATES
+                is_label(predicate, named)
                 and isinstance(value, Literal)
                 and isinstance(subject, NamedNode)
             ):
@@ -104,7 +115,7 @@ class TripleReader:
         renumber = Renumbering(lambda numbers: [terms[n] for n in numbers.tolist()], ids.of_valid)
         for predicate, keys in triples.by_predicate.items():
             number = np.full(len(keys), self._predicates[predicate], np.int32)
-            self._add(number, *(partial(renumber, ends) for ends in unpack(keys)))
+            self._add(number, *(Column(partial(renumber, e), e.__getitem__) for e in unpack(keys)))
         for predicate, tally in triples.not_held.items():
             self.count_unread(predicate, tally)
         self._labels = triples.label_choice
@@ -119,18 +130,20 @@ class TripleReader:
 
     def count_unread(self, predicate: str, tally: Tally) -> None:
         """Note triples that stay on their server."""
-        self._unread_counts[predicate] += tally.between_iris
-        self._unread_blank_counts[predicate] += tally.with_blank_nodes
-        self._literal_counts[predicate] += tally.with_literals
+        self._unread.add_counts(predicate, tally)
 
     def read_schema(self, quads: Iterable[Quad], also: Iterable[str]) -> None:
         """Read an ontology: its labels and its statements in RDFS and OWL, but no individuals."""
-        others = {*LABEL_PREDICATES, self._scope.subclass_predicate, *also}
+        others = {self._scope.subclass_predicate, *also}
 
         def is_schema(quad: Quad) -> bool:
             predicate = quad.predicate.value
             if predicate == RDF + "type":
                 return getattr(quad.object, "value", "") in NO_CLASSES
+            if isinstance(quad.object, Literal) and is_label(
+                predicate, self._scope.label_predicates
+            ):
+                return True
             return predicate in NO_CLASSES or predicate in others
 
         self.read_quads(filter(is_schema, quads))
@@ -152,18 +165,18 @@ class TripleReader:
         terms, predicates = (
             Renumbering(scanner.texts, ids.of_written) for ids in (self._terms, self._predicates)
         )
+        hashes = Renumbering(scanner.texts, hash, np.int64)
 
         def scan(block: bytes) -> Scanned | None:
             rows = scanner.scan(block)
             subjects, numbers, objects = rows[rows[:, 0] >= 0].T
             try:
                 offered = predicates(numbers, slice(None))
-                ids = self._ids_of(offered, partial(terms, subjects), partial(terms, objects))
+                ends = (Column(partial(terms, e), partial(hashes, e)) for e in (subjects, objects))
+                keep = self._prepared(offered, *ends)
             except ValueError:
                 return None
-            return Scanned(
-                np.flatnonzero(rows[:, 0] < 0).tolist(), partial(self._keep, offered, ids)
-            )
+            return Scanned(np.flatnonzero(rows[:, 0] < 0).tolist(), keep)
 
         return scan
 
@@ -172,38 +185,50 @@ class TripleReader:
     ) -> None:
         """Add the triples in `cells`, or none of them if a lookup raises."""
 
-        def lookup(column: list[str], rows: Ints | slice) -> Ints:
+        def lookup(
+            number_of: Callable[[str], int], dtype: type, column: list[str], rows: Ints | slice
+        ) -> Ints:
             own = column if isinstance(rows, slice) else [column[row] for row in rows.tolist()]
-            return np.fromiter(map(terms.__getitem__, own), np.int32, len(own))
+            return np.fromiter(map(number_of, own), dtype, len(own))
 
         offered = np.fromiter(map(predicates.__getitem__, cells[1::3]), np.int32, len(cells) // 3)
-        self._add(offered, partial(lookup, cells[0::3]), partial(lookup, cells[2::3]))
+        ends = (
+            Column(
+                partial(lookup, terms.__getitem__, np.int32, own),
+                partial(lookup, hash, np.int64, own),
+            )
+            for own in (cells[0::3], cells[2::3])
+        )
+        self._add(offered, *ends)
 
-    def _add(self, predicates: Ints, subjects: Lookup, objects: Lookup) -> None:
-        self._keep(predicates, self._ids_of(predicates, subjects, objects))
+    def _add(self, predicates: Ints, subjects: Column, objects: Column) -> None:
+        self._prepared(predicates, subjects, objects)()
 
-    def _ids_of(self, predicates: Ints, subjects: Lookup, objects: Lookup) -> Ints:
-        """The triples that the scope reads, a column each."""
+    def _prepared(self, predicates: Ints, subjects: Column, objects: Column) -> Callable[[], None]:
+        """Looks up the triples that the scope reads, and returns the function that keeps them."""
         if not (self._scope.include or self._scope.exclude):
-            return np.stack([subjects(slice(None)), predicates, objects(slice(None))])
+            block = np.stack([subjects.ids(slice(None)), predicates, objects.ids(slice(None))])
+            return partial(self._keep, block, len(predicates), {})
         iris = list(self._predicates)
         wanted = [p for p in distinct(predicates).tolist() if self._is_read(iris[p])]
         rows = np.flatnonzero(np.isin(predicates, wanted))
-        block = np.stack([subjects(rows), predicates[rows], objects(rows)])
-        return block[:, (block != UNREAD).all(axis=0)]
+        block = np.stack([subjects.ids(rows), predicates[rows], objects.ids(rows)])
+        is_read = (block != UNREAD).all(axis=0)
+        lost = np.delete(np.arange(len(predicates)), rows[is_read])
+        lost = lost[np.argsort(predicates[lost], kind="stable")]
+        hashes = pair_hashes(subjects.hashes(lost), objects.hashes(lost))
+        numbers, starts = np.unique(predicates[lost], return_index=True)
+        unread = dict(zip((iris[p] for p in numbers), np.split(hashes, starts[1:]), strict=False))
+        return partial(self._keep, block[:, is_read], len(predicates), unread)
 
-    def _keep(self, offered: Ints, block: Ints) -> None:
-        if block.shape[1] < len(offered):
-            iris = list(self._predicates)
-            lost = np.bincount(offered, minlength=len(iris)) - np.bincount(
-                block[1], minlength=len(iris)
-            )
-            self._unread_counts.update({iris[p]: int(lost[p]) for p in np.flatnonzero(lost)})
+    def _keep(self, block: Ints, offered: int, unread: dict[str, Ints]) -> None:
+        for predicate, hashes in unread.items():
+            self._unread.add_edges(predicate, hashes)
         self._blocks.append(block)
         self._room -= block.shape[1]
         if self._room < 0:
             raise too_large("This job", "Use --include or --exclude")
-        self._advance(len(offered))
+        self._advance(offered)
 
     def finish(self) -> Triples:
         self._scan_block = None
@@ -228,12 +253,7 @@ class TripleReader:
                 for iri, p in sorted(self._predicates.items())
                 if starts[p] < starts[p + 1]
             },
-            not_held={
-                p: Tally(
-                    self._unread_counts[p], self._unread_blank_counts[p], self._literal_counts[p]
-                )
-                for p in {*self._unread_counts, *self._literal_counts}
-            },
+            not_held=self._unread.tallies(),
             label_choice=self._labels,
             excluded=frozenset(self._terms.excluded_by_name),
         )

@@ -4,11 +4,25 @@ from collections.abc import Iterable, Iterator
 
 from pyoxigraph import NamedNode, Quad
 
-from sparqlmine.errors import SparqlmineError
+from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.terms.names import DEFAULT_BASE, Names
 
 DEFAULT_GRAPH = "default"
 PREDICTION_GRAPHS = "urn:sparqlmine:predictions:"
 STAGING_GRAPHS = "urn:sparqlmine:staging:"
+
+
+def graph_name(typed: str, names: Names) -> str:
+    """The IRI of a graph, or DEFAULT_GRAPH. A bare word is refused: no graph has such a name."""
+    if typed.lower() == DEFAULT_GRAPH:
+        return DEFAULT_GRAPH
+    iri = names.iri(typed)
+    if iri.startswith(DEFAULT_BASE) and DEFAULT_BASE not in typed:
+        raise UsageError(
+            f"--graph {typed} is not an IRI. Give it in full, as in http://example.org/graph, "
+            "or give --graph default."
+        )
+    return iri
 
 
 class GraphChoice:

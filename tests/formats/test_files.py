@@ -84,6 +84,30 @@ def test_a_rule_file_may_declare_prefixes_and_names_its_bad_line(tmp_path):
         sparqlmine.verify(path, CITIES)
 
 
+RULE_ROWS = [
+    ["Rule", "Support", "PCA confidence", "Note"],
+    ["?y ex:capital ?x => ?x ex:country ?y", "8", "1,0", '"Sure'],
+    ["?z ex:river ?x & ?z ex:country ?y => ?x ex:flowsThrough ?y", "16", "0,94", "für Flüsse"],
+]
+
+
+@pytest.mark.parametrize(
+    ("title", "separator", "encoding"),
+    [("", ",", "utf-8-sig"), ("sep=;\n", ";", "cp1252"), ("My rules\n\n", "\t", "utf-16")],
+)
+def test_a_rule_table_as_a_spreadsheet_saves_it(tmp_path, title, separator, encoding):
+    with (tmp_path / "rules.csv").open("w", encoding=encoding, newline="") as file:
+        file.write(title)
+        csv.writer(file, delimiter=separator).writerows(RULE_ROWS)
+    result = sparqlmine.verify(tmp_path / "rules.csv", CITIES)
+    assert (len(result.rules), result.differences, result.unstated) == (2, [], 0)
+
+
+def test_a_stray_quote_drops_no_rule(tmp_path):
+    (tmp_path / "rules.tsv").write_text("\n".join(map("\t".join, RULE_ROWS)), "utf-8")
+    assert len(sparqlmine.verify(tmp_path / "rules.tsv", CITIES).rules) == 2
+
+
 def test_an_interrupted_write_leaves_the_old_file(tmp_path):
     def parts():
         yield "new"

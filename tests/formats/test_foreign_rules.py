@@ -20,6 +20,13 @@ ANYBURL = """2\t1\t0.5\tchild(X,Y) <= spouse(s)(X,A), child(A,Y)
 1\t1\t1.0\tborn(X,Paris,_Texas) <= child(X,A), child(B,A), spouse(s)(C,B)
 3\t2\t0.6\tchild(X,cy) <=
 """
+DATALOG = """Loading files...
+Rule\tHead Coverage\tStandard Confidence\tPca Confidence\tSupport\tBody Size\tPca Body Size\tFunctional Variable
+child(?a,?b) <= child(?f,?b), spouse(s)(?a,?f)\t0.500000\t0.500000\t1.000000\t1\t2\t1\t-1
+born(?a,Paris,_Texas) => child(?a,cy)\t0.500000\t0.500000\t1.000000\t1\t2\t1\t-1
+Mining done in 0.01 s
+"""
+AMIE_AS_ANYBURL = "1\t1\t1.000000\tchild(X,Y) <= child(A,Y), spouse(s)(X,A)\n"
 
 
 @pytest.fixture
@@ -55,3 +62,19 @@ def test_written_counts_are_those_of_the_rule_as_anyburl_means_it(facts):
     sparqlmine.mine(facts, min_head_size=1).save(written := facts.with_name("rules.anyburl"))
     assert f"6\t2\t{2 / 6}\tknows(X,Y) <= in(X,A), in(Y,A)\n" in written.read_text()
     assert not sparqlmine.verify(written, facts).differences
+
+
+def test_amies_datalog_gives_the_rules_of_its_default_format(facts):
+    (default := facts.with_name("default.txt")).write_text(AMIE)
+    (datalog := facts.with_name("datalog.txt")).write_text(DATALOG)
+    checked = sparqlmine.verify(datalog, facts)
+    assert list(checked.rules) == list(sparqlmine.verify(default, facts).rules)
+    assert (checked.differences, checked.unstated) == ([], 0)
+
+
+@pytest.mark.parametrize("log", ["", "Loading files...\nStarting the mining phase...\n"])
+def test_amie_puts_the_pca_body_size_where_anyburl_has_the_body_size(facts, log):
+    (rules := facts.with_name("rules.txt")).write_text(log + AMIE_AS_ANYBURL)
+    checked = sparqlmine.verify(rules, facts)
+    assert (checked.differences, checked.unstated) == ([], 0)
+    assert (checked.rules[0].pca_body_size, checked.rules[0].rule.unequal) == (1, ())

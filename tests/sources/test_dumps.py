@@ -32,8 +32,8 @@ RDF_OPENING = (
 def block_size(request, monkeypatch):
     """Only a file of several blocks meets the kernel."""
     if request.param == "many blocks":
-        for module in ("files", "parsing", "reading"):
-            monkeypatch.setattr(f"sparqlmine.graph.{module}.BLOCK_BYTES", 300)
+        for module in ("files.data_file", "files.rdf", "files.table", "triple_reader"):
+            monkeypatch.setattr(f"sparqlmine.sources.{module}.BLOCK_BYTES", 300)
 
 
 def facts(source, **options):
@@ -132,7 +132,8 @@ BAD = [
 def test_a_bad_line_stops_the_run_unless_it_is_kept(tmp_path, name, line):
     lines = CLEAN.splitlines()
     path = saved(tmp_path, name, b"\n".join([*lines[:70], line, *lines[70:]]))
-    with pytest.raises(SparqlmineError, match=f"{name}, line 71: .*--skip-bad-lines"):
+    remedy = "--skip-bad-lines" if line.isascii() else r"as UTF-8\.[^-]*(N-\w+)?\.$"
+    with pytest.raises(SparqlmineError, match=f"{name}, line 71: .*{remedy}"):
         facts(path)
     assert facts(path, skip_bad_lines=tmp_path / "kept.txt") == GRAPH
     assert (tmp_path / "kept.txt").read_bytes().splitlines()[2:] == [line]
@@ -168,7 +169,7 @@ REFUSED = {
     "page.nt": ("<!DOCTYPE html>\n<html><body>404</body></html>", "web page"),
     "packed.nt": (gzip.compress(CLEAN), "is compressed"),
     "order.tsv": (table("{0}\t{2}\t{1}"), "order of the columns"),
-    "wide.csv": (table("{n},{},{},{}"), "4 columns.*names the columns"),
+    "wide.csv": (table("{n},{},{},{}"), "4 columns.*--columns"),
     "predictions.csv": ("subject,predicate,object,confidence,scorer\na,b,c,1,max", "are no facts"),
     "long.nt": (b"<a:" + b"a" * 10_000_000, "longer than 8 MB"),
     "deep.ttl": ("<a:a> <a:p> " + "[ <a:p>\n" * 100_000, "nested"),

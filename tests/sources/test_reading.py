@@ -87,7 +87,7 @@ def test_a_table_can_have_a_base_types_and_labels(tmp_path):
         ("a.nt", "<!DOCTYPE html>\n<html>", "a.nt is a web page"),
         ("a.tsv", "a\tb\tc\n" * 20_000 + "a\tb\na\tb\tc\td\n", "a.tsv, line 20001"),
         ("a.tsv", "a\tb\tc\na\t\tc\n", "line 2: a cell is empty"),
-        ("a.tsv", "a\tb\tc\né\tb\tc\n".encode("latin-1"), "line 2: not UTF-8"),
+        ("a.tsv", "ä\tb\tc\n".encode() + b"\xe9\tb\tc\n", "line 2: not UTF-8"),
         ("a.nt.gz", gzip.compress(TEXT.encode())[:-200], "cut short"),
         ("a.nt.bz2", TEXT, "not a .bz2 archive"),
         ("a.nt", "x" * (9 << 20), "longer than 8 MB"),
@@ -110,3 +110,50 @@ def test_paths_stores_and_rdflib_graphs_give_the_same_predictions():
     assert expected
     for source in (str(CITIES), [CITIES], store, rdflib.Graph().parse(CITIES), dataset):
         assert list(sparqlmine.semantify(source)) == expected
+
+
+NAMED = """
+@prefix : <http://own.example/terms#> . @prefix foaf: <http://xmlns.com/foaf/0.1/> .
+@prefix dct: <http://purl.org/dc/terms/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+:a :name "Own" ; :code "A1" ; :knows :b .
+:b foaf:name "Ann" ; foaf:title "Dr" .
+:c dct:title "Emma" .
+:d rdfs:label "Label" ; :name "Name" ; :code "D4" .
+:e foaf:title "Dr" .
+"""
+
+
+@pytest.mark.parametrize("engine", ["files", "store"])
+def test_labels_come_from_common_properties_or_from_the_one_that_is_named(tmp_path, engine):
+    source = saved(tmp_path, "a.n3", NAMED)
+    if engine == "store":
+        sparqlmine.load(source, source := tmp_path / "store")
+    iris = [f"http://own.example/terms#{name}" for name in "abcde"]
+    labels = sparqlmine.open_graph(source).labels(iris)
+    assert list(map(labels.get, iris)) == ["Own", "Ann", "Emma", "Label", None]
+    named = sparqlmine.open_graph(source, label_predicate="http://own.example/terms#code")
+    assert list(map(named.labels(iris).get, iris)) == ["A1", "Ann", "Emma", "D4", None]
+
+
+@pytest.mark.parametrize("name", ["a.n3", "a.ttl"])
+def test_the_empty_prefix_is_shown_and_can_be_typed(tmp_path, name):
+    graph = sparqlmine.open_graph(saved(tmp_path, name, NAMED), include=":knows")
+    assert list(map(graph.names.short, graph.relations)) == [":knows"]
+
+
+@pytest.mark.parametrize("block", [300, 1 << 20])
+def test_what_is_set_aside_counts_each_triple_once(tmp_path, monkeypatch, block):
+    for module in ("files.data_file", "files.rdf", "triple_reader"):
+        monkeypatch.setattr(f"sparqlmine.sources.{module}.BLOCK_BYTES", block)
+    edges = n_triples(triples(";".join(f"a{n} p b; a{n} q b; b q a{n}" for n in range(20))))
+    literals = f'<{EX}b> <{EX}p> "x" .\n<{EX}b> <{EX}p> "x"@en .\n'
+    graph = sparqlmine.open_graph(saved(tmp_path, "a.nt", (edges + literals) * 3), exclude="ex:q")
+    assert graph.contents.facts == 20
+    assert graph.contents.set_aside == {"excluded": 40, "with literals": 2}
+
+
+def test_relative_iris_become_names_and_are_reported(tmp_path):
+    path = saved(tmp_path, "a.ttl", "@prefix : <terms/> . <a> :p <b> .")
+    assert read(path) == {(NAME + "a", NAME + "terms/p", NAME + "b")}
+    assert "--base" in sparqlmine.mine(path).summary.notes[-1]
+    assert read(path, base=EX) == {(EX + "a", EX + "terms/p", EX + "b")}

@@ -5,59 +5,84 @@ import io
 import lzma
 import re
 import sys
+import zipfile
+import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
 from isal import igzip, isal_zlib
 from pyoxigraph import Quad, RdfFormat, parse
 
-from sparqlmine.errors import SparqlmineError
+from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.sources.files.parser_limits import guarded
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 STANDARD_INPUT = "-"
 SIGNATURE = "# Written by sparqlmine"
+RELATIVE = "sparqlmine-relative:/"
+"""Stands in for such a base while a file is parsed."""
 BLOCK_BYTES = 1 << 20
 MAX_LINE_BYTES = 1 << 23  # half of what Oxigraph's parser can buffer
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
-    ".gz": igzip.open,
-    ".bz2": bz2.open,
+    **dict.fromkeys((".gz", ".gzip"), igzip.open),
+    **dict.fromkeys((".bz2", ".bzip2"), bz2.open),
+    **dict.fromkeys((".zst", ".zstd"), zstd.open),
     ".xz": lzma.open,
 }
-_SYNTAXES: dict[str, RdfFormat | None] = {
-    ".nt": RdfFormat.N_TRIPLES,
-    ".nq": RdfFormat.N_QUADS,
-    ".ttl": RdfFormat.TURTLE,
-    ".trig": RdfFormat.TRIG,
-    ".n3": RdfFormat.N3,
-    ".rdf": RdfFormat.RDF_XML,
-    ".owl": RdfFormat.RDF_XML,
-    ".xml": RdfFormat.RDF_XML,
-    ".jsonld": RdfFormat.JSON_LD,
-    ".json": RdfFormat.JSON_LD,
-    ".tsv": None,
-    ".csv": None,
-    ".txt": None,
+_SYNTAXES = {
+    "nt": RdfFormat.N_TRIPLES,
+    "nq": RdfFormat.N_QUADS,
+    "ttl": RdfFormat.TURTLE,
+    "trig": RdfFormat.TRIG,
+    "n3": RdfFormat.N3,
+    "rdf": RdfFormat.RDF_XML,
+    "jsonld": RdfFormat.JSON_LD,
 }
-_ARCHIVE_ERRORS: Any = (EOFError, OSError, isal_zlib.error, lzma.LZMAError)
+INPUT_FORMATS = (*_SYNTAXES, "table", "tsv", "csv", "parquet", "openke")
+"""`table` has any separator, and `csv` any but spaces."""
+FORMATS = {
+    **{name: name for name in (*_SYNTAXES, "parquet")},
+    "ntriples": "nt",
+    "nquads": "nq",
+    "turtle": "ttl",
+    "xml": "rdf",
+    "rdfxml": "rdf",
+    "json": "jsonld",
+    "owl": "owl",
+    "txt": "txt",
+    **dict.fromkeys(("tsv", "csv", "tab", "psv", "sif", "dat", "edges", "triples"), "table"),
+}
+"""The format for each extension. For `owl` and `txt`, the content decides."""
+_ARCHIVE_ERRORS: Any = (
+    *(EOFError, OSError, isal_zlib.error, zlib.error, lzma.LZMAError),
+    *(zstd.ZstdError, zipfile.BadZipFile),
+)
 _POSITION = re.compile(r"^Parser error (at|between) line .*?: ")
 _NO_DATA = {
     rb"\s*\Z": "is empty. Download or export it again, or leave it out",
     rb"(?i)\s*(<\?xml[^>]*>\s*)?<(!doctype\s+)?html[\s>]": (
         "is a web page, perhaps of an error. Download it again"
     ),
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|PK\x03\x04": (
-        "is compressed. Unpack it, or end its name in .gz, .bz2 or .xz"
+    rb"(?s)PK\x03\x04.{26}(\[Content_Types\]|_rels/|docProps/|xl/|mimetype)": (
+        "is a workbook or a document. Save its table as CSV"
     ),
-    rb"\xff\xfe|\xfe\xff": "is not UTF-8 text. Save it again as UTF-8",
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|PK\x03\x04|\x28\xb5\x2f\xfd": (
+        "is compressed. Unpack it, or end its name in .gz, .bz2, .xz, .zst or .zip"
+    ),
 }
-_XML_START = re.compile(rb"\s*<([?!]|[\w:]+\s)")
-_TABLE_START = re.compile(
-    rb"(#.*\n|\s*\n)*(?![\s\[]|<\w+:|_:|@|(?i:prefix|base)\s)[^\t\n]*\t[^\t\n]+\t(?!.*\s[.;,]\s*\n)"
+_XML_START = re.compile(rb"\s*<([?!]|[\w:]+\s+xml)")
+_TURTLE_START = re.compile(
+    rb"(?:#.*\n|\s)*+(?:@prefix|@base|(?i:prefix\s+\S*:\s*<|base\s+<)|\[\s*<|\{"
+    rb"|(?:<[^<>\n]*>|_:\S+)(?:\s*\n| .*[.;,{}\[(]\s*(?:#.*)?(?:\n|\Z)))"
 )
 
 
@@ -68,7 +93,15 @@ def extension(path: Path) -> str:
 
 
 def is_rdf(path: Path) -> bool:
-    return _SYNTAXES.get(extension(path)) is not None
+    return FORMATS.get(extension(path).lstrip(".")) in (*_SYNTAXES, "owl")
+
+
+def input_format(given: str | None) -> str:
+    """The value of `--input-format`, checked. Empty if none is given."""
+    name = re.sub(r"[\W_]", "", (given or "").lower())
+    if given and name not in (*INPUT_FORMATS, *FORMATS):
+        raise UsageError(f"--input-format is {given!r}. Give one of {', '.join(INPUT_FORMATS)}.")
+    return name if name in INPUT_FORMATS else FORMATS.get(name, "")
 
 
 def is_our_output(path: Path) -> bool:
@@ -79,16 +112,31 @@ def is_our_output(path: Path) -> bool:
 
 
 @contextmanager
-def open_bytes(path: Path, opened: IO[bytes] | None = None) -> Iterator[Any]:
-    """A file's bytes, decompressed and past any byte-order mark."""
-    opened = sys.stdin.buffer if str(path) == STANDARD_INPUT else opened
+def open_bytes(path: Path, opened: IO[bytes] | None = None, member: str = "") -> Iterator[Any]:
+    """The bytes of a file or of a zip archive's member, decompressed and past a byte-order mark."""
+    with reading(path), ExitStack() as stack:
+        is_piped = str(path) == STANDARD_INPUT
+        stream: Any = (
+            sys.stdin.buffer if is_piped else opened or stack.enter_context(path.open("rb"))
+        )
+        if member:
+            archive = stack.enter_context(zipfile.ZipFile(stream))
+            try:
+                stream = io.BufferedReader(archive.open(member))
+            except RuntimeError as error:  # a password, or a method that Python lacks
+                raise SparqlmineError(f"{path}: {error}. Unpack it with another program.") from None
+        if decompress := _DECOMPRESSORS.get(Path(member or path).suffix.lower()):
+            stream = decompress(stream)
+        if stream.peek(3).startswith(BOM_UTF8):
+            stream.read(3)
+        yield stream
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns the errors of opening and unpacking a file into messages."""
     try:
-        with nullcontext(opened) if opened else path.open("rb") as raw:
-            decompress = _DECOMPRESSORS.get(path.suffix.lower())
-            stream: Any = decompress(raw) if decompress else raw
-            if stream.peek(3).startswith(BOM_UTF8):
-                stream.read(3)
-            yield stream
+        yield
     except FileNotFoundError:
         raise SparqlmineError(f"{path}: no such file. Check the path.") from None
     except (PermissionError, IsADirectoryError) as error:
@@ -110,6 +158,11 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         yield io.TextIOWrapper(stream, encoding="utf-8", newline="")
 
 
+def parser_base(base: str) -> str:
+    """Resolving a relative IRI against a base with no slash, such as a URN, would drop the base."""
+    return base if "/" in base else RELATIVE
+
+
 def problem_of(error: SyntaxError) -> str:
     return _POSITION.sub("", error.msg)
 
@@ -126,41 +179,87 @@ class _Stream(io.RawIOBase):
 
 @dataclass(frozen=True)
 class DataFile:
-    """A file of triples. `syntax` is None for a table."""
+    """A file of triples, or the `member` of a zip archive. `format` is one of INPUT_FORMATS."""
 
     path: Path
-    syntax: RdfFormat | None
+    format: str
+    member: str = ""
 
     @classmethod
-    def at(cls, path: Path) -> "DataFile":
-        piped = str(path) == STANDARD_INPUT
+    def at(cls, path: Path, format: str = "", member: str = "") -> "DataFile":
+        """The name tells the format, unless that is given."""
+        piped, name = str(path) == STANDARD_INPUT, Path(member or path)
         if not piped and not path.exists():
             raise SparqlmineError(f"{path}: no such file or folder. Check the path.")
-        if not piped and extension(path) not in _SYNTAXES:
+        if re.fullmatch(r"(train|valid|test)2id\.txt", name.name):
+            format = format or "openke"
+        format = format or ("txt" if piped else FORMATS.get(extension(name).lstrip("."), ""))
+        file = cls(path, format, member)
+        start = b""
+        if piped or path.is_file():  # a named pipe can be opened only once
+            with file.open() as stream:
+                start = stream.peek(1) if piped else stream.read(1 << 16)
+            for pattern, problem in _NO_DATA.items():
+                if re.match(pattern, start):
+                    raise SparqlmineError(f"{'Standard input' if piped else file.name} {problem}.")
+        if not format:
             raise SparqlmineError(
-                f"{path}: the name does not tell the format. End it in one of "
-                f"{' '.join(_SYNTAXES)}, followed by .gz, .bz2 or .xz if it is compressed."
+                f"{file.name}: the name does not tell the format. Give --input-format, with one "
+                f"of {', '.join(INPUT_FORMATS)}."
             )
-        if not piped and not path.is_file():  # a named pipe can be opened only once
-            return cls(path, _SYNTAXES[extension(path)])
-        with open_bytes(path) as stream:
-            start = stream.peek(1) if piped else stream.read(4096)
-        for pattern, problem in _NO_DATA.items():
-            if re.match(pattern, start):
-                raise SparqlmineError(f"{'Standard input' if piped else path} {problem}.")
-        if not (piped or extension(path) == ".owl"):
-            return cls(path, _SYNTAXES[extension(path)])
-        if _XML_START.match(start):
-            return cls(path, RdfFormat.RDF_XML)
-        return cls(path, None if piped and _TABLE_START.match(start) else RdfFormat.TRIG)
+        if format in ("owl", "txt"):
+            is_turtle = format == "owl" or _TURTLE_START.match(start)
+            is_xml = _XML_START.match(start) or (format == "owl" and not start)
+            file = replace(file, format="rdf" if is_xml else "trig" if is_turtle else "table")
+        if file.syntax and start.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise SparqlmineError(f"{file.name} is not UTF-8 text. Save it again as UTF-8.")
+        return file
+
+    @property
+    def syntax(self) -> RdfFormat | None:
+        """None for a table."""
+        return _SYNTAXES.get(self.format)
+
+    @property
+    def name(self) -> Path:
+        return self.path / self.member
+
+    def open(self) -> Any:
+        return open_bytes(self.path, member=self.member)
+
+    def sibling(self, name: str) -> "DataFile | None":
+        """The table of this name in the same folder, if there is one."""
+        if not self.member:
+            path = self.path.with_name(name)
+            return DataFile(path, "table") if path.is_file() else None
+        member = Path(self.member).with_name(name).as_posix()
+        with reading(self.path), zipfile.ZipFile(self.path) as archive:
+            return DataFile(self.path, "table", member) if member in archive.namelist() else None
+
+    def estimated_edges(self, sample_bytes: int) -> float:
+        """How many triples without a literal the file has, judged by its start."""
+        with self.path.open("rb") as raw, open_bytes(self.path, raw, self.member) as stream:
+            start = raw.tell() if self.member else 0
+            text = stream.read(sample_bytes)
+            edges: int = (
+                text.count(b"> .") if self.syntax else text.count(b"\n") - text.count(b'\t"')
+            )
+            if len(text) < sample_bytes:
+                return edges
+            if not self.member:
+                return edges * self.path.stat().st_size / max(raw.tell(), 1)
+            with zipfile.ZipFile(self.path) as archive:
+                return (
+                    edges * archive.getinfo(self.member).compress_size / max(raw.tell() - start, 1)
+                )
 
     def blocks(self) -> Iterator[tuple[int, bytes]]:
         """Blocks of whole lines, each with the number of its first line.
 
         Only a format that does not go by lines may have a longer one than MAX_LINE_BYTES.
         """
-        line, by_lines = 1, self.syntax in (None, RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
-        with open_bytes(self.path) as stream:
+        line, by_lines = 1, self.syntax in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
+        with self.open() as stream:
             while block := stream.read(BLOCK_BYTES):
                 block += (rest := stream.readline(MAX_LINE_BYTES))
                 if by_lines and len(rest) == MAX_LINE_BYTES:
@@ -177,16 +276,16 @@ class DataFile:
 
     def parser(self, blocks: Iterable[bytes], base: str, *, lenient: bool) -> Any:
         stream: Any = _Stream(guarded(blocks, self.syntax))
-        return parse(stream, self.syntax, base_iri=base, lenient=lenient)
+        return parse(stream, self.syntax, base_iri=parser_base(base), lenient=lenient)
 
     def prefixes(self, base: str) -> dict[str, str]:
         """The prefixes declared before the first triple."""
-        if self.syntax not in (RdfFormat.TURTLE, RdfFormat.TRIG) or not self.path.is_file():
+        if self.format not in ("ttl", "trig", "n3", "rdf") or not self.path.is_file():
             return {}
         parser = self.parser((block for _, block in self.blocks()), base, lenient=True)
         with suppress(SyntaxError, MemoryError):  # reading will meet it again
             next(parser, None)
-        return dict(parser.prefixes)
+        return {name: space.replace(RELATIVE, base) for name, space in parser.prefixes.items()}
 
     @contextmanager
     def located(self, first_line: int = 1) -> Iterator[None]:
@@ -200,10 +299,14 @@ class DataFile:
         except MemoryError as error:  # how the parser refuses a huge token
             raise self.error(None, str(error) or "too large to read") from None
 
-    def error(self, line: int | None, problem: str, *, skippable: bool = False) -> SparqlmineError:
-        place = f"{self.path}, line {line}" if line else str(self.path)
-        syntax = self.syntax.name if self.syntax else "a table of triples"
+    def error(
+        self, line: int | None, problem: str, *, skippable: bool = False, read_as: str = ""
+    ) -> SparqlmineError:
+        place = f"{self.name}, line {line}" if line else str(self.name)
+        read_as = read_as or (self.syntax.name if self.syntax else "a table")
         flag = ", or skip such lines with --skip-bad-lines FILE" * skippable
+        if line == 1 and self.syntax:
+            flag = ", or name another format with --input-format"
         return SparqlmineError(
-            f"{place}: {problem.rstrip('.')}. Mend the file, which was read as {syntax}{flag}."
+            f"{place}: {problem.rstrip('.')}. Mend the file, which was read as {read_as}{flag}."
         )

@@ -11,7 +11,13 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Triple, p
 
 from sparqlmine.parallel import ahead
 from sparqlmine.sources.faults import Faults
-from sparqlmine.sources.files.data_file import BLOCK_BYTES, DataFile, problem_of
+from sparqlmine.sources.files.data_file import (
+    BLOCK_BYTES,
+    RELATIVE,
+    DataFile,
+    parser_base,
+    problem_of,
+)
 from sparqlmine.sources.files.parser_limits import guarded
 
 _BY_LINES = (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
@@ -19,6 +25,7 @@ _PERHAPS_BY_LINES = (RdfFormat.TURTLE, RdfFormat.TRIG)
 _TERM = re.compile(r'<([A-Za-z][\w+.-]*:[^<>]*)>|<[^<>]*>|"(?:[^"\\]|\\.)*"|#.*')
 _ESCAPE = re.compile(r'\\(?:u([0-9A-Fa-f]{4})|U(000[0-9A-Fa-f]{5})|(["n]))')
 _TURTLE_MARK = re.compile(rb'[;,\[({]\s*$|"""|\s\[\s')
+_NOT_UTF8 = "not UTF-8. Save it again as UTF-8"
 _LOOK_AHEAD = 200  # lines
 
 
@@ -63,6 +70,8 @@ def raw_quads(
                 rest = chain([block], (later for _, later in blocks))
                 with file.located(first_line):
                     found = file.parser(rest, base, lenient=True)
+                    if parser_base(base) == RELATIVE:
+                        found = _under_base(found, base, faults)
                     # Unless it is strict, the parser of JSON-LD keeps keys that map to no IRI.
                     is_json = file.syntax == RdfFormat.JSON_LD
                     yield from (q for q in found if ":" in q.predicate.value) if is_json else found
@@ -70,6 +79,21 @@ def raw_quads(
             if scanned:
                 scanned.keep()
             yield from quads
+
+
+def _under_base(quads: Iterable[Quad], base: str, faults: Faults) -> Iterator[Quad]:
+    """Makes each relative IRI a name under `base`, as the names of a table are."""
+
+    def moved(term: Any) -> Any:
+        if type(term) is NamedNode and term.value.startswith(RELATIVE):
+            faults.relative.add(iri := faults.valid(base + term.value.removeprefix(RELATIVE)))
+            return NamedNode(iri)
+        if type(term) is Literal and term.datatype.value.startswith(RELATIVE):
+            return Literal(term.value, datatype=moved(term.datatype))
+        return term
+
+    for quad in quads:
+        yield Quad(*map(moved, quad)) if RELATIVE in str(quad) else quad
 
 
 def valid_quads(quads: Iterable[Quad], faults: Faults) -> Iterator[Quad]:
@@ -134,7 +158,7 @@ class _Lines:
         try:
             quads = list(parse(_TERM.sub(mend, line.decode()), self._syntax, lenient=True))
         except UnicodeError:
-            problem = "not UTF-8"
+            problem = _NOT_UTF8
         except SyntaxError:
             if self._file.syntax in _PERHAPS_BY_LINES and self._starts_turtle(place):
                 raise _NotByLinesError from None
@@ -142,8 +166,8 @@ class _Lines:
             self._faults.mended |= mended.mended
             return quads
         number = self._first_line + place
-        if not self._faults.skip(self._file.path, number, line, problem):
-            raise self._file.error(number, problem, skippable=True)
+        if not self._faults.skip(self._file.name, number, line, problem):
+            raise self._file.error(number, problem, skippable=problem != _NOT_UTF8)
         return []
 
     def _starts_turtle(self, place: int) -> bool:
