@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparqlmine.arrays import distinct, swapped, unpack
+from sparqlmine.arrays import Ints, contains, distinct, swapped, unpack
 from sparqlmine.sources.triples import Tally, Triples
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.paths import NamedPath, Step
@@ -15,6 +15,7 @@ from sparqlmine.terms.scope import Scope
 
 MOST_PATHS = 8
 _LARGE_SHARE = 0.1
+_NEARLY_ALL = 0.9
 _MOST_PREDICATES = 40
 _MOST_MATCHES = 10_000_000
 _CODE = re.compile(r"^[A-Z]{1,2}[0-9]+[a-z]? ")
@@ -36,7 +37,10 @@ def blank_share_is_large(scope: Scope, census: Mapping[str, Tally]) -> bool:
 
 
 def suggest_paths(triples: Triples, scope: Scope, names: Names) -> list[PathSuggestion]:
-    """Paths from an IRI to an IRI through one blank node or two, most facts first."""
+    """Paths from an IRI to an IRI through one blank node or two, most facts first.
+
+    A path that only repeats a relation, as the qualified form of a fact does, is left out.
+    """
     census = triples.census()
     if not blank_share_is_large(scope, census):
         return []
@@ -46,12 +50,15 @@ def suggest_paths(triples: Triples, scope: Scope, names: Names) -> list[PathSugg
         if tally.with_blank_nodes and not scope.why_not_a_relation(p)
     ]
     predicates = sorted(used, key=lambda p: -census[p].with_blank_nodes)[:_MOST_PREDICATES]
+    relations = [triples.between_iris(p) for p in census if not scope.why_not_a_relation(p)]
     found: dict[tuple[Step, ...], int] = {}
     for steps, matches in _matches(triples, predicates).most_common(6 * MOST_PATHS):
         if matches <= _MOST_MATCHES and _reverse(steps) not in found:
-            subjects, objects = unpack(triples.along(NamedPath("", steps)))
+            subjects, objects = unpack(pairs := triples.along(NamedPath("", steps)))
             named = triples.are_iris(subjects) & triples.are_iris(objects)
-            # Read the way that the data is written; failing that, from the end with more entities.
+            if _repeats(pairs[named], relations):
+                continue
+            # Prefer the direction with more forward steps, then the one with more subjects.
             lean = sum(1 - 2 * step.backward for step in steps)
             forward = (lean, len(distinct(subjects[named]))) >= (0, len(distinct(objects[named])))
             if (chosen := steps if forward else _reverse(steps)) not in found:
@@ -65,6 +72,16 @@ def suggest_paths(triples: Triples, scope: Scope, names: Names) -> list[PathSugg
         taken.add(relation)
         suggestions.append(PathSuggestion(NamedPath(relation, steps).text(names), found[steps]))
     return suggestions
+
+
+def _repeats(pairs: Ints, relations: list[Ints]) -> bool:
+    """Whether a relation or its inverse has nearly all of these pairs, and few others."""
+    return any(
+        contains(facts, keys).sum() >= _NEARLY_ALL * max(len(facts), len(keys), 1)
+        for keys in (pairs, swapped(pairs))
+        for facts in relations
+        if _NEARLY_ALL * len(facts) <= len(keys) <= len(facts) / _NEARLY_ALL
+    )
 
 
 def _matches(triples: Triples, predicates: list[str]) -> Counter[tuple[Step, ...]]:
@@ -104,9 +121,8 @@ def _reverse(steps: tuple[Step, ...]) -> tuple[Step, ...]:
 
 def _name(steps: tuple[Step, ...], names: Names, taken: set[str]) -> str:
     """The last step's words, without a code such as P14; more steps' words if that is taken."""
-    words = [
-        re.sub(r"[^A-Za-z0-9]+", "_", _CODE.sub("", names.label(step.predicate))) for step in steps
-    ]
+    labels = [_CODE.sub("", names.label(step.predicate)) for step in steps]
+    words = ["_".join(re.findall("[A-Za-z0-9]+", label)) or "path" for label in labels]
     options = ["_".join(words[start:]) for start in reversed(range(len(words)))]
     options += [f"{words[-1]}_{number}" for number in range(2, len(taken) + 3)]
     return next(iri for iri in map(names.iri, options) if iri not in taken)

@@ -108,6 +108,15 @@ def test_the_summary_offers_paths_and_a_bad_one_is_an_error(tmp_path):
             sparqlmine.mine(source, paths=path)
 
 
+def test_a_path_that_repeats_a_relation_is_not_offered(tmp_path):
+    turtle = "".join(
+        f":p{n} :memberOf :c{n % 3} . [] :who :p{n} ; :where :c{n % 3} . :p{n} :born [ :at- :t{n % 4} ] ."
+        for n in range(20)
+    )
+    found = sparqlmine.profile(write_turtle(tmp_path / "graph.ttl", turtle))
+    assert [one.path for one in found.paths] == ["at=ex:born/ex:at-"]
+
+
 DBPEDIA = "".join(
     f"dbr:F{n} a dbo:Film, yago:Movie ; dbo:wikiPageWikiLink dbr:P{n}, dbr:Category:Films ; dbp:director dbr:P{n} ; "
     f"dct:subject dbr:Category:Films ; dbo:genre dbr:Category:Films {f'; dbo:director dbr:P{n}' if n else ''} . dbr:P{n} a dbo:Person .".replace(
