@@ -9,13 +9,13 @@ from typing import Any, Unpack
 from pyoxigraph import Quad, Store
 
 from sparqlmine.api.endpoint_options import check_keywords, connection_of
-from sparqlmine.api.options import GraphOptions, open_graph
+from sparqlmine.api.options import GraphOptions, open_graph, sources_of
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.progress import stage
 from sparqlmine.sources.slices.dump_filter import DumpFilter
 from sparqlmine.sources.slices.slice import Slice
-from sparqlmine.sources.source import PathLike, Source, Sources
+from sparqlmine.sources.source import PathLike, Source
 from sparqlmine.sources.store import StoreDatabase, fill_store, filling
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.names import DEFAULT_BASE
@@ -51,7 +51,7 @@ def load(
             raise UsageError(
                 f"Without --class all is loaded, so {narrowing[0]} has no effect. Drop it."
             )
-        sources = Sources.of(source, skipped_to=options.get("skip_bad_lines"))
+        sources = sources_of(source, options)
         read = _fill(Path(store), sources.quads(sources.names(options.get("base") or DEFAULT_BASE)))
     else:
         if limit < 1:
@@ -61,13 +61,13 @@ def load(
         read = _fill(Path(store), _slice(graph, graph.names.iri(of_class), limit, seed, jobs))
         graph.finish()
     result = Loaded(read)
-    result.notes = sources.faults.notes()
+    result.notes = [f"Table {line}" for line in sources.table_summaries()] + sources.faults.notes()
     return result
 
 
 def _slice(graph: Graph, of_class: str, limit: int, seed: int, jobs: int) -> Iterator[Quad]:
     reading, database = graph.reading, graph.database
-    # A graph worth slicing is too large to take stock of, so the class chooses the preset.
+    # Counting the predicates of so large a graph is too costly, so the class chooses the preset.
     preset = next(
         (p for p in reading.presets if reading.force_preset or of_class in p.lists["classes"]), None
     )

@@ -16,7 +16,7 @@ from sparqlmine.sources.endpoint.paging import Pager
 from sparqlmine.sources.endpoint.requests import Connection, is_url, is_wrapper
 from sparqlmine.sources.endpoint.services import Service, query_urls, update_urls
 from sparqlmine.sources.source import PathLike
-from sparqlmine.sources.store import open_store
+from sparqlmine.sources.store import open_store, require_store
 from sparqlmine.sources.store_lock import write_lock
 from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.graph_choice import STAGING_GRAPHS
@@ -58,6 +58,7 @@ class _StoreTarget:
         if isinstance(self._place, Store):
             yield
             return
+        require_store(self._place)
         with write_lock(self._place):
             self._store = open_store(self._place, writable=True)
             try:
@@ -133,7 +134,12 @@ def target_at(
 
 
 def require_ours(target: Target, graph: str) -> None:
-    """A graph that holds anything else is never cleared."""
+    """A graph that holds anything but our own triples is never cleared."""
+    with target.writing():
+        _require_ours(target, graph)
+
+
+def _require_ours(target: Target, graph: str) -> None:
     borrowed = iri_list(BORROWED_PREDICATES, ", ")
     if target.count(query("foreign_triples", graph=iri_list([graph]), borrowed=borrowed)):
         raise SparqlmineError(
@@ -149,7 +155,7 @@ def replace_graph(target: Target, graph: str, triples: Iterable[Triple]) -> int:
 
 
 def _replace_graph(target: Target, graph: str, triples: Iterable[Triple]) -> int:
-    require_ours(target, graph)
+    _require_ours(target, graph)
     staging = STAGING_GRAPHS + hashlib.sha256(graph.encode()).hexdigest()[:16]
     drop = query("drop_graph", graph=iri_list([staging]))
     marker = Triple(NamedNode(graph), NamedNode(RDF + "type"), NamedNode(SM + "PredictionGraph"))
@@ -170,7 +176,7 @@ def _replace_graph(target: Target, graph: str, triples: Iterable[Triple]) -> int
     require_size(
         staging, "The old predictions are untouched. Check that both URLs belong to one database."
     )
-    require_ours(target, graph)
+    _require_ours(target, graph)
     try:
         target.move(staging, graph)
     except EndpointError as error:

@@ -84,7 +84,7 @@ def bare_head(engine: Engine, head: str, min_support: int, max_atoms: int) -> Ca
 
 
 def richer_languages(*, constants: bool, types: bool, max_atoms: int) -> tuple[Language, ...]:
-    """What is searched after AMIE's rules, the cheapest and most telling first."""
+    """What is searched after AMIE's rules, the cheapest and most useful first."""
     stages: list[tuple[bool, Language]] = [
         (constants, constant_rules),
         (types, typed_rules),

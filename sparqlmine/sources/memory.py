@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.sources.files.data_file import DataFile, open_bytes
+from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.triples import Tally
 from sparqlmine.terms.scope import Scope
 
@@ -32,7 +32,7 @@ def cgroup_limits(root: Path) -> Iterator[int]:
 
     A container sees its own group at the top of the tree, whatever path the process is listed with.
     """
-    tree, entries = root / "sys/fs/cgroup", []
+    tree, entries = root / "sys/fs/cgroup", ["0::/"]
     with suppress(OSError):
         entries = (root / "proc/self/cgroup").read_text().splitlines()
     for _, controllers, path in (entry.split(":", 2) for entry in entries):
@@ -50,12 +50,7 @@ def files_fit(files: Iterable[DataFile], most: int) -> bool:
     sizes = {f: f.path.stat().st_size for f in files if f.path.is_file()}
     if sum(sizes.values()) < most:  # no triple takes less than a byte
         return True
-    estimate = 0.0
-    for file, size in sizes.items():
-        with file.path.open("rb") as raw, open_bytes(file.path, raw) as stream:
-            text = stream.read(_SAMPLE_BYTES)
-            edges = text.count(b"> .") if file.syntax else text.count(b"\n") - text.count(b'\t"')
-            estimate += edges * size / max(raw.tell(), 1)
+    estimate = sum(file.estimated_edges(_SAMPLE_BYTES) for file in sizes)
     return estimate < 1.5 * most
 
 

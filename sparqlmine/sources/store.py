@@ -30,10 +30,14 @@ def is_store(folder: Path) -> bool:
     return (folder / "CURRENT").is_file() and any(folder.glob("MANIFEST-*"))
 
 
-def open_store(folder: Path, *, writable: bool = False) -> Store:
-    """The caller holds the folder's `ReadLock`, or its `write_lock` if it is to be writable."""
+def require_store(folder: Path) -> None:
     if not is_store(folder):
         raise _not_a_store(folder)
+
+
+def open_store(folder: Path, *, writable: bool = False) -> Store:
+    """The caller holds the folder's `ReadLock`, or its `write_lock` if it is to be writable."""
+    require_store(folder)
     require_no_other_writer(folder)
     try:
         return Store(folder) if writable else Store.read_only(str(folder))

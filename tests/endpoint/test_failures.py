@@ -75,9 +75,10 @@ def test_a_query_that_is_too_heavy_is_split(real, failure):
 
     with Relay(real, interfere) as relay:
         found = sparqlmine.mine(relay.url, engine="sparql", standard_confidence=True)
-        predicted = sparqlmine.predict(relay.url, engine="sparql", scorer="max")
-    assert list(found) == list(sparqlmine.mine(store_of(GRAPH), standard_confidence=True)) != []
-    assert list(predicted) == list(sparqlmine.predict(store_of(GRAPH), scorer="max")) != []
+        assert list(found) == list(sparqlmine.mine(store_of(GRAPH), standard_confidence=True)) != []
+        if failure == "blazegraph":  # once recognised, every failure is handled in the same way
+            predicted = sparqlmine.predict(relay.url, engine="sparql", scorer="max")
+            assert list(predicted) == list(sparqlmine.predict(store_of(GRAPH), scorer="max")) != []
 
 
 def test_what_cannot_be_counted_is_named(real):

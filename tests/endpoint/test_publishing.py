@@ -149,6 +149,12 @@ def test_publishing_to_a_store_and_only_predictions(tmp_path, files):
         sparqlmine.publish(tmp_path / "mixed.ttl", store)
 
 
+def test_only_a_store_is_published_to(tmp_path, files):
+    with pytest.raises(SparqlmineError, match="is not a store"):
+        sparqlmine.publish(files[0], tmp_path / "mistyped/store")
+    assert not (tmp_path / "mistyped").exists()
+
+
 def test_a_move_that_fails_in_silence_is_noticed_though_the_sizes_agree(empty_oxigraph, files):
     with Relay(empty_oxigraph) as relay:
         sparqlmine.publish(files[0], relay.url)

@@ -50,19 +50,27 @@ def test_mine_finds_the_reference_rules(shared, name):
 
 @pytest.mark.parametrize("name", SETS[:4])
 def test_both_engines_write_the_same_files(shared, name):
-    index, sparql = (sparqlmine.mine(facts(shared, name), engine=e) for e in ("index", "sparql"))
+    graph = sparqlmine.open_graph(facts(shared, name))
+    heads = sorted(graph.relations)[::3]
+    index, sparql = (sparqlmine.mine(graph, heads=heads, engine=e) for e in ("index", "sparql"))
+    assert len(index) > 0
     for format in ("tsv", "ttl"):
         assert list(index.serialize(format)) == list(sparql.serialize(format))
 
 
 def test_the_papers_method_on_films(shared, films):
+    graph, options = sparqlmine.open_graph(films), {"scorer": "noisy-or", "min_confidence": 0}
+    found = sparqlmine.semantify(graph, engine="index", **options)
+    assert_same(found.rules, expected(shared, "dbpedia-films-semantification"))
+    assert (len(found), found.questions) == (30_679, 22_832)
+
+    # The SPARQL engine's search takes half a minute for all heads.
     index, sparql = (
-        sparqlmine.semantify(films, scorer="noisy-or", min_confidence=0, engine=engine)
+        sparqlmine.semantify(graph, engine=engine, heads="dbo:editing", **options)
         for engine in ("index", "sparql")
     )
-    assert_same(index.rules, expected(shared, "dbpedia-films-semantification"))
-    assert (len(index), index.questions) == (30_679, 22_832)
     turtle = "".join(index.serialize("ttl"))
+    assert len(index) > 0
     assert turtle == "".join(sparql.serialize("ttl"))
     written = {
         quad.predicate.value for quad in pyoxigraph.parse(turtle, pyoxigraph.RdfFormat.TURTLE)

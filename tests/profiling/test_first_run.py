@@ -114,7 +114,7 @@ def test_a_path_that_repeats_a_relation_is_not_offered(tmp_path):
         for n in range(20)
     )
     found = sparqlmine.profile(write_turtle(tmp_path / "graph.ttl", turtle))
-    assert [one.path for one in found.paths] == ["at=ex:born/ex:at-"]
+    assert [one.path for one in found.paths] == ["at=:born/:at-"]
 
 
 DBPEDIA = "".join(

@@ -1,4 +1,4 @@
-"""Streams dumps several times, and keeps in a small store what a slice is about to ask for."""
+"""Streams dumps several times, and keeps in a small store the triples that a slice needs next."""
 
 from collections.abc import Iterator, Sequence
 
