@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from unicodedata import normalize
 from urllib.parse import quote, unquote
 
 from pyoxigraph import Literal, NamedNode
@@ -46,6 +47,7 @@ PREFIXES = {
 
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|urn:|mailto:|tag:")
 _BARE = re.compile(r'[^\s?<>#"@][^\s<>]*')
+_FULL_WIDTH = re.compile("[ -~\\uff01-\\uff5e]+")
 _OPERATORS = {"&", "∧", "=>", "⇒", "!=", "≠", "a", ".", ","}
 _NAME_PUNCTUATION = "/:@!$&'()*+,;="
 
@@ -67,6 +69,13 @@ def is_language(tag: str) -> bool:
     return True
 
 
+def _normalized(name: str) -> str:
+    """Programs save é as one character or as two, and Asian keyboards type full-width letters."""
+    if name.isascii():
+        return name
+    return normalize("NFKC" if _FULL_WIDTH.fullmatch(name) else "NFC", name)
+
+
 @dataclass(frozen=True)
 class Names:
     """Turns typed text into IRIs and back. A bare name stands for an IRI under `base`."""
@@ -81,7 +90,7 @@ class Names:
             return text
         if colon and prefix in self.prefixes:
             return self.prefixes[prefix] + local
-        return self.base + quote(text, safe=_NAME_PUNCTUATION)
+        return self.base + quote(_normalized(text), safe=_NAME_PUNCTUATION)
 
     def iri(self, typed: str | NamedNode) -> str:
         """The valid IRI for what a user typed, with or without angle brackets."""

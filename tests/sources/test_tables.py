@@ -4,6 +4,7 @@ import bz2
 import csv
 import gzip
 import io
+import unicodedata
 import zipfile
 
 import duckdb
@@ -95,6 +96,9 @@ FORMS = {
     "neptune.csv": sheet("~from ~to ~label", (0, 2, 1)),
     "pykeen.tsv": table("{}\t{}\t{}", "head_label\trelation_label\ttail_label\n"),
     "kgtk.tsv": table("e{n}\t{}\t{}\t{}", "id\tnode1\tlabel\tnode2\n") + "x\tp1\tage\t7\n",
+    "weighted.tsv": table("{}\t{}\t{}\t0.9"),
+    "decomposed.tsv": HALVES[0] + unicodedata.normalize("NFD", HALVES[1]),
+    "full-width.tsv": TSV.replace("citizen", "".join(chr(ord(c) + 0xFEE0) for c in "citizen"), 1),
     "own-words.csv": sheet("thing relation other"),
     "joined.tsv": "s\tp\to\n" + "s\tp\to\n".join(HALVES),
     "sorted.tsv": "subject\tpredicate\tobject\n".join(HALVES),
@@ -168,7 +172,7 @@ UNCLEAR = {
     "wrong-header.csv": (sheet(NAMED, (0, 2, 1)), "1,3,2"),
     "relation-last.tsv": (table("{0}\t{2}\t{1}"), [1, 3, 2]),
     "relation-first.tsv": (table("{1}\t{0}\t{2}"), "relation,subject,object"),
-    "wide.tsv": (table("{}\t{}\t{}\t0.9"), "1,2,3"),
+    "wide.tsv": (table("row{n}\t{}\t{}\t{}"), "2,3,4"),
 }
 
 
@@ -188,6 +192,7 @@ def test_unclear_columns_are_refused_until_they_are_named(tmp_path, name):
         ("a.tsv", TSV + "p1,born,Nice\n", {}, "line 53: .*one column"),
         ("a.csv", sheet(NAMED) + "p1,born,Portland, Oregon\n", {}, "put it in quotes"),
         ("a.tsv", TSV.encode() + "é\tb\tc".encode("cp1252"), {}, "line 53: not UTF-8"),
+        ("a.tsv", table("{}\t{}\t{}\t1") + "p1\tborn\tNice\t-1", {}, "rows as false"),
         ("a.nt", TSV, {}, "--input-format"),
         ("a.data", TSV, {}, "--input-format"),
         ("a.xlsx", zipped(**{"[Content_Types].xml": "<a/>"}), {}, "Save its table as CSV"),
@@ -204,6 +209,13 @@ def test_the_cause_is_named_and_skipping_is_not_advised(tmp_path, name, content,
     with pytest.raises(SparqlmineError, match=message) as error:
         facts(saved(tmp_path, name, content), **options)
     assert "--skip-bad-lines" not in str(error.value)
+
+
+def test_an_unknown_header_is_noticed_among_rows_that_are_all_different(tmp_path):
+    rows = "".join(f"Q{n}\tP{n}\tQ{n + 50}\n" for n in range(20))
+    assert len(facts(saved(tmp_path, "a.tsv", rows))) == 20
+    with pytest.raises(SparqlmineError, match="looks like a header"):
+        facts(saved(tmp_path, "a.tsv", "item\tprop\tvalue\n" + rows))
 
 
 def test_the_format_can_be_named(tmp_path):

@@ -31,6 +31,8 @@ _ROLE_OF = {
     **{value + suffix: 2 for (_, value), suffix in product(_ENDS, _END_SUFFIXES)},
 }
 _NO_RELATIONS = {"", "directed", "undirected", "mixed"}  # as in Gephi's column Type
+_TRUTH_COLUMNS = ("label", "truth", "valid", "correct")
+_TRUTH_VALUES = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
 _NO_HEADING = re.compile(r"<.*|\w+:\S.*|[-+.,\d]+")
 _FACT_ID = re.compile(r"<?id_\S*|#\d+|")
 _TITLE_ROWS = 30
@@ -210,24 +212,38 @@ def _by_position(rows: list[Row], has_header: bool) -> Columns:
     used = [n for n in range(max(width, len(first))) if any(_column(rows, n))]
     if width in (4, 5) and all(_FACT_ID.fullmatch(cell) for cell in _column(rows, 0)) and 0 in used:
         return Columns((1, 2, 3), 5, number)  # YAGO has an id first, and sometimes a number last
-    if len(used) > 3:
+    if len(used) > 3 and not _starts_with_triples(rows, used):
         raise UnclearError(
             f"it has {len(used)} columns, and no header that names a subject, a relation and "
             "an object"
         )
-    columns = Columns(_places(used), max(used) + 1, number)
+    columns = Columns(_places(used[:3]), max(used) + 1, number)
     if has_header or _is_unknown_header(first, rows):
-        roles = _roles(first[n] for n in used)
+        roles = _roles(first[n] for n in used[:3] if n < len(first))
         in_place = all(role in (None, n) for n, role in enumerate(roles))
-        if not (in_place and (has_header or _word(first[used[1]]) in _CERTAIN_RELATIONS)):
+        if not (
+            in_place
+            and (has_header or _word(first[min(used[1], len(first) - 1)]) in _CERTAIN_RELATIONS)
+        ):
             raise UnclearError(
                 f"line {number} ({', '.join(first)}) looks like a header, but does not name a "
                 "subject, a relation and an object"
             )
         columns, rows = Columns(columns.places, columns.width, number + 1, tuple(first)), rows[1:]
     if problem := _disagreement(rows, columns):
-        raise UnclearError(f"the order of the columns is unclear: {problem}")
+        raise UnclearError(f"the order of the columns, or their meaning, is unclear: {problem}")
     return columns
+
+
+def _starts_with_triples(rows: list[Row], used: list[int]) -> bool:
+    """Whether the first and third column share entities, and no other column has any."""
+    subjects, relations, objects, *others = (set(_column(rows, place)) - {""} for place in used)
+    entities = subjects | objects
+    return (
+        bool(subjects & objects)
+        and 2 * len(relations) < len(rows)
+        and not any(entities & column for column in (relations, *others))
+    )
 
 
 def _stands_out(cells: list[str], rows: list[Row]) -> bool:
@@ -241,18 +257,25 @@ def _stands_out(cells: list[str], rows: list[Row]) -> bool:
 
 
 def _is_unknown_header(first: list[str], rows: list[Row]) -> bool:
-    """A first row that stands out has to use a header's words, or be the only one that does."""
+    """It must stand out, and use a header's words, look unlike the rest, or be alone in that."""
     if any(map(_NO_HEADING.fullmatch, first)) or not _stands_out(first, rows):
         return False
     if len(set(_roles(first)) - {None}) > 1 or set(map(_word, first)) & set(_CERTAIN_RELATIONS):
         return True
-    others = [cells for _, cells in rows if cells != first]
-    uses = Counter(cell for cells in others for cell in cells)
-    return (
-        len(others) >= _ROWS_TO_JUDGE_BY
-        and not any(uses[cell] for cell in first[::2] if cell)
-        and all(any(uses[cell] > 1 for cell in cells if cell) for cells in others)
+    others = [row for row in rows if row[1] != first]
+    uses = Counter(cell for _, cells in others for cell in cells)
+    if len(others) < _ROWS_TO_JUDGE_BY or any(uses[cell] for cell in first[::2] if cell):
+        return False
+    unlike = sum(
+        20 * list(map(_look, _column(others, place))).count(_look(cell)) < len(others)
+        for place, cell in enumerate(first)
     )
+    return unlike > 1 or all(any(uses[cell] > 1 for cell in cells if cell) for _, cells in others)
+
+
+def _look(cell: str) -> tuple[bool, bool]:
+    """Whether the cell starts with a capital, and whether it is more than plain words."""
+    return cell[:1].isupper(), bool(re.search(r"[\d/<:]", cell))
 
 
 def _disagreement(rows: list[Row], columns: Columns) -> str:
@@ -263,11 +286,16 @@ def _disagreement(rows: list[Row], columns: Columns) -> str:
         return f"column {names[1]} holds no relations"
     if len(relations) == len(rows) > 30 and columns.width > 3:
         return f"column {names[1]} is different in every row"
+    for place in set(range(columns.width)) - set(columns.places):
+        title = _word(columns.header[place]) if columns.header else "label"
+        if title in _TRUTH_COLUMNS and set(map(str.lower, _column(rows, place))) in _TRUTH_VALUES:
+            return f"column {place + 1} seems to mark some rows as false. Remove those rows"
     for name, own, other in ((names[2], objects, subjects), (names[0], subjects, objects)):
         if own & (relations | other) or (own is subjects and len(own) == 1):
             continue
         are_entities = 5 * len(relations & other) > len(relations) > len(own)
         are_many = 3 * len(relations) > len(rows) > 30 and len(relations) > 2 * len(own) + 3
-        if are_many or (are_entities and len(rows) >= _ROWS_TO_JUDGE_BY):
+        are_far_more = own is objects and len(relations) > 8 * len(own) + 30
+        if are_many or are_far_more or (are_entities and len(rows) >= _ROWS_TO_JUDGE_BY):
             return f"column {name} looks more like relations than column {names[1]}"
     return ""

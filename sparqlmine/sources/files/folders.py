@@ -7,7 +7,10 @@ from pathlib import Path
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.sources.files.data_file import FORMATS, SIGNATURE, DataFile, extension, reading
 
-_NO_DATA = re.compile(r"(?i)[._]|(readme|licen[cs]e|copying|notice|changelog|citation)\b")
+# Hidden files, notes, and the false triples that come with some benchmarks.
+_NO_DATA = re.compile(
+    r"(?i)[._]|(readme|licen[cs]e|copying|notice|changelog)\b|.*[._-]neg(atives?)?\b"
+)
 _OUR_FILES = (
     SIGNATURE.encode(),
     b"# Verdicts for sparqlmine",

@@ -29,6 +29,7 @@ _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _DECODED = re.compile("[\x80-\udc7f\udd00-\U0010ffff]")
 _WORD = re.compile(r'"(?:[^"\\]|\\.|"")*"\S*|<[^<>]*>\.?(?!\S)|\S+')
+_HEADER = r'(?im)^(?!#|.* => )(?:.*[\t,;|])?(?:[^\S\n]|")*+{}(?:[^\S\n]|")*+(?:[\t,;|].*)?$'
 _SNIFFED_LINES = 60
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
@@ -48,7 +49,7 @@ class Table:
         self.file, self._faults, self.encoding = file, faults or Faults(), "utf-8"
         self._later = self._decoded()
         self._first = first_line, text = next(self._later, (1, ""))
-        name = rf'(?im)^(?:.*[\t,;|])?[^\S\n]*"?[^\S\n]*{column}[^\S\n]*"?[^\S\n]*(?:[\t,;|].*)?$'
+        name = _HEADER.format(column)
         header = re.search(name, text) if column else None
         self.has_header = header is not None
         if header:
