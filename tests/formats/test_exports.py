@@ -1,7 +1,9 @@
 """Exports mean to rdflib and to Virtuoso what the user accepted."""
 
 import csv
+import json
 import subprocess
+from urllib.request import Request, urlopen
 
 import pytest
 import rdflib
@@ -175,6 +177,24 @@ def test_a_fact_of_a_path_becomes_its_real_triples(tmp_path, middle, more, node,
     for path in (tmp_path / "a.ttl", update):
         first, second = sorted(in_virtuoso(virtuoso, path), key=lambda row: row[1], reverse=True)
         assert (first[0], first[2], second[2]) == (EX + "w0", second[0], EX + "a0")
+
+
+def test_verdicts_from_the_page_keep_the_path_without_the_predictions(tmp_path):
+    sparqlmine.predict(works(tmp_path, "_:p{n}"), paths=MAKER, **LENIENT).save(tmp_path / "p.ttl")
+    server = sparqlmine.review(tmp_path / "p.ttl", browser=False, reviewer="me")
+    try:
+        verdict = {
+            "fact": [EX + "w0", "urn:sparqlmine:name:maker", EX + "a0"],
+            "outcome": "accepted",
+        }
+        headers = {"Content-Type": "application/json"}
+        urlopen(Request(server.url + "api/judge", json.dumps(verdict).encode(), headers)).close()
+    finally:
+        server.close()
+    (tmp_path / "p.ttl").unlink()
+    sparqlmine.export(tmp_path / "p.verdicts.ttl", tmp_path / "a.nt")
+    predicates = set(map(str, in_rdflib(tmp_path / "a.nt").predicates()))
+    assert predicates == {EX + "producedBy", EX + "carriedOutBy"}
 
 
 def test_a_path_through_shared_nodes_is_refused(tmp_path):

@@ -13,6 +13,8 @@ from sparqlmine.rules.rule import Atom
 from tests.support.commands import run
 from tests.support.graphs import CITIES, EX
 
+pytestmark = pytest.mark.filterwarnings("ignore:Dataset.default_context")  # pySHACL uses it
+
 
 def values(triples):
     return {(t.subject.value, t.predicate.value, t.object.value) for t in triples}

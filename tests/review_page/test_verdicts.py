@@ -16,6 +16,8 @@ from sparqlmine.formats.verdicts import VerdictFile, beside, read_verdicts
 from tests.support.commands import run
 from tests.support.graphs import CITIES, ROOT
 
+pytestmark = pytest.mark.filterwarnings("ignore:Dataset.default_context")  # pySHACL uses it
+
 
 def outcomes(path):
     return {verdict.fact: verdict.outcome for verdict in read_verdicts(path)}

@@ -48,9 +48,9 @@ def cell_literal(cell: str, names: Names, valid: Callable[[str], str]) -> Litera
     if not (found := _LITERAL.fullmatch(_without_dot(cell))):
         return None
     text, language, datatype = found.groups()
-    text = (
-        _ESCAPE.sub(_unescaped, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    )
+    text = _ESCAPE.sub(_unescaped, text)
+    # Some programs write a character beyond U+FFFF as two escapes, which this joins.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if datatype:
         return Literal(text, datatype=NamedNode(valid(cell_iri(datatype, names))))
     return Literal(text, language=language if is_language(language) else "und")
@@ -93,11 +93,9 @@ class Notation:
             cells[row : row + 2] = unquoted(subject), unquoted(relation)
             if subject.startswith('"'):
                 self._quoted_names.add(subject)
-            if (
-                self._is_needlessly_quoted(subject)
-                or self._is_needlessly_quoted(relation)
-                or (QUOTED.fullmatch(value) and '""' in value[1:-1])
-            ):
+            quotes_everything = any(map(self._is_needlessly_quoted, (subject, relation)))
+            has_doubled_quotes = QUOTED.fullmatch(value) and '""' in value[1:-1]
+            if quotes_everything or has_doubled_quotes:
                 cells[row + 2] = unquoted(value)
             elif value.startswith('"'):
                 objects.append(row + 2)

@@ -82,7 +82,8 @@ def find_columns(
         raise SparqlmineError(
             f"{origin}: most rows have fewer than three columns, as in line {rows[-1][0]}. Put a "
             "tab, comma, semicolon, bar or space between the subject, the relation and the object, "
-            "or name another format with --input-format."
+            "or name another format with --input-format. If it holds no triples, leave it out by "
+            "naming the other files."
         )
     if {"confidence", "scorer"} <= set(map(_word, full[0][1])):
         raise SparqlmineError(

@@ -29,7 +29,7 @@ _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _DECODED = re.compile("[\x80-\udc7f\udd00-\U0010ffff]")
 _WORD = re.compile(r'"(?:[^"\\]|\\.|"")*"\S*|<[^<>]*>\.?(?!\S)|\S+')
-_HEADER = r'(?im)^(?!#|.* => )(?:.*[\t,;|])?(?:[^\S\n]|")*+{}(?:[^\S\n]|")*+(?:[\t,;|].*)?$'
+_HEADER = r'(?im)^(?!#|.* => )(?:.*[\t,;|])?[ "\xa0]*+{}[ "\xa0]*+(?:[\t,;|].*)?$'
 _SNIFFED_LINES = 60
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
