@@ -15,7 +15,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import sparqlmine
-from sparqlmine.prediction.methods import Method
+from sparqlmine.tasks.method import Method
 
 FIGURES = (
     "accuracy",

@@ -21,11 +21,11 @@ from speed import as_table, facts_of
 
 import sparqlmine
 from sparqlmine.arrays import contains, joined, swapped, unpack
-from sparqlmine.connections.cleaning import cleaned
-from sparqlmine.connections.finder import hiding
-from sparqlmine.connections.ranking import METHODS, Training
-from sparqlmine.connections.triads import TriadGraph
 from sparqlmine.evaluation.triads import judge_step_one
+from sparqlmine.tasks.triads.cleaning import cleaned
+from sparqlmine.tasks.triads.finder import hiding
+from sparqlmine.tasks.triads.pair_scores import METHODS, Training
+from sparqlmine.tasks.triads.triad_graph import TriadGraph
 
 
 def quality(script: Path, data: Path, salts: list[str], work: Path) -> None:

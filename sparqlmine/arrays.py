@@ -1,5 +1,6 @@
 """Small operations on sorted integer arrays, shared by the index and the scorers."""
 
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,7 +25,7 @@ def unpack(keys: Ints) -> tuple[Ints, Ints]:
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
 
-def is_first(ordered: Ints) -> Flags:
+def is_first(ordered: Ints | Floats) -> Flags:
     """Which places of a sorted array start a run of equal values."""
     first = np.ones(len(ordered), bool)
     first[1:] = ordered[1:] != ordered[:-1]
@@ -111,12 +112,17 @@ def highest(groups: Ints, values: Floats, size: int) -> Floats:
     return best
 
 
-def lottery(keys: Ints, seed: int) -> Floats:
+def hash_to_unit_interval(keys: Ints, seed: int) -> Floats:
     """A number from 0 up to 1 for each key, which depends on nothing but the key and the seed."""
     mixed = keys.astype(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % (1 << 64))
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64
         mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
     return (mixed >> np.uint64(11)) / float(1 << 53)
+
+
+def draw_seed(seed: int, purpose: str) -> int:
+    """A seed for one purpose. Two draws with the same seed would choose the same keys."""
+    return zlib.crc32(f"{seed} {purpose}".encode())
 
 
 def unordered(keys: Ints) -> Ints:

@@ -20,7 +20,6 @@ from sparqlmine.api.options import (
     thresholds_of,
 )
 from sparqlmine.api.results import Predictions
-from sparqlmine.counting.choice import index_engine
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.evaluation.plots import save_plots
 from sparqlmine.evaluation.release import ReleaseReport, check_release
@@ -30,8 +29,8 @@ from sparqlmine.graph.graph import Graph
 from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
-from sparqlmine.prediction.methods import Method
 from sparqlmine.sources.source import PathLike, Source
+from sparqlmine.tasks.method import Method
 
 if TYPE_CHECKING:
     from sparqlmine.evaluation.holdout import ScorerReport
@@ -132,11 +131,15 @@ def _evaluate(
     graph.require_memory("An evaluation", "Use --include", learning=True)
     job = Job.on(graph, {**options, "engine": "index"})
     job.check(links=on_links)
-    graph, engine = job.graph, index_engine(job.graph)
-    sought = Search(closed_rules, Thresholds(), heads, mirrors=job.mirrors).large_heads(engine)
-    holdout = HoldOut(engine, sought, seed, on_links=on_links)
+    from sparqlmine.api.learning import evidence_of
+
+    graph, evidence = job.graph, evidence_of(job.graph)
+    sought = Search(closed_rules, Thresholds(), heads, mirrors=job.mirrors).large_heads(
+        evidence.engine
+    )
+    holdout = HoldOut(evidence, sought, seed, on_links=on_links)
     reports = {
-        name: holdout.judge(method.without_heads(job.mirrors), job.workers)
+        name: holdout.judge(method.searching(mirrors=job.mirrors), job.workers)
         for name, method in methods.items()
     }
     graph.finish()

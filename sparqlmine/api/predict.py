@@ -20,7 +20,6 @@ from sparqlmine.api.options import (
 )
 from sparqlmine.api.results import Predictions, Rules
 from sparqlmine.api.runs import rejected_in, run_of
-from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.rule_reading import StatedRule
@@ -29,12 +28,13 @@ from sparqlmine.graph.lookup import require_class, require_relation
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
-from sparqlmine.prediction.methods import Method, Outcome, ScorerName, apply_method
 from sparqlmine.predictions.proposals import HeadProposals, Proposals
 from sparqlmine.predictions.selection import Selection
 from sparqlmine.rules.rule import Atom, is_variable
 from sparqlmine.rules.syntax import safeguarded
 from sparqlmine.sources.source import PathLike, Source
+from sparqlmine.tasks.method import Method, ScorerName
+from sparqlmine.tasks.proposing import Outcome, by_formula, by_model
 
 DEFAULT_MIN_CONFIDENCE = 0.5
 
@@ -48,13 +48,14 @@ def semantify(
     only_missing: bool = False,
     top: int | None = None,
     verdicts: PathLike | Iterable[PathLike] | None = None,
+    model: PathLike | None = None,
     seed: int = 0,
     **options: Unpack[SearchOptions],
 ) -> Predictions:
     """Propose relations for the links that no fact explains. Rules are mined unless given."""
     selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
     return _propose(
-        "semantify", source, rules, scorer, selection, rejected_in(verdicts), seed, options
+        "semantify", source, rules, scorer, selection, rejected_in(verdicts), model, seed, options
     )
 
 
@@ -70,6 +71,7 @@ def predict(
     only_missing: bool = False,
     top: int | None = None,
     verdicts: PathLike | Iterable[PathLike] | None = None,
+    model: PathLike | None = None,
     seed: int = 0,
     **options: Unpack[SearchOptions],
 ) -> Predictions:
@@ -82,12 +84,12 @@ def predict(
         min_confidence = 0 if any(question) else DEFAULT_MIN_CONFIDENCE
     selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
     if not any(question):
-        return _propose("predict", source, rules, scorer, selection, rejected, seed, options)
+        return _propose("predict", source, rules, scorer, selection, rejected, model, seed, options)
     if rules is not None or scorer != "calibrated":
         raise UsageError("A question finds and weighs its own rules. Drop --rules and --scorer.")
     from sparqlmine.api.questions import answer
 
-    return answer(source, question, selection, rejected, seed, options)
+    return answer(source, question, selection, rejected, model, seed, options)
 
 
 def _propose(
@@ -97,6 +99,7 @@ def _propose(
     scorer: ScorerName,
     selection: Selection,
     rejected: list[Atom],
+    model: PathLike | None,
     seed: int,
     options: Mapping[str, Any],
 ) -> Predictions:
@@ -110,13 +113,19 @@ def _propose(
         scorer, on_links, heads_of(graph, options), limits, seed, **richer_of(options)
     )
     method = replace(method, budget=budget_of(options) or None)
+    if scorer != "calibrated" and model is not None:
+        raise UsageError(f"--scorer {scorer} uses no model. Drop it, or drop --model.")
     if scorer == "calibrated":
+        from sparqlmine.api.learning import evidence_of, learned_in, predictor_for
+        from sparqlmine.tasks.predictor import TOO_LITTLE
+
+        learned = learned_in(model)
         graph.require_memory("The calibrated scorer", "Use --scorer noisy-or", learning=True)
     job = Job.on(graph, options)
     notes: list[str] = []
     if rules is None:
         job.check(links=on_links)
-        method = method.without_heads(job.mirrors)
+        method = method.searching(mirrors=job.mirrors)
     else:
         stated = stated_rules(rules, job.graph)
         heads, used = (
@@ -142,13 +151,16 @@ def _propose(
         link_predicate=graph.scope.link_predicate,
         cite_all=scorer != "calibrated",
     )
-    outcome = apply_method(method, engine, partial(index_engine, graph), keep, job.workers)
+    if scorer == "calibrated":
+        outcome = by_model(predictor_for(job, method, learned, evidence_of(graph)), keep, job.jobs)
+    else:
+        outcome = by_formula(method, engine, keep, job.workers)
     proposals = Proposals(outcome.kept, outcome.terms, on_links=on_links)
     left_out = proposals.left_out
     cut = outcome.reach.notes if outcome.reach else []
     notes += cut
-    if outcome.note and outcome.rules:
-        notes.append(outcome.note)
+    if outcome.scorer == "bound" and outcome.rules:
+        notes.append(TOO_LITTLE)
     if left_out and not len(proposals):
         notes.append(
             "No predictions: all that were confident enough were left out, as counted above."
@@ -173,6 +185,10 @@ def _propose(
     result = Predictions(
         proposals, Rules(listed, graph, summary, on_links=on_links, reach=outcome.reach), run
     )
+    if scorer == "calibrated":
+        result.learned = learned
+    if rules is not None:
+        result.rules.inputs = stated.files
     graph.finish()
     return result
 

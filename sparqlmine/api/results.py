@@ -17,7 +17,7 @@ from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.foreign_rules import anyburl_lines, as_anyburl_means
 from sparqlmine.formats.frames import data_frame, html_table
 from sparqlmine.formats.named_graph import Target, replace_graph, target_at
-from sparqlmine.formats.overwriting import PREDICTIONS, RULES, sealed
+from sparqlmine.formats.overwriting import MODEL, PREDICTIONS, RULES, sealed
 from sparqlmine.formats.path_facts import routes_of
 from sparqlmine.formats.prediction_writing import (
     CSV_COLUMNS,
@@ -46,6 +46,8 @@ from sparqlmine.terms.graph_choice import PREDICTION_GRAPHS
 
 if TYPE_CHECKING:
     import rdflib
+
+    from sparqlmine.model.saving import Learned
 
 
 _RULE_FIGURES = (*COUNTS, *SHARES, "functional_variable", "entailed")
@@ -176,6 +178,7 @@ class Predictions(_Writable):
     """Proposed facts with their evidence, best first. They save as .ttl or .csv."""
 
     formats, kind = PREDICTION_FORMATS, PREDICTIONS
+    learned: Learned | None = None
 
     def __init__(self, proposals: Proposals, rules: Rules, run: Run) -> None:
         self._proposals, self.rules, self.run = proposals, rules, run
@@ -184,6 +187,15 @@ class Predictions(_Writable):
         self.wording = Wording(
             labels_for(self.graph, proposals.iris()), self.graph.names, self.graph.scope
         )
+
+    def save_model(self, path: PathLike) -> None:
+        """Write the trained model as .json. A later run with `model=path` then skips training."""
+        from sparqlmine.model.saving import as_json
+
+        if self.learned is None:
+            raise UsageError(f"--scorer {self.run.scorer} trains no model. Drop --save-model.")
+        output_format(Path(path), ("json",), [*self.graph.paths, *self.inputs], MODEL)
+        write_text(Path(path), as_json(self.learned), MODEL)
 
     def __iter__(self) -> Iterator[Prediction]:
         return iter(self._proposals)

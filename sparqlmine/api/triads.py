@@ -4,23 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-import numpy as np
-
 from sparqlmine.api.jobs import Job
+from sparqlmine.api.learning import evidence_of, learned_in, predictor_for
 from sparqlmine.api.options import GraphOptions, Iris, check_seed, graph_of, listed
 from sparqlmine.api.results import Predictions, Rules
 from sparqlmine.api.runs import rejected_in, run_of
-from sparqlmine.arrays import contains, pack, unpack
-from sparqlmine.connections.centrality import Network
-from sparqlmine.connections.citing import as_conclusions
-from sparqlmine.connections.cleaning import cleaned
-from sparqlmine.connections.finder import Finder, Plan
-from sparqlmine.connections.ranking import METHODS, MethodName
-from sparqlmine.connections.taxonomy import hierarchical_relations
-from sparqlmine.connections.triads import TriadGraph
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.errors import UsageError
 from sparqlmine.evaluation.triads import (
@@ -36,11 +28,17 @@ from sparqlmine.formats.triad_tables import TriadTables
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_relation
-from sparqlmine.predictions.matching import IndexMatcher
+from sparqlmine.model.saving import Learned
 from sparqlmine.predictions.proposals import HeadProposals, Proposals
 from sparqlmine.predictions.selection import Selection
 from sparqlmine.rules.rule import best_first
 from sparqlmine.sources.source import PathLike, Source
+from sparqlmine.tasks.method import Method
+from sparqlmine.tasks.predictor import TOO_LITTLE
+from sparqlmine.tasks.triads.centrality import Network
+from sparqlmine.tasks.triads.finder import Finder, Plan
+from sparqlmine.tasks.triads.pair_scores import METHODS, MethodName
+from sparqlmine.tasks.triads.taxonomy import hierarchical_relations
 
 
 class TriadOptions(GraphOptions, total=False):
@@ -65,7 +63,7 @@ class Connections(Predictions):
 
     def save_sets(self, folder: PathLike) -> None:
         """Write dbp0.csv to dbp3.csv."""
-        self._tables.save_sets(Path(folder))
+        self._tables.save_sets(Path(folder), self.graph.paths)
 
 
 def triads(
@@ -76,28 +74,24 @@ def triads(
     only_missing: bool = False,
     top: int | None = None,
     verdicts: PathLike | Iterable[PathLike] | None = None,
+    model: PathLike | None = None,
     seed: int = 0,
     **options: Unpack[TriadOptions],
 ) -> Connections:
     """Propose facts between second-degree neighbours, from the structure of the facts alone."""
     selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
     rejected = rejected_in(verdicts)
-    job, clean, plan, hierarchical = _prepared(source, method, seed, options)
-    graph, finder = job.graph, Finder(clean, plan)
-    engine, ids = index_engine(graph), graph.read().ids(clean.edges.terms)
-    matcher, sieve = IndexMatcher(engine, on_open_links=False), job.sieve(rejected)
+    learned = learned_in(model)
+    job, plan, hierarchical = _prepared(source, method, seed, options)
+    graph, sieve = job.graph, job.sieve(rejected)
+    finder, link = Finder(graph.edges, graph.scope.subject_class, plan), graph.scope.link_predicate
+    usual = Method.usual("calibrated", False, tuple(sorted(plan.relations)), {}, seed)
+    predictor = predictor_for(job, usual, learned, evidence_of(graph, with_links=False))
     heads = [
-        HeadProposals.of(
-            *found,
-            matcher,
-            selection=selection,
-            sieve=sieve,
-            link_predicate=graph.scope.link_predicate,
-            cite_all=False,
-        )
-        for found in as_conclusions(finder.propose(min_confidence), clean.index, engine, ids)
+        HeadProposals.of(scored, selection=selection, sieve=sieve, link_predicate=link)
+        for scored in finder.propose(predictor, min_confidence)
     ]
-    proposals = Proposals(heads, matcher.terms, on_links=True)
+    proposals = Proposals(heads, graph.edges.terms, on_links=True)
     names = ", ".join(map(graph.names.short, sorted(hierarchical)))
     notes = (
         [f"Not proposed, as hierarchical: {names}. --hierarchical none lifts that."]
@@ -105,9 +99,9 @@ def triads(
         else []
     )
     if not len(proposals):
-        notes.append(_why_empty(finder, min_confidence, bool(heads)))
-    elif not finder.is_calibrated:
-        notes.append("Too few closed triads to learn from, so each confidence is a cautious bound.")
+        notes.append(_why_empty(finder, min_confidence, bool(proposals.left_out)))
+    elif predictor.scorer == "bound":
+        notes.append(TOO_LITTLE)
     rules = best_first(rule for head in heads for rule in head.rules)
     settings = {
         "method": method,
@@ -115,16 +109,16 @@ def triads(
         "head": job.heads,
         "hierarchical": sorted(hierarchical),
     }
-    scorer = "calibrated" if finder.is_calibrated else "bound"
-    run = run_of("triads", scorer, settings, selection, graph, [proposals.digest], rules)
+    run = run_of("triads", predictor.scorer, settings, selection, graph, [proposals.digest], rules)
     summary = job.summary(notes, 0, proposals.left_out)
     result = Connections(proposals, Rules(rules, graph, summary), run, finder)
+    result.learned = learned
     graph.finish()
     return result
 
 
 def _why_empty(finder: Finder, least: float, any_was_confident: bool) -> str:
-    closed = finder.steps.training.triads.closed
+    closed = finder.training.triads.closed
     if any_was_confident:
         return "No predictions: all that were confident enough were left out, as counted above."
     if closed.all():
@@ -151,23 +145,27 @@ def evaluate_triads(
     **options: Unpack[TriadOptions],
 ) -> TriadEvaluation:
     """Judge step one by the links, which training never sees, and step two by hidden facts."""
-    job, clean, plan, _ = _prepared(source, method, seed, options)
-    graph, shapes = job.graph, {"facts": GraphShape.of(clean.network, seed, job.jobs)}
-    links, ids = graph.edges.links, graph.read().ids(clean.edges.terms)
-    if len(links):
-        shapes["links"] = GraphShape.of(Network(links, len(graph.edges.terms)), seed, job.jobs)
-    xs, ys = unpack(links)
-    within = contains(ids, xs) & contains(ids, ys)
-    links = pack(*(np.searchsorted(ids, ends[within]) for ends in (xs, ys)))
-    step_one = judge_step_one(clean, links, plan.seed, plan.jobs) if len(links) else None
-    result = TriadEvaluation(graph.contents, step_one, judge_step_two(clean, plan), shapes)
+    job, plan, _ = _prepared(source, method, seed, options)
+    graph, edges = job.graph, job.graph.edges
+    finder = Finder(edges, graph.scope.subject_class, plan)
+    shapes, step_one = {"facts": GraphShape.of(finder.graph.network, seed, job.jobs)}, None
+    if len(edges.links):
+        shapes["links"] = GraphShape.of(Network(edges.links, len(edges.terms)), seed, job.jobs)
+        step_one = judge_step_one(
+            finder.graph, finder.in_cleaned_graph(edges.links), seed, job.jobs
+        )
+    usual = Method.usual("calibrated", False, tuple(sorted(plan.relations)), {}, seed)
+    step_two = judge_step_two(
+        evidence_of(graph, with_links=False), plan, partial(predictor_for, job, usual, Learned())
+    )
+    result = TriadEvaluation(graph.contents, step_one, step_two, shapes)
     graph.finish()
     return result
 
 
 def _prepared(
     source: Source | Graph, method: str, seed: int, options: Mapping[str, Any]
-) -> tuple[Job, TriadGraph, Plan, frozenset[str]]:
+) -> tuple[Job, Plan, frozenset[str]]:
     if method not in METHODS:
         raise UsageError(f"There is no method {method!r}. Choose combined, apriori or kmeans.")
     check_seed(seed)
@@ -183,5 +181,4 @@ def _prepared(
     else:
         hierarchical = hierarchical_relations(index_engine(graph), job.jobs).difference(job.heads)
     wanted = frozenset(job.heads or filter(graph.scope.is_head, graph.relations)) - hierarchical
-    clean = TriadGraph(cleaned(graph.edges), graph.scope.subject_class)
-    return job, clean, Plan(method, wanted, seed, job.jobs), hierarchical
+    return job, Plan(method, wanted, seed, job.jobs), hierarchical

@@ -6,18 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparqlmine.arrays import Ints, contains, distinct, joined, pack, unpack
-from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.metrics import Marked, Quality, quality
-from sparqlmine.graph.index import Index
+from sparqlmine.features.evidence import Evidence
+from sparqlmine.mining.companions import find_companions
 from sparqlmine.mining.workers import Workers
-from sparqlmine.prediction.companions import find_companions
-from sparqlmine.prediction.folds import NO_FOLD, Folds
-from sparqlmine.prediction.methods import Method, apply_method
-from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.matching import Matcher
-from sparqlmine.predictions.scores import Scores
-from sparqlmine.rules.rule import Y
+from sparqlmine.model.folds import NO_FOLD, Folds
+from sparqlmine.model.saving import Learned
+from sparqlmine.predictions.conclusions import Scored
+from sparqlmine.tasks.method import Method
+from sparqlmine.tasks.predictor import Predictor
+from sparqlmine.tasks.proposing import by_formula, by_model
 
 
 @dataclass(frozen=True)
@@ -33,18 +32,16 @@ class ScorerReport:
 
 
 class HoldOut:
-    def __init__(
-        self, whole: IndexEngine, heads: Iterable[str], seed: int, *, on_links: bool
-    ) -> None:
-        self._whole, self._on_links, self._seed = whole.index.edges, on_links, seed
-        self._folds = Folds(self._whole, find_companions(whole), seed, on_links=on_links)
+    def __init__(self, whole: Evidence, heads: Iterable[str], seed: int, *, on_links: bool) -> None:
+        self._whole, self._on_links, self._seed = whole.edges, on_links, seed
+        self._folds = Folds(self._whole, find_companions(whole.engine), seed, by_link=on_links)
         hidden = self._folds.hidden(0)
-        self._engine = IndexEngine(Index(self._whole.without(hidden)), whole.scope)
+        self._visible = whole.without(hidden)
         self._number = {relation: number for number, relation in enumerate(hidden)}
         self.hidden = {
             relation: sought
             for relation in heads
-            if len(sought := self._findable(hidden[relation], whole.scope.subject_class))
+            if len(sought := self._findable(hidden[relation], whole.engine.scope.subject_class))
         }
         if not self.hidden:
             kind = "facts with a link" if on_links else "facts"
@@ -53,7 +50,11 @@ class HoldOut:
             )
 
     def judge(self, method: Method, workers: Workers) -> ScorerReport:
-        outcome = apply_method(method, self._engine, lambda: self._engine, self._mark, workers)
+        if method.scorer == "calibrated":
+            predictor = Predictor(self._visible, method, workers, Learned())
+            outcome = by_model(predictor, self._mark, workers.jobs)
+        else:
+            outcome = by_formula(method, self._visible.engine, self._mark, workers)
         nothing = Marked(*(np.zeros(0, kind) for kind in (int, int, float, bool, bool, bool)))
         marked = Marked(*map(np.concatenate, zip(nothing, *outcome.kept, strict=True)))
         ties = np.random.default_rng(self._seed).random(len(marked.right))
@@ -82,23 +83,23 @@ class HoldOut:
         questions = distinct(joined([self._questions(r, keys) for r, keys in hidden.items()]))
         return quality(marked, questions, sum(map(len, hidden.values())))
 
-    def _mark(self, conclusions: Conclusions, scores: Scores, matcher: Matcher) -> Marked:
-        relation, pairs = conclusions.relation, conclusions.pairs
+    def _mark(self, scored: Scored) -> Marked:
+        relation, pairs = scored.triples.relation, scored.triples.pairs
         ends = self._ends(relation, pairs)
         whole, visible = (
             contains(distinct(self._ends(relation, edges.facts[relation])), ends)
-            for edges in (self._whole, self._engine.index.edges)
+            for edges in (self._whole, self._visible.edges)
         )
         right = contains(self.hidden.get(relation, pairs[:0]), pairs)
         number = np.full(len(pairs), self._number[relation])
         marked = Marked(
-            number, self._questions(relation, pairs), scores.confidence, right, whole, visible
+            number, self._questions(relation, pairs), scored.confidence, right, whole, visible
         )
         # A proposal beside a visible twin or inverse cannot have been hidden, so it is not marked.
         return marked.only(np.isin(self._folds.fold_of(relation, pairs), (NO_FOLD, 0)))
 
     def _ends(self, relation: str, pairs: Ints) -> Ints:
-        return unpack(pairs)[self._whole.relations[relation].functional_variable == Y]
+        return unpack(pairs)[self._whole.relations[relation].functional_end]
 
     def _questions(self, relation: str, pairs: Ints) -> Ints:
         if self._on_links:

@@ -20,6 +20,7 @@ from sparqlmine.terms.names import SM
 
 RULES, EXPORTED_RULES, PREDICTIONS = "rules", "exported rules", "predictions"
 FACTS, PAIRS, DATA_SET = "accepted facts", "open pairs", "data set"
+MODEL = "model"
 ANY_KIND = "output"
 """For formats that only one kind of output has, such as plots."""
 
@@ -28,7 +29,7 @@ _LAST_LINE = {
     **dict.fromkeys(("ttl", "nt", "nq", "trig", "n3", "ru", "rq", "png"), "# {}\n"),
     **dict.fromkeys(("rdf", "svg"), "<!-- {} -->\n"),
     "pdf": "% {}\n",
-    "jsonld": ', "checksum": "{}"}}\n',  # closes the object that holds the graph
+    **dict.fromkeys(("json", "jsonld"), ', "checksum": "{}"}}\n'),  # closes the outer object
 }
 _ATTRIBUTE = "user.sparqlmine"
 

@@ -102,7 +102,6 @@ def _prediction(records: Records, name: str, rules: dict[str, MeasuredRule]) -> 
         measured = rules[records.one(own, SM + "rule")]
         facts = [parse_atom(text, STORED_NAMES) for text in records.all(own, SM + "fact")]
         reasons.append(Reason(measured, tuple(facts)))
-    uses, returned = (records.optional(name, SM + p) for p in ("objectUses", "linkReturned"))
     subject, predicate, value = checked_fact(
         str(records.path), *(records.one(name, RDF + part) for part in Atom._fields)
     )
@@ -116,7 +115,5 @@ def _prediction(records: Records, name: str, rules: dict[str, MeasuredRule]) -> 
         reasons=tuple(reasons),
         known_values=tuple(sorted(records.all(name, SM + "knownValue"))),
         known_value_count=int(records.one(name, SM + "knownValueCount")),
-        object_uses=None if uses is None else int(uses),
-        link_returned=None if returned is None else returned in ("true", "1"),
         entailed=records.optional(name, SM + "entailed") in ("true", "1"),
     )

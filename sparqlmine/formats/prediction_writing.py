@@ -93,7 +93,6 @@ class _Statements:
         name = minted("prediction", *triple, self._run)
         stem = name.replace(":prediction:", ":reason:")
         reasons = {f"{stem}-{n}": (n, reason) for n, reason in enumerate(prediction.reasons, 1)}
-        uses, returned = prediction.object_uses, prediction.link_returned
         subject, relation, value = map(term, triple)
         text = block(
             name,
@@ -107,8 +106,6 @@ class _Statements:
                 ("sm:via", string(self._routes[triple]) if triple in self._routes else ""),
                 ("sm:knownValueCount", str(prediction.known_value_count)),
                 ("sm:knownValue", ", ".join(map(term, prediction.known_values))),
-                ("sm:objectUses", "" if uses is None else str(uses)),
-                ("sm:linkReturned", "" if returned is None else str(returned).lower()),
                 ("sm:reason", ", ".join(f"<{own}>" for own in reasons)),
                 ("prov:wasDerivedFrom", ", ".join(map(self._rule, prediction.rules))),
                 ("prov:wasGeneratedBy", f"<{self._run}>"),

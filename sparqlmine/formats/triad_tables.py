@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from sparqlmine.arrays import Ints, offsets, unpack
-from sparqlmine.connections.features import FEATURES, Features
-from sparqlmine.connections.finder import Finder
-from sparqlmine.connections.naming import UNCONNECTED, BalancedSample
-from sparqlmine.connections.triads import Triads
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.files import csv_text, output_format, write_text
 from sparqlmine.formats.overwriting import DATA_SET, PAIRS
 from sparqlmine.progress import stage
+from sparqlmine.tasks.triads.finder import Finder
+from sparqlmine.tasks.triads.pair_features import FEATURES, PairFeatures
+from sparqlmine.tasks.triads.relation_rules import UNCONNECTED, BalancedSample
+from sparqlmine.tasks.triads.triad_graph import Triads
 
 Row = Sequence[object]
 _ITEMS = ("subject", "object", "a_to_b", "b_to_c")
@@ -58,7 +58,7 @@ class TriadTables:
             "dbp1": ((*_ITEMS, "closed", "a_to_c"), self._pairs(None)),
             "dbp2": (
                 (*_ITEMS, "closed", "a_to_c", *FEATURES),
-                self._pairs(Features(self._graph, plan.seed, plan.jobs)),
+                self._pairs(PairFeatures(self._graph, plan.seed, plan.jobs)),
             ),
             "dbp3": ((*_ITEMS, "class", "weight"), self._balanced()),
         }
@@ -70,7 +70,7 @@ class TriadTables:
         for relation, pairs in self._graph.edges.facts.items():
             yield from ((s, relation, o) for s, o in zip(*self._ends(pairs), strict=True))
 
-    def _pairs(self, features: Features | None) -> Iterator[Row]:
+    def _pairs(self, features: PairFeatures | None) -> Iterator[Row]:
         graph = self._graph
         for block in graph.blocks:
             for triads in graph.described(graph.pairs(block)):
@@ -82,7 +82,7 @@ class TriadTables:
 
     def _balanced(self) -> Iterator[Row]:
         triads, classes, weights = BalancedSample.of(
-            self._finder.steps.training, self._finder.plan.relations
+            self._finder.training, self._finder.plan.relations
         )
         names = ["" if number == UNCONNECTED else self._relations[number] for number in classes]
         yield from zip(*self._items(triads), names, np.round(weights, 4).tolist(), strict=True)

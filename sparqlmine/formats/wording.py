@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from sparqlmine.graph.graph import Graph
 from sparqlmine.predictions.proposals import Prediction, Reason
+from sparqlmine.predictions.remarks import Remark
 from sparqlmine.rules.rule import Atom, Rule
 from sparqlmine.rules.syntax import rule_text
 from sparqlmine.terms.names import Names
@@ -112,13 +113,12 @@ class Wording:
         known = [self.entity(iri) for iri in prediction.known_values]
         if more := prediction.known_value_count - len(known):
             known.append(f"and {more:,} more")
-        evidence = []
-        if (uses := prediction.object_uses) is not None:
-            evidence.append(
-                f"{value} is the {relation} value of {uses or 'no'} other{'s' * (uses != 1)}"
-            )
-        if prediction.link_returned is not None:
-            evidence.append(f"the link is {'' if prediction.link_returned else 'not '}returned")
+        words = {"subject": subject, "relation": relation, "object": value}
+        evidence = [
+            one.template.format(*map(self.relation, one.properties), **words)
+            for one in prediction.remarks
+            if isinstance(one, Remark)
+        ]
         return Explanation(
             *prediction.triple,
             confidence=prediction.confidence,
@@ -129,7 +129,7 @@ class Wording:
             reasons=tuple(map(self.reason, prediction.reasons)),
             known_values="; ".join(known),
             evidence="; ".join(evidence),
-            rule=self.rule(prediction.reasons[0].rule.rule),
+            rule=self.rule(prediction.reasons[0].rule.rule) if prediction.reasons else "",
             scorer=scorer,
             known_iris=prediction.known_values,
             entailed=prediction.entailed,

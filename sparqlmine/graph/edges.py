@@ -25,6 +25,11 @@ class RelationSize(NamedTuple):
         """The end with more distinct values, which comes closer to determining the other."""
         return "?x" if self.subjects >= self.objects else "?y"
 
+    @property
+    def functional_end(self) -> int:
+        """The same end as a number: 0 for the subject, and 1 for the object."""
+        return int(self.subjects < self.objects)
+
 
 @dataclass(frozen=True)
 class Edges:

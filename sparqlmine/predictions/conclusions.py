@@ -1,16 +1,20 @@
 """What one head's rules conclude, and the scores that follow from the rules alone."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from sparqlmine.arrays import Floats, Ints, distinct, joined
+from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, joined, unpack
 from sparqlmine.predictions.matching import Matcher
+from sparqlmine.predictions.remarks import Remarks
 from sparqlmine.rules.rule import MeasuredRule
 
 _Z_95 = 1.959964
+UNSEEN_CASES = 5
+"""Wrong cases that are added to a rule's own, as in AnyBURL, so that 3 of 3 counts for little."""
 
 
 def wilson_interval(right: Any, total: Any) -> tuple[Any, Any]:
@@ -22,7 +26,7 @@ def wilson_interval(right: Any, total: Any) -> tuple[Any, Any]:
 
 
 def lower_bound(measured: MeasuredRule) -> float:
-    """A PCA confidence that the rule's counts can vouch for: 3 of 3 gives 0.44, 90 of 100 0.83."""
+    """The lower end of the PCA confidence's interval: 3 of 3 gives 0.44, and 90 of 100 0.83."""
     return float(wilson_interval(measured.support, measured.pca_body_size)[0])
 
 
@@ -35,64 +39,91 @@ def strength(measured: MeasuredRule, proposals: int) -> float:
     return float(wilson_interval(measured.support, cases)[0])
 
 
+def smoothed_confidence(measured: MeasuredRule) -> float:
+    return measured.support / (measured.pca_body_size + UNSEEN_CASES)
+
+
+def stated_share(measured: MeasuredRule, proposals: int) -> float:
+    """The smoothed share of the rule's conclusions that the graph states."""
+    return measured.support / (measured.support + proposals + UNSEEN_CASES)
+
+
 @dataclass(frozen=True)
 class Conclusions:
+    """Some triples of one relation, with the rules that conclude each. A triple may have none."""
+
     relation: str
-    rules: list[MeasuredRule]
-    """Strongest first."""
     pairs: Ints
-    """All that any rule proposes, packed and sorted."""
-    places: list[Ints]
-    """For each rule, the places in `pairs` that it proposes."""
-    sizes: list[int]
-    """For each rule, how many pairs it proposes, with any that were left out of `pairs`."""
+    """The subjects and objects, packed and sorted."""
+    rules: tuple[MeasuredRule, ...] = ()
+    """Strongest first."""
+    places: tuple[Ints, ...] = ()
+    """For each rule, the places in `pairs` that it concludes."""
+    sizes: tuple[int, ...] = ()
+    """For each rule, how many new facts it proposes, including any that are not in `pairs`."""
 
     @classmethod
     def of(cls, relation: str, rules: list[MeasuredRule], matcher: Matcher) -> "Conclusions":
+        """All that the rules propose."""
         proposed = matcher.conclusions([measured.rule for measured in rules])
         pairs = distinct(joined(proposed).astype(np.int64))
         places: list[Ints] = [np.searchsorted(pairs, own).astype(np.int32) for own in proposed]
-        return cls.ordered(relation, rules, pairs, places, list(map(len, places)))
+        return cls.ordered(relation, pairs, zip(rules, places, map(len, places), strict=True))
 
     @classmethod
     def ordered(
-        cls,
-        relation: str,
-        rules: list[MeasuredRule],
-        pairs: Ints,
-        places: list[Ints],
-        sizes: list[int],
+        cls, relation: str, pairs: Ints, firings: Iterable[tuple[MeasuredRule, Ints, int]]
     ) -> "Conclusions":
-        order = sorted(
-            range(len(rules)), key=lambda n: (-strength(rules[n], sizes[n]), rules[n].rule)
-        )
-        return cls(
-            relation,
-            [rules[n] for n in order],
-            pairs,
-            [places[n] for n in order],
-            [sizes[n] for n in order],
-        )
+        """From each rule with its places and its size, in any order."""
+        by_strength = sorted(firings, key=lambda own: (-strength(own[0], own[2]), own[0].rule))
+        return cls(relation, pairs, *zip(*by_strength, strict=True))
 
-    def firings(self) -> Iterator[tuple[MeasuredRule, Ints]]:
-        return zip(self.rules, self.places, strict=True)
+    def including(self, pairs: Ints) -> "Conclusions":
+        """With more triples, which none of the rules concludes unless they are here already."""
+        if contains(self.pairs, pairs).all():
+            return self
+        every = distinct(np.concatenate([self.pairs, pairs]))
+        moved = np.searchsorted(every, self.pairs).astype(np.int32)
+        return replace(self, pairs=every, places=tuple(moved[own] for own in self.places))
+
+    def citing(self, firings: Iterable[tuple[MeasuredRule, ArrayLike]]) -> "Conclusions":
+        """With more rules, each beside the places that it concludes. Their sizes are not known."""
+        more = {rule: (rule, np.sort(places), 0) for rule, places in firings}
+        own = {one[0]: one for one in zip(self.rules, self.places, self.sizes, strict=True)}
+        return self.ordered(self.relation, self.pairs, (more | own).values())
+
+    def only(self, kept: Flags) -> "Conclusions":
+        if kept.all():
+            return self
+        moved = np.cumsum(kept, dtype=np.int32) - 1
+        places = tuple(moved[own[kept[own]]] for own in self.places)
+        return replace(self, pairs=self.pairs[kept], places=places)
+
+    def with_owners_of(self, pairs: Ints, end: int) -> "Conclusions":
+        """Only the triples that share their subject (end 0) or object (end 1) with these pairs."""
+        return self.only(contains(distinct(unpack(pairs)[end]), unpack(self.pairs)[end]))
 
     def highest(self, values: Iterable[float]) -> Floats:
-        """For each pair, the highest of its rules' values."""
+        """For each triple, the highest of its rules' values."""
         best = np.zeros(len(self.pairs))
         for value, places in zip(values, self.places, strict=True):
-            if value:
-                best[places] = np.maximum(best[places], value)
+            best[places] = np.maximum(best[places], value)
         return best
 
 
-Concluder = Callable[[str, list[MeasuredRule]], Conclusions]
+class Scored(NamedTuple):
+    """Triples with their confidence, and the means to explain any of them."""
+
+    triples: Conclusions
+    confidence: Floats
+    matcher: Matcher
+    remarks: Callable[[str, Ints], list[Remarks]] = lambda relation, pairs: [()] * len(pairs)
 
 
 def noisy_or(conclusions: Conclusions) -> Floats:
     """The paper's score: 1 - ∏(1 - PCA confidence) over the rules that conclude a fact."""
     all_wrong = np.ones(len(conclusions.pairs))
-    for measured, places in conclusions.firings():
+    for measured, places in zip(conclusions.rules, conclusions.places, strict=True):
         all_wrong[places] *= 1 - measured.pca_confidence
     return 1 - all_wrong
 
@@ -105,3 +136,11 @@ def best_rule(conclusions: Conclusions) -> Floats:
 def cautious_bound(conclusions: Conclusions) -> Floats:
     """The highest `strength` of the rules that conclude a fact."""
     return conclusions.highest(map(strength, conclusions.rules, conclusions.sizes))
+
+
+FORMULAS: dict[str, Callable[[Conclusions], Floats]] = {
+    "noisy-or": noisy_or,
+    "max": best_rule,
+    "bound": cautious_bound,
+}
+"""The scorers that need no training, by name."""

@@ -9,11 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, distinct, joined, offsets, pack, place_in_run, unpack
-from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.matching import Matcher
+from sparqlmine.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    distinct,
+    joined,
+    offsets,
+    pack,
+    place_in_run,
+    unpack,
+)
+from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.reasons import NONE, strongest_reasons
-from sparqlmine.predictions.scores import Scores
+from sparqlmine.predictions.remarks import Remark, Remarks
 from sparqlmine.predictions.selection import Selection
 from sparqlmine.rules.rule import Atom, MeasuredRule, X, Y
 from sparqlmine.schema.ontology_filter import Sieve
@@ -43,10 +52,10 @@ class Prediction:
     known_values: tuple[str, ...]
     """The first few values that the subject already has for the relation."""
     known_value_count: int
-    object_uses: int | None = None
-    """How many subjects already have this object as a value, if the scorer weighed that."""
-    link_returned: bool | None = None
-    """Whether the object links back, if the scorer weighed that."""
+    remarks: Remarks = ()
+    """The other evidence that the model weighed."""
+    share: float | None = None
+    """For an answer to a question, its chance if the question has a missing answer at all."""
     entailed: bool = False
     """The fact merely follows from known ones by the ontology."""
 
@@ -60,9 +69,10 @@ class HeadProposals:
     """One relation's proposals, a row each."""
 
     relation: str
-    rules: list[MeasuredRule]
+    rules: tuple[MeasuredRule, ...]
     pairs: Ints
-    scores: Scores
+    confidence: Floats
+    remarks: list[Remarks]
     reason_rules: Ints
     reason_bindings: Ints
     all_rules: tuple[Ints, Ints] | None
@@ -74,20 +84,21 @@ class HeadProposals:
     offered: int
     """How many there were before the least confidence was applied."""
     highest: float
+    shares: Floats | None = None
 
     @classmethod
     def of(
         cls,
-        conclusions: Conclusions,
-        scores: Scores,
-        matcher: Matcher,
+        scored: Scored,
         *,
         selection: Selection,
         sieve: Sieve,
         link_predicate: str,
-        cite_all: bool,
+        cite_all: bool = False,
+        shares: Floats | None = None,
     ) -> "HeadProposals":
-        kept, entailed, left_out = selection.choose(conclusions, scores.confidence, matcher, sieve)
+        conclusions, confidence, matcher, remarks = scored
+        kept, entailed, left_out = selection.choose(scored, sieve, _merit(confidence, shares))
         row_of = np.where(kept, np.cumsum(kept) - 1, NONE)
         pairs, all_rules = conclusions.pairs[kept], None
         if cite_all:
@@ -99,19 +110,26 @@ class HeadProposals:
             conclusions.relation,
             conclusions.rules,
             pairs,
-            scores.only(kept),
+            confidence[kept],
+            remarks(conclusions.relation, pairs),
             *strongest_reasons(conclusions, row_of, matcher, link_predicate),
             all_rules,
             matcher.values(conclusions.relation, distinct(pairs >> 32)),
             entailed[kept],
             left_out,
             offered=len(kept),
-            highest=float(scores.confidence.max()),
+            highest=float(confidence.max()),
+            shares=None if shares is None else shares[kept],
         )
 
     def cited(self) -> list[MeasuredRule]:
         numbers = self.all_rules[1] if self.all_rules else self.reason_rules.ravel()
         return [self.rules[number] for number in distinct(numbers).tolist() if number != NONE]
+
+
+def _merit(confidence: Floats, shares: Floats | None) -> Floats:
+    """An answer comes early if it is likely to be true, or the likeliest if any is missing."""
+    return confidence if shares is None else np.maximum(confidence, shares)
 
 
 class Proposals:
@@ -129,7 +147,7 @@ class Proposals:
         self.left_out = sum((head.left_out for head in heads), Counter[str]())
         sizes = [len(head.pairs) for head in self._heads]
         head = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        confidence = np.concatenate([np.zeros(0), *(h.scores.confidence for h in self._heads)])
+        confidence = np.concatenate([np.zeros(0), *(h.confidence for h in self._heads)])
         ends = unpack(joined([h.pairs for h in self._heads]).astype(np.int64))
         # The SPARQL engine numbers entities as it meets them, so ids say nothing of order.
         used = sorted(distinct(np.concatenate(ends)).tolist(), key=terms.__getitem__)
@@ -137,7 +155,8 @@ class Proposals:
         place[used] = range(len(used))
         subject, value = (place[end] for end in ends)
 
-        order = np.lexsort((value, head, subject, -confidence))
+        merit = [_merit(h.confidence, h.shares) for h in self._heads]
+        order = np.lexsort((value, head, subject, -np.concatenate([np.zeros(0), *merit])))
         self._head, self._row = head[order], place_in_run(head)[order]
         rivals = pack(value if by_object else subject, value if on_links else head)[order]
         by_rivals = np.argsort(rivals, kind="stable")
@@ -173,7 +192,13 @@ class Proposals:
         parts += [head.reason_bindings.ravel() for head in self._heads]
         entities = {self._terms[e] for e in distinct(joined(parts)).tolist() if e != NONE}
         atoms = [atom for m in self.cited_rules() for atom in (m.rule.head, *m.rule.body)]
-        return entities | {term for atom in atoms for term in atom if term[0] != "?"}
+        remarks = {one for head in self._heads for own in head.remarks for one in own}
+        entities.update(p for one in remarks if isinstance(one, Remark) for p in one.properties)
+        return (
+            {head.relation for head in self._heads if len(head.pairs)}
+            | entities
+            | {term for atom in atoms for term in atom if term[0] != "?"}
+        )
 
     def _known_values(self, head: int, subject: int) -> tuple[tuple[str, ...], int]:
         values = self._heads[head].values
@@ -204,18 +229,17 @@ class Proposals:
         if head.all_rules:
             starts, numbers = head.all_rules
             rules = tuple(head.rules[n] for n in numbers[starts[row] : starts[row + 1]].tolist())
-        confidence, uses, returned = head.scores
         return Prediction(
             subject=terms[subject],
             predicate=head.relation,
             object=terms[value],
-            confidence=confidence.item(row),
+            confidence=head.confidence.item(row),
             rank=rank,
             rules=rules,
             reasons=tuple(reasons),
             known_values=known,
             known_value_count=known_count,
-            object_uses=None if uses is None else uses.item(row),
-            link_returned=None if returned is None else returned.item(row),
+            remarks=head.remarks[row],
+            share=None if head.shares is None else head.shares.item(row),
             entailed=head.entailed.item(row),
         )

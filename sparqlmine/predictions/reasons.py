@@ -23,7 +23,7 @@ def strongest_reasons(
     as a stronger one, or leads through the same entity.
     """
     rules = [measured.rule for measured in conclusions.rules]
-    width = max(1, *(len(rule.extra_variables) for rule in rules))
+    width = max([1, *(len(rule.extra_variables) for rule in rules)])
     chosen = np.full((row_of.max() + 1, MOST_REASONS), NONE, np.int32)
     bindings = np.full((*chosen.shape, width), NONE, np.int32)
     facts = [

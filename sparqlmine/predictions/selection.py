@@ -7,8 +7,7 @@ import numpy as np
 
 from sparqlmine.arrays import Flags, Floats, contains, distinct
 from sparqlmine.errors import UsageError
-from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.matching import Matcher
+from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.schema.ontology_filter import Finding, Sieve
 
 HAS_A_VALUE = "for subjects that have a value"
@@ -32,9 +31,13 @@ class Selection:
             raise UsageError(f"--top is {self.top}. Give 1 or more.")
 
     def choose(
-        self, conclusions: Conclusions, confidence: Floats, matcher: Matcher, sieve: Sieve
+        self, scored: Scored, sieve: Sieve, merit: Floats
     ) -> tuple[Flags, Flags, Counter[str]]:
-        """Which pairs are kept, which are entailed, and why others that were confident are not."""
+        """Which triples are kept, which are entailed, and why other confident ones are left out.
+
+        The top ones are those with the most `merit`.
+        """
+        conclusions, confidence, matcher, _ = scored
         relation, pairs, terms = conclusions.relation, conclusions.pairs, matcher.terms
         places = np.flatnonzero(confidence >= self.min_confidence)
         left_out: Counter[str] = Counter()
@@ -52,11 +55,11 @@ class Selection:
 
         if self.top is not None and len(places) > self.top:
             left_out[BEYOND_TOP] = len(places) - self.top
-            places = places[confidence[places] >= np.sort(confidence[places])[-self.top]]
+            places = places[merit[places] >= np.sort(merit[places])[-self.top]]
 
             def order(place: int) -> tuple[float, str, str]:
                 subject, value = divmod(pairs.item(place), 1 << 32)
-                return -confidence[place], terms[subject], terms[value]
+                return -merit[place], terms[subject], terms[value]
 
             places = np.array(sorted(places.tolist(), key=order)[: self.top])
         kept[places] = True

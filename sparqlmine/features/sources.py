@@ -1,0 +1,74 @@
+"""The list of feature sources, and the table of features that they make together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparqlmine.arrays import Flags, Ints, distinct, highest, joined, unpack
+from sparqlmine.features.degrees import DegreeFeatures
+from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
+from sparqlmine.features.links import LinkFeatures
+from sparqlmine.features.neighbours import NeighbourFeatures
+from sparqlmine.features.roles import RoleFeatures
+from sparqlmine.features.rules import RuleFeatures
+from sparqlmine.features.text import TextFeatures
+from sparqlmine.features.values import ValueFeatures
+from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.predictions.remarks import Remarks
+
+SOURCES: tuple[type[FeatureSource], ...] = (
+    RuleFeatures,
+    DegreeFeatures,
+    NeighbourFeatures,
+    RoleFeatures,
+    LinkFeatures,
+    ValueFeatures,
+    TextFeatures,
+)
+WITHOUT_RULES = tuple(source for source in SOURCES if source is not RuleFeatures)
+
+
+class Features:
+    """Describes triples by every source, from the side of the end that *owns* the value.
+
+    The owner is the relation's functional end, such as the film of `director` and the town of
+    `hasTown`. So the columns of the two ends are named `owner_` and `value_` here, and one model
+    serves a relation and its inverse alike. A triple's *rivals* are the other candidates that have
+    the same owner and relation.
+    """
+
+    def __init__(
+        self, evidence: Evidence, sources: Sequence[type[FeatureSource]] = SOURCES
+    ) -> None:
+        self.evidence = evidence
+        self.sources = [source(evidence) for source in sources]
+
+    def columns(self, triples: Conclusions, owner_end: int, rivals: Flags | bool = True) -> Columns:
+        """`owner_end` is 0 for the subject and 1 for the object. `rivals` marks the triples that
+        count as rivals of the others."""
+        ends = ("object", "subject") if owner_end else ("subject", "object")
+        prefixes = dict(zip(ends, ("owner", "value"), strict=True))
+        columns: Columns = {}
+        for source in self.sources:
+            for name, column in source.columns(triples).items():
+                end, underscore, rest = name.partition("_")
+                columns[prefixes.get(end, end) + underscore + rest] = column
+        owners, size = unpack(triples.pairs)[owner_end], self.evidence.size
+        for name in (name for source in self.sources for name in source.COMPARED):
+            if name in columns:
+                own = np.nan_to_num(columns[name])
+                counted = own * rivals
+                columns[f"rivals_{name}_sum"] = np.bincount(owners, counted, size)[owners] - counted
+                columns[f"rivals_{name}_lead"] = own - highest(owners, counted, size)[owners]
+        for summary, kind in (("promise", "PROMISING"), ("testimony", "TESTIMONY")):
+            names = [name for source in self.sources for name in getattr(source, kind)]
+            present = [columns[name] for name in names if name in columns]
+            columns[summary] = np.fmax.reduce([np.zeros(len(owners)), *present])
+        return columns
+
+    def suggestions(self, relation: str) -> Ints:
+        return distinct(joined([source.suggestions(relation) for source in self.sources]))
+
+    def remarks(self, relation: str, pairs: Ints) -> list[Remarks]:
+        by_source = [source.remarks(relation, pairs) for source in self.sources]
+        return [tuple(filter(None, own)) for own in zip(*by_source, strict=True)]

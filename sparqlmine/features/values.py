@@ -1,0 +1,138 @@
+"""Evidence from how the dates and numbers of the two ends compare.
+
+For each relation, the known facts show the usual difference between a value of the subject and one
+of the object: a parent is born some thirty years before the child. A triple is then described by
+how usual its own differences are.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from sparqlmine.arrays import Floats, Ints, unpack
+from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
+from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.predictions.remarks import Remark
+
+_LEAST_CASES = 15
+_MOST_CASES = 2_000
+_MOST_PROPERTIES = 12
+_MOST_COMPARISONS = 4
+_BINS = 6
+
+
+class Comparison(NamedTuple):
+    """A property of the subject against a property of the object, for one relation."""
+
+    of_subject: str
+    of_object: str
+    known: Floats
+    """The sorted differences, subject minus object, in the relation's facts."""
+    by_chance: Floats
+    """The same after the facts' objects were shuffled."""
+
+    @property
+    def strength(self) -> float:
+        """How far the known differences are from chance, or from having either sign."""
+        steps = np.arange(len(self.known)) / len(self.known)
+        distance = np.abs(np.searchsorted(self.by_chance, self.known) / len(self.known) - steps)
+        one_sided = abs(np.sign(self.known).mean()) / 4
+        return float(distance.max() + one_sided - len(self.known) ** -0.5)
+
+    def tail(self, differences: Floats) -> Floats:
+        """The share of the known differences that are at least as extreme, on the nearer side."""
+        below = np.searchsorted(self.known, differences, "right")
+        above = len(self.known) - np.searchsorted(self.known, differences)
+        return (np.minimum(below, above) + 1) / (len(self.known) + 2)  # type: ignore[no-any-return]
+
+    def same_sign(self, differences: Floats) -> Floats:
+        shares = (np.array([(self.known <= 0).sum(), (self.known >= 0).sum()]) + 1) / (
+            len(self.known) + 2
+        )
+        return np.select([differences < 0, differences > 0], list(shares), shares.max())
+
+    def lift(self, differences: Floats) -> Floats:
+        """The log of how much more often facts have such a difference than shuffled pairs do."""
+        cuts = np.quantile(np.append(self.known, self.by_chance), np.arange(1, _BINS) / _BINS)
+        known, by_chance = (
+            np.bincount(np.searchsorted(cuts, own), minlength=_BINS) + 2
+            for own in (self.known, self.by_chance)
+        )
+        return np.log(known / by_chance)[np.searchsorted(cuts, differences)]
+
+
+class ValueFeatures(FeatureSource):
+    def __init__(self, evidence: Evidence) -> None:
+        super().__init__(evidence)
+        self._quantities = evidence.attributes.quantities
+        self._comparisons: dict[str, list[Comparison]] = {}
+
+    def columns(self, triples: Conclusions) -> Columns:
+        if not self._quantities:
+            return {}
+        tail, sign, lift = np.full((3, len(triples.pairs)), np.nan, np.float32)
+        for comparison in reversed(self._comparisons_of(triples.relation)):
+            differences = self._differences(comparison, *unpack(triples.pairs))
+            rows = np.flatnonzero(~np.isnan(differences))
+            tail[rows] = np.fmin(tail[rows], comparison.tail(differences[rows]))
+            sign[rows] = np.fmin(sign[rows], comparison.same_sign(differences[rows]))
+            lift[rows] = comparison.lift(differences[rows])
+        return {"difference_tail": tail, "difference_sign": sign, "difference_lift": lift}
+
+    def remarks(self, relation: str, pairs: Ints) -> list[Remark | None]:
+        """For each triple, the strongest comparison that both of its ends have a value for."""
+        remarks: list[Remark | None] = [None] * len(pairs)
+        for comparison in reversed(self._comparisons_of(relation)):
+            differences = self._differences(comparison, *unpack(pairs))
+            is_date, usual = (
+                self._quantities[comparison.of_subject].is_date,
+                comparison.same_sign(differences),
+            )
+            for row in np.flatnonzero(~np.isnan(differences)).tolist():
+                words = _in_words(differences.item(row), is_date)
+                remarks[row] = Remark(
+                    f"the {{0}} of {{subject}} is {words} the {{1}} of {{object}} "
+                    f"({usual[row]:.0%} of known cases are in this order)",
+                    (comparison.of_subject, comparison.of_object),
+                )
+        return remarks
+
+    def _comparisons_of(self, relation: str) -> list[Comparison]:
+        """The most telling ones, strongest first."""
+        if relation not in self._comparisons:
+            self._comparisons[relation] = self._learn(self.evidence.edges.facts[relation])
+        return self._comparisons[relation]
+
+    def _differences(self, comparison: Comparison, xs: Ints, ys: Ints) -> Floats:
+        quantities = self._quantities
+        return quantities[comparison.of_subject].of(xs) - quantities[comparison.of_object].of(ys)
+
+    def _learn(self, facts: Ints) -> list[Comparison]:
+        if len(facts) < _LEAST_CASES or not self._quantities:
+            return []
+        sample = np.random.default_rng(0).permutation(facts)[:_MOST_CASES]
+        found = []
+        for (first, left), (second, right) in product(*map(self._commonest, unpack(sample))):
+            # Any two dates can be compared, but two numbers only if they have the same unit.
+            dates = self._quantities[first].is_date and self._quantities[second].is_date
+            both = ~np.isnan(left - right)
+            if (dates or first == second) and both.sum() >= _LEAST_CASES:
+                known, by_chance = left[both] - right[both], left[both] - np.roll(right[both], 1)
+                found.append(Comparison(first, second, np.sort(known), np.sort(by_chance)))
+        found.sort(key=lambda comparison: -comparison.strength)
+        return [one for one in found[:_MOST_COMPARISONS] if one.strength > 0]
+
+    def _commonest(self, entities: Ints) -> list[tuple[str, Floats]]:
+        values = [(name, quantity.of(entities)) for name, quantity in self._quantities.items()]
+        return sorted(values, key=lambda own: np.isnan(own[1]).sum())[:_MOST_PROPERTIES]
+
+
+def _in_words(difference: float, is_date: bool) -> str:
+    if difference == 0:
+        return "the same as"
+    if not is_date:
+        return f"{abs(difference):,.6g} {'more' if difference > 0 else 'less'} than"
+    years = round(abs(difference))
+    amount = "less than a year" if years == 0 else "1 year" if years == 1 else f"{years:,} years"
+    return f"{amount} {'after' if difference > 0 else 'before'}"

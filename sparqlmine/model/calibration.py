@@ -1,0 +1,161 @@
+"""Turns the trees' odds into the chance that a fact is true. See docs/confidence.md.
+
+The trees tell how many stated facts there are for each unstated candidate that looks like them.
+How many of those candidates are true also depends on how incomplete the relation is, and that is
+what is fitted here, for each relation, from the training examples.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sparqlmine.arrays import Flags, Floats
+
+MISSING_SHARE = 0.1
+"""The assumed share of true facts that a graph lacks, unless its relations show otherwise."""
+_ASSUMED = MISSING_SHARE / (1 - MISSING_SHARE)
+"""The same as missing facts for each stated one."""
+
+# The constants below are bounds on what is fitted. Each is listed in docs/confidence.md, with the
+# range that was tried.
+HIGHEST = 0.99
+_HIGHEST_FURTHER = 0.89
+_NOISE = 1.25
+_TOP_SHARE = 0.3
+_ANCHOR_SHARE = 0.25
+_ANCHOR_ODDS = 0.5
+_SELECTION_BIAS = 4
+_TRUST_GAIN = 3
+_LEAST_TRUST = 0.04
+_POOLED_WEIGHT = 100
+_FIRST_VALUE_RANGE = (2 * _ASSUMED, 0.5)
+_MOST_MISSING_BY_TEXT = 4
+_UNSUITED_ODDS = 0.2
+_IMPLAUSIBLE_ODDS = 0.05
+
+
+class Signals(NamedTuple):
+    """What calibration knows of each candidate."""
+
+    stated_odds: Floats
+    """Stated facts for each unstated candidate that has these features."""
+    judged_odds: Floats
+    """The same among owners that have a value, and with no regard to the owner's own record."""
+    has_value: Flags
+    testimony: Floats
+    """The chance that a text asserts the fact, or 0."""
+
+    def only(self, rows: Flags) -> "Signals":
+        return Signals(*(column[rows] for column in self))  # type: ignore[arg-type]
+
+
+class Labelled(NamedTuple):
+    """One relation's training examples. `Examples` explains the fields."""
+
+    signals: Signals
+    hidden: Flags
+    judged: Flags
+    counts: Floats
+    coverage: float
+    """The share of entities like this relation's owners that have a value for it."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """One relation's fitted parameters. The defaults are for a relation that training never saw."""
+
+    further_values: float = _ASSUMED
+    """Missing facts for each stated one, for owners that already have a value."""
+    first_values: float = _FIRST_VALUE_RANGE[0]
+    """The most missing facts for each stated one, for owners that have no value."""
+    trust: float = _LEAST_TRUST
+    """How far the odds among owners with a value carry over to owners without one."""
+    text_scale: float = 1.0
+    """Less than 1 if the texts promise far more facts than the graph states."""
+
+    def confidence(self, signals: Signals) -> Floats:
+        further = np.minimum(np.tanh(self.further_values * signals.stated_odds), _HIGHEST_FURTHER)
+        odds = self.trust * signals.judged_odds
+        first = np.minimum(odds / (1 + odds), self.first_values * signals.stated_odds)
+        by_structure = np.where(signals.has_value, further, first)
+        best: Floats = np.maximum(by_structure, self.text_scale * _by_text(signals))
+        return np.minimum(best, HIGHEST)
+
+
+def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
+    """A relation with few examples borrows its trust from all relations together."""
+    anchors = {relation: _Anchors.of(examples) for relation, examples in relations.items()}
+    pooled = sum(a.missing for a in anchors.values()) / (
+        sum(a.unstated for a in anchors.values()) + 1
+    )
+    fitted = {}
+    for relation, examples in relations.items():
+        missing, unstated, stated = anchors[relation]
+        completeness = _completeness(examples)
+        true_share = (missing + _POOLED_WEIGHT * pooled) / (unstated + _POOLED_WEIGHT)
+        fitted[relation] = Calibration(
+            further_values=_ASSUMED / completeness**2,
+            first_values=float(np.clip(missing / (stated + 1), *_FIRST_VALUE_RANGE)),
+            trust=float(np.clip(_TRUST_GAIN * true_share / completeness, _LEAST_TRUST, 1)),
+            text_scale=_text_scale(examples),
+        )
+    return fitted
+
+
+class _Anchors(NamedTuple):
+    """Counts of a relation's candidates with the strongest evidence from the graph's structure."""
+
+    missing: float
+    """Of the unstated ones, how many are more than false candidates can account for."""
+    unstated: float
+    """Those whose owner has no value."""
+    stated: float
+
+    @classmethod
+    def of(cls, examples: Labelled) -> "_Anchors":
+        """Owners with a value show how often strong evidence is false. If owners without one have
+        no more such candidates than that, theirs are false too."""
+        signals, hidden, judged, counts, coverage = examples
+        if not hidden.any():
+            return cls(0, 0, 0)
+        least = max(1.0, float(np.quantile(signals.judged_odds[hidden], 1 - _ANCHOR_SHARE)))
+        strong = (signals.judged_odds >= least) & (signals.testimony == 0)
+        plausible = strong & ~hidden & (signals.stated_odds > _ANCHOR_ODDS)
+        unstated, wrong = counts @ (plausible & ~judged), counts @ (plausible & judged)
+        false = _SELECTION_BIAS * (wrong + 1) * (1 - coverage) / coverage
+        return cls(
+            float(max(0, unstated - false)), float(unstated), float(counts @ (strong & hidden))
+        )
+
+
+def _completeness(examples: Labelled) -> float:
+    """How many times fewer facts the relation lacks than assumed, at the least.
+
+    At most all of the best candidates can be missing facts, as in Elkan and Noto (2008). So if they
+    have 90 stated facts each, the relation lacks at most one fact for 90, and not one for 9.
+    """
+    odds, counts = (
+        own[~examples.hidden] for own in (examples.signals.stated_odds, examples.counts)
+    )
+    if not len(odds):
+        return 1.0
+    order = np.argsort(-odds, kind="stable")
+    stated, candidates = np.cumsum((odds * counts)[order]), np.cumsum(counts[order])
+    best = np.searchsorted(stated, _TOP_SHARE * stated[-1])
+    return max(1.0, float(stated[best] / candidates[best]) * _ASSUMED / _NOISE)
+
+
+def _by_text(signals: Signals) -> Floats:
+    """What a text asserts is believed, unless the value does not suit the relation, as a namesake
+    does not, or hardly any such candidate is stated."""
+    suited = signals.judged_odds / (signals.judged_odds + _UNSUITED_ODDS)
+    plausible = np.minimum(1, signals.stated_odds / _IMPLAUSIBLE_ODDS)
+    return signals.testimony * suited * plausible  # type: ignore[no-any-return]
+
+
+def _text_scale(examples: Labelled) -> float:
+    """Words such as "starring" also surround the few stated winners of an award."""
+    believed = _by_text(examples.signals) ** 2 * examples.counts
+    stated, promised = believed @ examples.hidden, believed @ ~examples.hidden
+    return min(1.0, float((_MOST_MISSING_BY_TEXT * stated + 1) / (promised + 1)))

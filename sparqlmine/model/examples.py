@@ -1,0 +1,138 @@
+"""Training examples: candidates on a graph that lacks some facts, labelled by those facts."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, unpack
+from sparqlmine.features.evidence import Columns, Evidence
+from sparqlmine.features.sources import Features
+from sparqlmine.mining.companions import find_companions
+from sparqlmine.model.folds import FOLDS, Folds
+from sparqlmine.parallel import run_tasks
+from sparqlmine.predictions.conclusions import Conclusions
+
+ENOUGH_EXAMPLES = 8_000
+"""No more folds are hidden once the candidates have included this many hidden facts."""
+_MOST_HIDDEN = 30_000
+"""Of a larger fold, only the candidates of a sample of the owners are described."""
+_LEAST_SHARE_KEPT = 0.02
+_SHARE_KEPT_PER_PROMISE = 0.6
+
+
+class Task(Protocol):
+    """Where candidates come from, and which facts are hidden together."""
+
+    @property
+    def by_link(self) -> bool:
+        """Whether all the facts behind one link are hidden together."""
+
+    @property
+    def heads(self) -> Sequence[str]:
+        """The relations to learn from, largest first."""
+
+    @property
+    def with_rule_evidence(self) -> bool:
+        """Whether the model may know which rules made a candidate."""
+
+    def candidates(self, features: Features) -> Callable[[str], Conclusions]:
+        """Gives a relation's candidates on the graph of these features."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A row for each candidate that was drawn."""
+
+    columns: Columns
+    hidden: Flags
+    """The label: the candidate is a fact that was hidden."""
+    judged: Flags
+    """In the whole graph, the owner has some value for the relation."""
+    weights: Floats
+    """How many facts a hidden fact stands for, where it had less than the usual chance to be
+    hidden."""
+    counts: Floats
+    """How many stated facts, or how many unstated candidates, the row stands for in the whole
+    graph."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"], rounds: int) -> "Examples":
+        hidden, judged, weights, counts = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("hidden", "judged", "weights", "counts")
+        )
+        return cls(
+            stacked([part.columns for part in parts]), hidden, judged, weights, counts / rounds
+        )
+
+
+def rows_of(columns: Columns, rows: Flags | Ints) -> Columns:
+    return {name: own[rows].astype(np.float32, copy=False) for name, own in columns.items()}
+
+
+def stacked(parts: Sequence[Columns]) -> Columns:
+    """The rows of all parts. The parts are emptied, so that memory holds the rows only once."""
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def share_kept(columns: Columns) -> Floats:
+    """The share of wrong candidates that training keeps. It is higher for those that look right."""
+    return _LEAST_SHARE_KEPT + _SHARE_KEPT_PER_PROMISE * np.minimum(columns["promise"], 1)
+
+
+def expected_rounds(facts: int) -> int:
+    """A fold is a tenth of the facts, and about half of it is found again."""
+    return min(FOLDS, 2 * FOLDS * ENOUGH_EXAMPLES // max(facts, 1) + 1)
+
+
+def gather_examples(whole: Evidence, task: Task, seed: int, jobs: int) -> Examples | None:
+    """Hide one fold after another until there are enough. None if there is no candidate at all."""
+    folds = Folds(whole.edges, find_companions(whole.engine), seed, by_link=task.by_link)
+    parts: list[Examples] = []
+    rounds = 0
+    while rounds < FOLDS and sum(part.hidden.sum() for part in parts) < ENOUGH_EXAMPLES:
+        parts += _round(whole, task, folds, (seed, rounds), jobs)
+        rounds += 1
+    return Examples.joined(parts, rounds) if parts else None
+
+
+def _round(
+    whole: Evidence, task: Task, folds: Folds, seed_and_fold: tuple[int, int], jobs: int
+) -> Iterator[Examples]:
+    """The rules and features of a round come from a graph that knows nothing of its fold."""
+    fold = seed_and_fold[1]
+    alone = folds.hidden_alone(fold)
+    hidden = {r: distinct(np.append(own, alone[r][0])) for r, own in folds.hidden(fold).items()}
+    share = min(1.0, _MOST_HIDDEN / max(sum(map(len, hidden.values())), 1))
+    features = Features(whole.without(hidden))
+    candidates = task.candidates(features)
+
+    def examples(place: int) -> Examples | None:
+        relation, random = task.heads[place], np.random.default_rng([*seed_and_fold, place])
+        if relation not in features.evidence.edges.facts:
+            return None
+        triples, end = candidates(relation), whole.edges.relations[relation].functional_end
+        # An owner's candidates are drawn together, since they are each other's rivals.
+        owners, numbers = np.unique(unpack(triples.pairs)[end], return_inverse=True)
+        triples = triples.only((random.random(len(owners)) < share)[numbers])
+        if not len(triples.pairs):
+            return None
+        columns = features.columns(triples, end) | {"relation": np.full(len(triples.pairs), place)}
+        right = contains(hidden[relation], triples.pairs)
+        kept = share_kept(columns)
+        drawn = right | (random.random(len(right)) < kept)
+        pairs, weights = triples.pairs[drawn], np.ones(drawn.sum())
+        singly, parts = alone[relation]
+        weights[contains(singly, pairs)] = parts[contains(pairs, singly)]
+        return Examples(
+            rows_of(columns, drawn),
+            right[drawn],
+            contains(distinct(unpack(whole.edges.facts[relation])[end]), unpack(pairs)[end]),
+            weights,
+            np.where(right[drawn], weights * FOLDS, 1 / kept[drawn]) / share,
+        )
+
+    description = f"Learning from hidden facts, round {fold + 1}"
+    return filter(None, run_tasks(examples, range(len(task.heads)), jobs, description))

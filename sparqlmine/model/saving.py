@@ -1,0 +1,86 @@
+"""Models as JSON. A file holds only names and numbers, so opening one runs no code."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.model.calibration import Calibration
+from sparqlmine.model.training import Model
+from sparqlmine.model.trees import LEAF, Nodes, Trees
+from sparqlmine.version import VERSION
+
+FORMAT = "sparqlmine model"
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Learned:
+    """All that has been trained on one graph. A run trains only the parts that it needs."""
+
+    models: dict[str, Model | None] = field(default_factory=dict)
+    """By task, which is `links` or `facts`. None if the task had too little to learn from."""
+    rankers: dict[str, Trees | None] = field(default_factory=dict)
+    """By relation: what orders the answers to its questions."""
+
+
+def as_json(learned: Learned) -> Iterator[str]:
+    """Without the last brace, which comes with the file's checksum."""
+    parts = {"format": FORMAT, "format_version": FORMAT_VERSION, "version": VERSION}
+    yield json.dumps(parts | asdict(learned), default=np.ndarray.tolist).removesuffix("}")
+
+
+def read_model(path: Path) -> Learned:
+    remedy = "Give a file that --save-model wrote."
+    try:
+        saved = json.loads(path.read_bytes())
+        if saved["format"] != FORMAT:
+            raise ValueError("another format")
+        if saved["format_version"] > FORMAT_VERSION:
+            raise SparqlmineError(
+                f"{path} was written by sparqlmine {saved['version']}, in a newer format. "
+                "Upgrade sparqlmine, or train again without --model."
+            )
+        return Learned(
+            {task: own and _model(own) for task, own in saved["models"].items()},
+            {relation: own and _trees(own) for relation, own in saved["rankers"].items()},
+        )
+    except FileNotFoundError:
+        raise SparqlmineError(f"There is no model {path}. {remedy}") from None
+    except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
+        raise SparqlmineError(f"{path} is no model, or is damaged. {remedy}") from None
+
+
+def _model(saved: Mapping[str, Any]) -> Model:
+    calibrations = {
+        relation: Calibration(**{name: float(value) for name, value in own.items()})
+        for relation, own in saved["calibrations"].items()
+    }
+    if not all(0 <= n <= 1 for own in calibrations.values() for n in vars(own).values()):
+        raise ValueError("a parameter is out of range")
+    trees = _trees(saved["stated"]), _trees(saved["judged"])
+    return Model(tuple(saved["relations"]), *trees, calibrations)
+
+
+def _trees(saved: Mapping[str, Any]) -> Trees:
+    """The kernel that walks the trees checks no index, so all are checked here."""
+    feature, values, *links = saved["nodes"]
+    feature, *children = np.array([feature, *links], np.int32)
+    value, roots = (
+        np.array(values, float).reshape(feature.shape),
+        np.array(saved["roots"], np.int32),
+    )
+    names, size, inner = tuple(map(str, saved["features"])), len(feature), feature != LEAF
+    if not (
+        feature.ndim == roots.ndim == 1
+        and np.isfinite(value).all()
+        and ((feature >= LEAF) & (feature < len(names))).all()
+        and ((roots >= 0) & (roots < size)).all()
+        and all(((own > np.arange(size)) & (own < size))[inner].all() for own in children)
+    ):
+        raise ValueError("the trees are malformed")
+    return Trees(names, Nodes(feature, value, *children), roots)

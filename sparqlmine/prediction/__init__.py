@@ -1,1 +1,0 @@
-"""Applying rules, scoring their conclusions and gathering the evidence."""

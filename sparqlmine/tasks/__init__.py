@@ -1,0 +1,1 @@
+"""Where candidates come from: links, rules, questions and triads."""

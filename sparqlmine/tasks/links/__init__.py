@@ -1,0 +1,1 @@
+"""The candidates of `semantify`: relations for the links that no fact explains."""

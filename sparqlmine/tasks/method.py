@@ -1,0 +1,108 @@
+"""The rules that each scorer uses, on links and on facts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sparqlmine.counting.protocol import Engine, aimed, measured
+from sparqlmine.errors import UsageError
+from sparqlmine.mining import languages, thresholds
+from sparqlmine.mining.budget import Budget, Reach
+from sparqlmine.mining.languages import Language
+from sparqlmine.mining.richer import Longer, OnlyTyped, richer_languages
+from sparqlmine.mining.search import Search
+from sparqlmine.mining.workers import Workers
+from sparqlmine.rules.rule import MeasuredRule, Rule
+
+ScorerName = Literal["calibrated", "noisy-or", "max"]
+RulesByHead = dict[str, list[MeasuredRule]]
+
+
+@dataclass(frozen=True)
+class Method:
+    scorer: ScorerName
+    on_links: bool
+    """Propose only for unsemantified links."""
+    search: Search
+    seed: int = 0
+    given: tuple[Rule, ...] | None = None
+    """Rules to apply in place of those that the search would find."""
+    budget: Budget | None = None
+    with_rule_evidence: bool = True
+    """False keeps from the model which rules made its candidates, to measure what they add."""
+
+    @classmethod
+    def usual(
+        cls,
+        scorer: ScorerName,
+        on_links: bool,
+        heads: tuple[str, ...],
+        limits: dict[str, float],
+        seed: int,
+        *,
+        constants: bool = False,
+        types: bool = False,
+    ) -> "Method":
+        """The scorer with the rules that suit it. `limits` replaces some of their thresholds."""
+        if scorer not in ("calibrated", "noisy-or", "max"):
+            raise UsageError(f"There is no scorer {scorer!r}. Choose calibrated, noisy-or or max.")
+        if on_links and (constants or types):
+            raise UsageError(
+                "--constants and --types are not for links. Drop them, or use predict."
+            )
+        language, defaults = {
+            (True, True): (languages.open_link_rules, thresholds.LEARNING_ON_LINKS),
+            (True, False): (languages.closed_rules, thresholds.LEARNING_ON_FACTS),
+            (False, True): (languages.typed_link_rules, thresholds.PAPER),
+            (False, False): (languages.closed_rules, thresholds.AMIE),
+        }[scorer == "calibrated", on_links]
+        search = Search(language, defaults.replacing(**limits), heads)
+        atoms = search.thresholds.max_atoms
+        if not on_links:
+            richer = richer_languages(constants=constants, types=types, max_atoms=atoms)
+            search = replace(search, richer=richer)
+        elif atoms > 3:
+            longer: Language = Longer(languages.link_rules, languages.link_rules)
+            search = replace(
+                search, richer=(longer if scorer == "calibrated" else OnlyTyped(longer),)
+            )
+        if scorer == "calibrated" and on_links:
+            # This rule is there to widen the field, so it needs no confidence of its own.
+            lenient = defaults.replacing(**{"min_pca": 0.0, **limits})
+            search = replace(search, also=Search(languages.known_object_rule, lenient))
+        return cls(scorer, on_links, search, seed)
+
+    def searching(self, **changes: object) -> "Method":
+        return replace(self, search=replace(self.search, **changes))  # type: ignore[arg-type]
+
+    def heads(self, engine: Engine) -> list[str]:
+        if self.given is None:
+            return self.search.large_heads(engine)
+        heads = {rule.head.predicate for rule in self.given}
+        return sorted(heads.intersection(self.search.heads or heads, engine.relations))
+
+    def within_budget(
+        self, engine: Engine, jobs: int, searches: int = 1
+    ) -> tuple["Method", RulesByHead | None, Reach | None]:
+        """The method cut down so that this many searches fit its budget, with the rules found on
+        the way. Without a budget nothing is searched."""
+        if not self.budget or self.given is not None:
+            return self, None, None
+        budget = replace(
+            self.budget, seconds=self.budget.seconds and self.budget.seconds / searches
+        )
+        search, mined, reach = self.search.within(budget, engine, jobs)
+        by_head: RulesByHead = {head: [] for head in self.heads(engine)}
+        for one in mined:
+            by_head[one.rule.head.predicate].append(one)
+        return replace(self, search=search, budget=None), by_head, reach
+
+    def rules_by_head(self, engine: Engine, heads: Sequence[str], workers: Workers) -> RulesByHead:
+        found = workers.for_heads(self.rules_of, engine, heads, "Mining rules")
+        return dict(zip(heads, found, strict=True))
+
+    def rules_of(self, engine: Engine, head: str) -> list[MeasuredRule]:
+        if self.given is None:
+            return self.search.rules_of(engine, head)
+        own = [aimed(rule, engine.scope) for rule in self.given if rule.head.predicate == head]
+        return list(filter(self.search.thresholds.admits, measured(engine, own)))

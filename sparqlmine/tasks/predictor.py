@@ -1,0 +1,131 @@
+"""The one place where a triple gets its confidence, whichever command asks."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sparqlmine.arrays import Floats, Ints, contains
+from sparqlmine.features.evidence import Evidence
+from sparqlmine.features.sources import Features
+from sparqlmine.mining.companions import find_doubles
+from sparqlmine.mining.workers import Workers
+from sparqlmine.model.examples import expected_rounds
+from sparqlmine.model.saving import Learned
+from sparqlmine.model.training import LEAST_EXAMPLES, train
+from sparqlmine.predictions.conclusions import Conclusions, Scored, cautious_bound
+from sparqlmine.predictions.matching import IndexMatcher
+from sparqlmine.rules.sparql import Measure
+from sparqlmine.tasks.candidates import RuleTask
+from sparqlmine.tasks.links.shortlist import least_promise
+from sparqlmine.tasks.method import Method
+
+MOST_WITHOUT_SUPPORT = 0.05
+"""The model learns only from candidates. Any other triple gets this share of what it says."""
+
+TOO_LITTLE = (
+    f"There is too little to learn from: fewer than {LEAST_EXAMPLES} hidden facts were found "
+    "again. Each confidence is a cautious lower bound from the best rule."
+)
+
+
+class TrainedTask:
+    """A task's model, with its rules and candidates on the whole graph."""
+
+    def __init__(
+        self, method: Method, features: Features, workers: Workers, learned: Learned
+    ) -> None:
+        self._features, engine = features, features.evidence.engine
+        edges, search = engine.index.edges, method.search
+        method = method.searching(doubles=find_doubles(engine, search.mirrors))
+        self.heads = method.heads(engine)
+        facts = sum(len(edges.facts[head]) for head in self.heads)
+        # Training searches again in every round.
+        method, mined, self.reach = method.within_budget(
+            engine, workers.jobs, searches=2 + expected_rounds(facts)
+        )
+        # A fact's confidence must not depend on --head, so all relations are learned from, unless
+        # the user has chosen a costly search.
+        costly = search.richer or self.reach
+        every = method if costly else method.searching(heads=())
+        least = least_promise(len(edges.open_links), len(edges.relations))
+        task = RuleTask(every, every.heads(engine), workers, least, method.given is not None)
+        name = "links" if method.on_links else "facts"
+        if name not in learned.models:
+            learned.models[name] = train(features.evidence, task, method.seed, workers.jobs)
+        self.model = learned.models[name]
+        if self.model is None:  # only a model can weigh texts and the widest rules
+            method, mined, task = method.searching(also=None), None, replace(task, rules_only=True)
+        self.rules = mined or method.rules_by_head(engine, self.heads, workers)
+        self.candidates = task.applying(self.rules, features)
+
+    def confidence(self, candidates: Conclusions, pairs: Ints) -> Floats:
+        """For any triples of the relation that these are the candidates of."""
+        assert self.model is not None
+        features, relation = self._features, candidates.relation
+        end = features.evidence.edges.relations[relation].functional_end
+        triples = candidates.with_owners_of(pairs, end).including(pairs)
+        triples = features.evidence.with_rules_on_facts(triples)
+        is_candidate = contains(candidates.pairs, triples.pairs)
+        confidence = self.model.confidence(relation, features.columns(triples, end, is_candidate))
+        confidence[~is_candidate] *= MOST_WITHOUT_SUPPORT
+        return confidence[np.searchsorted(triples.pairs, pairs)]
+
+
+class Predictor:
+    """A triple on an open link is weighed by the model of the links, and any other by the model of
+    the facts. So `predict` and a question agree with `semantify` on what a link means."""
+
+    def __init__(
+        self, evidence: Evidence, method: Method, workers: Workers, learned: Learned
+    ) -> None:
+        self.features, self.learned = Features(evidence), learned
+        self.task = TrainedTask(method, self.features, workers, learned)
+        """The method's own."""
+        self._links: TrainedTask | None = None
+        uses_links = len(evidence.edges.open_links) and method.given is None
+        if uses_links and not method.on_links and self.task.model:
+            search = method.search
+            usual = Method.usual("calibrated", True, search.heads, {}, method.seed)
+            usual = replace(usual, with_rule_evidence=method.with_rule_evidence)
+            links = TrainedTask(
+                usual.searching(mirrors=search.mirrors), self.features, workers, learned
+            )
+            self._links = links if links.model else None
+
+    @property
+    def scorer(self) -> str:
+        return "calibrated" if self.task.model else "bound"
+
+    def scored(self, triples: Conclusions, candidates: Conclusions | None = None) -> Scored:
+        """`candidates` spares finding the task's candidates for the relation again.
+
+        Without a model, a triple gets the cautious bound of the best rule that it came with.
+        """
+        matcher = IndexMatcher(self.features.evidence.engine, on_open_links=False)
+        confidence = self._confidence(triples, candidates).round(6)
+        if self.task.model is None:
+            return Scored(triples, confidence, matcher)
+        return Scored(triples, confidence, matcher, self.features.remarks)
+
+    def _confidence(self, triples: Conclusions, candidates: Conclusions | None) -> Floats:
+        relation, pairs = triples.relation, triples.pairs
+        if self.task.model is None:
+            return cautious_bound(triples if triples is candidates else self._sized(triples))
+        confidence = np.zeros(len(pairs))
+        on_link = np.zeros(len(pairs), bool)
+        if self._links is not None:
+            on_link = contains(self.features.evidence.edges.open_links, pairs)
+            if on_link.any():
+                own = self._links.candidates(relation)
+                confidence[on_link] = self._links.confidence(own, pairs[on_link])
+        if not on_link.all():
+            own = candidates or self.task.candidates(relation)
+            confidence[~on_link] = self.task.confidence(own, pairs[~on_link])
+        return confidence
+
+    def _sized(self, triples: Conclusions) -> Conclusions:
+        """With the number of new facts that each rule proposes in the whole graph."""
+        rules = [measured.rule for measured in triples.rules]
+        bodies = self.features.evidence.engine.count(rules, Measure.BODY_SIZE)
+        sizes = (body - own.support for body, own in zip(bodies, triples.rules, strict=True))
+        return replace(triples, sizes=tuple(sizes))
