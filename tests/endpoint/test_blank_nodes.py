@@ -45,7 +45,7 @@ def both(empty_oxigraph, tmp_path):
 @pytest.mark.parametrize("most_rows", [None, 25])
 def test_a_path_leads_through_blank_nodes(both, monkeypatch, engine, most_rows):
     monkeypatch.setattr("sparqlmine.sources.endpoint.paging.PAGE_ROWS", 40)
-    file, url = both(museum()[0], most_rows)
+    file, url = both(museum()[0] + "crm:E21_Person rdfs:subClassOf [] .", most_rows)
     expected, found = sparqlmine.mine(file, **MAKER), sparqlmine.mine(url, engine=engine, **MAKER)
     assert 57 in [rule.support for rule in expected]
     assert list(found) == list(expected)
@@ -91,6 +91,13 @@ def test_lists_and_class_hierarchies_lead_through_blank_nodes(both, engine, axio
     found = sparqlmine.predict(url, engine=engine, **ALL)
     assert sentences(found) == ["c → r → d"]
     assert found.graph.members(EX + "Place") == [EX + "a"]
+
+
+def test_an_entity_may_have_a_blank_class(both):
+    _, url = both(":a :r :b ; a [ rdfs:subClassOf :Place ] . :b a [ rdfs:subClassOf :Person ] .")
+    graph = sparqlmine.open_graph(url)
+    graph.read()
+    assert [graph.members(EX + name) for name in ("Place", "Person")] == [[EX + "a"], [EX + "b"]]
 
 
 def test_lists_that_fit_in_no_answer_are_an_error(both):

@@ -66,7 +66,7 @@ def test_the_papers_method_on_films(shared, films):
 
     # The SPARQL engine's search takes half a minute for all heads.
     index, sparql = (
-        sparqlmine.semantify(graph, engine=engine, heads="dbo:editing", **options)
+        sparqlmine.semantify(graph, engine=engine, heads="dbo:musicComposer", **options)
         for engine in ("index", "sparql")
     )
     turtle = "".join(index.serialize("ttl"))

@@ -69,7 +69,9 @@ def _blank_edges(
             return database.blank_edges(present)
     schema = set()
     if scope.subclass_predicate in present:
-        schema |= {scope.subclass_predicate, scope.type_predicate}
+        schema.add(scope.subclass_predicate)
+        if database.count(query("blank_type", type=iri_list([scope.type_predicate]))):
+            schema.add(scope.type_predicate)
     if census.keys() & DISJOINT_LISTS:
         schema |= {*DISJOINT_LISTS, *LIST_CELLS}
     with suppress(TooHeavyError):
