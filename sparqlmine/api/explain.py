@@ -6,7 +6,7 @@ from pathlib import Path
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.prediction_reading import read_explanations
 from sparqlmine.formats.spreadsheets import is_sheet
-from sparqlmine.formats.wording import Explanation, plain
+from sparqlmine.predictions.wording import Explanation, plain
 from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.source import PathLike
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, Names

@@ -15,7 +15,7 @@ from sparqlmine.graph.lookup import require_class, require_relation
 from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import Atom, MeasuredRule
 from sparqlmine.schema.ontology import Ontology
-from sparqlmine.schema.ontology_filter import Sieve
+from sparqlmine.schema.ontology_filter import OntologyFilter
 from sparqlmine.sources.blank_paths import blank_share_is_large, suggest_paths
 
 
@@ -67,8 +67,8 @@ class Job:
         heads = {r: size for r, size in self.graph.relations.items() if self.graph.scope.is_head(r)}
         return frozenset(self.ontology.mirrors(heads))
 
-    def sieve(self, rejected: Iterable[Atom]) -> Sieve:
-        return Sieve(self.graph, self.ontology, rejected)
+    def ontology_filter(self, rejected: Iterable[Atom]) -> OntologyFilter:
+        return OntologyFilter(self.graph, self.ontology, rejected)
 
     def listed(self, rules: list[MeasuredRule]) -> list[MeasuredRule]:
         """The rules with the entailed ones marked, or else left out."""

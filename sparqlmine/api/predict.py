@@ -147,14 +147,15 @@ def _propose(
     keep = partial(
         HeadProposals.of,
         selection=selection,
-        sieve=job.sieve(rejected),
-        link_predicate=graph.scope.link_predicate,
+        ontology_filter=job.ontology_filter(rejected),
         cite_all=scorer != "calibrated",
     )
     if scorer == "calibrated":
-        outcome = by_model(predictor_for(job, method, learned, evidence_of(graph)), keep, job.jobs)
+        evidence = evidence_of(graph)
+        predictor = predictor_for(job, method, learned, evidence)
+        outcome = by_model(predictor, partial(keep, engine=evidence.engine), job.jobs)
     else:
-        outcome = by_formula(method, engine, keep, job.workers)
+        outcome = by_formula(method, engine, partial(keep, engine=engine), job.workers)
     proposals = Proposals(outcome.kept, outcome.terms, on_links=on_links)
     left_out = proposals.left_out
     cut = outcome.reach.notes if outcome.reach else []

@@ -77,10 +77,14 @@ def answer(
         (selection.top or 0) + refused + _SPARE,
     )
     scored, shares = best_answers(predictor, ranker, arrow, index.id_of(entity), most)
-    link, sieve = graph.scope.link_predicate, job.sieve(rejected)
+    ontology_filter = job.ontology_filter(rejected)
     heads = [
         HeadProposals.of(
-            scored, selection=selection, sieve=sieve, link_predicate=link, shares=shares
+            scored,
+            selection=selection,
+            ontology_filter=ontology_filter,
+            engine=evidence.engine,
+            shares=shares,
         )
         for _ in shares[:1]
     ]

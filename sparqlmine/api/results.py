@@ -30,12 +30,12 @@ from sparqlmine.formats.prediction_writing import (
 )
 from sparqlmine.formats.rule_reading import COUNTS, SHARES
 from sparqlmine.formats.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
-from sparqlmine.formats.wording import Explanation, Wording, labels_for
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.graph import Graph
 from sparqlmine.mining.budget import Reach
 from sparqlmine.predictions.conclusions import lower_bound
 from sparqlmine.predictions.proposals import Prediction, Proposals
+from sparqlmine.predictions.wording import Explanation, Wording, labels_for
 from sparqlmine.progress import stage
 from sparqlmine.rules.rule import MeasuredRule, is_variable
 from sparqlmine.rules.sparql import Measure

@@ -83,12 +83,17 @@ def triads(
     rejected = rejected_in(verdicts)
     learned = learned_in(model)
     job, plan, hierarchical = _prepared(source, method, seed, options)
-    graph, sieve = job.graph, job.sieve(rejected)
-    finder, link = Finder(graph.edges, graph.scope.subject_class, plan), graph.scope.link_predicate
+    graph, ontology_filter = job.graph, job.ontology_filter(rejected)
+    finder = Finder(graph.edges, graph.scope.subject_class, plan)
     usual = Method.usual("calibrated", False, tuple(sorted(plan.relations)), {}, seed)
     predictor = predictor_for(job, usual, learned, evidence_of(graph, with_links=False))
     heads = [
-        HeadProposals.of(scored, selection=selection, sieve=sieve, link_predicate=link)
+        HeadProposals.of(
+            scored,
+            selection=selection,
+            ontology_filter=ontology_filter,
+            engine=predictor.features.evidence.engine,
+        )
         for scored in finder.propose(predictor, min_confidence)
     ]
     proposals = Proposals(heads, graph.edges.terms, on_links=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparqlmine.arrays import Ints, contains, distinct
 from sparqlmine.evaluation.metrics import Band, Share, bands
-from sparqlmine.formats.wording import Explanation
+from sparqlmine.predictions.wording import Explanation
 from sparqlmine.schema.aliases import Aliases
 from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.scope import Scope

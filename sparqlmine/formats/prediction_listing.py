@@ -13,7 +13,7 @@ from pyoxigraph import RdfFormat, parse
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.prediction_reading import Explainer, read_explanations
 from sparqlmine.formats.turtle import Records
-from sparqlmine.formats.wording import Explanation
+from sparqlmine.predictions.wording import Explanation
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.files.data_file import DataFile, is_our_output, open_bytes
 from sparqlmine.terms.names import DEFAULT_BASE, is_iri

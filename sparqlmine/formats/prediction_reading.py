@@ -8,8 +8,8 @@ from sparqlmine.formats.prediction_writing import LABEL_COLUMNS, REASON_COLUMNS
 from sparqlmine.formats.rule_reading import rules_in
 from sparqlmine.formats.spreadsheets import REMEDY, checked_fact, is_sheet, sheet_rows
 from sparqlmine.formats.turtle import STORED_NAMES, Records
-from sparqlmine.formats.wording import Explanation, Wording
 from sparqlmine.predictions.proposals import Prediction, Reason
+from sparqlmine.predictions.wording import Explanation, Wording
 from sparqlmine.rules.rule import Atom, MeasuredRule
 from sparqlmine.rules.syntax import parse_atom
 from sparqlmine.terms.names import PROV, RDF, SM, Names

@@ -15,8 +15,8 @@ from sparqlmine.formats.turtle import (
     minted,
     string,
 )
-from sparqlmine.formats.wording import Explanation, Wording
 from sparqlmine.predictions.proposals import Prediction, Proposals
+from sparqlmine.predictions.wording import Explanation, Wording
 from sparqlmine.rules.rule import Atom, best_first
 from sparqlmine.version import VERSION
 

@@ -15,10 +15,10 @@ from sparqlmine.formats.turtle import (
     minted,
     string,
 )
-from sparqlmine.formats.wording import Wording
 from sparqlmine.graph.dialect import Dialect
 from sparqlmine.graph.edges import RelationSize
 from sparqlmine.predictions.matching import takes_loops
+from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import MeasuredRule, Rule
 from sparqlmine.rules.sparql import Measure, count_query, predictions_query
 from sparqlmine.rules.syntax import rule_text

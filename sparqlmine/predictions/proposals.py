@@ -20,12 +20,13 @@ from sparqlmine.arrays import (
     place_in_run,
     unpack,
 )
+from sparqlmine.counting.protocol import Engine
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.reasons import NONE, strongest_reasons
 from sparqlmine.predictions.remarks import Remark, Remarks
 from sparqlmine.predictions.selection import Selection
 from sparqlmine.rules.rule import Atom, MeasuredRule, X, Y
-from sparqlmine.schema.ontology_filter import Sieve
+from sparqlmine.schema.ontology_filter import OntologyFilter
 
 MOST_KNOWN_VALUES = 5
 _CHUNK = 10_000
@@ -92,13 +93,15 @@ class HeadProposals:
         scored: Scored,
         *,
         selection: Selection,
-        sieve: Sieve,
-        link_predicate: str,
+        ontology_filter: OntologyFilter,
+        engine: Engine,
         cite_all: bool = False,
         shares: Floats | None = None,
     ) -> "HeadProposals":
         conclusions, confidence, matcher, remarks = scored
-        kept, entailed, left_out = selection.choose(scored, sieve, _merit(confidence, shares))
+        kept, entailed, left_out = selection.choose(
+            scored, ontology_filter, _merit(confidence, shares)
+        )
         row_of = np.where(kept, np.cumsum(kept) - 1, NONE)
         pairs, all_rules = conclusions.pairs[kept], None
         if cite_all:
@@ -112,7 +115,7 @@ class HeadProposals:
             pairs,
             confidence[kept],
             remarks(conclusions.relation, pairs),
-            *strongest_reasons(conclusions, row_of, matcher, link_predicate),
+            *strongest_reasons(conclusions, row_of, matcher, engine.scope.link_predicate),
             all_rules,
             matcher.values(conclusions.relation, distinct(pairs >> 32)),
             entailed[kept],

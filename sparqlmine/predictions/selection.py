@@ -8,7 +8,7 @@ import numpy as np
 from sparqlmine.arrays import Flags, Floats, contains, distinct
 from sparqlmine.errors import UsageError
 from sparqlmine.predictions.conclusions import Scored
-from sparqlmine.schema.ontology_filter import Finding, Sieve
+from sparqlmine.schema.ontology_filter import Finding, OntologyFilter
 
 HAS_A_VALUE = "for subjects that have a value"
 BEYOND_TOP = "beyond --top"
@@ -31,7 +31,7 @@ class Selection:
             raise UsageError(f"--top is {self.top}. Give 1 or more.")
 
     def choose(
-        self, scored: Scored, sieve: Sieve, merit: Floats
+        self, scored: Scored, ontology_filter: OntologyFilter, merit: Floats
     ) -> tuple[Flags, Flags, Counter[str]]:
         """Which triples are kept, which are entailed, and why other confident ones are left out.
 
@@ -46,7 +46,7 @@ class Selection:
             has_value = contains(matcher.values(relation, distinct(subjects)) >> 32, subjects)
             left_out[HAS_A_VALUE], places = int(has_value.sum()), places[~has_value]
 
-        findings = sieve.findings(relation, pairs[places], terms)
+        findings = ontology_filter.findings(relation, pairs[places], terms)
         kept, entailed = np.zeros((2, len(pairs)), bool)
         entailed[places] = findings == Finding.ENTAILED
         passed = (findings == Finding.NEW) | (self.entailed & entailed[places])

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sparqlmine.formats.wording import labels_for
 from sparqlmine.graph.contents import Contents, set_aside
 from sparqlmine.graph.graph import Graph
 from sparqlmine.mining.companions import find_companions
+from sparqlmine.predictions.wording import labels_for
 from sparqlmine.profiling.links import LinkProfile, profile_links
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.sources.blank_paths import PathSuggestion, suggest_paths

@@ -16,7 +16,7 @@ from sparqlmine.evaluation.metrics import BANDS, Share
 from sparqlmine.evaluation.sampling import Draw
 from sparqlmine.formats.prediction_listing import Listing
 from sparqlmine.formats.verdicts import BY_RULE, OUTCOMES, REJECTED, Verdict, VerdictFile, latest
-from sparqlmine.formats.wording import plain
+from sparqlmine.predictions.wording import plain
 from sparqlmine.rules.rule import Atom
 
 Json = dict[str, Any]

@@ -41,7 +41,7 @@ class Finding(IntEnum):
         return self.name.lower().replace("_", " ")
 
 
-class Sieve:
+class OntologyFilter:
     """A missing type is never held against a proposal: most entities lack their declared range."""
 
     def __init__(self, graph: Graph, ontology: Ontology, rejected: Iterable[Atom] = ()) -> None:
