@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 from sparqlmine.graph.checks import check_scope
 from sparqlmine.graph.contents import Contents, contents_of
 from sparqlmine.graph.dialect import Dialect
 from sparqlmine.graph.edges import Edges, RelationSize, scoped_edges
 from sparqlmine.graph.index import Index
+from sparqlmine.graph.networks import multigraph
 from sparqlmine.graph.placement import can_express, has_fewer_triples
 from sparqlmine.graph.presets import Preset
 from sparqlmine.graph.view import View, view_in_place, view_of_copy
@@ -36,6 +38,9 @@ from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 
+if TYPE_CHECKING:
+    import networkx
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -59,7 +64,10 @@ class Reading:
 
 
 class Graph:
-    """Made by `open_graph`. Pass one to several functions, and it is read only once."""
+    """Made by `open_graph`. Pass one to several functions, and it is read only once.
+
+    Leaving its outermost `with` block without an error calls `finish`. It stays usable afterwards.
+    """
 
     def __init__(self, sources: Sources, reading: Reading, like: "Graph | None" = None) -> None:
         """`like` is the same source under another scope, whose reading is not repeated."""
@@ -69,11 +77,21 @@ class Graph:
         self.database: Database | None = like.database if like else sources.database(self.graphs)
         self._in_place: DatabaseCatalogue | None = like._in_place if like else None
         self._fits_within = math.inf
+        self._open_blocks = 0
         if self.database is not None and not like:
             self.graphs.require_all_met()
             self._in_place = DatabaseCatalogue(
                 self.database, reading.scope_while_reading, reading.language
             )
+
+    def __enter__(self) -> Self:
+        self._open_blocks += 1
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
+        self._open_blocks -= 1
+        if error_type is None and not self._open_blocks:
+            self.finish()
 
     def fits_in_memory(self, *, learning: bool = False) -> bool:
         most = int(most_triples() / (LEARNING_FACTOR if learning else 1))
@@ -289,6 +307,20 @@ class Graph:
             if source
             else {}
         )
+
+    def to_networkx(self, *, links: bool = False) -> "networkx.MultiDiGraph[str]":
+        """The facts in scope, and with `links` the links too, as a networkx graph.
+
+        Nodes are IRIs, and an edge's key is its relation. Nodes and edges have a `label`.
+        """
+        self.require_memory("to_networkx", "Use include= or exclude=")
+
+        def labels_of(iris: Iterable[str]) -> dict[str, str]:
+            return {iri: self.names.label(iri) for iri in iris} | self.labels(iris)
+
+        edges = self.edges
+        linked = {self.scope.link_predicate: edges.links} if links else {}
+        return multigraph(edges.terms, edges.facts | linked, labels_of)
 
     def admitting(self, heads: Iterable[str], others: Iterable[str] = ()) -> "Graph":
         """This graph, with predicates that the user named as relations even if they were none."""

@@ -1,0 +1,30 @@
+"""A graph's edges as a networkx object."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from sparqlmine.arrays import Ints, unpack
+
+if TYPE_CHECKING:
+    import networkx
+
+
+def multigraph(
+    terms: list[str],
+    pairs: Mapping[str, Ints],
+    labels_of: Callable[[Iterable[str]], Mapping[str, str]],
+) -> networkx.MultiDiGraph[str]:
+    """Each predicate's pairs as edges that have the predicate as their key."""
+    import networkx
+
+    network: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
+    labels = labels_of(pairs)
+    for predicate, keys in pairs.items():
+        ends = zip(*(ids.tolist() for ids in unpack(keys)), strict=True)
+        network.add_edges_from(
+            (terms[s], terms[o], predicate, {"label": labels[predicate]}) for s, o in ends
+        )
+    networkx.set_node_attributes(network, labels_of(network), "label")
+    return network
