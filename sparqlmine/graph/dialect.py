@@ -14,8 +14,8 @@ _NOTHING = "FILTER(1 = 0)"
 
 
 def term(text: str) -> str:
-    """A variable, or an IRI in its brackets."""
-    return text if text.startswith("?") else f"<{text}>"
+    """A variable, a literal, or an IRI in its brackets."""
+    return text if text.startswith(("?", '"')) else f"<{text}>"
 
 
 def one_of(wanted: Sequence[str], others: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """Finds relations whose facts come together: twins, stored inverses and symmetric relations."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from sparqlmine.counting.protocol import Engine, Refinement
@@ -26,6 +26,11 @@ def find_companions(engine: Engine) -> list[Companion]:
     return [one for one, back in _overlaps(engine) if back >= _BOTH_WAYS or one.share >= _ONE_WAY]
 
 
+def find_twins(engine: Engine, relation: str) -> list[Companion]:
+    """The relation's twins and stored inverses: each mostly accompanies the other."""
+    return [one for one, back in _overlaps(engine, [relation]) if back >= _BOTH_WAYS]
+
+
 def find_doubles(engine: Engine, mirrors: Container[str]) -> frozenset[str]:
     """The relations that a better one mostly covers, without being much wider."""
 
@@ -40,9 +45,10 @@ def find_doubles(engine: Engine, mirrors: Container[str]) -> frozenset[str]:
     )
 
 
-def _overlaps(engine: Engine) -> Iterator[tuple[Companion, float]]:
+def _overlaps(engine: Engine, only: Iterable[str] = ()) -> Iterator[tuple[Companion, float]]:
     """Each relation that is mostly accompanied, with the share that it is of its companion."""
-    for relation, size in engine.relations.items():
+    for relation in only or engine.relations:
+        size = engine.relations[relation]
         if size.facts >= _LEAST_FACTS:
             least = math.ceil(_BOTH_WAYS * size.facts)
             for rule, shared in sorted(

@@ -16,7 +16,7 @@ def is_variable(term: str) -> bool:
 
 
 class Atom(NamedTuple):
-    """A triple pattern. A term is an IRI, or a variable such as `?x`."""
+    """A triple pattern. A term is an IRI, a literal such as `"m"`, or a variable such as `?x`."""
 
     subject: str
     predicate: str

@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, Rule, is_variable
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 
 MAX_BODY_ATOMS = 8
 _EXAMPLE = "Write a rule like: ?x dbo:spouse ?z & ?z dbo:child ?y => ?x dbo:child ?y"
-_TOKEN = re.compile(r"<[^<>]*>(?!\S)|\S+")
+_TOKEN = re.compile(r'<[^<>]*>(?!\S)|"(?:[^"\\]|\\.)*+"(?:\^\^<[^<>]*>)?\S*|\S+')
 _VARIABLE = re.compile(r"\?\w+")
 
 
@@ -38,7 +39,7 @@ def rule_text(rule: Rule, show: Callable[[str], str]) -> str:
 
 
 def parse_atom(text: str, names: Names) -> Atom:
-    return Atom(*(names.iri(token) for token in _TOKEN.findall(text)))
+    return Atom(*(names.term(token) for token in _TOKEN.findall(text)))
 
 
 def parse_rule(text: str, names: Names, scope: Scope, *, as_written: bool = False) -> Rule:
@@ -69,7 +70,7 @@ def safeguarded(rule: Rule, scope: Scope) -> Rule:
 
 
 def _term(token: str, names: Names) -> str:
-    return token if is_variable(token) else names.iri(token)
+    return token if is_variable(token) else names.term(token)
 
 
 def _in_threes(tokens: list[str]) -> list[list[str]]:
@@ -100,6 +101,8 @@ def _atom(tokens: list[str], names: Names, scope: Scope) -> Atom:
     for token in tokens:
         if is_variable(token) and not _VARIABLE.fullmatch(token):
             raise SparqlmineError(f"{token} is not a variable. Use ? and then letters or digits.")
+    if is_literal(tokens[0]) or is_literal(tokens[1]):
+        raise SparqlmineError(f"{' '.join(tokens)[:80]}: only an object can be a literal.")
     subject, value = (_term(t, names) for t in (tokens[0], tokens[2]))
     return Atom(subject, scope.type_predicate if tokens[1] == "a" else names.iri(tokens[1]), value)
 

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 from pyoxigraph import Literal, NamedNode
 
 from sparqlmine.errors import UsageError
+from sparqlmine.terms.literals import is_literal, literal_term, parse_literal
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -104,8 +105,25 @@ class Names:
             raise UsageError(f"{text!r} is not a valid IRI. Percent-encode its odd characters.")
         return iri
 
+    def term(self, typed: str) -> str:
+        """The IRI or the literal that a user typed. A literal's datatype may have a prefix."""
+        if not is_literal(typed):
+            return self.iri(typed)
+        text, marker, datatype = typed.rpartition('"^^')
+        try:
+            if text and '"' not in datatype:
+                return literal_term(parse_literal(f"{text}{marker}<{self.iri(datatype)}>"))
+            return literal_term(parse_literal(typed))
+        except ValueError:
+            raise UsageError(
+                f'{typed} is not a valid literal. Write one like "m", "m"@en or "1"^^xsd:integer.'
+            ) from None
+
     def short(self, iri: str) -> str:
-        """The shortest text that `iri` reads back as the same IRI."""
+        """The shortest text that `term` reads back as the same IRI or literal."""
+        if is_literal(iri):
+            text, marker, datatype = iri.rpartition('"^^')
+            return text + marker + self.short(datatype[1:-1]) if iri.endswith(">") else iri
         forms = [f"{p}:{iri[len(ns) :]}" for p, ns in self.prefixes.items() if iri.startswith(ns)]
         if iri.startswith(self.base) and (name := unquote(iri[len(self.base) :])):
             forms.append(name)
@@ -128,6 +146,8 @@ class Names:
 
     def label(self, iri: str) -> str:
         """A label made from the IRI alone: the name from a table, or the IRI's last part."""
+        if is_literal(iri):
+            return parse_literal(iri).value
         if iri.startswith(self.base) and iri != self.base:
             return unquote(iri[len(self.base) :])
         # DBpedia's page titles may hold slashes, as in AC/DC.
