@@ -23,7 +23,7 @@ from sparqlmine.api.results import Predictions
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.evaluation.plots import save_plots
 from sparqlmine.evaluation.release import ReleaseReport, check_release
-from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.graph import Graph
 from sparqlmine.mining.languages import closed_rules
@@ -86,9 +86,9 @@ def evaluate_release(
     the later version makes two IRIs aliases.
     """
     if isinstance(predictions, Predictions):
-        proposed = list(predictions.explanations())
+        proposed = list(predictions)
     else:
-        proposed = read_explanations(Path(predictions))
+        proposed = list(read_predictions(Path(predictions)))
     graph = graph_of(later, options, GraphOptions)
     triples = graph.read()
     require_facts(graph)

@@ -4,29 +4,31 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.formats.spreadsheets import is_sheet
-from sparqlmine.predictions.wording import Explanation, plain
+from sparqlmine.predictions.record import Prediction
+from sparqlmine.predictions.wording import plain
 from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.source import PathLike
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, Names
 
 
-def explain(predictions: PathLike, subject: str, object: str | None = None) -> list[Explanation]:
+def explain(predictions: PathLike, subject: str, object: str | None = None) -> list[Prediction]:
     """A file's predictions about a subject, in plain words. Give IRIs or labels."""
     path = Path(predictions)
-    found = read_explanations(path)
+    file = read_predictions(path)
     declared = {} if is_sheet(path) else DataFile.at(path).prefixes(DEFAULT_BASE)
     names = Names(prefixes=PREFIXES | declared)
-    found = _matching(found, "subject", subject, names, f"{path} has no prediction")
+    about = set(_matching(file.outlines, "subject", subject, names, f"{path} has no prediction"))
+    found = [file.whole(place) for place, one in enumerate(file.outlines) if one in about]
     if object is None:
         return found
     return _matching(found, "object", object, names, f"{path} has no prediction about {subject}")
 
 
 def _matching(
-    found: list[Explanation], end: str, wanted: str, names: Names, lacking: str
-) -> list[Explanation]:
+    found: list[Prediction], end: str, wanted: str, names: Names, lacking: str
+) -> list[Prediction]:
     ends = [(getattr(one, end), getattr(one, f"{end}_label")) for one in found]
     iri, words = names.expand(wanted.removeprefix("<").removesuffix(">")), plain(wanted)
     by_iri = [one for one, (own, _) in zip(found, ends, strict=True) if own == iri]

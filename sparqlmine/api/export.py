@@ -15,10 +15,9 @@ from sparqlmine.formats.fact_export import as_quickstatements, as_triple, as_upd
 from sparqlmine.formats.files import csv_text, output_format, write_text
 from sparqlmine.formats.foreign_rules import anyburl_lines
 from sparqlmine.formats.overwriting import EXPORTED_RULES, FACTS, PREDICTIONS, RULES
-from sparqlmine.formats.path_facts import UNKNOWN, routes_in, triples_of
-from sparqlmine.formats.prediction_listing import read_listing
-from sparqlmine.formats.prediction_reading import read_explanations
-from sparqlmine.formats.prediction_writing import predictions_as_csv
+from sparqlmine.formats.path_facts import UNKNOWN, triples_of
+from sparqlmine.formats.prediction_reading import read_predictions, routes_in
+from sparqlmine.formats.prediction_table import as_csv
 from sparqlmine.formats.rdf_export import RDF_FORMATS, only_predictions, write_rdf
 from sparqlmine.formats.rule_export import as_construct, as_shacl
 from sparqlmine.formats.rule_reading import read_rules
@@ -107,11 +106,11 @@ def export(
         return _write_facts([triples_of(f, routes.get(f, "")) for f in facts], target, names, graph)
     if output_format(target, ("csv", *RDF_FORMATS), kind=PREDICTIONS) != "csv":
         return _statements(path, target, choice, declared)
-    found = read_explanations(path)
+    found = list(read_predictions(path))
     choice.check((one.predicate for one in found), path)
     found = [one for one in found if choice.takes(one.predicate, one.confidence)]
     words = {fact: verdict.words for fact, verdict in judged.items()}
-    write_text(target, predictions_as_csv(found, words, routes_in(path)), PREDICTIONS)
+    write_text(target, as_csv(found, words, has_paths=any(one.via for one in found)), PREDICTIONS)
     return Exported("prediction", len(found))
 
 
@@ -169,7 +168,8 @@ def _chosen(judged: dict[Atom, Verdict], path: Path, kind: str, choice: _Choice)
         )
     if choice.least and kind == "verdicts":
         raise UsageError("Verdicts have no confidence. Give the predictions file, with --accepted.")
-    confidence = {e.fact: e.confidence for e in read_listing(path).entries} if choice.least else {}
+    outlines = read_predictions(path).outlines if choice.least else []
+    confidence = {one.triple: one.confidence for one in outlines}
     choice.check((fact.predicate for fact in judged), path)
     return [v for f, v in judged.items() if choice.takes(f.predicate, confidence.get(f, 0))]
 

@@ -19,23 +19,17 @@ from sparqlmine.formats.frames import data_frame, html_table
 from sparqlmine.formats.named_graph import Target, replace_graph, target_at
 from sparqlmine.formats.overwriting import MODEL, PREDICTIONS, RULES, sealed
 from sparqlmine.formats.path_facts import routes_of
-from sparqlmine.formats.prediction_writing import (
-    CSV_COLUMNS,
-    LABEL_COLUMNS,
-    PREDICTION_FORMATS,
-    Run,
-    predictions_as_csv,
-    predictions_as_turtle,
-    row_of,
-)
+from sparqlmine.formats.prediction_table import COLUMNS, LABEL_COLUMNS, as_csv, as_row
+from sparqlmine.formats.prediction_writing import PREDICTION_FORMATS, Run, predictions_as_turtle
 from sparqlmine.formats.rule_reading import COUNTS, SHARES
 from sparqlmine.formats.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.graph import Graph
 from sparqlmine.mining.budget import Reach
 from sparqlmine.predictions.conclusions import lower_bound
-from sparqlmine.predictions.proposals import Prediction, Proposals
-from sparqlmine.predictions.wording import Explanation, Wording, labels_for
+from sparqlmine.predictions.proposals import Proposals
+from sparqlmine.predictions.record import Prediction
+from sparqlmine.predictions.wording import Wording, labels_for
 from sparqlmine.progress import stage
 from sparqlmine.rules.rule import MeasuredRule, is_variable
 from sparqlmine.rules.sparql import Measure
@@ -184,6 +178,9 @@ class Predictions(_Writable):
         self._proposals, self.rules, self.run = proposals, rules, run
         self.graph, self.summary = rules.graph, rules.summary
         self.questions = proposals.questions
+        self.repairs = proposals.repairs
+        """How many of the predictions merely restore the inverse or twin of a stated fact."""
+        self._routes = routes_of(self.graph, proposals.triples())
         self.wording = Wording(
             labels_for(self.graph, proposals.iris()), self.graph.names, self.graph.scope
         )
@@ -198,7 +195,8 @@ class Predictions(_Writable):
         write_text(Path(path), as_json(self.learned), MODEL)
 
     def __iter__(self) -> Iterator[Prediction]:
-        return iter(self._proposals)
+        run = self.run
+        return self._proposals.predictions(self.wording, run.scorer, run.command, self._routes)
 
     def __len__(self) -> int:
         return len(self._proposals)
@@ -210,28 +208,22 @@ class Predictions(_Writable):
 
     def _repr_html_(self) -> str:
         columns = (*LABEL_COLUMNS, "confidence", "reason")
-        return html_table(
-            map(row_of, self.explanations()), columns, f"{len(self):,} predictions, best first"
-        )
+        return html_table(map(as_row, self), columns, f"{len(self):,} predictions, best first")
 
     def to_pandas(self) -> Any:
         """A DataFrame with the columns of the CSV."""
-        return data_frame(map(row_of, self.explanations()), CSV_COLUMNS[:-1])
+        return data_frame(map(as_row, self), COLUMNS)
 
-    def explanations(self) -> Iterator[Explanation]:
-        """Each prediction in plain words."""
-        return (
-            self.wording.explain(prediction, self.run.scorer, self.run.command)
-            for prediction in self
-        )
+    def explanations(self) -> Iterator[Prediction]:
+        """The predictions, each of which prints itself in plain words."""
+        return iter(self)
 
     def serialize(self, format: str = "ttl") -> Iterator[str]:
         """The text of a file, piece by piece."""
-        routes = routes_of(self.graph, (prediction.triple for prediction in self))
         if format == "csv":
-            return predictions_as_csv(self.explanations(), {}, routes)
+            return as_csv(self, {}, has_paths=bool(self._routes))
         describer = self.rules.describer
-        turtle = predictions_as_turtle(self._proposals, self.run, self.wording, describer, routes)
+        turtle = predictions_as_turtle(self._proposals, self, self.run, self.wording, describer)
         return sealed(turtle, self.kind)
 
     def write_back(self, target: Store | PathLike | None = None, graph: str | None = None) -> str:

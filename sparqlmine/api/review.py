@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.evaluation.sampling import Draw, SampleReport
-from sparqlmine.formats.path_facts import routes_in
-from sparqlmine.formats.prediction_listing import Listing, read_listing
+from sparqlmine.formats.prediction_reading import PredictionFile, read_predictions
 from sparqlmine.formats.spreadsheets import is_sheet
 from sparqlmine.formats.verdicts import (
     Verdict,
@@ -43,9 +42,9 @@ def review(
         raise UsageError(f"--sample is {sample}. Give 1 or more.")
     path = Path(predictions)
     listing, file, others = _opened(path, verdicts)
-    if not listing.entries:
+    if not listing.outlines:
         raise SparqlmineError(f"{path} has no predictions. Write it with a lower --min-confidence.")
-    file.routes = routes_in(path)
+    file.routes = listing.routes
     if sample:
         file.note_sample(sample, seed, listing.digest)
     desk = Desk(listing, file, others, reviewer or _login_name(), _draw(listing, file))
@@ -67,11 +66,13 @@ def evaluate_verdicts(predictions: PathLike, *, verdicts: PathLike | None = None
     return draw.report(latest([*file.current.values(), *others]))
 
 
-def _opened(path: Path, verdicts: PathLike | None) -> tuple[Listing, VerdictFile, list[Verdict]]:
+def _opened(
+    path: Path, verdicts: PathLike | None
+) -> tuple[PredictionFile, VerdictFile, list[Verdict]]:
     """A spreadsheet's verdicts are read, but new ones never go there."""
     if is_verdict_file(path):
         raise UsageError(f"{path} holds verdicts. Give the predictions, and this as --verdicts.")
-    listing, own = read_listing(path), Path(verdicts or beside(path))
+    listing, own = read_predictions(path), Path(verdicts or beside(path))
     others = list(in_sheet(path)) if is_sheet(path) else []
     if is_sheet(own):
         others, own = others + read_verdicts(own), beside(path)
@@ -81,7 +82,7 @@ def _opened(path: Path, verdicts: PathLike | None) -> tuple[Listing, VerdictFile
     return listing, file, file.news_among(others)
 
 
-def _draw(listing: Listing, file: VerdictFile) -> Draw | None:
+def _draw(listing: PredictionFile, file: VerdictFile) -> Draw | None:
     own = [sample for sample in file.samples if sample.digest == listing.digest]
     return Draw(listing, own[-1].size, own[-1].seed) if own else None
 

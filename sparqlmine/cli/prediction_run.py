@@ -102,7 +102,7 @@ def propose(
     graph = found.write_back(update_url, output_graph) if write_back else None
     if as_json:
         figures = {"rules": len(found.rules), "predictions": len(found), "scorer": found.run.scorer}
-        answers = {"answers": list(found.explanations())} if is_question else {}
+        answers = {"answers": list(found)} if is_question else {}
         print_json(summary_figures(found) | figures | answers)
     targets = [str(target) for target in (output, graph and f"the graph <{graph}>") if target]
     summarize(

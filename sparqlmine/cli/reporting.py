@@ -107,7 +107,12 @@ def summary_figures(result: Rules | Predictions) -> dict[str, Any]:
 
 
 def print_json(figures: Any) -> None:
+    from sparqlmine.formats import prediction_table
+    from sparqlmine.predictions.record import Prediction
+
     def plain(value: Any) -> Any:
+        if isinstance(value, Prediction):
+            return prediction_table.as_json(value)
         return (
             asdict(value) if is_dataclass(value) and not isinstance(value, type) else value.item()
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparqlmine.arrays import Ints, contains, distinct
 from sparqlmine.evaluation.metrics import Band, Share, bands
-from sparqlmine.predictions.wording import Explanation
+from sparqlmine.predictions.record import Prediction
 from sparqlmine.schema.aliases import Aliases
 from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.scope import Scope
@@ -24,7 +24,7 @@ class ReleaseReport:
 
 
 def check_release(
-    predictions: Sequence[Explanation], later: Triples, scope: Scope, earlier: Triples | None
+    predictions: Sequence[Prediction], later: Triples, scope: Scope, earlier: Triples | None
 ) -> ReleaseReport:
     """An IRI and its aliases in the later version count as one."""
     aliases = Aliases(later)
@@ -45,7 +45,7 @@ def check_release(
         proposed = keys([(one.subject, one.object) for one in group])
         right[own] = contains(aliases.facts(facts(later, relation)), proposed)
         if aliases.exist:
-            old = [(one.subject, value) for one in group for value in one.known_iris]
+            old = [(one.subject, value) for one in group for value in one.known_values]
             old += earlier.named(facts(earlier, relation)) if earlier else []
             new[own] = ~contains(distinct(keys(old)), proposed) | (proposed < 0)
     confidence = np.array([prediction.confidence for prediction in predictions])

@@ -9,11 +9,13 @@ from heapq import nsmallest
 import numpy as np
 
 from sparqlmine.evaluation.metrics import Share
-from sparqlmine.formats.prediction_listing import Listing
+from sparqlmine.formats.prediction_reading import PredictionFile
 from sparqlmine.formats.verdicts import ACCEPTED, UNSURE, Verdict
 from sparqlmine.rules.rule import Atom
 
 _CANDIDATES = 3
+_UNITS = {"semantify": "links", "triads": "pairs"}
+"""What is drawn from the predictions of the commands that ask what joins two entities."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,12 @@ class SampleReport:
 class Draw:
     """Links with their best three candidates; or single predictions, where there are no links."""
 
-    def __init__(self, listing: Listing, size: int, seed: int) -> None:
-        self._listing = listing
+    def __init__(self, predictions: PredictionFile, size: int, seed: int) -> None:
+        self._outlines = outlines = predictions.outlines
+        self._unit = _UNITS.get(outlines[0].command) if outlines else None
         units: dict[str, list[int]] = defaultdict(list)
-        for place, entry in enumerate(listing.entries):
-            units[" ".join(entry.fact[::2] if listing.by_pair else entry.fact)].append(place)
+        for place, one in enumerate(outlines):
+            units[" ".join(one.triple[::2] if self._unit else one.triple)].append(place)
         drawn = nsmallest(
             size, units, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest()
         )
@@ -44,9 +47,9 @@ class Draw:
 
     def report(self, verdicts: Mapping[Atom, Verdict]) -> SampleReport:
         """A verdict past the first gap is left out: whoever chose it did not choose at random."""
-        listing, judged = self._listing, list[list[str]]()
+        judged: list[list[str]] = []
         for unit in self.units:
-            own = [verdicts.get(listing.entries[place].fact) for place in unit]
+            own = [verdicts.get(self._outlines[place].triple) for place in unit]
             outcomes = [verdict.outcome for verdict in own if verdict and not verdict.by_rule]
             if len(outcomes) < len(unit):
                 break
@@ -56,9 +59,8 @@ class Draw:
             decided = [o == ACCEPTED for outcomes in judged for o in outcomes[:k] if o != UNSURE]
             return Share.of(np.array(decided, bool))
 
-        command = listing.explanation(0).command if listing.entries else ""
         return SampleReport(
-            {"semantify": "links", "triads": "pairs"}.get(command, "predictions"),
+            self._unit or "predictions",
             self._population,
             len(self.units),
             len(judged),

@@ -41,13 +41,15 @@ _CELLS = {
     **dict.fromkeys(("confidence", "pca_confidence", "head_coverage"), _SHARE),
     **dict.fromkeys(("subject_label", "predicate_label", "object_label", "label"), _TEXT),
     **dict.fromkeys(("reason", "reason_2", "reason_3", "known_values", "evidence"), _TEXT),
-    **dict.fromkeys(("rule", "via", "paths", "steps"), _TEXT),
+    **dict.fromkeys(("rule", "mention", "via", "paths", "steps"), _TEXT),
     **dict.fromkeys(("base", "link_predicate", "type_predicate", "subclass_predicate"), r"\S+"),
     **dict.fromkeys(("scorer", "command"), "[a-z -]*"),
     "standard_confidence": _SHARE,
     "functional_variable": r"\?[xy]",
     "known_iris": f"(?:{_IRI} ?)*+",
-    "entailed": "(true)?",
+    **dict.fromkeys(("entailed", "repair"), "(true)?"),
+    "share": f"({_SHARE})?",
+    "tie": "(tie-[0-9a-f]+)?",
     "score": r"[-+.e0-9]+",
     "verdict": "",
 }
@@ -80,6 +82,11 @@ def seal(path: Path, format: str, kind: str) -> None:
     else:
         with suppress(OSError, AttributeError):  # not every system has extended attributes
             os.setxattr(path, _ATTRIBUTE, text.encode())
+
+
+def is_unchanged(path: Path) -> bool:
+    """Whether the file has a checksum, and still matches it."""
+    return bool(_sealed_as(path, path.suffix[1:].lower()))
 
 
 def may_replace(path: Path, format: str, kind: str) -> bool:

@@ -7,17 +7,14 @@ A step backwards starts with ^. A node is ? if it cannot be known or made.
 import re
 from collections.abc import Iterable
 from itertools import pairwise
-from pathlib import Path
 
 from sparqlmine.arrays import Ints, distinct, swapped, unpack
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.spreadsheets import checked_fact, is_sheet, sheet_rows
-from sparqlmine.formats.turtle import STORED_NAMES, Records, minted
+from sparqlmine.formats.turtle import STORED_NAMES, minted
 from sparqlmine.graph.graph import Graph
 from sparqlmine.rules.rule import Atom
-from sparqlmine.sources.files.data_file import is_our_output, open_bytes
 from sparqlmine.sources.triples import BLANK, Triples, id_among
-from sparqlmine.terms.names import RDF, SM, is_iri
+from sparqlmine.terms.names import is_iri
 from sparqlmine.terms.paths import Step
 
 UNKNOWN = "?"
@@ -69,36 +66,6 @@ def routes_of(graph: Graph, facts: Iterable[Atom]) -> dict[Atom, str]:
                 parts.append(node := f"{BLANK}b{name.rpartition(':')[2]}")
         routes[fact] = " ".join(parts)
     return routes
-
-
-def routes_in(path: Path) -> dict[Atom, str]:
-    """Those that a file of predictions records."""
-    if is_sheet(path):
-        return {
-            checked_fact(place, *(row[name] for name in Atom._fields)): row["via"]
-            for place, row in sheet_rows(path)
-            if row.get("via")
-        }
-    if is_our_output(path):
-        with open_bytes(path) as stream:
-            if b'"path=' not in stream.read(1 << 20):  # the run's settings come first
-                return {}
-    records = Records(path)
-    relations = {
-        STORED_NAMES.iri(name)
-        for _, setting in records.pairs(SM + "setting")
-        if setting.startswith("path=")
-        for name in re.findall(r"(?:^| )(<[^<>]*>|[^ =]+)=", setting.removeprefix("path="))
-    }
-    facts = {
-        name: Atom(*(records.one(name, RDF + part) for part in Atom._fields))
-        for name in records.of_class(SM + "Prediction")
-    }
-    return {
-        fact: records.optional(name, SM + "via") or UNKNOWN
-        for name, fact in facts.items()
-        if fact.predicate in relations
-    }
 
 
 def triples_of(fact: Atom, route: str) -> list[Atom]:

@@ -1,119 +1,212 @@
 """Reads a predictions file back, with no need of the graph."""
 
-from collections.abc import Iterator
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+from pyoxigraph import RdfFormat, parse
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.prediction_writing import LABEL_COLUMNS, REASON_COLUMNS
+from sparqlmine.formats.overwriting import is_unchanged
+from sparqlmine.formats.path_facts import UNKNOWN
+from sparqlmine.formats.prediction_table import from_row
+from sparqlmine.formats.prediction_writing import END_OF_OUTLINE
 from sparqlmine.formats.rule_reading import rules_in
 from sparqlmine.formats.spreadsheets import REMEDY, checked_fact, is_sheet, sheet_rows
 from sparqlmine.formats.turtle import STORED_NAMES, Records
-from sparqlmine.predictions.proposals import Prediction, Reason
-from sparqlmine.predictions.wording import Explanation, Wording
-from sparqlmine.rules.rule import Atom, MeasuredRule
+from sparqlmine.predictions.record import Prediction, Reason
+from sparqlmine.predictions.remarks import Remark
+from sparqlmine.predictions.wording import Wording
+from sparqlmine.rules.rule import Atom
 from sparqlmine.rules.syntax import parse_atom
+from sparqlmine.sources.files.data_file import is_our_output
 from sparqlmine.terms.names import PROV, RDF, SM, Names
 from sparqlmine.terms.scope import Scope
 
+_STATEMENT = tuple(RDF + part for part in Atom._fields)
 
-def read_explanations(path: Path) -> list[Explanation]:
-    """The file's predictions, best first."""
-    found = _from_csv(path) if is_sheet(path) else _from_rdf(path)
+
+@dataclass(frozen=True)
+class PredictionFile:
+    """A file's predictions, best first. The evidence for each is read when it is asked for."""
+
+    outlines: list[Prediction]
+    """Enough to list and filter them: all but the rank, the known values and the evidence."""
+    whole: Callable[[int], Prediction]
+    """The prediction at a place, with its evidence."""
+
+    def __iter__(self) -> Iterator[Prediction]:
+        return map(self.whole, range(len(self.outlines)))
+
+    @property
+    def routes(self) -> dict[Atom, str]:
+        return {one.triple: one.via for one in self.outlines if one.via}
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the Turtle and the CSV of one run."""
+        facts = sorted(" ".join(one.triple) for one in self.outlines)
+        return hashlib.sha256("\n".join(facts).encode()).hexdigest()[:20]
+
+
+def read_predictions(path: Path) -> PredictionFile:
+    if is_sheet(path):
+        rows = (from_row(row, place) for place, row in sheet_rows(path, "confidence"))
+        found = sorted(rows, key=_best_first)
+        return PredictionFile(found, found.__getitem__)
+    with _reporting_damage(path):
+        statements = _Statements(path)
+        outlines = {name: statements.outline(name) for name in statements.names}
+    names = sorted(outlines, key=lambda name: _best_first(outlines[name]))
+
+    def whole(place: int) -> Prediction:
+        with _reporting_damage(path):
+            return statements.whole(names[place])
+
+    return PredictionFile([outlines[name] for name in names], whole)
+
+
+def routes_in(path: Path) -> dict[Atom, str]:
+    """The routes that a file records for facts of named paths. A sheet needs no confidences."""
+    if is_sheet(path):
+        return {
+            checked_fact(place, *(row[name] for name in Atom._fields)): row["via"]
+            for place, row in sheet_rows(path)
+            if row.get("via")
+        }
+    return read_predictions(path).routes
+
+
+def _best_first(one: Prediction) -> tuple[float, str, str, str]:
+    return -max(one.confidence, one.share or 0), one.subject, one.predicate, one.object
+
+
+@contextmanager
+def _reporting_damage(path: Path) -> Iterator[None]:
     try:
-        return sorted(found, key=lambda e: (-e.confidence, e.subject, e.predicate, e.object))
-    except (KeyError, IndexError, TypeError, ValueError) as error:
+        yield
+    except (LookupError, TypeError, ValueError) as error:
         raise SparqlmineError(f"{path} is damaged or incomplete ({error}). {REMEDY}") from None
 
 
-def _from_csv(path: Path) -> Iterator[Explanation]:
-    return (_explanation(row, place) for place, row in sheet_rows(path, "confidence"))
+def _parse_outlines(path: Path) -> tuple[Records, Callable[[str], Records]]:
+    """The file's records, and a function that gives all the records of one prediction.
+
+    Most of a file is evidence, and few predictions are ever looked at. If the checksum shows that
+    the file is laid out as we wrote it, the parser gets only the start of each prediction at first.
+    """
+    if not (is_our_output(path) and is_unchanged(path)):
+        records = Records(path)
+        return records, lambda name: records
+    header, *blocks = path.read_text("utf-8").split("\n\n")
+    starts, block_of = [], {}
+    for block in blocks:
+        start, is_prediction, _ = block.partition(END_OF_OUTLINE)
+        if is_prediction:
+            block_of[start[1 : start.index(">")]] = block
+        starts.append(f"{start} ." if is_prediction else block)
+
+    def parsed(*parts: str) -> Records:
+        return Records(path, parse("\n\n".join([header, *parts]), RdfFormat.TURTLE))
+
+    return parsed(*starts), lambda name: parsed(block_of[name])
 
 
-def _explanation(row: dict[str, str], place: str) -> Explanation:
-    subject, predicate, value = triple = checked_fact(
-        place, *(row.get(name, "") for name in Atom._fields)
-    )
-    try:
-        confidence = float(row.get("confidence", "").replace(",", "."))
-        rank = int(float(row.get("rank", "").replace(",", ".") or 1))
-    except (ValueError, OverflowError):
-        confidence = rank = -1
-    if not 0 <= confidence <= 1:
-        raise SparqlmineError(
-            f"{place}: a row needs a confidence from 0 to 1 and a whole rank. Mend it."
-        )
-    labels = [
-        row.get(c) or STORED_NAMES.label(iri) for c, iri in zip(LABEL_COLUMNS, triple, strict=True)
-    ]
-    return Explanation(
-        subject,
-        predicate,
-        value,
-        confidence,
-        rank,
-        subject_label=labels[0],
-        predicate_label=labels[1],
-        object_label=labels[2],
-        reasons=tuple(filter(None, map(row.get, REASON_COLUMNS))),
-        known_values=row.get("known_values", "not in this file"),
-        evidence=row.get("evidence", ""),
-        rule=row.get("rule", ""),
-        scorer=row.get("scorer", "unknown scorer"),
-        known_iris=tuple(row.get("known_iris", "").split()),
-        entailed=row.get("entailed", "").lower() == "true",
-        command=row.get("command", ""),
-    )
+class _Statements:
+    """The predictions in an RDF file, which may hold several runs."""
 
-
-def _from_rdf(path: Path) -> Iterator[Explanation]:
-    records = Records(path)
-    yield from Explainer(records).explanations(records)
-
-
-class Explainer:
-    """Knows a file's runs, rules and labels, and so can word any of its predictions."""
-
-    def __init__(self, records: Records) -> None:
-        labels, self._records = dict(records.pairs(SM + "label")), records
-        self.wordings = {
-            run: Wording(
-                labels,
-                Names(records.one(run, SM + "base")),
-                Scope(
-                    records.one(run, SM + "linkPredicate"), records.one(run, SM + "typePredicate")
-                ),
+    def __init__(self, path: Path) -> None:
+        records, self._records_of = _parse_outlines(path)
+        self._records, self.names = records, records.of_class(SM + "Prediction")
+        labels = dict(records.pairs(SM + "label"))
+        self._wordings, self._paths = {}, set[str]()
+        for run in records.of_class(SM + "Run"):
+            base, link, of_type, scorer, command = (
+                records.one(run, SM + part)
+                for part in ("base", "linkPredicate", "typePredicate", "scorer", "command")
             )
-            for run in records.of_class(SM + "Run")
-        }
-        if not self.wordings:
-            raise SparqlmineError(f"{records.path} holds no predictions. {REMEDY}")
-        self.rules = {name: stated.measured() for name, stated in rules_in(records).items()}
+            wording = Wording(labels, Names(base), Scope(link, of_type))
+            self._wordings[run] = wording, scorer, command
+            for setting in records.all(run, SM + "setting"):
+                self._paths.update(_path_relations(setting))
+        if not self._wordings:
+            raise SparqlmineError(f"{path} holds no predictions. {REMEDY}")
+        self._rules = {name: stated.measured() for name, stated in rules_in(records).items()}
 
-    def explanations(self, records: Records) -> Iterator[Explanation]:
-        for name in records.of_class(SM + "Prediction"):
-            run = records.one(name, PROV + "wasGeneratedBy")
-            made_by = (self._records.one(run, SM + part) for part in ("scorer", "command"))
-            yield self.wordings[run].explain(_prediction(records, name, self.rules), *made_by)
+    def outline(self, name: str) -> Prediction:
+        return self._prediction(self._records, name)
+
+    def whole(self, name: str) -> Prediction:
+        records = self._records_of(name)
+        wording = self._wordings[records.one(name, PROV + "wasGeneratedBy")][0]
+        fact = Atom(*(records.one(name, part) for part in _STATEMENT))
+        return self._prediction(
+            records,
+            name,
+            rank=int(records.one(name, SM + "rank")),
+            reasons=tuple(self._reason(records, own, wording) for own in _reasons(records, name)),
+            evidence=(
+                *records.all(name, SM + "remark"),
+                *(wording.remark(one, fact) for one in _remarks_of_format_1(records, name)),
+            ),
+            rules=tuple(self._rules[rule] for rule in records.all(name, PROV + "wasDerivedFrom")),
+            known_values=tuple(sorted(records.all(name, SM + "knownValue"))),
+            known_value_count=int(records.one(name, SM + "knownValueCount")),
+        )
+
+    def _prediction(self, records: Records, name: str, **details: Any) -> Prediction:
+        values = records.of(name)
+        runs = values.get(PROV + "wasGeneratedBy") or self._wordings  # an outline has only one
+        wording, scorer, command = self._wordings[next(iter(runs))]
+        fact = checked_fact(str(records.path), *[records.one(name, part) for part in _STATEMENT])
+        rule = records.optional(name, SM + "firstRule")
+        if not rule and SM + "reason" in values:  # format 1 has the rule only in the reason
+            rule = records.optional(_reasons(records, name)[0], SM + "rule")
+        share = records.optional(name, SM + "share")
+        return wording.prediction(
+            fact,
+            confidence=float(records.one(name, SM + "confidence")),
+            scorer=scorer,
+            command=command,
+            rule=wording.rule(self._rules[rule].rule) if rule else "",
+            share=float(share) if share else None,
+            entailed=records.is_true(name, SM + "entailed"),
+            repair=records.is_true(name, SM + "repair"),
+            tie=records.optional(name, SM + "tie") or "",
+            via=records.optional(name, SM + "via")
+            or (UNKNOWN if fact.predicate in self._paths else ""),
+            **details,
+        )
+
+    def _reason(self, records: Records, name: str, wording: Wording) -> Reason:
+        if rule := records.optional(name, SM + "rule"):
+            facts = tuple(parse_atom(text, STORED_NAMES) for text in records.all(name, SM + "fact"))
+            return wording.rule_reason(self._rules[rule], facts)
+        mention = records.optional(name, SM + "mention") or ""
+        return Reason(records.one(name, SM + "sentence"), mention=mention)
 
 
-def _prediction(records: Records, name: str, rules: dict[str, MeasuredRule]) -> Prediction:
-    reasons = []
-    for own in sorted(records.all(name, SM + "reason"), key=lambda r: records.one(r, SM + "order")):
-        measured = rules[records.one(own, SM + "rule")]
-        facts = [parse_atom(text, STORED_NAMES) for text in records.all(own, SM + "fact")]
-        reasons.append(Reason(measured, tuple(facts)))
-    subject, predicate, value = checked_fact(
-        str(records.path), *(records.one(name, RDF + part) for part in Atom._fields)
-    )
-    return Prediction(
-        subject,
-        predicate,
-        value,
-        confidence=float(records.one(name, SM + "confidence")),
-        rank=int(records.one(name, SM + "rank")),
-        rules=tuple(rules[rule] for rule in records.all(name, PROV + "wasDerivedFrom")),
-        reasons=tuple(reasons),
-        known_values=tuple(sorted(records.all(name, SM + "knownValue"))),
-        known_value_count=int(records.one(name, SM + "knownValueCount")),
-        entailed=records.optional(name, SM + "entailed") in ("true", "1"),
-    )
+def _reasons(records: Records, name: str) -> list[str]:
+    reasons = records.all(name, SM + "reason")
+    return sorted(reasons, key=lambda reason: int(records.one(reason, SM + "order")))
+
+
+def _remarks_of_format_1(records: Records, name: str) -> Iterator[Remark]:
+    for uses in map(int, records.all(name, SM + "objectUses")):
+        others = f"{uses or 'no'} other{'s' * (uses != 1)}"
+        yield Remark("{object} is the {relation} value of " + others)
+    if records.all(name, SM + "linkReturned"):
+        is_returned = records.is_true(name, SM + "linkReturned")
+        yield Remark("the link is returned" if is_returned else "the link is not returned")
+
+
+def _path_relations(setting: str) -> Iterator[str]:
+    """The relations that a run's setting, such as `path=maker=ex:a/ex:b`, defines as paths."""
+    kind, _, paths = setting.partition("=")
+    if kind == "path":
+        yield from map(STORED_NAMES.iri, re.findall(r"(?:^| )(<[^<>]*>|[^ =]+)=", paths))

@@ -1,35 +1,29 @@
-"""Predictions as Turtle and as CSV, streamed."""
+"""Predictions as reified statements in Turtle, streamed."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
-from sparqlmine.formats.files import csv_text
 from sparqlmine.formats.rule_writing import RuleDescriber
 from sparqlmine.formats.turtle import (
-    FORMAT_VERSION,
+    PREDICTIONS_VERSION,
     STORED_NAMES,
     Prefixes,
     block,
     decimal,
     minted,
     string,
+    strings,
 )
-from sparqlmine.predictions.proposals import Prediction, Proposals
-from sparqlmine.predictions.wording import Explanation, Wording
-from sparqlmine.rules.rule import Atom, best_first
+from sparqlmine.predictions.proposals import Proposals
+from sparqlmine.predictions.record import Prediction, Reason
+from sparqlmine.predictions.wording import Wording
+from sparqlmine.rules.rule import MeasuredRule, best_first
 from sparqlmine.version import VERSION
 
 PREDICTION_FORMATS = ("ttl", "csv")
-REASON_COLUMNS = ("reason", "reason_2", "reason_3")
-LABEL_COLUMNS = ("subject_label", "predicate_label", "object_label")
-CSV_COLUMNS = (
-    *("subject", "predicate", "object", "confidence", "rank"),
-    *LABEL_COLUMNS,
-    *REASON_COLUMNS,
-    *("known_values", "evidence", "rule", "scorer", "known_iris", "entailed", "command", "verdict"),
-)
-FORMULA_STARTS = ("=", "+", "-", "@", "'")
+END_OF_OUTLINE = " ;\n    sm:rank "
+"""A prediction's properties before this are all that a list of predictions needs."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +39,10 @@ class Run:
 
 def predictions_as_turtle(
     proposals: Proposals,
+    predictions: Iterable[Prediction],
     run: Run,
     wording: Wording,
     rules: RuleDescriber,
-    routes: Mapping[Atom, str],
 ) -> Iterator[str]:
     scope = wording.scope
     roles = {"sm:linkPredicate": scope.link_predicate, "sm:typePredicate": scope.type_predicate}
@@ -58,21 +52,19 @@ def predictions_as_turtle(
         run.name,
         [
             ("a", "sm:Run"),
-            ("sm:formatVersion", str(FORMAT_VERSION)),
+            ("sm:formatVersion", str(PREDICTIONS_VERSION)),
             ("sm:version", string(VERSION)),
             ("sm:command", string(run.command)),
             ("sm:scorer", string(run.scorer)),
             ("sm:source", ", ".join(map(string, run.sources))),
-            ("sm:setting", ",\n        ".join(string(f"{k}={v}") for k, v in run.settings.items())),
+            ("sm:setting", strings(f"{k}={v}" for k, v in run.settings.items())),
             *((role, prefixes.term(iri)) for role, iri in roles.items()),
             ("sm:base", string(wording.names.base)),
         ],
     )
-    statements = _Statements(run, wording, prefixes, routes)
-    yield from map(statements.describe, proposals)
-    yield from (
-        rules.describe(rule, prefixes, wording) for rule in best_first(proposals.cited_rules())
-    )
+    yield from map(_Statements(run, wording, prefixes).describe, predictions)
+    for rule in best_first(proposals.cited_rules(with_body_size=True)):
+        yield rules.describe(rule, prefixes, wording, _rule_name(rule))
     if wording.labels:
         yield "\n"
     for iri, label in sorted(wording.labels.items()):
@@ -80,72 +72,53 @@ def predictions_as_turtle(
 
 
 class _Statements:
-    def __init__(
-        self, run: Run, wording: Wording, prefixes: Prefixes, routes: Mapping[Atom, str]
-    ) -> None:
-        self._routes = routes
+    def __init__(self, run: Run, wording: Wording, prefixes: Prefixes) -> None:
         self._run, self._wording, self._term = run.name, wording, prefixes.term
         self._short = STORED_NAMES.shortener()
-        self._rule = cache(lambda rule: f"<{RuleDescriber.name(rule)}>")
+        self._rule = cache(lambda rule: f"<{_rule_name(rule)}>" if rule else "")
 
-    def describe(self, prediction: Prediction) -> str:
-        term, triple = self._term, prediction.triple
-        name = minted("prediction", *triple, self._run)
+    def describe(self, one: Prediction) -> str:
+        name = minted("prediction", *one.triple, self._run)
         stem = name.replace(":prediction:", ":reason:")
-        reasons = {f"{stem}-{n}": (n, reason) for n, reason in enumerate(prediction.reasons, 1)}
-        subject, relation, value = map(term, triple)
+        reasons = {f"{stem}-{n}": self._reason(n, own) for n, own in enumerate(one.reasons, 1)}
+        subject, relation, value = map(self._term, one.triple)
         text = block(
             name,
             [
                 ("a", "rdf:Statement, sm:Prediction"),
-                ("rdfs:label", string(self._wording.fact(triple))),
                 ("rdf:subject", f"{subject} ; rdf:predicate {relation} ; rdf:object {value}"),
-                ("sm:confidence", decimal(prediction.confidence)),
-                ("sm:rank", str(prediction.rank)),
-                ("sm:entailed", "true" if prediction.entailed else ""),
-                ("sm:via", string(self._routes[triple]) if triple in self._routes else ""),
-                ("sm:knownValueCount", str(prediction.known_value_count)),
-                ("sm:knownValue", ", ".join(map(term, prediction.known_values))),
+                ("sm:confidence", decimal(one.confidence)),
+                ("sm:share", "" if one.share is None else decimal(one.share)),
+                ("sm:entailed", "true" if one.entailed else ""),
+                ("sm:repair", "true" if one.repair else ""),
+                ("sm:tie", one.tie and string(one.tie)),
+                ("sm:via", one.via and string(one.via)),
+                ("sm:firstRule", self._rule(one.reasons[0].rule) if one.reasons else ""),
+                ("sm:rank", str(one.rank)),  # END_OF_OUTLINE
+                ("rdfs:label", string(self._wording.fact(one.triple))),
+                ("sm:knownValueCount", str(one.known_value_count)),
+                ("sm:knownValue", ", ".join(map(self._term, one.known_values))),
+                ("sm:remark", strings(one.evidence)),
                 ("sm:reason", ", ".join(f"<{own}>" for own in reasons)),
-                ("prov:wasDerivedFrom", ", ".join(map(self._rule, prediction.rules))),
+                ("prov:wasDerivedFrom", ", ".join(map(self._rule, one.rules))),
                 ("prov:wasGeneratedBy", f"<{self._run}>"),
             ],
         )
-        for own, (rank, reason) in reasons.items():
-            facts = ",\n        ".join(
-                [string(" ".join(map(self._short, f))) for f in reason.facts]
-            )
-            properties = [
-                ("sm:order", f"{rank} ; sm:rule {self._rule(reason.rule)}"),
-                ("sm:fact", facts),
+        return text + "".join(block(*own).removeprefix("\n") for own in reasons.items())
+
+    def _reason(self, order: int, reason: Reason) -> list[tuple[str, str]]:
+        if reason.rule:
+            return [
+                ("sm:order", f"{order} ; sm:rule {self._rule(reason.rule)}"),
+                ("sm:fact", strings(" ".join(map(self._short, fact)) for fact in reason.facts)),
             ]
-            text += block(own, properties).removeprefix("\n")
-        return text
+        return [
+            ("sm:order", str(order)),
+            ("sm:sentence", string(reason.text)),
+            ("sm:mention", reason.mention and string(reason.mention)),
+        ]
 
 
-def predictions_as_csv(
-    explanations: Iterable[Explanation], verdicts: Mapping[Atom, str], routes: Mapping[Atom, str]
-) -> Iterator[str]:
-    columns = (*CSV_COLUMNS[:-1], "via", "verdict") if routes else CSV_COLUMNS
-    rows = (
-        row_of(e)
-        | {
-            "confidence": decimal(e.confidence),
-            "entailed": "true" * e.entailed,
-            "via": routes.get(e.triple, ""),
-            "verdict": verdicts.get(e.triple, ""),
-        }
-        for e in explanations
-    )
-    return csv_text(columns, ([_as_text(str(row[name])) for name in columns] for row in rows))
-
-
-def row_of(explanation: Explanation) -> dict[str, object]:
-    """The columns of a table, all but the verdict."""
-    reasons = dict(zip(REASON_COLUMNS, (*explanation.reasons, "", "", ""), strict=False))
-    return vars(explanation) | reasons | {"known_iris": " ".join(explanation.known_iris)}
-
-
-def _as_text(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from taking a label for a formula."""
-    return "'" + cell if cell.lstrip().startswith(FORMULA_STARTS) else cell
+def _rule_name(rule: MeasuredRule) -> str:
+    """The name that the rule has in the run's file of rules, which gives no body sizes."""
+    return RuleDescriber.name(replace(rule, body_size=None))

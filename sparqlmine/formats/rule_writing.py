@@ -92,7 +92,9 @@ class RuleDescriber:
         yield block(minted("rules", *map(self.name, rules)), own)
         yield from (self.describe(measured, prefixes, wording) for measured in rules)
 
-    def describe(self, measured: MeasuredRule, prefixes: Prefixes, wording: Wording) -> str:
+    def describe(
+        self, measured: MeasuredRule, prefixes: Prefixes, wording: Wording, name: str = ""
+    ) -> str:
         rule = measured.rule
         queries = {
             measure.value: count_query(rule, measure, measured.functional_variable, self.dialect)
@@ -104,7 +106,7 @@ class RuleDescriber:
         )
         numbers = figures(measured) | {"functional_variable": string(measured.functional_variable)}
         return block(
-            self.name(measured),
+            name or self.name(measured),
             [
                 ("a", "sm:Rule"),
                 ("sm:text", string(rule_text(rule, STORED_NAMES.short))),
@@ -113,8 +115,8 @@ class RuleDescriber:
                 ("sm:headRelation", prefixes.term(rule.head.predicate)),
                 *((f"sm:{property_of(column)}", value) for column, value in numbers.items()),
                 *(
-                    (f"sm:{property_of(name)}Query", long_string(text))
-                    for name, text in queries.items()
+                    (f"sm:{property_of(measure)}Query", long_string(text))
+                    for measure, text in queries.items()
                 ),
             ],
         )

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
+from sys import intern
 
 from pyoxigraph import Literal, Quad
 
@@ -14,6 +15,9 @@ from sparqlmine.sources.files.data_file import SIGNATURE, DataFile
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 
 FORMAT_VERSION = 1
+"""Of files of rules and of verdicts."""
+PREDICTIONS_VERSION = 2
+"""In version 1, every prediction had a reason, and every reason was a rule."""
 STORED_NAMES = Names()
 """Spells the rules and facts that are kept as text, so that they need no declarations."""
 
@@ -30,6 +34,11 @@ def minted(kind: str, *parts: str) -> str:
 
 def string(text: str) -> str:
     return str(Literal(text))
+
+
+def strings(texts: Iterable[str]) -> str:
+    """Several values of one property, a line each."""
+    return ",\n        ".join(map(string, texts))
 
 
 def long_string(text: str) -> str:
@@ -90,12 +99,13 @@ class Records:
     def __init__(self, path: Path, quads: Iterable[Quad] | None = None) -> None:
         """`quads` are a part of the file, if not all of it is wanted."""
         self.path = path
-        self._values: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        self._values: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for quad in DataFile.at(path).quads(DEFAULT_BASE) if quads is None else quads:
-            subject, value = (getattr(term, "value", "") for term in (quad.subject, quad.object))
-            self._values[subject][quad.predicate.value].append(value)
+            values = self._values[getattr(quad.subject, "value", "")]
+            value = getattr(quad.object, "value", "")
+            values.setdefault(intern(quad.predicate.value), []).append(value)
         for _, version in self.pairs(SM + "formatVersion"):
-            if version != str(FORMAT_VERSION):
+            if version not in map(str, range(1, PREDICTIONS_VERSION + 1)):
                 raise SparqlmineError(
                     f"{path} has format version {version}. Upgrade sparqlmine to read it."
                 )
@@ -109,14 +119,21 @@ class Records:
     def pairs(self, predicate: str) -> list[tuple[str, str]]:
         return [(s, v) for s, values in self._values.items() for v in values.get(predicate, ())]
 
+    def of(self, name: str) -> Mapping[str, list[str]]:
+        """A resource's properties, each with its values."""
+        return self._values.get(name, {})
+
     def all(self, name: str, predicate: str) -> list[str]:
-        return self._values[name].get(predicate, []) if name in self._values else []
+        return self.of(name).get(predicate, [])
 
     def optional(self, name: str, predicate: str) -> str | None:
-        return next(iter(self.all(name, predicate)), None)
+        return values[0] if (values := self.of(name).get(predicate)) else None
+
+    def is_true(self, name: str, predicate: str) -> bool:
+        return self.optional(name, predicate) in ("true", "1")
 
     def one(self, name: str, predicate: str) -> str:
-        if len(values := list(set(self.all(name, predicate)))) != 1:
+        if len(values := self.all(name, predicate)) != 1 and len(values := [*{*values}]) != 1:
             raise SparqlmineError(
                 f"{self.path}: <{name}> has {len(values)} values for "
                 f"{STORED_NAMES.short(predicate)} and needs one. Write the file again."

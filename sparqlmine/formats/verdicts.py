@@ -254,7 +254,7 @@ class VerdictFile:
                         str(self.path), *(records.one(name, RDF + part) for part in Atom._fields)
                     )
                     outcome = _OUTCOME_OF[records.one(name, SM + "outcome")]
-                    by_rule = records.optional(name, SM + "byRule") in ("true", "1")
+                    by_rule = records.is_true(name, SM + "byRule")
                     reviewer = records.one(name, SM + "reviewer")
                     via = records.optional(name, SM + "via") or ""
                     self._hold(name, Verdict(time, fact, outcome, reviewer, by_rule, via))

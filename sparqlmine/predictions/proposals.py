@@ -2,10 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,46 +22,18 @@ from sparqlmine.arrays import (
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.reasons import NONE, strongest_reasons
-from sparqlmine.predictions.remarks import Remark, Remarks
+from sparqlmine.predictions.record import Prediction, Reason
+from sparqlmine.predictions.remarks import Quotation, Remark, Remarks
 from sparqlmine.predictions.selection import Selection
+from sparqlmine.predictions.ties import stated_twins, tie_name, tied_groups, twin_fact, twins_of
+from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import Atom, MeasuredRule, X, Y
+from sparqlmine.rules.sparql import Measure
 from sparqlmine.schema.ontology_filter import OntologyFilter
+from sparqlmine.terms.paths import Step
 
 MOST_KNOWN_VALUES = 5
 _CHUNK = 10_000
-
-
-class Reason(NamedTuple):
-    """A rule, and the facts that made it fire."""
-
-    rule: MeasuredRule
-    facts: tuple[Atom, ...]
-
-
-@dataclass(frozen=True)
-class Prediction:
-    subject: str
-    predicate: str
-    object: str
-    confidence: float
-    rank: int
-    """1 for the best relation of a link; without links, for the subject's best value."""
-    rules: tuple[MeasuredRule, ...]
-    """The reasons' rules; under noisy-or and max, all that conclude the fact."""
-    reasons: tuple[Reason, ...]
-    known_values: tuple[str, ...]
-    """The first few values that the subject already has for the relation."""
-    known_value_count: int
-    remarks: Remarks = ()
-    """The other evidence that the model weighed."""
-    share: float | None = None
-    """For an answer to a question, its chance if the question has a missing answer at all."""
-    entailed: bool = False
-    """The fact merely follows from known ones by the ontology."""
-
-    @property
-    def triple(self) -> Atom:
-        return Atom(self.subject, self.predicate, self.object)
 
 
 @dataclass(frozen=True)
@@ -76,10 +47,15 @@ class HeadProposals:
     remarks: list[Remarks]
     reason_rules: Ints
     reason_bindings: Ints
+    with_body_size: dict[int, MeasuredRule]
+    """The reasons' rules by their places, with all their cases counted."""
     all_rules: tuple[Ints, Ints] | None
     """Where each row's rules start in the second array."""
     values: Ints
     entailed: Flags
+    twins: list[Step]
+    stated_twin: Ints
+    """For a repair, the place in `twins` of the relation that already states it."""
     left_out: Counter[str]
     """Why others that were confident enough are not here."""
     offered: int
@@ -98,10 +74,10 @@ class HeadProposals:
         cite_all: bool = False,
         shares: Floats | None = None,
     ) -> "HeadProposals":
-        conclusions, confidence, matcher, remarks = scored
-        kept, entailed, left_out = selection.choose(
-            scored, ontology_filter, _merit(confidence, shares)
-        )
+        conclusions, confidence, matcher = scored.triples, scored.confidence, scored.matcher
+        relation, rules = conclusions.relation, conclusions.rules
+        merit = _merit(confidence, shares)
+        kept, entailed, left_out = selection.choose(scored, ontology_filter, merit)
         row_of = np.where(kept, np.cumsum(kept) - 1, NONE)
         pairs, all_rules = conclusions.pairs[kept], None
         if cite_all:
@@ -109,25 +85,41 @@ class HeadProposals:
             firings = joined([pack(own, np.full_like(own, n)) for n, own in enumerate(rows)])
             row, rule = unpack(np.sort(firings))
             all_rules = offsets(row, len(pairs)), rule
+        remarks = scored.remarks(relation, pairs)
+        reasons, bindings = strongest_reasons(
+            conclusions, row_of, matcher, engine.scope.link_predicate
+        )
+        is_quoted = [any(isinstance(one, Quotation) for one in own) for own in remarks]
+        reasons[np.array(is_quoted, bool), -1] = NONE  # the quotation takes one of the places
+        cited = distinct(reasons[reasons != NONE]).tolist()
+        sizes = engine.count([rules[n].rule for n in cited], Measure.BODY_SIZE)
+        twins = twins_of(relation, engine, ontology_filter.ontology) if len(pairs) else []
         return cls(
-            conclusions.relation,
-            conclusions.rules,
+            relation,
+            rules,
             pairs,
             confidence[kept],
-            remarks(conclusions.relation, pairs),
-            *strongest_reasons(conclusions, row_of, matcher, engine.scope.link_predicate),
+            remarks,
+            reasons,
+            bindings,
+            {n: replace(rules[n], body_size=size) for n, size in zip(cited, sizes, strict=True)},
             all_rules,
-            matcher.values(conclusions.relation, distinct(pairs >> 32)),
+            matcher.values(relation, distinct(pairs >> 32)),
             entailed[kept],
+            twins,
+            stated_twins(pairs, twins, matcher),
             left_out,
             offered=len(kept),
             highest=float(confidence.max()),
             shares=None if shares is None else shares[kept],
         )
 
-    def cited(self) -> list[MeasuredRule]:
-        numbers = self.all_rules[1] if self.all_rules else self.reason_rules.ravel()
-        return [self.rules[number] for number in distinct(numbers).tolist() if number != NONE]
+    def cited(self) -> list[int]:
+        """The places of the rules that any row cites."""
+        return distinct(self.all_rules[1]).tolist() if self.all_rules else list(self.with_body_size)
+
+    def rule(self, place: int) -> MeasuredRule:
+        return self.with_body_size.get(place) or self.rules[place]
 
 
 def _merit(confidence: Floats, shares: Floats | None) -> Floats:
@@ -167,6 +159,10 @@ class Proposals:
         self._rank[by_rivals] = place_in_run(rivals[by_rivals]) + 1
         self.questions = int((self._rank == 1).sum())
         """The number of links, or else of subjects with a relation, that have a proposal."""
+        self.repairs = sum(int((head.stated_twin != NONE).sum()) for head in heads)
+        self._ties = tied_groups(
+            {h.relation: h.pairs for h in heads}, {h.relation: h.twins for h in heads}, terms
+        )
 
         digest = hashlib.sha256("\n".join(terms[entity] for entity in used).encode())
         for column in (subject, head, value, confidence):
@@ -176,18 +172,51 @@ class Proposals:
     def __len__(self) -> int:
         return len(self._head)
 
-    def __iter__(self) -> Iterator[Prediction]:
+    def triples(self) -> Iterator[Atom]:
+        """In no particular order."""
+        return (self._fact(head, row) for head in self._heads for row in range(len(head.pairs)))
+
+    def predictions(
+        self, wording: Wording, scorer: str, command: str, routes: Mapping[Atom, str]
+    ) -> Iterator[Prediction]:
         known_values = lru_cache(1 << 14)(self._known_values)
         for start in range(0, len(self), _CHUNK):
             chunk = (
                 a[start : start + _CHUNK].tolist() for a in (self._head, self._row, self._rank)
             )
-            for head, row, rank in zip(*chunk, strict=True):
-                subject = self._heads[head].pairs.item(row) >> 32
-                yield self._prediction(self._heads[head], row, rank, *known_values(head, subject))
+            for number, row, rank in zip(*chunk, strict=True):
+                head = self._heads[number]
+                fact = self._fact(head, row)
+                reasons = tuple(self._reasons(head, row, fact, wording))
+                rules = [reason.rule for reason in reasons if reason.rule]
+                if head.all_rules:
+                    starts, places = head.all_rules
+                    rules = list(map(head.rule, places[starts[row] : starts[row + 1]].tolist()))
+                first_rule = reasons[0].rule if reasons else None
+                yield wording.prediction(
+                    fact,
+                    *known_values(number, head.pairs.item(row) >> 32),
+                    confidence=head.confidence.item(row),
+                    scorer=scorer,
+                    command=command,
+                    rank=rank,
+                    reasons=reasons,
+                    evidence=tuple(self._evidence(head, row, fact, wording)),
+                    rule=wording.rule(first_rule.rule) if first_rule else "",
+                    rules=tuple(rules),
+                    share=None if head.shares is None else head.shares.item(row),
+                    entailed=head.entailed.item(row),
+                    repair=head.stated_twin.item(row) != NONE,
+                    tie=tie_name(self._ties[fact]) if fact in self._ties else "",
+                    via=routes.get(fact, ""),
+                )
 
-    def cited_rules(self) -> list[MeasuredRule]:
-        return [rule for head in self._heads for rule in head.cited()]
+    def cited_rules(self, *, with_body_size: bool = False) -> list[MeasuredRule]:
+        return [
+            head.rule(place) if with_body_size else head.rules[place]
+            for head in self._heads
+            for place in head.cited()
+        ]
 
     def iris(self) -> set[str]:
         """Every IRI that the predictions or their evidence may mention."""
@@ -197,6 +226,7 @@ class Proposals:
         atoms = [atom for m in self.cited_rules() for atom in (m.rule.head, *m.rule.body)]
         remarks = {one for head in self._heads for own in head.remarks for one in own}
         entities.update(p for one in remarks if isinstance(one, Remark) for p in one.properties)
+        entities.update(twin.predicate for head in self._heads for twin in head.twins)
         return (
             {head.relation for head in self._heads if len(head.pairs)}
             | entities
@@ -209,40 +239,37 @@ class Proposals:
         known = sorted(self._terms[key & 0xFFFFFFFF] for key in values[low:high].tolist())
         return tuple(known[:MOST_KNOWN_VALUES]), len(known)
 
-    def _prediction(
-        self, head: HeadProposals, row: int, rank: int, known: tuple[str, ...], known_count: int
-    ) -> Prediction:
-        terms, (subject, value) = self._terms, divmod(head.pairs.item(row), 1 << 32)
-        reasons = []
-        for number, extra in zip(
+    def _fact(self, head: HeadProposals, row: int) -> Atom:
+        subject, value = divmod(head.pairs.item(row), 1 << 32)
+        return Atom(self._terms[subject], head.relation, self._terms[value])
+
+    def _reasons(
+        self, head: HeadProposals, row: int, fact: Atom, wording: Wording
+    ) -> Iterator[Reason]:
+        for remark in head.remarks[row]:
+            if isinstance(remark, Quotation):
+                yield wording.quotation_reason(remark)
+        for place, extra in zip(
             head.reason_rules[row].tolist(), head.reason_bindings[row].tolist(), strict=True
         ):
-            if number != NONE:
-                measured = head.rules[number]
-                binding = {X: terms[subject], Y: terms[value]}
+            if place != NONE:
+                measured = head.rule(place)
+                binding = {X: fact.subject, Y: fact.object}
                 if extra[0] != NONE:
-                    binding |= {
-                        v: terms[e]
-                        for v, e in zip(measured.rule.extra_variables, extra, strict=False)
-                    }
-                reasons.append(
-                    Reason(measured, tuple(a.substitute(binding) for a in measured.rule.body))
-                )
-        rules = tuple(reason.rule for reason in reasons)
-        if head.all_rules:
-            starts, numbers = head.all_rules
-            rules = tuple(head.rules[n] for n in numbers[starts[row] : starts[row + 1]].tolist())
-        return Prediction(
-            subject=terms[subject],
-            predicate=head.relation,
-            object=terms[value],
-            confidence=head.confidence.item(row),
-            rank=rank,
-            rules=rules,
-            reasons=tuple(reasons),
-            known_values=known,
-            known_value_count=known_count,
-            remarks=head.remarks[row],
-            share=None if head.shares is None else head.shares.item(row),
-            entailed=head.entailed.item(row),
-        )
+                    values = (self._terms[entity] for entity in extra)
+                    binding.update(zip(measured.rule.extra_variables, values, strict=False))
+                facts = tuple(atom.substitute(binding) for atom in measured.rule.body)
+                yield wording.rule_reason(measured, facts)
+
+    def _evidence(
+        self, head: HeadProposals, row: int, fact: Atom, wording: Wording
+    ) -> Iterator[str]:
+        if (place := head.stated_twin.item(row)) != NONE:
+            stated = twin_fact(fact, head.twins[place])
+            yield f"this is a repair, since the graph already states {wording.fact(stated)}"
+        for other in self._ties.get(fact, ()):
+            if other != fact:
+                yield f"this says the same as the prediction {wording.fact(other)}"
+        for remark in head.remarks[row]:
+            if isinstance(remark, Remark):
+                yield wording.remark(remark, fact)

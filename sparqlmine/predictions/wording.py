@@ -4,62 +4,21 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from sparqlmine.graph.graph import Graph
-from sparqlmine.predictions.proposals import Prediction, Reason
-from sparqlmine.predictions.remarks import Remark
-from sparqlmine.rules.rule import Atom, Rule
+from sparqlmine.predictions.record import Prediction, Reason
+from sparqlmine.predictions.remarks import Quotation, Remark
+from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
 from sparqlmine.rules.syntax import rule_text
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 
 _ACCENT = re.compile("[\u0300-\u036f]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """A prediction as a person reads it: one row of the CSV."""
-
-    subject: str
-    predicate: str
-    object: str
-    confidence: float
-    rank: int
-    subject_label: str
-    predicate_label: str
-    object_label: str
-    reasons: tuple[str, ...]
-    known_values: str
-    evidence: str
-    rule: str
-    scorer: str
-    known_iris: tuple[str, ...] = ()
-    entailed: bool = False
-    command: str = ""
-
-    @property
-    def triple(self) -> Atom:
-        return Atom(self.subject, self.predicate, self.object)
-
-    @property
-    def sentence(self) -> str:
-        return f"{self.subject_label} → {self.predicate_label} → {self.object_label}"
-
-    def __str__(self) -> str:
-        lines = [
-            self.sentence,
-            f"confidence {self.confidence:.2f} ({self.scorer}), rank {self.rank}",
-        ]
-        lines += ["follows from known facts by the ontology"] if self.entailed else []
-        lines += [f"because {reason}" for reason in self.reasons]
-        lines += [f"also: {self.evidence}"] if self.evidence else []
-        lines.append(
-            f"{self.predicate_label} of {self.subject_label} so far: {self.known_values or 'none'}"
-        )
-        return "\n  ".join(lines)
+_CONTEXT = 160
+"""The most characters of a sentence that are quoted on each side of the mention."""
 
 
 def labels_for(graph: Graph, iris: Collection[str]) -> dict[str, str]:
@@ -102,38 +61,54 @@ class Wording:
 
         return rule_text(rule, show)
 
-    def reason(self, reason: Reason) -> str:
-        rule = reason.rule
-        record = f"right in {rule.support:,} of {rule.pca_body_size:,} known cases"
-        return f"{', and '.join(map(self.fact, reason.facts))} (a pattern that is {record})"
+    def rule_reason(self, rule: MeasuredRule, facts: tuple[Atom, ...]) -> Reason:
+        """The known cases leave out subjects that have no value, so all cases are counted too."""
+        counts = f"right in {rule.support:,} of {rule.pca_body_size:,} known cases"
+        if rule.body_size and rule.body_size > rule.pca_body_size:
+            lacking = rule.body_size - rule.support
+            verb = "lacks" if lacking == 1 else "lack"
+            counts += f"; {lacking:,} of all {rule.body_size:,} cases {verb} such a fact"
+        text = f"{', and '.join(map(self.fact, facts))} (a pattern that is {counts})"
+        return Reason(text, rule, facts)
 
-    def explain(self, prediction: Prediction, scorer: str, command: str) -> Explanation:
-        subject, value = self.entity(prediction.subject), self.entity(prediction.object)
-        relation = self.relation(prediction.predicate)
-        known = [self.entity(iri) for iri in prediction.known_values]
-        if more := prediction.known_value_count - len(known):
+    def quotation_reason(self, quotation: Quotation) -> Reason:
+        entity, before, mention, after = quotation
+        if len(before) > _CONTEXT:
+            before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
+        if len(after) > _CONTEXT:
+            after = after[:_CONTEXT].rsplit(" ", 1)[0] + " …"
+        mention = _one_line(mention)
+        sentence = _one_line(f"{before}[[{mention}]]{after}").strip()
+        return Reason(f"the text about {self.entity(entity)} says: “{sentence}”", mention=mention)
+
+    def remark(self, remark: Remark, fact: Atom) -> str:
+        return remark.template.format(
+            *map(self.relation, remark.properties),
+            subject=self.entity(fact.subject),
+            relation=self.relation(fact.predicate),
+            object=self.entity(fact.object),
+        )
+
+    def prediction(
+        self,
+        fact: Atom,
+        known_values: tuple[str, ...] = (),
+        known_value_count: int = 0,
+        **fields: Any,
+    ) -> Prediction:
+        """A prediction with the given fields, and with labels for its fact and known values."""
+        known = [self.entity(value) for value in known_values]
+        if more := known_value_count - len(known):
             known.append(f"and {more:,} more")
-        words = {"subject": subject, "relation": relation, "object": value}
-        evidence = [
-            one.template.format(*map(self.relation, one.properties), **words)
-            for one in prediction.remarks
-            if isinstance(one, Remark)
-        ]
-        return Explanation(
-            *prediction.triple,
-            confidence=prediction.confidence,
-            rank=prediction.rank,
-            subject_label=subject,
-            predicate_label=relation,
-            object_label=value,
-            reasons=tuple(map(self.reason, prediction.reasons)),
-            known_values="; ".join(known),
-            evidence="; ".join(evidence),
-            rule=self.rule(prediction.reasons[0].rule.rule) if prediction.reasons else "",
-            scorer=scorer,
-            known_iris=prediction.known_values,
-            entailed=prediction.entailed,
-            command=command,
+        return Prediction(
+            *fact,
+            subject_label=self.entity(fact.subject),
+            predicate_label=self.relation(fact.predicate),
+            object_label=self.entity(fact.object),
+            known_values=known_values,
+            known_value_count=known_value_count,
+            known_labels="; ".join(known),
+            **fields,
         )
 
     def _entity(self, iri: str) -> str:

@@ -14,7 +14,8 @@ from sparqlmine.arrays import Flags, Ints
 from sparqlmine.errors import UsageError
 from sparqlmine.evaluation.metrics import BANDS, Share
 from sparqlmine.evaluation.sampling import Draw
-from sparqlmine.formats.prediction_listing import Listing
+from sparqlmine.formats.prediction_reading import PredictionFile
+from sparqlmine.formats.prediction_table import as_json
 from sparqlmine.formats.verdicts import BY_RULE, OUTCOMES, REJECTED, Verdict, VerdictFile, latest
 from sparqlmine.predictions.wording import plain
 from sparqlmine.rules.rule import Atom
@@ -23,6 +24,7 @@ Json = dict[str, Any]
 PAGE_ROWS = 50
 STATES = ("open", *OUTCOMES, BY_RULE)
 _OPEN, _ACCEPTED, _REJECTED, _UNSURE, _BY_RULE = range(len(STATES))
+_KINDS = {"discoveries": 0, "repairs": 1}
 _MOST_RIVALS = 8
 _DBPEDIA = re.compile(r"https?://(?:([a-z-]+)\.)?dbpedia\.org/resource/(.+)")
 
@@ -32,6 +34,7 @@ class Filter:
     relation: str = ""
     rule: str = ""
     verdict: str = ""
+    kind: str = ""
     search: str = ""
     low: float = 0
     high: float = 1
@@ -50,20 +53,24 @@ class Desk:
 
     def __init__(
         self,
-        listing: Listing,
+        predictions: PredictionFile,
         file: VerdictFile,
         others: Iterable[Verdict],
         reviewer: str,
         draw: Draw | None,
     ) -> None:
         """`others` are verdicts that came with the predictions, from a spreadsheet."""
-        self._listing, self._file, self._others = listing, file, latest(others)
-        self._reviewer, self._draw, entries = reviewer, draw, listing.entries
-        self._place = {entry.fact: place for place, entry in enumerate(entries)}
-        self._confidence = np.array([entry.confidence for entry in entries])
-        self._relations, self._relation = _numbered(entry.fact.predicate for entry in entries)
-        self._rules, self._rule = _numbered(entry.rule for entry in entries)
-        self._state = np.zeros(len(entries), np.int8)
+        self._predictions, self._file, self._others = predictions, file, latest(others)
+        self._reviewer, self._draw = reviewer, draw
+        self._outlines = outlines = predictions.outlines
+        self._place = {one.triple: place for place, one in enumerate(outlines)}
+        self._confidence = np.array([one.confidence for one in outlines])
+        self._relations, self._relation = _numbered(one.predicate for one in outlines)
+        self._rules, self._rule = _numbered(one.rule for one in outlines)
+        self._kind = np.array([one.repair for one in outlines], int)
+        self._by_subject = _places_by(one.subject for one in outlines)
+        self._by_tie = _places_by(one.tie for one in outlines)
+        self._state = np.zeros(len(outlines), np.int8)
         self._update([*file.current, *self._others])
 
     def catch_up(self) -> None:
@@ -89,19 +96,22 @@ class Desk:
     def progress(self) -> Json:
         return self._tally(np.bincount(self._state, minlength=len(STATES)))
 
-    def judge(self, fact: Atom, outcome: str) -> datetime:
-        self._place_of(fact)
+    def judge(self, fact: Atom, outcome: str, *, alone: bool = False) -> datetime:
+        """The verdict also covers the predictions that are tied to the fact, unless `alone`."""
         if outcome not in OUTCOMES:
             raise UsageError(f"There is no verdict {outcome!r}.")
-        if fact in self._others:  # so that saving the spreadsheet again does not bring it back
-            self._file.add(self._file.news_among([self._others[fact]]))
-        time = self._file.record({fact: outcome}, self._reviewer)
-        self._update([fact])
+        tied = self._tied_to(self._place_of(fact))
+        facts = [fact] if alone else [fact, *(self._outlines[place].triple for place in tied)]
+        # A spreadsheet's verdict is copied first, so that saving the sheet again cannot revive it.
+        if in_sheet := [self._others[own] for own in facts if own in self._others]:
+            self._file.add(self._file.news_among(in_sheet))
+        time = self._file.record(dict.fromkeys(facts, outcome), self._reviewer)
+        self._update(facts)
         return time
 
     def left_of(self, rule: str) -> list[Atom]:
         left = self._is(self._rules, self._rule, rule) & (self._state == _OPEN)
-        return [self._listing.entries[place].fact for place in np.flatnonzero(left).tolist()]
+        return [self._outlines[place].triple for place in np.flatnonzero(left).tolist()]
 
     def reject_rule(self, rule: str) -> datetime:
         facts = self.left_of(rule)
@@ -134,7 +144,8 @@ class Desk:
                 row | {"label": self._relation_labels[row["key"]]}
                 for row in largest_first(self._relations, self._relation)
             ],
-            "rules": largest_first(self._rules, self._rule),
+            "rules": [row for row in largest_first(self._rules, self._rule) if row["key"]],
+            "kinds": table(_KINDS, self._kind, len(_KINDS)),
             "bands": table((f"{n / BANDS}" for n in range(BANDS)), band, BANDS)[::-1],
         }
 
@@ -165,6 +176,8 @@ class Desk:
             found &= self._is(self._relations, self._relation, wanted.relation)
         if wanted.rule:
             found &= self._is(self._rules, self._rule, wanted.rule)
+        if wanted.kind and not wanted.sample:  # a sample is of both kinds
+            found &= self._is(_KINDS, self._kind, wanted.kind)
         if wanted.verdict:
             states = [n for n, state in enumerate(STATES) if state.startswith(wanted.verdict)]
             # A sample needs each of its predictions read.
@@ -178,46 +191,50 @@ class Desk:
     def _is(names: Mapping[str, int], column: Ints, name: str) -> Flags:
         return column == names.get(name, -1)  # type: ignore[no-any-return]
 
+    def _tied_to(self, place: int) -> list[int]:
+        tie = self._outlines[place].tie
+        return [other for other in self._by_tie[tie] if other != place] if tie else []
+
     def _card(self, place: int) -> Json:
-        found, entries = self._listing.explanation(place), self._listing.entries
-        subject, predicate, value = found.triple
-        others = [other for other in self._by_subject[subject] if other != place]
+        found, outlines = self._predictions.whole(place), self._outlines
+        tied = self._tied_to(place)
+        others = [p for p in self._by_subject[found.subject] if p != place and p not in tied]
+        same_pair = [p for p in others if outlines[p].object == found.object]
+        same_relation = [p for p in others if outlines[p].predicate == found.predicate]
+        return {
+            **as_json(found),
+            **self._line(place),
+            "evidence": found.evidence,
+            "subject_page": page_of(found.subject),
+            "object_page": page_of(found.object),
+            "tied": list(map(self._line, tied)),
+            "same_pair": list(map(self._line, same_pair[:_MOST_RIVALS])),
+            "same_relation": list(map(self._line, same_relation[:_MOST_RIVALS])),
+        }
 
-        def rivals(places: list[int]) -> list[Json]:
-            return [
-                {
-                    "fact": entries[p].fact,
-                    "sentence": self._listing.sentence(p),
-                    "confidence": entries[p].confidence,
-                    "state": STATES[self._state[p]],
-                }
-                for p in places[:_MOST_RIVALS]
-            ]
-
-        return asdict(found) | {
-            "fact": found.triple,
+    def _line(self, place: int) -> Json:
+        one = self._outlines[place]
+        return {
+            "fact": one.triple,
+            "sentence": one.sentence,
+            "confidence": one.confidence,
             "state": STATES[self._state[place]],
-            "subject_page": page_of(subject),
-            "object_page": page_of(value),
-            "same_pair": rivals([p for p in others if entries[p].fact.object == value]),
-            "same_relation": rivals([p for p in others if entries[p].fact.predicate == predicate]),
         }
 
     @cached_property
-    def _by_subject(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for place, entry in enumerate(self._listing.entries):
-            places[entry.fact.subject].append(place)
-        return places
-
-    @cached_property
     def _sentences(self) -> list[str]:
-        return [plain(self._listing.sentence(place)) for place in range(len(self._state))]
+        return [plain(one.sentence) for one in self._outlines]
 
     @cached_property
     def _relation_labels(self) -> dict[str, str]:
-        firsts = np.unique(self._relation, return_index=True)[1].tolist()
-        return {e.predicate: e.predicate_label for e in map(self._listing.explanation, firsts)}
+        return {one.predicate: one.predicate_label for one in self._outlines}
+
+
+def _places_by(keys: Iterable[str]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for place, key in enumerate(keys):
+        places[key].append(place)
+    return places
 
 
 def _numbered(values: Iterable[str]) -> tuple[dict[str, int], Ints]:

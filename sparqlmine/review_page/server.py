@@ -38,7 +38,7 @@ def _application(desk: Desk) -> Flask:
             "states": desk.states(Atom(*f) for f in facts),
             "progress": desk.progress(),
         },
-        "judge": lambda fact, outcome: saved(desk.judge(Atom(*fact), outcome)),
+        "judge": lambda fact, **verdict: saved(desk.judge(Atom(*fact), **verdict)),
         "left": lambda rule: {"left": len(desk.left_of(rule))},
         "reject-rule": lambda rule: saved(desk.reject_rule(rule)),
         "undo": undo,

@@ -45,7 +45,7 @@ class OntologyFilter:
     """A missing type is never held against a proposal: most entities lack their declared range."""
 
     def __init__(self, graph: Graph, ontology: Ontology, rejected: Iterable[Atom] = ()) -> None:
-        self._graph, self._ontology = graph, ontology
+        self.graph, self.ontology = graph, ontology
         self._rejected: dict[str, set[tuple[str, str]]] = {}
         for subject, relation, value in rejected:
             self._rejected.setdefault(relation, set()).add((subject, value))
@@ -70,11 +70,9 @@ class OntologyFilter:
         found, ends = np.zeros(len(pairs), np.int8), unpack(pairs)
         if not len(pairs):
             return found
-        ontology = self._ontology
+        ontology = self.ontology
         for end, entities in enumerate(ends):
-            for name in ontology.barred_classes(relation, end).intersection(
-                self._graph.class_sizes
-            ):
+            for name in ontology.barred_classes(relation, end).intersection(self.graph.class_sizes):
                 members = self._members_of(name)
                 found[[terms[entity] in members for entity in entities.tolist()]] = (
                     Finding.AGAINST_DISJOINTNESS
@@ -115,21 +113,21 @@ class OntologyFilter:
 
     def _members_of(self, name: str) -> set[str]:
         if name not in self._members:
-            self._members[name] = set(self._graph.members(name))
+            self._members[name] = set(self.graph.members(name))
         return self._members[name]
 
     def _known(self, relations: set[str]) -> "_Known":
-        if self._graph.in_memory:
+        if self.graph.in_memory:
             return self._everything
-        paths = [self._graph.scope.path_of[r] for r in relations if r in self._graph.scope.path_of]
+        paths = [self.graph.scope.path_of[r] for r in relations if r in self.graph.scope.path_of]
         steps = [step.predicate for path in paths for step in path.steps]
         return _Known(
-            self._graph.catalogue.part([*relations, *steps, *ALIAS_PREDICATES]), self._graph
+            self.graph.catalogue.part([*relations, *steps, *ALIAS_PREDICATES]), self.graph
         )
 
     @cached_property
     def _everything(self) -> "_Known":
-        return _Known(self._graph.read(), self._graph)
+        return _Known(self.graph.read(), self.graph)
 
 
 class _Known:

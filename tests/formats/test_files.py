@@ -6,7 +6,8 @@ import pytest
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.formats.files import write_text
-from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.prediction_reading import read_predictions
+from sparqlmine.formats.prediction_table import as_row
 from sparqlmine.formats.verdicts import VerdictFile
 from tests.support.graphs import CITIES, EX, ROOT
 
@@ -26,7 +27,7 @@ def labelled(tmp_path):
 def test_a_file_alone_explains_its_predictions(labelled, tmp_path, ending):
     path = tmp_path / f"predictions.{ending}"
     labelled.save(path)
-    assert read_explanations(path) == list(labelled.explanations())
+    assert list(map(as_row, read_predictions(path))) == list(map(as_row, labelled))
     for subject, value in (("ex:Bonn", "Rhine"), ("bonn", f"<{EX}Rhine>")):
         text = str(sparqlmine.explain(path, subject, value)[0])
         assert text.startswith("Bonn → river → Rhine\n")
@@ -139,7 +140,7 @@ class TestStoredFiles:
 
     @pytest.mark.parametrize("ending", ["ttl", "csv"])
     def test_predictions_keep_opening(self, ending):
-        found = read_explanations(self.FOLDER / f"predictions.{ending}")
+        found = list(read_predictions(self.FOLDER / f"predictions.{ending}"))
         assert {one.sentence for one in found} == {
             "Vltava → flows through → Czechia",
             "Danube → flows through → Slovakia",
@@ -164,4 +165,4 @@ class TestStoredFiles:
             text.replace("formatVersion 1", "formatVersion 99"), "utf-8"
         )
         with pytest.raises(SparqlmineError, match="Upgrade"):
-            read_explanations(tmp_path / "later.ttl")
+            list(read_predictions(tmp_path / "later.ttl"))

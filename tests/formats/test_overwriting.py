@@ -10,7 +10,7 @@ import sparqlmine
 from sparqlmine.cli.main import app
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats.files import write_text
-from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.formats.verdicts import VerdictFile
 from tests.support.graphs import CITIES, ROOT
 
@@ -42,7 +42,7 @@ def written(tmp_path_factory):
         shutil.copy(CITIES, "kb.ttl")
         run(f"{PREDICT} -o p.ttl --save-rules r.tsv")
         run(f"{PREDICT} -o p.csv")
-    facts = [one.triple for one in read_explanations(folder / "p.ttl")]
+    facts = [one.triple for one in read_predictions(folder / "p.ttl")]
     VerdictFile(folder / "v.ttl").record(dict.fromkeys(facts, "accepted"), "me")
     return folder
 
@@ -91,11 +91,11 @@ def test_a_rerun_replaces_its_own_output_but_not_a_changed_one(folder, command):
         lambda text: ("sep=;\r\n" + text[1:].replace(",", ";")).encode(),
         lambda text: text[1:].encode("utf-16"),
         lambda text: "\ufeffsubject_label,object_label,verdict\r\nLinz,Danube,yes\r\n".encode(),
-        lambda text: text.replace("predict,yes", "yes!,").encode(),
+        lambda text: text.replace(",yes", "yes!,").encode(),
     ],
 )
 def test_verdicts_survive_however_the_sheet_was_saved(folder, resave):
-    text = (folder / "p.csv").read_bytes().decode().replace("predict,\r\n", "predict,yes\r\n", 1)
+    text = (folder / "p.csv").read_bytes().decode().replace(",\r\n", ",yes\r\n", 1)
     save_as_new(folder / "p.csv", resave(text))
     assert_kept(folder / "p.csv", f"{PREDICT} -o p.csv")
 
@@ -135,8 +135,8 @@ def test_files_without_a_checksum_are_replaced_if_they_hold_only_our_own(folder)
     shutil.copytree(ROOT / "tests/stored/1", folder, dirs_exist_ok=True)
     for predictions, rules in (("predictions.ttl", "rules.ttl"), ("predictions.csv", "rules.tsv")):
         run(f"{PREDICT} -o {predictions} --save-rules {rules}")
-        assert len(read_explanations(folder / predictions)) == len(
-            read_explanations(folder / "p.ttl")
+        assert len(list(read_predictions(folder / predictions))) == len(
+            list(read_predictions(folder / "p.ttl"))
         )
 
 

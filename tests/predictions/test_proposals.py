@@ -17,7 +17,7 @@ def test_the_example_yields_the_facts_that_were_left_out():
     assert left_out <= short(found)
     assert not any(p.predicate == EX + "flowsThrough" and "Basel" in p.subject for p in found)
     assert found.run.scorer == "bound"
-    assert "Too little to learn from" in found.summary.notes[0]
+    assert "too little to learn from" in found.summary.notes[0]
     assert all(p.confidence < max(rule.pca_confidence for rule in p.rules) for p in found)
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import sparqlmine
 from sparqlmine import SparqlmineError
-from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.prediction_reading import read_predictions
 from tests.support.graphs import EX, store_of, triples
 from tests.support.in_process import run
 from tests.support.real_shapes import museum, wikidata, write_clutter, write_turtle
@@ -26,7 +26,7 @@ def test_following_the_profile_puts_the_planted_facts_at_the_top(tmp_path, shape
     write_turtle(tmp_path / "my graph.ttl", turtle)
     suggested = run("profile", "my graph.ttl", cwd=tmp_path).stdout.splitlines()[-1]
     run(*shlex.split(suggested)[1:], cwd=tmp_path)
-    found = [one.sentence for one in read_explanations(tmp_path / "predictions.ttl")]
+    found = [one.sentence for one in read_predictions(tmp_path / "predictions.ttl")]
     assert sorted(found[: len(missing)]) == sorted(missing)
 
 

@@ -7,7 +7,7 @@ from pyoxigraph import NamedNode, Store, parse
 
 import sparqlmine
 from sparqlmine import SparqlmineError
-from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.formats.verdicts import VerdictFile, beside
 from sparqlmine.rules.rule import Atom
 from tests.support.commands import run
@@ -22,7 +22,7 @@ def values(triples):
 
 @pytest.fixture
 def accepted(predictions):
-    facts = [one.triple for one in read_explanations(predictions)]
+    facts = [one.triple for one in read_predictions(predictions)]
     VerdictFile(beside(predictions)).record(
         dict(zip(facts, ["accepted", "rejected", "unsure", "accepted"], strict=False)), "me"
     )
@@ -57,14 +57,14 @@ def test_quickstatements_are_for_wikidata_alone(predictions, accepted, tmp_path)
 
 @pytest.mark.parametrize("ending", ["csv", "ttl", "nt", "nq", "trig", "n3", "rdf", "jsonld"])
 def test_chosen_predictions_read_back_from_every_format(predictions, ending):
-    found = read_explanations(predictions)
+    found = list(read_predictions(predictions))
     middle = found[len(found) // 2].confidence
     wanted = [e.triple for e in found if e.predicate == EX + "actor" and e.confidence >= middle]
     target = predictions.with_name(f"chosen.{ending}")
     assert sparqlmine.export(
         predictions, target, relations="ex:actor", min_confidence=middle
     ).count == len(wanted)
-    assert [e.triple for e in read_explanations(target)] == wanted != []
+    assert [e.triple for e in read_predictions(target)] == wanted != []
 
 
 @pytest.mark.parametrize("saved", ["rules.ttl", "rules.tsv"])

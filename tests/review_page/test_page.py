@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import sparqlmine
-from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.formats.verdicts import beside, read_verdicts
 from sparqlmine.review_page.desk import page_of
 from tests.support.browser import chromium, reviewing
@@ -36,7 +36,7 @@ def on_disk(predictions):
 
 
 def test_verdicts_and_undo_survive_a_crash(browser, predictions):
-    facts = [one.triple for one in read_explanations(predictions)]
+    facts = [one.triple for one in read_predictions(predictions)]
     with reviewing(predictions, "--reviewer", "Ada") as url:
         page = opened(browser, url)
         page.keyboard.type("aruazzr")
@@ -71,7 +71,7 @@ def test_markup_shows_as_text_and_nothing_comes_from_elsewhere(browser, predicti
 
 
 def test_two_tabs_lose_nothing_of_each_other(browser, predictions):
-    facts = [one.triple for one in read_explanations(predictions)]
+    facts = [one.triple for one in read_predictions(predictions)]
     with reviewing(predictions) as url:
         first, second = opened(browser, url), opened(browser, url)
         first.keyboard.type("aa")
@@ -88,7 +88,7 @@ def test_two_tabs_lose_nothing_of_each_other(browser, predictions):
 
 
 def test_filters_and_rejecting_a_rule(browser, predictions):
-    found = read_explanations(predictions)
+    found = list(read_predictions(predictions))
     of_rule = {one.triple for one in found[1:] if one.rule == found[1].rule}
     with reviewing(predictions) as url:
         page = opened(browser, url)
@@ -132,7 +132,7 @@ def test_a_sample_is_reviewed_past_the_first_page_and_evaluated(browser, predict
     )
     best = [
         verdicts[e.triple]
-        for e in read_explanations(predictions)
+        for e in read_predictions(predictions)
         if e.rank == 1 and e.triple in verdicts
     ]
     assert (report["precision_at_1"]["right"], report["precision_at_1"]["total"]) == (
@@ -153,7 +153,7 @@ def test_a_sample_is_reviewed_past_the_first_page_and_evaluated(browser, predict
 )
 def test_no_write_comes_from_another_origin_or_host(predictions, headers, status):
     body = json.dumps(
-        {"fact": read_explanations(predictions)[0].triple, "outcome": "accepted"}
+        {"fact": read_predictions(predictions).whole(0).triple, "outcome": "accepted"}
     ).encode()
     with sparqlmine.review(predictions, browser=False) as server:
 

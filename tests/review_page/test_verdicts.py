@@ -10,8 +10,7 @@ import rdflib
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.evaluation.sampling import Draw
-from sparqlmine.formats.prediction_listing import read_listing
-from sparqlmine.formats.prediction_reading import read_explanations
+from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.formats.verdicts import VerdictFile, beside, read_verdicts
 from tests.support.commands import run
 from tests.support.graphs import CITIES, ROOT
@@ -23,19 +22,21 @@ def outcomes(path):
     return {verdict.fact: verdict.outcome for verdict in read_verdicts(path)}
 
 
-def test_the_quick_listing_says_what_the_parser_says(predictions):
-    expected = read_explanations(predictions)
+def test_a_file_reads_the_same_however_it_was_saved(predictions):
+    def listed(one):
+        return one.triple, one.confidence, one.rule, one.sentence, one.command
+
+    expected = list(read_predictions(predictions))
     rdflib.Graph().parse(predictions).serialize(resaved := predictions.with_name("resaved.ttl"))
     crlf = predictions.with_name("crlf.ttl")
     crlf.write_bytes(predictions.read_bytes().replace(b"\n", b"\r\n"))
     for path in (predictions, resaved, crlf, predictions.with_suffix(".csv")):
-        listing = read_listing(path)
-        assert listing.entries == [(e.triple, e.confidence, e.rank, e.rule) for e in expected]
-        assert listing.sentence(7) == listing.explanation(7).sentence == expected[7].sentence
+        assert list(map(listed, read_predictions(path).outlines)) == list(map(listed, expected))
+    assert list(read_predictions(crlf)) == expected
 
 
 def test_the_file_conforms_and_can_be_saved_again_by_other_tools(predictions):
-    a, b, *_ = (one.triple for one in read_explanations(predictions))
+    a, b, *_ = (one.triple for one in read_predictions(predictions))
     file = VerdictFile(path := beside(predictions))
     file.record({a: "accepted"}, 'O"Brien\n')
     file.undo(file.record({a: "rejected", b: "rejected"}, "me", by_rule=True))
@@ -48,7 +49,7 @@ def test_the_file_conforms_and_can_be_saved_again_by_other_tools(predictions):
 
 
 def test_a_line_cut_by_a_crash_is_dropped_at_any_length(predictions):
-    a, b, c, *_ = (one.triple for one in read_explanations(predictions))
+    a, b, c, *_ = (one.triple for one in read_predictions(predictions))
     file = VerdictFile(path := beside(predictions))
     file.record({a: "accepted"}, "é")
     saved = path.stat().st_size
@@ -61,7 +62,7 @@ def test_a_line_cut_by_a_crash_is_dropped_at_any_length(predictions):
 
 
 def test_two_programs_share_a_file(predictions):
-    a, b, *_ = (one.triple for one in read_explanations(predictions))
+    a, b, *_ = (one.triple for one in read_predictions(predictions))
     first, second = VerdictFile(beside(predictions)), VerdictFile(beside(predictions))
     first.record({a: "accepted"}, "one")
     second.record({b: "accepted"}, "two")
@@ -120,9 +121,9 @@ def test_a_later_run_leaves_rejected_facts_out(tmp_path, command):
 
 
 def test_only_an_unbroken_start_of_the_sample_counts(predictions):
-    listing, file = read_listing(predictions), VerdictFile(beside(predictions))
+    listing, file = read_predictions(predictions), VerdictFile(beside(predictions))
     file.note_sample(10, 3, listing.digest)
-    units = [[listing.entries[p].fact for p in unit] for unit in Draw(listing, 10, 3).units]
+    units = [[listing.outlines[p].triple for p in unit] for unit in Draw(listing, 10, 3).units]
     file.record({fact: "accepted" for unit in units[:2] + units[3:] for fact in unit}, "me")
     file.record(dict.fromkeys(units[2], "rejected"), "me", by_rule=True)
     report = sparqlmine.evaluate_verdicts(predictions.with_suffix(".csv"))
@@ -135,7 +136,7 @@ def test_only_an_unbroken_start_of_the_sample_counts(predictions):
 
 
 def test_a_file_that_was_damaged_for_a_while_loses_nothing(predictions):
-    a, b, c, *_ = (one.triple for one in read_explanations(predictions))
+    a, b, c, *_ = (one.triple for one in read_predictions(predictions))
     file = VerdictFile(path := beside(predictions))
     file.record({a: "accepted", b: "rejected"}, "me")
     text = path.read_bytes()
@@ -148,7 +149,7 @@ def test_a_file_that_was_damaged_for_a_while_loses_nothing(predictions):
 
 
 def test_saving_a_spreadsheet_again_brings_no_old_verdict_back(predictions):
-    a, b, *_ = (one.triple for one in read_explanations(predictions))
+    a, b, *_ = (one.triple for one in read_predictions(predictions))
     file, sheet = VerdictFile(beside(predictions)), predictions.with_suffix(".csv")
     file.record({a: "accepted"}, "me")
     file.record({b: "rejected"}, "me", by_rule=True)

@@ -7,10 +7,9 @@ export function badge(state) {
 }
 
 export function line(row) {
-  const words = row.sentence ?? `${row.subject_label} → ${row.predicate_label} → ${row.object_label}`;
   return [
     element("span", { className: "confidence" }, row.confidence.toFixed(2)),
-    element("span", { className: "words" }, words),
+    element("span", { className: "words" }, row.sentence),
     badge(row.state),
   ];
 }
@@ -27,9 +26,19 @@ function section(title, items) {
   return element("div", {}, element("h3", {}, title), list);
 }
 
-function reason(text) {
+function reason(text, mention) {
+  const marked = `[[${mention}]]`;
+  const start = mention ? text.indexOf(marked) : -1;
+  if (start >= 0) return [text.slice(0, start), element("mark", {}, mention), text.slice(start + marked.length)];
   const [, facts, record] = text.match(/^(.*?)(?: \((a pattern that [^()]*)\))?$/s);
   return [facts, record && element("small", {}, record)];
+}
+
+// One verdict covers a fact and its inverses and twins, unless the curator clears the box.
+function ties(row) {
+  const box = element("input", { type: "checkbox", id: "tied", checked: !row.alone });
+  box.onchange = () => (row.alone = !box.checked);
+  return section(element("label", {}, box, " The same verdict for"), row.tied.map(line));
 }
 
 export function card(row, { onlyThisRule, rejectRule }) {
@@ -43,12 +52,16 @@ export function card(row, { onlyThisRule, rejectRule }) {
       { className: "about" },
       element("meter", { value: row.confidence }),
       `Confidence ${row.confidence.toFixed(2)} (${row.scorer})`,
+      row.share !== null && `, share ${row.share.toFixed(2)}`,
+      row.repair && ", a repair",
       row.entailed && ", and follows from the ontology",
       hasPages && element("span", {}, "Open the subject ", key("s"), " or the object ", key("o")),
       badge(row.state),
     ),
     section(`${row.predicate_label} of ${row.subject_label} so far`, [[row.known_values || "none"]]),
-    section("Because", [...row.reasons.map(reason), ...(row.evidence ? [[row.evidence]] : [])]),
+    section("Because", row.reasons.map((text, n) => reason(text, n === 0 && row.mention))),
+    section("Also", row.evidence.map((text) => [text])),
+    ties(row),
     section("Other candidates between these two", row.same_pair.map(line)),
     section(`Other candidates for ${row.predicate_label}`, row.same_relation.map(line)),
     row.rule &&

@@ -6,6 +6,8 @@ const MOST_ROWS = 100;
 const COLUMNS = ["Predictions", "To review", "Accepted", "Rejected", "Unsure", "Rejected by rule"];
 const KEYS = ["total", "open", "accepted", "rejected", "unsure", "rejected by rule"];
 
+export const kindName = (row) => ({ discoveries: "Discoveries", repairs: "Repairs" })[row.key];
+
 function table(title, rows, nameOf, choose) {
   const cell = (tag, content) => element(tag, {}, content);
   const header = [title, ...COLUMNS, "Precision so far"].map((name) => cell("th", name));
@@ -42,6 +44,7 @@ export function overview(figures, filterBy) {
     ),
     element("p", { id: "estimate" }, estimate(figures.sample)),
     element("p", {}, `Verdicts are saved in ${figures.file}, as those of ${figures.reviewer}.`),
+    ...(figures.kinds.length > 1 ? [table("Kind", figures.kinds, kindName, (row) => filterBy({ kind: row.key }))] : []),
     table("Confidence", figures.bands, (row) => `${row.key} to ${top(row)}`, (row) =>
       filterBy({ low: row.key, high: top(row) === "1.0" ? "" : (top(row) - 1e-6).toFixed(6) }),
     ),

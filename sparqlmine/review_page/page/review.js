@@ -2,7 +2,7 @@
 
 import { card, line } from "./card.js";
 import { byId, count, element, percent } from "./elements.js";
-import { overview } from "./overview.js";
+import { kindName, overview } from "./overview.js";
 
 const filters = byId("filters");
 const undoable = JSON.parse(sessionStorage.undoable ?? "[]");
@@ -42,9 +42,10 @@ function showProgress({ total, open, precision }) {
 }
 
 function wanted() {
-  const { search, relation, rule, verdict, low, high, sample } = filters.elements;
+  const { search, kind, relation, rule, verdict, low, high, sample } = filters.elements;
   const texts = { search: search.value, relation: relation.value, rule: rule.value, verdict: verdict.value };
-  return { ...texts, low: Number(low.value || 0), high: Number(high.value || 1), sample: sample.checked };
+  const range = { low: Number(low.value || 0), high: Number(high.value || 1) };
+  return { ...texts, ...range, kind: kind.value, sample: sample.checked };
 }
 
 async function loadPage({ afresh }) {
@@ -78,17 +79,19 @@ function move(place) {
   inTurn(() => !exhausted && cursor > rows.length - 15 && loadPage({ afresh: false }));
 }
 
-function setState(fact, state) {
-  const same = (one) => one.fact.every((term, n) => term === fact[n]);
-  for (const row of rows.filter((one) => one.subject === fact[0])) {
-    for (const one of [row, ...row.same_pair, ...row.same_relation].filter(same)) one.state = state;
-    row.item.replaceChildren(...line(row));
+const linesOf = (row) => [row, ...row.tied, ...row.same_pair, ...row.same_relation];
+
+function setState(facts, state) {
+  const isJudged = (one) => facts.some((fact) => one.fact.every((term, n) => term === fact[n]));
+  for (const row of rows) {
+    for (const one of linesOf(row).filter(isJudged)) one.state = state;
+    if (isJudged(row)) row.item.replaceChildren(...line(row));
   }
 }
 
 // Takes in what another tab, a whole rule's rejection or an undo has changed.
 async function refreshStates() {
-  const shown = rows.flatMap((row) => [row, ...row.same_pair, ...row.same_relation]);
+  const shown = rows.flatMap(linesOf);
   const { states } = await call("states", { facts: shown.map((one) => one.fact) });
   shown.forEach((one, n) => {
     if (!(one.state === "not saved" && states[n] === "open")) one.state = states[n];
@@ -106,15 +109,17 @@ function remember(time, fact) {
 function judge(outcome) {
   const row = rows[cursor];
   if (!row) return;
-  setState(row.fact, "saving");
+  const alone = Boolean(row.alone);
+  const facts = [row, ...(alone ? [] : row.tied)].map((one) => one.fact);
+  setState(facts, "saving");
   inTurn(async () => {
     try {
-      const { time } = await call("judge", { fact: row.fact, outcome });
-      setState(row.fact, outcome);
+      const { time } = await call("judge", { fact: row.fact, outcome, alone });
+      setState(facts, outcome);
       remember(time, row.fact);
       say(`Saved: ${outcome}`);
     } catch (error) {
-      setState(row.fact, "not saved");
+      setState(facts, "not saved");
       throw new Error(`Not saved. ${error.message}`);
     } finally {
       show();
@@ -123,10 +128,11 @@ function judge(outcome) {
   move(nextOpen());
 }
 
-// Among those still to review, the ones that went with their rule are passed over.
+// Among those still to review, the ones that went with their rule or with a tied fact are passed over.
 function nextOpen() {
   const { verdict, sample } = wanted();
-  const passed = (row) => verdict === "open" && !sample && row.state === "rejected by rule";
+  const covered = (row) => row.tied.length && !["open", "not saved"].includes(row.state);
+  const passed = (row) => verdict === "open" && (row.state === "rejected by rule" ? !sample : covered(row));
   const place = rows.findIndex((row, n) => n > cursor && !passed(row));
   return place < 0 ? rows.length : place;
 }
@@ -166,7 +172,7 @@ function rejectRule() {
 }
 
 function filterBy(values) {
-  const cleared = { search: "", relation: "", rule: "", low: "", high: "" };
+  const cleared = { search: "", kind: "", relation: "", rule: "", low: "", high: "" };
   for (const [name, value] of Object.entries({ ...cleared, ...values })) filters.elements[name].value = value;
   filters.elements.sample.checked = false;
   showView("review");
@@ -241,6 +247,11 @@ inTurn(async () => {
   const option = (row, name) => new Option(`${name} (${count(row.total)})`, row.key);
   filters.elements.relation.append(...figures.relations.map((row) => option(row, row.label)));
   for (const row of figures.rules) filters.elements.rule.append(option(row, row.key));
+  // Repairs are listed apart, so that they do not bury the discoveries.
+  const { kind } = filters.elements;
+  kind.prepend(...figures.kinds.map((row) => option(row, kindName(row))));
+  kind.selectedIndex = 0;
+  kind.hidden = figures.kinds.length < 2;
   byId("sample-choice").hidden = !figures.sample;
   filters.elements.sample.checked = Boolean(figures.sample) && figures.sample.judged < figures.sample.size;
   await loadPage({ afresh: true });

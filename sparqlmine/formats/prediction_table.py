@@ -1,0 +1,108 @@
+"""A prediction as a row of a table or as a JSON object, and back from a row."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.formats.files import csv_text
+from sparqlmine.formats.spreadsheets import checked_fact
+from sparqlmine.formats.turtle import STORED_NAMES, decimal
+from sparqlmine.predictions.record import Prediction, Reason
+from sparqlmine.rules.rule import Atom
+from sparqlmine.terms.names import is_iri
+
+LABEL_COLUMNS = ("subject_label", "predicate_label", "object_label")
+_REASON_COLUMNS = ("reason", "reason_2", "reason_3")
+COLUMNS = (
+    *("subject", "predicate", "object", "confidence", "rank"),
+    *LABEL_COLUMNS,
+    *_REASON_COLUMNS,
+    *("known_values", "evidence", "rule", "scorer", "known_iris", "entailed", "command"),
+    *("mention", "share", "repair", "tie"),
+)
+_FORMULA_STARTS = ("=", "+", "-", "@", "'")
+
+
+def as_json(prediction: Prediction) -> dict[str, Any]:
+    """The columns of the table, with lists for the reasons and the known IRIs."""
+    return {name: value for name, value in vars(prediction).items() if name in COLUMNS} | {
+        "reasons": [reason.text for reason in prediction.reasons],
+        "mention": prediction.reasons[0].mention if prediction.reasons else "",
+        "known_values": prediction.known_labels,
+        "known_iris": list(filter(is_iri, prediction.known_values)),
+        "evidence": "; ".join(prediction.evidence),
+    }
+
+
+def as_row(prediction: Prediction) -> dict[str, Any]:
+    row = as_json(prediction)
+    reasons = dict(zip(_REASON_COLUMNS, (*row.pop("reasons"), "", "", ""), strict=False))
+    return row | reasons | {"known_iris": " ".join(row["known_iris"])}
+
+
+def as_csv(
+    predictions: Iterable[Prediction], verdicts: Mapping[Atom, str], *, has_paths: bool
+) -> Iterator[str]:
+    columns = (*COLUMNS, *["via"] * has_paths, "verdict")
+    rows = (
+        as_row(one) | {"via": one.via, "verdict": verdicts.get(one.triple, "")}
+        for one in predictions
+    )
+    return csv_text(columns, ([_cell(row[name]) for name in columns] for row in rows))
+
+
+def _cell(value: str | float | None) -> str:
+    if isinstance(value, str):  # an apostrophe keeps a spreadsheet from taking text for a formula
+        return "'" + value if value.lstrip().startswith(_FORMULA_STARTS) else value
+    if value is None or isinstance(value, bool):
+        return "true" if value else ""
+    return decimal(value) if isinstance(value, float) else str(value)
+
+
+def from_row(row: Mapping[str, str], place: str) -> Prediction:
+    """Only the fact and its confidence are required. A decimal comma is read as a point."""
+    fact = checked_fact(place, *(row.get(name, "") for name in Atom._fields))
+    try:
+        confidence, rank, share = (
+            float(row[name].replace(",", ".")) if row.get(name) else None
+            for name in ("confidence", "rank", "share")
+        )
+        whole_rank = int(rank or 1)
+    except (ValueError, OverflowError):
+        confidence = None
+    if confidence is None or not 0 <= confidence <= 1:
+        raise SparqlmineError(
+            f"{place}: a row needs a confidence from 0 to 1, and its rank and share must be "
+            "numbers. Mend it."
+        )
+    subject, relation, value = (
+        row.get(column) or STORED_NAMES.label(term)
+        for column, term in zip(LABEL_COLUMNS, fact, strict=True)
+    )
+    mentions = (row.get("mention", ""), "", "")
+    known = tuple(row.get("known_iris", "").split())
+    return Prediction(
+        *fact,
+        confidence,
+        subject,
+        relation,
+        value,
+        scorer=row.get("scorer", "unknown scorer"),
+        command=row.get("command", ""),
+        rank=whole_rank,
+        reasons=tuple(
+            Reason(row[column], mention=mention)
+            for column, mention in zip(_REASON_COLUMNS, mentions, strict=True)
+            if row.get(column)
+        ),
+        evidence=(row["evidence"],) if row.get("evidence") else (),
+        rule=row.get("rule", ""),
+        known_values=known,
+        known_value_count=len(known),
+        known_labels=row.get("known_values", "not in this file"),
+        share=share,
+        entailed=row.get("entailed", "").lower() == "true",
+        repair=row.get("repair", "").lower() == "true",
+        tie=row.get("tie", ""),
+        via=row.get("via", ""),
+    )
