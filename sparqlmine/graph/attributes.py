@@ -23,6 +23,14 @@ class Quantity(NamedTuple):
         return np.where(contains(self.entities, entities), self.values[places], np.nan)
 
 
+class LiteralUse(NamedTuple):
+    """How one property's literals are used."""
+
+    kind: str
+    """`dates`, `numbers`, `texts` or `constants`."""
+    triples: int
+
+
 @dataclass(frozen=True)
 class Attributes:
     """Entities have the same ids as in the graph's edges."""
@@ -33,3 +41,7 @@ class Attributes:
     """Each entity's descriptions, with a line break between two of them."""
     names: dict[int, str] = field(default_factory=dict)
     """The label by which a text would mention each entity. Empty if there are no texts."""
+    with_literal: dict[str, Ints] = field(default_factory=dict)
+    """For each relation that also has literals, the sorted subjects that have one as a value."""
+    uses: dict[str, LiteralUse] = field(default_factory=dict)
+    """The properties that gave the dates, numbers and texts."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from sparqlmine.graph.attributes import LiteralUse
 from sparqlmine.graph.edges import RelationSize
 from sparqlmine.sources.triples import Tally
 from sparqlmine.terms.names import Names
@@ -24,6 +25,8 @@ class Contents:
     """What narrows the graph, in words."""
     tables: list[str] = field(default_factory=list)
     """How each table was read, with its first triple."""
+    literals: Mapping[str, int] = field(default_factory=dict)
+    """How many literals are used as `dates`, `numbers`, `texts` and `constants`."""
 
 
 def contents_of(
@@ -34,9 +37,13 @@ def contents_of(
     classes: Mapping[str, int],
     preset_description: str,
     names: Names,
+    uses: Mapping[str, LiteralUse],
 ) -> Contents:
+    literals: Counter[str] = Counter()
+    for kind, triples in uses.values():
+        literals[kind] += triples
     aside: Counter[str] = Counter()
-    for _, reason, triples in set_aside(scope, census, relations, links):
+    for _, reason, triples in set_aside(scope, census, relations, links, uses):
         aside[reason] += triples
     words = (
         [f"preset {scope.preset}: {preset_description} (--preset none lifts it)"]
@@ -62,15 +69,21 @@ def contents_of(
         dict(sorted(aside.items())),
         scope.preset,
         words,
+        literals=dict(sorted(literals.items())),
     )
 
 
 def set_aside(
-    scope: Scope, census: Mapping[str, Tally], relations: Mapping[str, RelationSize], links: int
+    scope: Scope,
+    census: Mapping[str, Tally],
+    relations: Mapping[str, RelationSize],
+    links: int,
+    uses: Mapping[str, LiteralUse],
 ) -> Iterator[tuple[str, str, int]]:
     """Each predicate that loses triples, with the reason and their number."""
     for predicate, tally in census.items():
-        lost = {"with literals": tally.with_literals, "with blank nodes": tally.with_blank_nodes}
+        unused = max(0, tally.with_literals - (uses[predicate].triples if predicate in uses else 0))
+        lost = {"with literals": unused, "with blank nodes": tally.with_blank_nodes}
         if predicate in relations:
             lost["with an end out of scope"] = tally.between_iris - relations[predicate].facts
         elif predicate == scope.link_predicate:

@@ -7,11 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from sparqlmine.graph.attributes import Attributes, LiteralUse
 from sparqlmine.graph.checks import check_scope
 from sparqlmine.graph.contents import Contents, contents_of
 from sparqlmine.graph.dialect import Dialect
 from sparqlmine.graph.edges import Edges, RelationSize, scoped_edges
 from sparqlmine.graph.index import Index
+from sparqlmine.graph.literals import Literals
 from sparqlmine.graph.networks import multigraph
 from sparqlmine.graph.placement import can_express, has_fewer_triples
 from sparqlmine.graph.presets import Preset
@@ -21,6 +23,7 @@ from sparqlmine.sources.database import Database, DatabaseCatalogue
 from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.endpoint.download import read_endpoint
 from sparqlmine.sources.files.data_file import is_our_output
+from sparqlmine.sources.files.literals import LiteralsOfFile
 from sparqlmine.sources.memory import (
     LEARNING_FACTOR,
     files_fit,
@@ -64,7 +67,7 @@ class Reading:
 
 
 class Graph:
-    """Made by `open_graph`. Pass one to several functions, and it is read only once.
+    """Made by `open_graph`. Pass one to several functions, and its edges are read only once.
 
     Leaving its outermost `with` block without an error calls `finish`. It stays usable afterwards.
     """
@@ -172,6 +175,8 @@ class Graph:
             reader.read_quads(self.database.quads())
         elif sources.files:
             for number, file in enumerate(sources.files):
+                is_pipe = not file.path.is_file()
+                reader.literals = sources.literals[file] = LiteralsOfFile(is_pipe=is_pipe)
                 if file.syntax:
                     reader.read_rdf(file, number)
                 else:
@@ -180,6 +185,7 @@ class Graph:
             reader.read_quads(self.graphs.select(sources.quads(self.names)))
         self.graphs.require_all_met()
         if reading.ontology is not None:
+            reader.literals = LiteralsOfFile()
             likely = [p.iris for p in reading.presets if reader.has_met(p.lists["heads"])]
             roles = ("subclass-predicate", "label-source")
             also = [iris[role] for iris in likely for role in roles if role in iris]
@@ -278,14 +284,46 @@ class Graph:
         return self.view.members(of_class)
 
     @cached_property
+    def _literals(self) -> Literals:
+        return Literals(
+            self.sources, self.database, self.names, self.graphs, self.catalogue.census()
+        )
+
+    @cached_property
+    def attributes(self) -> Attributes:
+        """The dates, numbers and texts of the entities. They are read when first asked for."""
+        return self._literals.attributes(
+            self.edges, self.scope, self.reading.language, self._names_of
+        )
+
+    def literal_values(self, relation: str, subjects: Iterable[str]) -> dict[str, list[str]]:
+        """The sorted literals that the subjects have for a relation, as N-Triples writes them."""
+        return self._literals.values(relation, subjects, self.relations)
+
+    @cached_property
     def contents(self) -> Contents:
+        """For a run that uses no `attributes`."""
+        return self._contents({})
+
+    @cached_property
+    def contents_with_attributes(self) -> Contents:
+        return self._contents(self.attributes.uses)
+
+    def _contents(self, uses: Mapping[str, LiteralUse]) -> Contents:
         links = len(self.edges.links) if self.in_memory else self.view.link_count
         census, description = (
             self.catalogue.census(),
             self.preset.description if self.preset else "",
         )
         found = contents_of(
-            self.scope, census, self.relations, links, self.class_sizes, description, self.names
+            self.scope,
+            census,
+            self.relations,
+            links,
+            self.class_sizes,
+            description,
+            self.names,
+            uses,
         )
         return replace(found, tables=self.sources.table_summaries())
 
@@ -298,6 +336,10 @@ class Graph:
             for iri, holder in holders.items()
             if (text := found.get(holder) or found.get(iri))
         }
+
+    def _names_of(self, iris: Iterable[str]) -> dict[str, str]:
+        """Each IRI's label, or else the words of the IRI."""
+        return {iri: self.names.label(iri) for iri in iris} | self.labels(iris)
 
     @cached_property
     def _label_holders(self) -> dict[str, str]:
@@ -314,13 +356,9 @@ class Graph:
         Nodes are IRIs, and an edge's key is its relation. Nodes and edges have a `label`.
         """
         self.require_memory("to_networkx", "Use include= or exclude=")
-
-        def labels_of(iris: Iterable[str]) -> dict[str, str]:
-            return {iri: self.names.label(iri) for iri in iris} | self.labels(iris)
-
         edges = self.edges
         linked = {self.scope.link_predicate: edges.links} if links else {}
-        return multigraph(edges.terms, edges.facts | linked, labels_of)
+        return multigraph(edges.terms, edges.facts | linked, self._names_of)
 
     def admitting(self, heads: Iterable[str], others: Iterable[str] = ()) -> "Graph":
         """This graph, with predicates that the user named as relations even if they were none."""

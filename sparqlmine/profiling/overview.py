@@ -42,6 +42,14 @@ class CompanionProfile:
 
 
 @dataclass(frozen=True)
+class LiteralProfile:
+    predicate: str
+    used_as: str
+    """`dates`, `numbers` or `texts` for the calibrated scorer, or `constants` for --constants."""
+    triples: int
+
+
+@dataclass(frozen=True)
 class SetAside:
     predicate: str
     reason: str
@@ -58,6 +66,7 @@ class Profile:
     classes: dict[str, int]
     named_graphs: list[str]
     label_languages: dict[str, int]
+    literals: list[LiteralProfile]
     set_aside: list[SetAside]
     paths: list[PathSuggestion]
     links: LinkProfile | None
@@ -70,7 +79,8 @@ class Profile:
 
 
 def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
-    scope, contents, triples = graph.scope, graph.contents, graph.read()
+    scope, contents, triples = graph.scope, graph.contents_with_attributes, graph.read()
+    uses = graph.attributes.uses
     heads = {r: size for r, size in graph.relations.items() if scope.is_head(r)}
     mirrors = Ontology(triples, scope).mirrors(heads)
     relations = [
@@ -93,8 +103,9 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
     ]
     aside = [
         SetAside(*row)
-        for row in set_aside(scope, triples.census(), graph.relations, contents.links)
+        for row in set_aside(scope, triples.census(), graph.relations, contents.links, uses)
     ]
+    literals = [LiteralProfile(predicate, *use) for predicate, use in uses.items()]
     paths = suggest_paths(triples, scope, graph.names)
     links = profile_links(engine) if contents.links and contents.facts else None
     held = BYTES_PER_TRIPLE * sum(map(len, triples.by_predicate.values()))
@@ -110,6 +121,7 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
         label_languages=dict(
             sorted(triples.label_choice.languages.items(), key=lambda item: (-item[1], item[0]))
         ),
+        literals=sorted(literals, key=lambda one: -one.triples),
         set_aside=sorted(aside, key=lambda one: -one.triples),
         paths=paths,
         links=links,
@@ -120,5 +132,5 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
         next_command=command + [part for one in paths for part in ("--path", one.path)]
         if paths or relations
         else [],
-        labels=labels_for(graph, {*graph.relations, *graph.class_sizes}),
+        labels=labels_for(graph, {*graph.relations, *graph.class_sizes, *uses}),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -18,6 +18,7 @@ from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.columns import requested_columns
 from sparqlmine.sources.files.data_file import DataFile, input_format, is_our_output
 from sparqlmine.sources.files.folders import data_files
+from sparqlmine.sources.files.literals import LiteralsOfFile, skip_edges
 from sparqlmine.sources.files.rdf import raw_quads, valid_quads
 from sparqlmine.sources.files.triple_table import TripleTable
 from sparqlmine.sources.snapshot import state_of
@@ -56,6 +57,8 @@ class Sources:
     """Of the subject, the relation and the object in tables, if the user named them."""
     tables: dict[DataFile, str] = field(default_factory=dict)
     """How each table was read."""
+    literals: dict[DataFile, LiteralsOfFile] = field(default_factory=dict)
+    """Filled as the files are read."""
 
     @classmethod
     def of(
@@ -146,6 +149,22 @@ class Sources:
             yield from self.store
         if self.rdflib_graph is not None:
             yield from rdflib_quads(self.rdflib_graph)
+
+    def literal_quads(
+        self, names: Names, graphs: GraphChoice, predicates: Collection[str]
+    ) -> Iterator[Quad]:
+        """The literals of some predicates, among other quads, once the files have been read."""
+        if not self.files:
+            yield from graphs.select(self.quads(names))
+        for file, literals in self.literals.items():
+            if literals.predicates.isdisjoint(predicates):
+                continue
+            if (copied := literals.copied()) is not None:
+                yield from copied
+            elif file.syntax:
+                yield from graphs.select(raw_quads(file, names.base, self.faults, skip_edges))
+            else:
+                yield from self.file_quads(file, names)
 
     def file_quads(self, file: DataFile, names: Names) -> Iterator[Quad]:
         if file.syntax is not None:

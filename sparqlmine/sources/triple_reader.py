@@ -12,6 +12,7 @@ from sparqlmine.arrays import Ints, distinct, offsets, pack, unpack
 from sparqlmine.progress import Advance
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.data_file import BLOCK_BYTES, DataFile
+from sparqlmine.sources.files.literals import LiteralsOfFile
 from sparqlmine.sources.files.rdf import Scanned, raw_quads
 from sparqlmine.sources.files.triple_table import TripleTable
 from sparqlmine.sources.memory import most_triples, too_large
@@ -56,6 +57,8 @@ class TripleReader:
         self._unread = UnreadTriples(self._room)
         self._labels = LabelChoice(language, scope.label_predicates)
         self._scan_block: Callable[[bytes], Scanned | None] | None = None
+        self.literals = LiteralsOfFile()
+        """Notes the literals of the input that is being read."""
 
     def read_rdf(self, file: DataFile, number: int) -> None:
         """Read one file. `number` keeps its blank nodes apart from those of other files."""
@@ -100,13 +103,11 @@ class TripleReader:
                     cells = []
                 continue
             set_aside(Kind.WITH_LITERALS)
-            if (
-                is_label(predicate, named)
-                and isinstance(value, Literal)
-                and isinstance(subject, NamedNode)
-            ):
-                iri = self._faults.valid(subject.value)
-                self.offer_label(iri, predicate, value.value, value.language or "")
+            if type(value) is Literal and type(subject) is NamedNode:
+                self.literals.note(quad, predicate)
+                if is_label(predicate, named):
+                    iri = self._faults.valid(subject.value)
+                    self.offer_label(iri, predicate, value.value, value.language or "")
         self._add_cells(cells, self._terms, self._predicates)
 
     def read_triples(self, triples: Triples) -> None:

@@ -152,6 +152,15 @@ class Scope:
             return False
         return self.why_not_a_relation(predicate) != "not included"
 
+    def reads_values(self, predicate: str) -> bool:
+        """Whether its dates and numbers are evidence. --include chooses only among relations."""
+        return self.why_not_a_relation(predicate) in (None, "not included", "as steps of a path")
+
+    def reads_texts(self, predicate: str) -> bool:
+        """Whether its texts are evidence. A preset's lists of relations do not hold them back."""
+        is_bookkeeping = predicate in self.reserved and predicate != RDFS + "comment"
+        return self.reads_values(predicate) or not (is_bookkeeping or predicate in self.exclude)
+
     def is_head(self, relation: str) -> bool:
         return self.heads.allows(relation)
 

@@ -1,0 +1,139 @@
+"""The literals of a graph, which are read only when a job asks for them."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from sparqlmine.arrays import Ints, unpack
+from sparqlmine.graph.attributes import Attributes
+from sparqlmine.graph.dialect import one_of
+from sparqlmine.graph.edges import Edges
+from sparqlmine.graph.literal_columns import gather_attributes
+from sparqlmine.progress import stage
+from sparqlmine.sources.database import Database
+from sparqlmine.sources.endpoint.database import EndpointDatabase
+from sparqlmine.sources.literals import (
+    LiteralTriple,
+    endpoint_literals,
+    language_fits,
+    language_test,
+    literals_among,
+)
+from sparqlmine.sources.source import Sources
+from sparqlmine.sources.store import StoreDatabase
+from sparqlmine.sources.triples import Tally
+from sparqlmine.terms.graph_choice import GraphChoice
+from sparqlmine.terms.labels import is_label
+from sparqlmine.terms.literals import literal_term
+from sparqlmine.terms.names import Names
+from sparqlmine.terms.scope import Scope
+
+
+class Literals:
+    def __init__(
+        self,
+        sources: Sources,
+        database: Database | None,
+        names: Names,
+        graphs: GraphChoice,
+        census: Mapping[str, Tally],
+    ) -> None:
+        self._sources, self._database, self._names, self._graphs = sources, database, names, graphs
+        self._present = {predicate for predicate, tally in census.items() if tally.with_literals}
+        self._values: dict[str, dict[str, set[str]]] = {}
+        self._lock = threading.Lock()
+
+    def attributes(
+        self,
+        edges: Edges,
+        scope: Scope,
+        language: str,
+        names_of: Callable[[Iterable[str]], dict[str, str]],
+    ) -> Attributes:
+        wanted = {
+            predicate
+            for predicate in self._present
+            if scope.reads_texts(predicate) and not is_label(predicate, scope.label_predicates)
+        }
+        owners = {relation: set[int]() for relation in edges.facts if relation in self._present}
+        if not (wanted or owners):
+            return Attributes()
+        ids = {edges.terms[entity]: entity for entity in _entities(edges).tolist()}
+
+        def usable(literals: Iterable[LiteralTriple]) -> Iterator[tuple[int, LiteralTriple]]:
+            for one in literals:
+                if (entity := ids.get(one.subject)) is not None:
+                    if one.predicate in owners:
+                        owners[one.predicate].add(entity)
+                    if one.predicate in wanted and language_fits(one.language, language):
+                        yield entity, one
+
+        test = f"{language_test(language)} || {self._among(owners)}"
+        with stage("Reading literals"):
+            found = gather_attributes(usable(self._read(wanted.union(owners), ids, test)), scope)
+        names = names_of(ids) if found.texts else {}
+        return replace(
+            found,
+            names={ids[iri]: name for iri, name in names.items()},
+            with_literal={r: np.array(sorted(own), np.int32) for r, own in owners.items()},
+        )
+
+    def values(
+        self, relation: str, subjects: Iterable[str], relations: Iterable[str]
+    ) -> dict[str, list[str]]:
+        """One pass over the source serves all the `relations`, which may be asked about next."""
+        if relation not in self._present:
+            return {}
+        wanted = sorted(subjects)
+        if isinstance(self._database, EndpointDatabase):
+            found = self._terms({relation}, wanted)[relation]
+        else:
+            with self._lock:
+                if relation not in self._values:
+                    self._values |= self._terms(self._present & {relation, *relations}, ())
+            found = self._values[relation]
+        return {iri: sorted(found[iri]) for iri in wanted if iri in found}
+
+    def _terms(
+        self, predicates: Collection[str], subjects: Iterable[str]
+    ) -> dict[str, dict[str, set[str]]]:
+        """The literals of each predicate and subject."""
+        found: dict[str, dict[str, set[str]]] = {p: defaultdict(set) for p in predicates}
+        for one in self._read(predicates, subjects):
+            found[one.predicate][one.subject].add(literal_term(one.literal))
+        return found
+
+    def _among(self, predicates: Collection[str]) -> str:
+        if not predicates:
+            return "1 = 0"
+        others = sorted(self._present.difference(predicates))
+        return one_of(sorted(predicates), others).format("?p") or "1 = 1"
+
+    def _read(
+        self, predicates: Collection[str], subjects: Iterable[str], test: str = "1 = 1"
+    ) -> Iterator[LiteralTriple]:
+        """The literals of some predicates.
+
+        An endpoint sends only those that the subjects have and that pass the SPARQL test.
+        """
+        database = self._database
+        if isinstance(database, EndpointDatabase):
+            return endpoint_literals(database, subjects, f"{self._among(predicates)} && ({test})")
+        if isinstance(database, StoreDatabase):
+            quads = database.quads(sorted(predicates))
+        else:
+            quads = self._sources.literal_quads(self._names, self._graphs, predicates)
+        return literals_among(quads, predicates, self._sources.faults)
+
+
+def _entities(edges: Edges) -> Ints:
+    """Those that occur in a fact or a link, or have a class."""
+    is_entity = np.zeros(len(edges.terms), bool)
+    for keys in (*edges.facts.values(), edges.links):
+        is_entity[np.concatenate(unpack(keys))] = True
+    for members in edges.members.values():
+        is_entity[members] = True
+    return np.flatnonzero(is_entity)

@@ -1,0 +1,42 @@
+"""What the first pass over a file leaves for a second one, which reads only its literals."""
+
+import re
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+
+from pyoxigraph import Quad, RdfFormat, parse
+
+from sparqlmine.sources.files.rdf import Scanned
+
+_THREE_IRIS = re.compile(rb"<[^>]*> <[^>]*> <[^>]*> \.\r?").fullmatch
+
+
+class LiteralsOfFile:
+    """Which predicates have literals in a file. A pipe cannot be read twice, so its literals
+    are copied to a temporary file."""
+
+    def __init__(self, *, is_pipe: bool = False) -> None:
+        self.predicates: set[str] = set()
+        self._copy = TemporaryFile() if is_pipe else None  # noqa: SIM115
+
+    def __del__(self) -> None:
+        if self._copy:
+            self._copy.close()
+
+    def note(self, quad: Quad, predicate: str) -> None:
+        self.predicates.add(predicate)
+        if self._copy:
+            self._copy.write(f"{quad.triple} .\n".encode())
+
+    def copied(self) -> Iterator[Quad] | None:
+        """None unless the file is a pipe."""
+        if self._copy is None:
+            return None
+        self._copy.seek(0)
+        return parse(self._copy, RdfFormat.N_TRIPLES, lenient=True)
+
+
+def skip_edges(block: bytes) -> Scanned:
+    """Spares the parser the lines of three IRIs, which are most lines of a dump."""
+    lines = block.split(b"\n")
+    return Scanned([n for n, line in enumerate(lines) if not _THREE_IRIS(line)], lambda: None)

@@ -1,0 +1,86 @@
+"""Reads the triples that have a literal, in a second pass that only some jobs make."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pyoxigraph import Literal, NamedNode, Quad
+
+from sparqlmine.errors import EndpointError, TooHeavyError
+from sparqlmine.parallel import run_tasks
+from sparqlmine.sources.database import Row, batches
+from sparqlmine.sources.endpoint.database import EndpointDatabase
+from sparqlmine.sources.faults import Faults
+from sparqlmine.sources.query_splitting import in_parts
+from sparqlmine.templates import iri_list, query
+from sparqlmine.terms.names import XSD, is_iri, is_language
+
+_BATCHES_AT_A_TIME = 64
+
+
+class LiteralTriple(NamedTuple):
+    subject: str
+    predicate: str
+    text: str
+    language: str
+    datatype: str
+
+    @property
+    def literal(self) -> Literal:
+        """A server may hold a language tag or a datatype that is not valid."""
+        if self.language:
+            return Literal(
+                self.text, language=self.language if is_language(self.language) else "und"
+            )
+        datatype = self.datatype if is_iri(self.datatype) else XSD + "string"
+        return Literal(self.text, datatype=NamedNode(datatype))
+
+
+def language_fits(tag: str, language: str) -> bool:
+    """Whether a literal is in the wanted language, in a regional form of it, or in none."""
+    return tag.lower().partition("-")[0] in ("", "mul", language.lower().partition("-")[0])
+
+
+def language_test(language: str) -> str:
+    """The same as `language_fits`, as a SPARQL test of ?o."""
+    main = Literal(language.partition("-")[0])
+    return f'(LANG(?o) = "" || LANG(?o) = "mul" || LANGMATCHES(LANG(?o), {main}))'
+
+
+def literals_among(
+    quads: Iterable[Quad], predicates: Collection[str], faults: Faults
+) -> Iterator[LiteralTriple]:
+    """The literals of some predicates, apart from those of blank nodes."""
+    for quad in quads:
+        if type(value := quad.object) is Literal and type(subject := quad.subject) is NamedNode:
+            predicate = quad.predicate.value
+            if predicate in predicates or (predicate := faults.valid(predicate)) in predicates:
+                iri, language = faults.valid(subject.value), value.language or ""
+                yield LiteralTriple(iri, predicate, value.value, language, value.datatype.value)
+
+
+def endpoint_literals(
+    database: EndpointDatabase, subjects: Iterable[str], wanted: str
+) -> Iterator[LiteralTriple]:
+    """Only those of the subjects are fetched, since the server may hold far more than is in scope.
+
+    `wanted` is a SPARQL test of ?p and ?o.
+    """
+
+    def ask(some: Sequence[str]) -> list[Row]:
+        return database.select(query("literals", iris=iri_list(some), wanted=wanted))
+
+    def work(batch: Sequence[str]) -> list[Row]:
+        try:
+            return [row for rows in in_parts(ask, batch) for row in rows]
+        except TooHeavyError as error:
+            raise EndpointError(
+                f"Could not read the literals: {error} "
+                "Give a larger --timeout, or --exclude their properties."
+            ) from None
+
+    parts = list(batches(list(filter(database.can_name, subjects))))
+    for some in batches(parts, _BATCHES_AT_A_TIME):
+        for rows in run_tasks(
+            work, some, database.client.connection.connections, "Reading literals"
+        ):
+            yield from map(LiteralTriple._make, rows)
