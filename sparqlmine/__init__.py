@@ -3,74 +3,84 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sparqlmine.errors import SparqlmineError
+from sparqlmine.errors import EndpointError, SparqlmineError, UsageError
 from sparqlmine.version import VERSION as __version__
 
-if TYPE_CHECKING:
-    from sparqlmine.api.evaluate import evaluate_facts, evaluate_links, evaluate_release
-    from sparqlmine.api.evaluate_ranking import evaluate_ranking
-    from sparqlmine.api.explain import explain
-    from sparqlmine.api.export import export
-    from sparqlmine.api.load import load
-    from sparqlmine.api.mine import mine, verify
-    from sparqlmine.api.options import open_graph
-    from sparqlmine.api.predict import predict, semantify
-    from sparqlmine.api.profile import gain, profile
-    from sparqlmine.api.publish import publish
-    from sparqlmine.api.results import Predictions, Rules
-    from sparqlmine.api.review import evaluate_verdicts, review
-    from sparqlmine.api.triads import evaluate_triads, triads
-
-__all__ = [
-    "Predictions",
-    "Rules",
-    "SparqlmineError",
-    "__version__",
-    "evaluate_facts",
-    "evaluate_links",
-    "evaluate_ranking",
-    "evaluate_release",
-    "evaluate_triads",
-    "evaluate_verdicts",
-    "explain",
-    "export",
-    "gain",
-    "load",
-    "mine",
-    "open_graph",
-    "predict",
-    "profile",
-    "publish",
-    "review",
-    "semantify",
-    "triads",
-    "verify",
-]
-
-_MODULES = {
-    "profile": ("gain", "profile"),
-    "evaluate": ("evaluate_facts", "evaluate_links", "evaluate_release"),
-    "explain": ("explain",),
-    "export": ("export",),
-    "load": ("load",),
-    "mine": ("mine", "verify"),
-    "options": ("open_graph",),
-    "predict": ("predict", "semantify"),
-    "publish": ("publish",),
-    "evaluate_ranking": ("evaluate_ranking",),
-    "results": ("Predictions", "Rules"),
-    "review": ("evaluate_verdicts", "review"),
-    "triads": ("evaluate_triads", "triads"),
+_NAMES_BY_MODULE = {
+    "api.evaluate": "Evaluation evaluate_facts evaluate_links evaluate_ranking evaluate_release",
+    "api.explain": "explain",
+    "api.export": "Exported export",
+    "api.graphs": "open_graph",
+    "api.load": "load",
+    "api.mine": "Verification mine verify",
+    "api.predict": "predict semantify",
+    "api.profile": "gain profile",
+    "api.publish": "publish",
+    "api.results": "Predictions Rules Summary",
+    "api.review": "evaluate_verdicts review",
+    "api.triads": "Connections TriadEvaluation evaluate_triads triads",
+    "evaluation.ranking": "RankingReport",
+    "evaluation.release": "ReleaseReport",
+    "evaluation.sampling": "SampleReport",
+    "graph.graph": "Graph",
+    "predictions.record": "Prediction Reason",
+    "profiling.gain": "Gain",
+    "profiling.overview": "Profile",
+    "review_page.server": "ReviewServer",
+    "rules.rule": "Atom MeasuredRule Rule",
 }
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+
+if TYPE_CHECKING:  # which takes `import name as name` for an export
+    from sparqlmine.api.evaluate import Evaluation as Evaluation
+    from sparqlmine.api.evaluate import evaluate_facts as evaluate_facts
+    from sparqlmine.api.evaluate import evaluate_links as evaluate_links
+    from sparqlmine.api.evaluate import evaluate_ranking as evaluate_ranking
+    from sparqlmine.api.evaluate import evaluate_release as evaluate_release
+    from sparqlmine.api.explain import explain as explain
+    from sparqlmine.api.export import Exported as Exported
+    from sparqlmine.api.export import export as export
+    from sparqlmine.api.graphs import open_graph as open_graph
+    from sparqlmine.api.load import load as load
+    from sparqlmine.api.mine import Verification as Verification
+    from sparqlmine.api.mine import mine as mine
+    from sparqlmine.api.mine import verify as verify
+    from sparqlmine.api.predict import predict as predict
+    from sparqlmine.api.predict import semantify as semantify
+    from sparqlmine.api.profile import gain as gain
+    from sparqlmine.api.profile import profile as profile
+    from sparqlmine.api.publish import publish as publish
+    from sparqlmine.api.results import Predictions as Predictions
+    from sparqlmine.api.results import Rules as Rules
+    from sparqlmine.api.results import Summary as Summary
+    from sparqlmine.api.review import evaluate_verdicts as evaluate_verdicts
+    from sparqlmine.api.review import review as review
+    from sparqlmine.api.triads import Connections as Connections
+    from sparqlmine.api.triads import TriadEvaluation as TriadEvaluation
+    from sparqlmine.api.triads import evaluate_triads as evaluate_triads
+    from sparqlmine.api.triads import triads as triads
+    from sparqlmine.evaluation.ranking import RankingReport as RankingReport
+    from sparqlmine.evaluation.release import ReleaseReport as ReleaseReport
+    from sparqlmine.evaluation.sampling import SampleReport as SampleReport
+    from sparqlmine.graph.graph import Graph as Graph
+    from sparqlmine.predictions.record import Prediction as Prediction
+    from sparqlmine.predictions.record import Reason as Reason
+    from sparqlmine.profiling.gain import Gain as Gain
+    from sparqlmine.profiling.overview import Profile as Profile
+    from sparqlmine.review_page.server import ReviewServer as ReviewServer
+    from sparqlmine.rules.rule import Atom as Atom
+    from sparqlmine.rules.rule import MeasuredRule as MeasuredRule
+    from sparqlmine.rules.rule import Rule as Rule
+else:
+    __all__ = ["EndpointError", "SparqlmineError", "UsageError", "__version__", *_MODULE_OF]
 
 
 def __getattr__(name: str) -> Any:
     """Import a name when it is first used, so that `--help` need not wait for NumPy."""
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"sparqlmine.api.{module}"), name)
-    raise AttributeError(f"module 'sparqlmine' has no attribute {name!r}")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'sparqlmine' has no attribute {name!r}")
+    return getattr(import_module(f"sparqlmine.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted({*globals(), *_MODULE_OF})

@@ -1,8 +1,15 @@
-"""The errors that sparqlmine raises. Each message names a cause and a remedy."""
+"""The errors that sparqlmine raises. Each message names a cause and a remedy.
+
+A message names an option by its flag. On its way out to a Python caller, api/keywords.py rewrites
+the flags as keywords.
+"""
 
 
 class SparqlmineError(Exception):
     """The root of all errors that are the input's fault, not the program's."""
+
+    with_flags: str | None = None
+    """The message for the command line, once the error's own has been rewritten for Python."""
 
 
 class UsageError(SparqlmineError):

@@ -1,146 +1,147 @@
-"""`evaluate_links`, `evaluate_facts` and `evaluate_release`."""
+"""`evaluate_links`, `evaluate_facts`, `evaluate_ranking` and `evaluate_release`."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
-from sparqlmine.api.jobs import Job, require_facts
-from sparqlmine.api.options import (
-    GraphOptions,
-    SearchOptions,
-    budget_of,
-    check_seed,
-    graph_of,
-    heads_of,
-    open_graph,
-    richer_of,
-    thresholds_of,
-)
+from sparqlmine.api.graphs import listed, open_graph
+from sparqlmine.api.jobs import Job, budget_of, require_facts
+from sparqlmine.api.keywords import takes
 from sparqlmine.api.results import Predictions
-from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.plots import save_plots
 from sparqlmine.evaluation.release import ReleaseReport, check_release
+from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.graph.contents import Contents
-from sparqlmine.graph.graph import Graph
 from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
-from sparqlmine.sources.source import PathLike, Source
-from sparqlmine.tasks.method import Method
+from sparqlmine.parallel import available_cores
+from sparqlmine.settings import GraphSettings, HoldOutSettings, RankingSettings, ReleaseSettings
+from sparqlmine.sources.source import PathLike
 
 if TYPE_CHECKING:
     from sparqlmine.evaluation.holdout import ScorerReport
+    from sparqlmine.evaluation.ranking import RankingReport
 
-SCORERS = ("calibrated", "noisy-or", "max")
 WITHOUT_RULES = "calibrated-without-rules"
-"""The calibrated scorer on the same proposals, but blind to which rules made them."""
+"""The calibrated scorer on the same proposals, without the features of their rules."""
 
 
 @dataclass(frozen=True)
 class Evaluation:
     contents: Contents
     hidden_facts: int
-    scorers: dict[str, ScorerReport]
+    scorers: "dict[str, ScorerReport]"
 
     def plot(self, path: PathLike) -> None:
         """Draw precision against recall and against stated confidence, as .png, .svg or .pdf."""
         save_plots({name: report.overall for name, report in self.scorers.items()}, Path(path))
 
 
-def evaluate_links(
-    source: Source | Graph,
-    *,
-    scorers: Iterable[str] = SCORERS,
-    seed: int = 0,
-    **options: Unpack[SearchOptions],
-) -> Evaluation:
-    """Hide the facts behind one linked pair in ten, and see how well `semantify` finds them."""
-    return _evaluate(source, scorers, seed, options, on_links=True)
+@takes(HoldOutSettings)
+def evaluate_links(settings: HoldOutSettings) -> Evaluation:
+    """Hide the facts behind one linked pair in ten, and see how well `semantify` finds them.
 
-
-def evaluate_facts(
-    source: Source | Graph,
-    *,
-    scorers: Iterable[str] = SCORERS,
-    seed: int = 0,
-    **options: Unpack[SearchOptions],
-) -> Evaluation:
-    """Hide one fact in ten, and see how well `predict` finds them."""
-    return _evaluate(source, scorers, seed, options, on_links=False)
-
-
-def evaluate_release(
-    predictions: Predictions | PathLike,
-    later: Source | Graph,
-    *,
-    earlier: Source | None = None,
-    **options: Unpack[GraphOptions],
-) -> ReleaseReport:
-    """The share of predictions that a later version of the graph states, by band of confidence.
-
-    `earlier` is the version that they were made from. It shows more of them to be no news, where
-    the later version makes two IRIs aliases.
+    >>> sparqlmine.evaluate_links("examples/cities.ttl", scorers="max").hidden_facts > 0
+    True
     """
-    if isinstance(predictions, Predictions):
-        proposed = list(predictions)
+    return _hold_out(settings, on_links=True)
+
+
+@takes(HoldOutSettings)
+def evaluate_facts(settings: HoldOutSettings) -> Evaluation:
+    """Hide one fact in ten, and see how well `predict` finds them.
+
+    >>> found = sparqlmine.evaluate_facts("examples/cities.ttl", scorers="max", min_head_size=5)
+    >>> found.scorers["max"].rules > 0
+    True
+    """
+    return _hold_out(settings, on_links=False)
+
+
+def _hold_out(settings: HoldOutSettings, *, on_links: bool) -> Evaluation:
+    from sparqlmine.api.learning import evidence_of
+    from sparqlmine.evaluation.holdout import HoldOut
+
+    with open_graph.run(settings) as graph:
+        job, methods = Job.for_learning(graph, settings, "An evaluation", "Use --include"), {}
+        for name in listed(settings.scorers):
+            scorer: Any = "calibrated" if name == WITHOUT_RULES else name
+            method = job.method(scorer, on_links, settings)
+            methods[name] = replace(method, with_rule_evidence=name != WITHOUT_RULES)
+        job.check(links=on_links)
+        evidence = evidence_of(job.graph)
+        search = Search(closed_rules, Thresholds(), job.heads, mirrors=job.mirrors)
+        sought = search.large_heads(evidence.engine)
+        holdout = HoldOut(evidence, sought, settings.seed, on_links=on_links)
+        reports = {
+            name: holdout.judge(method.searching(mirrors=job.mirrors), job.workers)
+            for name, method in methods.items()
+        }
+        hidden = sum(map(len, holdout.hidden.values()))
+        return Evaluation(job.graph.contents_with_attributes, hidden, reports)
+
+
+@takes(RankingSettings)
+def evaluate_ranking(settings: RankingSettings) -> "RankingReport":
+    """Learn rules from `train` and the ranker from `valid`, and rank both ends of `test`.
+
+    >>> from pathlib import Path
+    >>> _ = Path("test.ttl").write_text("PREFIX : <http://example.org/> :Linz :river :Danube .")
+    >>> sparqlmine.evaluate_ranking("examples/cities.ttl", None, "test.ttl").queries
+    2
+    """
+    from sparqlmine.evaluation.ranking import rank_test_split
+    from sparqlmine.evaluation.ranking_files import as_anyburl, as_json
+
+    with ExitStack() as stack:
+        splits = (split for split in (settings.train, settings.test, settings.valid) if split)
+        readings = (settings.converted(GraphSettings, source=own, preset="none") for own in splits)
+        graphs = [stack.enter_context(open_graph.run(reading)) for reading in readings]
+        output = Path(settings.save_rankings) if settings.save_rankings else None
+        inputs = [path for graph in graphs for path in graph.paths]
+        ending = output and output_format(output, ("jsonl", "txt"), inputs)
+        for graph in graphs:
+            graph.read()
+            require_facts(graph)
+        train, test, *valid = graphs
+        budget = budget_of(settings)
+        jobs = settings.jobs or available_cores()
+        report, ranked, terms = rank_test_split(train, test, valid, budget, settings.seed, jobs)
+        if output:
+            write = as_json if ending == "jsonl" else as_anyburl
+            write_text(output, write(ranked, terms, train.names))
+        return report
+
+
+@takes(ReleaseSettings)
+def evaluate_release(settings: ReleaseSettings) -> ReleaseReport:
+    """Measure the share of predictions that a later version of the graph states.
+
+    With `earlier`, a prediction is not counted if that version already stated it under an IRI
+    that the later version makes an alias.
+
+    >>> found = sparqlmine.semantify("examples/cities.ttl", scorer="max", min_support=3)
+    >>> sparqlmine.evaluate_release(found, "examples/cities.ttl").confirmed.right
+    0
+    """
+    if isinstance(settings.predictions, Predictions):
+        proposed = list(settings.predictions)
     else:
-        proposed = list(read_predictions(Path(predictions)))
-    graph = graph_of(later, options, GraphOptions)
-    triples = graph.read()
-    require_facts(graph)
+        proposed = list(read_predictions(Path(settings.predictions)))
+    with open_graph.run(settings.converted(GraphSettings, source=settings.later)) as graph:
+        triples, before = graph.read(), None
+        require_facts(graph)
     for relation in sorted({one.predicate for one in proposed}):
         if relation not in triples.by_predicate and relation not in graph.scope.path_of:
             raise SparqlmineError(
                 f"The later version has no {graph.names.short(relation)}, which was predicted. "
                 "Add the file that holds it, or give the same --path and --base as before."
             )
-    graph.finish()
-    before = None
-    if earlier is not None:
-        old = open_graph(earlier, **options)
-        before = old.read()
-        old.finish()
+    if settings.earlier is not None:
+        with open_graph.run(settings.converted(GraphSettings, source=settings.earlier)) as earlier:
+            before = earlier.read()
     return check_release(proposed, triples, graph.scope, before)
-
-
-def _evaluate(
-    source: Source | Graph,
-    scorers: Iterable[str],
-    seed: int,
-    options: Mapping[str, Any],
-    *,
-    on_links: bool,
-) -> Evaluation:
-    from sparqlmine.evaluation.holdout import HoldOut
-
-    if options.get("engine") == "sparql":
-        raise UsageError("Facts are hidden in memory, so an evaluation uses the index engine.")
-    check_seed(seed)
-    graph = graph_of(source, options, SearchOptions)
-    heads, limits = heads_of(graph, options), thresholds_of(options)
-    methods = {}
-    for name in [scorers] if isinstance(scorers, str) else scorers:
-        scorer: Any = "calibrated" if name == WITHOUT_RULES else name
-        method = Method.usual(scorer, on_links, heads, limits, seed, **richer_of(options))
-        method = replace(method, budget=budget_of(options) or None)
-        methods[name] = replace(method, with_rule_evidence=name != WITHOUT_RULES)
-    graph.require_memory("An evaluation", "Use --include", learning=True)
-    job = Job.on(graph, {**options, "engine": "index"})
-    job.check(links=on_links)
-    from sparqlmine.api.learning import evidence_of
-
-    graph, evidence = job.graph, evidence_of(job.graph)
-    sought = Search(closed_rules, Thresholds(), heads, mirrors=job.mirrors).large_heads(
-        evidence.engine
-    )
-    holdout = HoldOut(evidence, sought, seed, on_links=on_links)
-    reports = {
-        name: holdout.judge(method.searching(mirrors=job.mirrors), job.workers)
-        for name, method in methods.items()
-    }
-    graph.finish()
-    return Evaluation(graph.contents, sum(map(len, holdout.hidden.values())), reports)

@@ -3,27 +3,34 @@
 from difflib import get_close_matches
 from pathlib import Path
 
+from sparqlmine.api.keywords import takes
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.formats.spreadsheets import is_sheet
 from sparqlmine.predictions.record import Prediction
 from sparqlmine.predictions.wording import plain
+from sparqlmine.settings import ExplainSettings
 from sparqlmine.sources.files.data_file import DataFile
-from sparqlmine.sources.source import PathLike
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, Names
 
 
-def explain(predictions: PathLike, subject: str, object: str | None = None) -> list[Prediction]:
-    """A file's predictions about a subject, in plain words. Give IRIs or labels."""
-    path = Path(predictions)
+@takes(ExplainSettings)
+def explain(settings: ExplainSettings) -> list[Prediction]:
+    """Give a file's predictions about a subject, with their reasons in plain words.
+
+    >>> sparqlmine.semantify("examples/cities.ttl", scorer="max", min_support=3).save("found.ttl")
+    >>> sparqlmine.explain("found.ttl", "Linz", "Danube")[0].sentence
+    'Linz → river → Danube'
+    """
+    path, subject, value = Path(settings.predictions), settings.subject, settings.object
     file = read_predictions(path)
     declared = {} if is_sheet(path) else DataFile.at(path).prefixes(DEFAULT_BASE)
     names = Names(prefixes=PREFIXES | declared)
     about = set(_matching(file.outlines, "subject", subject, names, f"{path} has no prediction"))
     found = [file.whole(place) for place, one in enumerate(file.outlines) if one in about]
-    if object is None:
+    if value is None:
         return found
-    return _matching(found, "object", object, names, f"{path} has no prediction about {subject}")
+    return _matching(found, "object", value, names, f"{path} has no prediction about {subject}")
 
 
 def _matching(

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pyoxigraph import NamedNode
 
-from sparqlmine.api.options import Iris, listed
+from sparqlmine.api.graphs import listed
+from sparqlmine.api.keywords import takes
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats import verdicts as verdict_files
 from sparqlmine.formats.fact_export import as_quickstatements, as_triple, as_update
@@ -25,6 +26,7 @@ from sparqlmine.formats.spreadsheets import is_sheet
 from sparqlmine.formats.turtle import Records
 from sparqlmine.formats.verdicts import Verdict
 from sparqlmine.rules.rule import Atom
+from sparqlmine.settings import ExportSettings
 from sparqlmine.sources.files.data_file import DataFile, extension, is_rdf
 from sparqlmine.sources.files.table import Table
 from sparqlmine.sources.source import PathLike
@@ -59,22 +61,15 @@ class _Choice:
             raise SparqlmineError(f"{path} has nothing of <{min(lacking)}>. Check --relation.")
 
 
-def export(
-    file: PathLike,
-    output: PathLike,
-    *,
-    accepted: bool = False,
-    rules: bool = False,
-    verdicts: PathLike | None = None,
-    relations: Iris | None = None,
-    min_confidence: float = 0,
-    graph: str | None = None,
-    separately: bool = False,
-) -> Exported:
-    """Write accepted facts, predictions or rules, in the format of the output's extension."""
-    path, target = Path(file), Path(output)
-    if not 0 <= min_confidence <= 1:
-        raise UsageError(f"--min-confidence is {min_confidence}. Give a share from 0 to 1.")
+@takes(ExportSettings)
+def export(settings: ExportSettings) -> Exported:
+    """Write accepted facts, predictions or rules, in the format of the output's extension.
+
+    >>> sparqlmine.export("examples/cities.rules", "rules.rq").what
+    'rule'
+    """
+    path, target, graph = Path(settings.file), Path(settings.output), settings.graph
+    accepted, rules, verdicts = settings.accepted, settings.rules, settings.verdicts
     if accepted and rules:
         raise UsageError("--accepted and --rules ask for different things. Choose one.")
     is_merge = target.name.lower().endswith(verdict_files.SUFFIX)
@@ -83,12 +78,12 @@ def export(
             raise UsageError(f"{target} is also the input, and would be lost. Choose another name.")
     declared = DataFile.at(path).prefixes(DEFAULT_BASE) if extension(path) == ".ttl" else {}
     names = Names(prefixes=PREFIXES | declared)
-    choice = _Choice(frozenset(map(names.iri, listed(relations))), min_confidence)
+    choice = _Choice(frozenset(map(names.iri, listed(settings.relations))), settings.min_confidence)
     kind, ending = _kind_of(path), target.suffix.lower()
     if graph and ending != ".ru":
         raise UsageError("--graph is for a SPARQL update. End the output's name in .ru.")
     if not accepted and (rules or kind == "rules" or ending in (".rq", ".anyburl")):
-        return _rules(path, target, choice, separately)
+        return _rules(path, target, choice, settings.separately)
     if kind == "rules":
         raise UsageError(f"{path} holds no predictions or verdicts, which --accepted needs.")
     judged = _verdicts(path, kind, verdicts)

@@ -4,19 +4,30 @@ import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
-from sparqlmine.api.options import heads_of, jobs_of
+from sparqlmine.api.graphs import listed
 from sparqlmine.api.results import Summary
-from sparqlmine.counting.choice import EngineChoice, EngineName, choose_engine
+from sparqlmine.counting.choice import EngineChoice, choose_engine
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_class, require_relation
+from sparqlmine.mining.budget import Budget
 from sparqlmine.mining.workers import Workers
-from sparqlmine.rules.rule import Atom, MeasuredRule
+from sparqlmine.parallel import available_cores
+from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.schema.ontology import Ontology
-from sparqlmine.schema.ontology_filter import OntologyFilter
+from sparqlmine.settings import (
+    Budgeting,
+    GraphSettings,
+    HoldOutSettings,
+    JobSettings,
+    PredictSettings,
+)
 from sparqlmine.sources.blank_paths import blank_share_is_large, suggest_paths
+
+if TYPE_CHECKING:
+    from sparqlmine.tasks.method import Method, ScorerName
 
 
 @dataclass(frozen=True)
@@ -30,21 +41,28 @@ class Job:
     """False if the rules are given."""
 
     @classmethod
-    def on(cls, graph: Graph, options: Mapping[str, Any]) -> "Job":
-        workers, heads = (
-            Workers(jobs_of(options), options.get("scheduler")),
-            heads_of(graph, options),
-        )
-        engine: EngineName = options.get("engine") or "auto"
+    def on(cls, graph: Graph, settings: JobSettings) -> "Job":
+        workers = Workers(settings.jobs or available_cores(), settings.scheduler)
+        heads = tuple(sorted(set(map(graph.names.iri, listed(settings.heads)))))
         if workers.scheduler:
-            if engine == "sparql":
+            if settings.engine == "sparql":
                 raise UsageError(
                     "With --engine sparql the database does the counting. Drop --scheduler."
                 )
+            if settings.changed(Budgeting):
+                raise UsageError(
+                    "A cluster takes no budget. Drop --scheduler, or --time-limit and --steps."
+                )
             workers.check()
             graph.require_memory("--scheduler", "Drop it")
-        choice = choose_engine(graph, "index" if workers.scheduler else engine)
-        return cls(graph.admitting(heads), choice, heads, workers, bool(options.get("entailed")))
+        choice = choose_engine(graph, "index" if workers.scheduler else settings.engine)
+        return cls(graph.admitting(heads), choice, heads, workers, settings.entailed)
+
+    @classmethod
+    def for_learning(cls, graph: Graph, settings: GraphSettings, who: str, remedy: str) -> "Job":
+        """A job on the index, whose graph must fit in memory together with a model's examples."""
+        graph.require_memory(who, remedy, learning=True)
+        return cls.on(graph, settings.converted(JobSettings, engine="index"))
 
     @property
     def jobs(self) -> int:
@@ -67,10 +85,17 @@ class Job:
         heads = {r: size for r, size in self.graph.relations.items() if self.graph.scope.is_head(r)}
         return frozenset(self.ontology.mirrors(heads))
 
-    def ontology_filter(self, rejected: Iterable[Atom]) -> OntologyFilter:
-        return OntologyFilter(self.graph, self.ontology, rejected)
+    def method(
+        self, scorer: "ScorerName", on_links: bool, settings: PredictSettings | HoldOutSettings
+    ) -> "Method":
+        """A scorer with its usual search, as the settings change it."""
+        from sparqlmine.tasks.method import Method
 
-    def listed(self, rules: list[MeasuredRule]) -> list[MeasuredRule]:
+        richer = {"constants": settings.constants, "types": settings.types}
+        usual = Method.usual(scorer, on_links, self.heads, settings.limits, settings.seed, **richer)
+        return replace(usual, budget=budget_of(settings) or None)
+
+    def shown(self, rules: list[MeasuredRule]) -> list[MeasuredRule]:
         """The rules with the entailed ones marked, or else left out."""
         marked = [replace(m, entailed=True) if self.ontology.entails(m.rule) else m for m in rules]
         return marked if self.with_entailed else [m for m in marked if not m.entailed]
@@ -89,10 +114,14 @@ class Job:
         )
 
 
+def budget_of(settings: Budgeting) -> Budget:
+    return Budget(settings.time_limit, settings.steps)
+
+
 def path_advice(graph: Graph) -> list[str]:
     if graph.scope.paths or not blank_share_is_large(graph.scope, graph.catalogue.census()):
         return []
-    advice = "Many edges have a blank node, and take no part unless a path through it is named"
+    advice = "Many edges have a blank node, and are not used unless you name a path through it"
     if not graph.in_memory:
         return [f"{advice}. `sparqlmine profile` suggests some."]
     found = suggest_paths(graph.read(), graph.scope, graph.names)

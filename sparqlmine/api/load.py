@@ -4,25 +4,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Unpack
+from typing import Any
 
 from pyoxigraph import Quad, Store
 
-from sparqlmine.api.endpoint_options import check_keywords, connection_of
-from sparqlmine.api.options import GraphOptions, open_graph, sources_of
+from sparqlmine.api.graphs import connection_of, open_graph, sources_of
+from sparqlmine.api.keywords import takes
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.progress import stage
+from sparqlmine.settings import FOR_ANY_LOAD, GraphSettings, Loading, LoadSettings
 from sparqlmine.sources.slices.dump_filter import DumpFilter
 from sparqlmine.sources.slices.slice import Slice
-from sparqlmine.sources.source import PathLike, Source
 from sparqlmine.sources.store import StoreDatabase, fill_store, filling
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.names import DEFAULT_BASE
 
 _STEP = 10_000
-_FOR_ANY_LOAD = {"base", "skip_bad_lines", "input_format", "columns"}
-ONLY_FOR_A_SLICE = GraphOptions.__annotations__.keys() - _FOR_ANY_LOAD
 
 
 class Loaded(int):
@@ -31,42 +29,37 @@ class Loaded(int):
     notes: list[str]
 
 
-def load(
-    source: Source,
-    store: PathLike,
-    *,
-    of_class: str | None = None,
-    limit: int = 5_000,
-    seed: int = 0,
-    **options: Unpack[GraphOptions],
-) -> Loaded:
+@takes(LoadSettings)
+def load(settings: LoadSettings) -> Loaded:
     """Add a source to the Oxigraph store in a folder, and return how many triples were read.
 
     With `of_class`, add only a slice, around `limit` of its members.
-    The store is made if need be. A load that fails leaves it as it was.
+    A load that fails leaves the store as it was.
+
+    >>> sparqlmine.load("examples/cities.ttl", "cities") > 100
+    True
     """
-    check_keywords(options, GraphOptions)
-    if of_class is None:
-        if narrowing := sorted(name for name in ONLY_FOR_A_SLICE if options.get(name)):
-            raise UsageError(
-                f"Without --class all is loaded, so {narrowing[0]} has no effect. Drop it."
-            )
-        sources = sources_of(source, options)
-        read = _fill(Path(store), sources.quads(sources.names(options.get("base") or DEFAULT_BASE)))
+    store = Path(settings.store)
+    if settings.of_class is None:
+        for one in settings.changed(Loading):
+            if one.name not in FOR_ANY_LOAD:
+                raise UsageError(
+                    f"Without --class all is loaded, so {one.flag} has no effect. Drop it."
+                )
+        sources = sources_of(settings.source, settings)
+        read = _fill(store, sources.quads(sources.names(settings.base or DEFAULT_BASE)))
     else:
-        if limit < 1:
-            raise UsageError(f"--limit is {limit}. Give 1 or more.")
-        graph = open_graph(source, **options)
-        sources, jobs = graph.sources, connection_of(options).connections
-        read = _fill(Path(store), _slice(graph, graph.names.iri(of_class), limit, seed, jobs))
-        graph.finish()
+        with open_graph.run(settings.converted(GraphSettings)) as graph:
+            sources = graph.sources
+            read = _fill(store, _slice(graph, graph.names.iri(settings.of_class), settings))
     result = Loaded(read)
     result.notes = [f"Table {line}" for line in sources.table_summaries()] + sources.faults.notes()
     return result
 
 
-def _slice(graph: Graph, of_class: str, limit: int, seed: int, jobs: int) -> Iterator[Quad]:
+def _slice(graph: Graph, of_class: str, settings: LoadSettings) -> Iterator[Quad]:
     reading, database = graph.reading, graph.database
+    limit, seed, jobs = settings.limit, settings.seed, connection_of(settings).connections
     # Counting the predicates of so large a graph is too costly, so the class chooses the preset.
     preset = next(
         (p for p in reading.presets if reading.force_preset or of_class in p.lists["classes"]), None

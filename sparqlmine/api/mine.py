@@ -1,25 +1,15 @@
 """`mine` and `verify`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias, Unpack
 
-from sparqlmine.api.jobs import Job, require_facts
-from sparqlmine.api.options import (
-    GraphOptions,
-    SearchOptions,
-    budget_of,
-    graph_of,
-    jobs_of,
-    richer_of,
-    thresholds_of,
-)
+from sparqlmine.api.graphs import open_graph
+from sparqlmine.api.jobs import Job, budget_of, require_facts
+from sparqlmine.api.keywords import takes
 from sparqlmine.api.results import Rules, Summary
 from sparqlmine.counting.choice import choose_engine
 from sparqlmine.counting.protocol import measured
@@ -38,47 +28,46 @@ from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.richer import richer_languages
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import AMIE
-from sparqlmine.parallel import run_tasks
+from sparqlmine.parallel import available_cores, run_tasks
 from sparqlmine.rules.rule import MeasuredRule, Rule, is_variable
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.settings import GraphSettings, MineSettings, RuleSource, VerifySettings
 from sparqlmine.sources.database import batches
-from sparqlmine.sources.source import PathLike, Source
 from sparqlmine.terms.names import DEFAULT_BASE
 
-RuleSource: TypeAlias = "PathLike | Iterable[MeasuredRule | str]"
-"""A rule file, rules that were mined, or rules as text."""
 
+@takes(MineSettings)
+def mine(settings: MineSettings) -> Rules:
+    """Mine the closed Horn rules that AMIE finds, and richer ones on request.
 
-def mine(
-    source: Source | Graph, *, standard_confidence: bool = False, **options: Unpack[SearchOptions]
-) -> Rules:
-    """The closed rules that AMIE finds, with its default thresholds; and richer ones on request."""
-    thresholds = AMIE.replacing(**thresholds_of(options))
-    budget, richer = (
-        budget_of(options),
-        richer_languages(**richer_of(options), max_atoms=thresholds.max_atoms),
+    The default thresholds are AMIE's: min_head_size=100, min_head_coverage=0.01 and min_pca=0.1.
+
+    >>> rules = sparqlmine.mine("examples/cities.ttl", min_head_size=5, heads="ex:capital")
+    >>> {rule.rule.head.predicate for rule in rules}
+    {'http://example.org/capital'}
+    """
+    thresholds, budget = AMIE.replacing(**settings.limits), budget_of(settings)
+    richer = richer_languages(
+        constants=settings.constants, types=settings.types, max_atoms=thresholds.max_atoms
     )
-    job = Job.on(graph_of(source, options, SearchOptions), options)
-    job.check()
-    search = Search(
-        closed_rules, thresholds, job.heads, standard_confidence, mirrors=job.mirrors, richer=richer
-    )
-    engine, reach = job.choice.start(job.graph, with_classes=bool(options.get("types"))), None
-    if budget:
-        _, found, reach = search.within(budget, engine, job.jobs)
-    else:
-        found = search.run(engine, job.workers)
-    rules = job.listed(found)
-    notes = reach.notes if reach else []
-    if not found and not notes:
-        notes.append(f"No rules: {why_no_rules(search, engine, job.jobs)}.")
-    if found and not rules:
-        notes.append(
-            "No rules: all that were found follow from the ontology. --entailed lists them."
+    with open_graph.run(settings) as graph:
+        job = Job.on(graph, settings)
+        job.check()
+        sized = settings.standard_confidence
+        search = Search(
+            closed_rules, thresholds, job.heads, sized, mirrors=job.mirrors, richer=richer
         )
-    result = Rules(rules, job.graph, job.summary(notes, len(found) - len(rules), {}), reach=reach)
-    job.graph.finish()
-    return result
+        engine, reach = job.choice.start(job.graph, with_classes=settings.types), None
+        if budget:
+            _, found, reach = search.within(budget, engine, job.jobs)
+        else:
+            found = search.run(engine, job.workers)
+        rules, notes = job.shown(found), reach.notes if reach else []
+        if not found and not notes:
+            notes.append(f"No rules: {why_no_rules(search, engine, job.jobs)}.")
+        if found and not rules:
+            notes.append("No rules: all follow from the ontology. --entailed lists them.")
+        return Rules(rules, job.graph, job.summary(notes, len(found) - len(rules), {}), reach=reach)
 
 
 @dataclass(frozen=True)
@@ -98,54 +87,45 @@ class Verification:
     """How many rules came with no figures to compare."""
 
 
-def verify(
-    rules: RuleSource,
-    source: Source | Graph,
-    *,
-    jobs: int | None = None,
-    **options: Unpack[GraphOptions],
-) -> Verification:
-    """Count rules again with SPARQL, and compare with the figures that they came with."""
-    graph = graph_of(source, options, GraphOptions)
-    stated = stated_rules(rules, graph)
-    graph = graph.admitting((), relations_in((one.rule for one in stated), graph))
-    choice = choose_engine(graph, "sparql")
-    require_facts(
-        graph, sorted(relations_in((one.rule for one in stated if not one.figures), graph))
-    )
-    engine = choice.start(graph, with_classes=have_classes((one.rule for one in stated), graph))
+@takes(VerifySettings)
+def verify(settings: VerifySettings) -> Verification:
+    """Count rules again with SPARQL, and compare with the figures that they came with.
 
+    >>> rules = sparqlmine.mine("examples/cities.ttl", min_head_size=5)
+    >>> sparqlmine.verify(rules, "examples/cities.ttl").differences
+    []
+    """
+    with open_graph.run(settings.converted(GraphSettings)) as graph:
+        stated = stated_rules(settings.rules, graph)
+        return _recount(stated, graph, settings.jobs or available_cores())
+
+
+def _recount(stated: StatedRules, graph: Graph, jobs: int) -> Verification:
+    used = relations_in(stated, graph)
+    graph = graph.admitting((), used)
+    choice = choose_engine(graph, "sparql")
+    require_facts(graph, sorted(relations_in((one for one in stated if not one.figures), graph)))
+    engine = choice.start(graph, with_classes=have_classes((one.rule for one in stated), graph))
     sized = any({"body_size", "standard_confidence"} & one.figures.keys() for one in stated)
 
     def recount(batch: list[StatedRule]) -> list[MeasuredRule]:
         return measured(engine, [one.rule for one in batch], with_body_size=sized)
 
     tasks = [list(batch) for batch in batches(stated, 20)]
-    counted = list(
-        chain.from_iterable(run_tasks(recount, tasks, jobs_of({"jobs": jobs}), "Counting"))
-    )
+    counted = list(chain.from_iterable(run_tasks(recount, tasks, jobs, "Counting")))
     differences = [
         Difference(rule_text(one.rule, graph.names.short), figure, value, figures(now)[figure])
         for one, now in zip(stated, counted, strict=True)
         for figure, value in one.figures.items()
         if not _agrees(figure, value, now)
     ]
-    unstated = sum(not one.figures for one in stated)
-    lacking = sorted(relations_in((one.rule for one in stated), graph).difference(graph.relations))
     notes = [
         f"The graph has no {graph.names.short(r)}. Are the source and --path as they were?"
-        for r in lacking[:5]
-    ] + stated.notes
-    result = Verification(
-        Rules(
-            counted, graph, Summary(graph.contents, choice, notes + graph.sources.faults.notes())
-        ),
-        differences,
-        unstated,
-    )
-    result.rules.inputs = stated.files
-    graph.finish()
-    return result
+        for r in sorted(used.difference(graph.relations))[:5]
+    ]
+    summary = Summary(graph.contents, choice, notes + stated.notes + graph.sources.faults.notes())
+    unstated = sum(not one.figures for one in stated)
+    return Verification(Rules(counted, graph, summary, inputs=stated.files), differences, unstated)
 
 
 def _agrees(figure: str, stated: str, counted: MeasuredRule) -> bool:
@@ -175,12 +155,12 @@ def have_classes(rules: Iterable[Rule], graph: Graph) -> bool:
     return any(atom.predicate == graph.scope.type_predicate for rule in rules for atom in rule.body)
 
 
-def relations_in(rules: Iterable[Rule], graph: Graph) -> set[str]:
+def relations_in(stated: Iterable[StatedRule], graph: Graph) -> set[str]:
     """The predicates that the rules use as relations, not as links or for classes."""
     scope = graph.scope
     return {
         atom.predicate
-        for rule in rules
+        for rule in (one.rule for one in stated)
         for atom in (rule.head, *rule.body)
         if atom is rule.head
         or not (

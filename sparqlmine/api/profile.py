@@ -1,50 +1,49 @@
 """`profile` and `gain`."""
 
-from __future__ import annotations
-
-from typing import Unpack
-
+from sparqlmine.api.graphs import open_graph
 from sparqlmine.api.jobs import Job, require_facts
-from sparqlmine.api.options import (
-    GraphOptions,
-    Options,
-    graph_of,
-    thresholds_of,
-)
+from sparqlmine.api.keywords import takes
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.errors import UsageError
-from sparqlmine.graph.graph import Graph
 from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.profiling.gain import Gain, link_gain
 from sparqlmine.profiling.overview import Profile, profile_of
-from sparqlmine.sources.source import Source
+from sparqlmine.settings import GainSettings, GraphSettings
 
 
-def profile(source: Source | Graph, **options: Unpack[GraphOptions]) -> Profile:
-    """What a graph holds, what is set aside, what its links stand for, and what to run next."""
-    graph = graph_of(source, options, GraphOptions)
-    graph.require_memory("A profile", "Use --include")
-    if not graph.read().census():
-        require_facts(graph)
-    graph.finish()
-    return profile_of(graph, index_engine(graph))
+@takes(GraphSettings)
+def profile(settings: GraphSettings) -> Profile:
+    """Describe what a graph holds, what is set aside, what its links mean, and what to run next.
+
+    >>> sparqlmine.profile("examples/cities.ttl").next_command[0]
+    'semantify'
+    """
+    with open_graph.run(settings) as graph:
+        graph.require_memory("A profile", "Use --include")
+        if not graph.read().census():
+            require_facts(graph)
+        return profile_of(graph, index_engine(graph))
 
 
-def gain(source: Source | Graph, **options: Unpack[Options]) -> Gain:
-    """How much the confidence of rules rises when their head's variables must also be linked."""
-    limits = thresholds_of(options)
-    if "min_pca" in limits:
-        raise UsageError("gain compares rules of any confidence. Drop --min-pca.")
-    thresholds = Thresholds(min_support=100).replacing(**limits)
+@takes(GainSettings)
+def gain(settings: GainSettings) -> Gain:
+    """Measure how much the confidence of rules rises when their two ends must also be linked.
+
+    Rules are mined at min_support=100, with no other threshold.
+
+    >>> sparqlmine.gain("examples/cities.ttl", min_support=3).rules_with_link > 0
+    True
+    """
+    thresholds = Thresholds(min_support=100).replacing(**settings.limits)
     if thresholds.max_atoms > 3:
         raise UsageError("gain compares rules of up to three atoms. Lower --max-atoms.")
-    job = Job.on(graph_of(source, options), options)
-    job.check(links=True)
-    search = Search(closed_rules, thresholds, job.heads, with_skyline=False, mirrors=job.mirrors)
-    result = link_gain(
-        search, job.choice.start(job.graph, with_classes=False), job.graph.names, job.workers
-    )
-    job.graph.finish()
-    return result
+    with open_graph.run(settings) as graph:
+        job = Job.on(graph, settings)
+        job.check(links=True)
+        search = Search(
+            closed_rules, thresholds, job.heads, with_skyline=False, mirrors=job.mirrors
+        )
+        engine = job.choice.start(job.graph, with_classes=False)
+        return link_gain(search, engine, graph.names, job.workers)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from pyoxigraph import Quad, RdfFormat, Store, parse
 
+from sparqlmine.api.keywords import naming_keywords
 from sparqlmine.counting.choice import EngineChoice, choose_engine
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.files import output_format, write_text
@@ -62,17 +63,16 @@ class _Writable:
     formats: tuple[str, ...]
     kind: str
     graph: Graph
-    inputs: Sequence[Path] = ()
-    """The files of rules or verdicts that were read, besides those of the graph."""
+    inputs: Sequence[Path]
+    """The files that were read, which no output may replace."""
 
     def serialize(self, format: str) -> Iterator[str]:
         raise NotImplementedError
 
+    @naming_keywords()
     def save(self, path: PathLike) -> None:
         """Write a file in the format of its extension. It appears whole or not at all."""
-        chosen = output_format(
-            Path(path), self.formats, [*self.graph.paths, *self.inputs], self.kind
-        )
+        chosen = output_format(Path(path), self.formats, self.inputs, self.kind)
         with stage(f"Writing {Path(path).name}"):
             write_text(Path(path), self.serialize(chosen), self.kind)
 
@@ -96,7 +96,9 @@ class Rules(_Writable, Sequence[MeasuredRule]):
         *,
         on_links: bool = False,
         reach: Reach | None = None,
+        inputs: Iterable[Path] = (),
     ) -> None:
+        self.inputs = [*graph.paths, *inputs]
         self._rules, self.graph, self.summary = list(rules), graph, summary
         self._cut = f"{reach.steps} of {reach.total}" if reach and reach.notes else ""
         self.describer = RuleDescriber(graph.dialect, graph.relations, on_links)
@@ -144,7 +146,7 @@ class Rules(_Writable, Sequence[MeasuredRule]):
         return self._wording.labelled_rule(measured.rule)
 
     def strongest(self, count: int) -> list[MeasuredRule]:
-        """The rules that their counts vouch for most: 99 of 100 comes before 2 of 2."""
+        """The rules with the highest lower bound on confidence: 99 of 100 comes before 2 of 2."""
         return nlargest(count, self._rules, key=lower_bound)
 
     def serialize(self, format: str = "tsv") -> Iterator[str]:
@@ -158,9 +160,9 @@ class Rules(_Writable, Sequence[MeasuredRule]):
     def _as_anyburl(self) -> Iterator[str]:
         """Its format gives a rule another meaning, so each is counted again."""
         rules = as_anyburl_means(m.rule for m in self)
-        engine = choose_engine(self.graph, "auto").start(self.graph)
-        supports, sizes = (engine.count(rules, m) for m in (Measure.SUPPORT, Measure.BODY_SIZE))
-        self.graph.finish()
+        with self.graph as graph:
+            engine = choose_engine(graph, "auto").start(graph)
+            supports, sizes = (engine.count(rules, m) for m in (Measure.SUPPORT, Measure.BODY_SIZE))
         counts = (
             {"support": str(support), "body_size": str(size)}
             for support, size in zip(supports, sizes, strict=True)
@@ -172,11 +174,12 @@ class Predictions(_Writable):
     """Proposed facts with their evidence, best first. They save as .ttl or .csv."""
 
     formats, kind = PREDICTION_FORMATS, PREDICTIONS
-    learned: Learned | None = None
 
-    def __init__(self, proposals: Proposals, rules: Rules, run: Run) -> None:
-        self._proposals, self.rules, self.run = proposals, rules, run
-        self.graph, self.summary = rules.graph, rules.summary
+    def __init__(
+        self, proposals: Proposals, rules: Rules, run: Run, learned: Learned | None
+    ) -> None:
+        self._proposals, self.rules, self.run, self._learned = proposals, rules, run, learned
+        self.graph, self.summary, self.inputs = rules.graph, rules.summary, rules.inputs
         self.questions = proposals.questions
         self.repairs = proposals.repairs
         """How many of the predictions merely restore the inverse or twin of a stated fact."""
@@ -185,14 +188,15 @@ class Predictions(_Writable):
             labels_for(self.graph, proposals.iris()), self.graph.names, self.graph.scope
         )
 
+    @naming_keywords()
     def save_model(self, path: PathLike) -> None:
         """Write the trained model as .json. A later run with `model=path` then skips training."""
         from sparqlmine.model.saving import as_json
 
-        if self.learned is None:
+        if self._learned is None:
             raise UsageError(f"--scorer {self.run.scorer} trains no model. Drop --save-model.")
-        output_format(Path(path), ("json",), [*self.graph.paths, *self.inputs], MODEL)
-        write_text(Path(path), as_json(self.learned), MODEL)
+        output_format(Path(path), ("json",), self.inputs, MODEL)
+        write_text(Path(path), as_json(self._learned), MODEL)
 
     def __iter__(self) -> Iterator[Prediction]:
         run = self.run
@@ -226,6 +230,7 @@ class Predictions(_Writable):
         turtle = predictions_as_turtle(self._proposals, self, self.run, self.wording, describer)
         return sealed(turtle, self.kind)
 
+    @naming_keywords(output_graph="graph")
     def write_back(self, target: Store | PathLike | None = None, graph: str | None = None) -> str:
         """Replace a named graph with these predictions, and return its name.
 

@@ -5,6 +5,7 @@ import webbrowser
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sparqlmine.api.keywords import takes
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.evaluation.sampling import Draw, SampleReport
 from sparqlmine.formats.prediction_reading import PredictionFile, read_predictions
@@ -18,61 +19,63 @@ from sparqlmine.formats.verdicts import (
     latest,
     read_verdicts,
 )
-from sparqlmine.sources.source import PathLike
+from sparqlmine.settings import ReviewSettings, VerdictSettings
 
 if TYPE_CHECKING:
     from sparqlmine.review_page.server import ReviewServer
 
 
-def review(
-    predictions: PathLike,
-    *,
-    verdicts: PathLike | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    reviewer: str | None = None,
-    port: int = 0,
-    browser: bool = True,
-) -> "ReviewServer":
-    """Serve the review page in the background. The result has its `url`, and `close()`."""
+@takes(ReviewSettings)
+def review(settings: ReviewSettings) -> "ReviewServer":
+    """Serve the review page in the background. The result has its `url`, and `close()`.
+
+    >>> sparqlmine.semantify("examples/cities.ttl", scorer="max", min_support=3).save("found.ttl")
+    >>> with sparqlmine.review("found.ttl", reviewer="Ada", browser=False) as server:
+    ...     server.url.startswith("http://127.0.0.1:")
+    True
+    """
     from sparqlmine.review_page.desk import Desk
     from sparqlmine.review_page.server import ReviewServer
 
-    if sample is not None and sample < 1:
-        raise UsageError(f"--sample is {sample}. Give 1 or more.")
-    path = Path(predictions)
-    listing, file, others = _opened(path, verdicts)
+    path = Path(settings.predictions)
+    listing, file, others = _opened(settings)
     if not listing.outlines:
         raise SparqlmineError(f"{path} has no predictions. Write it with a lower --min-confidence.")
     file.routes = listing.routes
-    if sample:
-        file.note_sample(sample, seed, listing.digest)
-    desk = Desk(listing, file, others, reviewer or _login_name(), _draw(listing, file))
-    server = ReviewServer(desk, port)
-    if browser:
+    if settings.sample:
+        file.note_sample(settings.sample, settings.seed, listing.digest)
+    desk = Desk(listing, file, others, settings.reviewer or _login_name(), _draw(listing, file))
+    server = ReviewServer(desk, settings.port)
+    if settings.browser:
         webbrowser.open(server.url)
     return server
 
 
-def evaluate_verdicts(predictions: PathLike, *, verdicts: PathLike | None = None) -> SampleReport:
-    """Precision at 1 and 3, from the verdicts on the sample that `review` last drew."""
-    listing, file, others = _opened(Path(predictions), verdicts)
+@takes(VerdictSettings)
+def evaluate_verdicts(settings: VerdictSettings) -> SampleReport:
+    """Estimate precision at 1 and 3, from the verdicts on the sample that `review` last drew.
+
+    >>> sparqlmine.semantify("examples/cities.ttl", scorer="max", min_support=3).save("found.ttl")
+    >>> sparqlmine.review("found.ttl", sample=2, reviewer="Ada", browser=False).close()
+    >>> sparqlmine.evaluate_verdicts("found.ttl").size
+    2
+    """
+    listing, file, others = _opened(settings)
     if (draw := _draw(listing, file)) is None:
         problem = "other predictions than these" if file.samples else "no random sample"
         raise SparqlmineError(
             f"{file.path} is about {problem}, and verdicts that were not drawn at random say "
-            f"nothing of the rest. Run `sparqlmine review {predictions} --sample 60`."
+            f"nothing of the rest. Run `sparqlmine review {settings.predictions} --sample 60`."
         )
     return draw.report(latest([*file.current.values(), *others]))
 
 
-def _opened(
-    path: Path, verdicts: PathLike | None
-) -> tuple[PredictionFile, VerdictFile, list[Verdict]]:
+def _opened(settings: VerdictSettings) -> tuple[PredictionFile, VerdictFile, list[Verdict]]:
     """A spreadsheet's verdicts are read, but new ones never go there."""
+    path = Path(settings.predictions)
     if is_verdict_file(path):
         raise UsageError(f"{path} holds verdicts. Give the predictions, and this as --verdicts.")
-    listing, own = read_predictions(path), Path(verdicts or beside(path))
+    listing, own = read_predictions(path), Path(settings.verdicts or beside(path))
     others = list(in_sheet(path)) if is_sheet(path) else []
     if is_sheet(own):
         others, own = others + read_verdicts(own), beside(path)

@@ -1,20 +1,16 @@
 """`triads` and `evaluate_triads`."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
 
+from sparqlmine.api.graphs import listed, open_graph
 from sparqlmine.api.jobs import Job
-from sparqlmine.api.learning import evidence_of, learned_in, predictor_for
-from sparqlmine.api.options import GraphOptions, Iris, check_seed, graph_of, listed
+from sparqlmine.api.keywords import naming_keywords, takes
+from sparqlmine.api.learning import evidence_of, predictor_for
+from sparqlmine.api.proposing import ALL_LEFT_OUT, PredictionRun
 from sparqlmine.api.results import Predictions, Rules
-from sparqlmine.api.runs import rejected_in, run_of
 from sparqlmine.counting.choice import index_engine
-from sparqlmine.errors import UsageError
 from sparqlmine.evaluation.triads import (
     GraphShape,
     StepOne,
@@ -26,106 +22,73 @@ from sparqlmine.formats.files import output_format
 from sparqlmine.formats.prediction_writing import Run
 from sparqlmine.formats.triad_tables import TriadTables
 from sparqlmine.graph.contents import Contents
-from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_relation
 from sparqlmine.model.saving import Learned
-from sparqlmine.predictions.proposals import HeadProposals, Proposals
-from sparqlmine.predictions.selection import Selection
+from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.rules.rule import best_first
-from sparqlmine.sources.source import PathLike, Source
+from sparqlmine.settings import TriadEvaluationSettings, TriadSettings
+from sparqlmine.sources.source import PathLike
 from sparqlmine.tasks.method import Method
-from sparqlmine.tasks.predictor import TOO_LITTLE
 from sparqlmine.tasks.triads.centrality import Network
 from sparqlmine.tasks.triads.finder import Finder, Plan
-from sparqlmine.tasks.triads.pair_scores import METHODS, MethodName
 from sparqlmine.tasks.triads.taxonomy import hierarchical_relations
 
-
-class TriadOptions(GraphOptions, total=False):
-    heads: Iris | None
-    hierarchical: Iris | None
-    """Relations that are never proposed, or `none`. Found from the data unless given."""
-    entailed: bool | None
-    jobs: int | None
+DEFAULT_MIN_CONFIDENCE = 0.1
+_WITHOUT_MEMORY = "Use `predict --scorer noisy-or`"
 
 
 class Connections(Predictions):
     """Predictions from triads, with the pairs and data sets behind them."""
 
-    def __init__(self, proposals: Proposals, rules: Rules, run: Run, finder: Finder) -> None:
-        super().__init__(proposals, rules, run)
+    def __init__(
+        self, proposals: Proposals, rules: Rules, run: Run, learned: Learned | None, finder: Finder
+    ) -> None:
+        super().__init__(proposals, rules, run, learned)
         self._tables = TriadTables(finder)
 
     def save_pairs(self, path: PathLike) -> None:
         """Write every open pair with its score in step one, as .csv."""
-        output_format(Path(path), ("csv",), self.graph.paths)
+        output_format(Path(path), ("csv",), self.inputs)
         self._tables.save_pairs(Path(path))
 
+    @naming_keywords()
     def save_sets(self, folder: PathLike) -> None:
         """Write dbp0.csv to dbp3.csv."""
-        self._tables.save_sets(Path(folder), self.graph.paths)
+        self._tables.save_sets(Path(folder), self.inputs)
 
 
-def triads(
-    source: Source | Graph,
-    *,
-    method: MethodName = "combined",
-    min_confidence: float = 0.1,
-    only_missing: bool = False,
-    top: int | None = None,
-    verdicts: PathLike | Iterable[PathLike] | None = None,
-    model: PathLike | None = None,
-    seed: int = 0,
-    **options: Unpack[TriadOptions],
-) -> Connections:
-    """Propose facts between second-degree neighbours, from the structure of the facts alone."""
-    selection = Selection(min_confidence, only_missing, top, bool(options.get("entailed")))
-    rejected = rejected_in(verdicts)
-    learned = learned_in(model)
-    job, plan, hierarchical = _prepared(source, method, seed, options)
-    graph, ontology_filter = job.graph, job.ontology_filter(rejected)
-    finder = Finder(graph.edges, graph.scope.subject_class, plan)
-    usual = Method.usual("calibrated", False, tuple(sorted(plan.relations)), {}, seed)
-    predictor = predictor_for(job, usual, learned, evidence_of(graph, with_links=False))
-    heads = [
-        HeadProposals.of(
-            scored,
-            selection=selection,
-            ontology_filter=ontology_filter,
-            engine=predictor.features.evidence.engine,
-        )
-        for scored in finder.propose(predictor, min_confidence)
-    ]
-    proposals = Proposals(heads, graph.edges.terms, on_links=True)
-    names = ", ".join(map(graph.names.short, sorted(hierarchical)))
-    notes = (
-        [f"Not proposed, as hierarchical: {names}. --hierarchical none lifts that."]
-        if names
-        else []
-    )
-    if not len(proposals):
-        notes.append(_why_empty(finder, min_confidence, bool(proposals.left_out)))
-    elif predictor.scorer == "bound":
-        notes.append(TOO_LITTLE)
-    rules = best_first(rule for head in heads for rule in head.rules)
-    settings = {
-        "method": method,
-        "seed": seed,
-        "head": job.heads,
-        "hierarchical": sorted(hierarchical),
-    }
-    run = run_of("triads", predictor.scorer, settings, selection, graph, [proposals.digest], rules)
-    summary = job.summary(notes, 0, proposals.left_out)
-    result = Connections(proposals, Rules(rules, graph, summary), run, finder)
-    result.learned = learned
-    graph.finish()
-    return result
+@takes(TriadSettings)
+def triads(settings: TriadSettings) -> Connections:
+    """Propose facts between second-degree neighbours, from the structure of the facts alone.
+
+    >>> connections = sparqlmine.triads("examples/cities.ttl", method="apriori")
+    >>> connections.save_pairs("pairs.csv")
+    """
+    with open_graph.run(settings) as graph:
+        job = Job.for_learning(graph, settings, "triads", _WITHOUT_MEMORY)
+        run = PredictionRun("triads", settings, job, DEFAULT_MIN_CONFIDENCE, learns=True)
+        plan, method, hierarchical = _planned(job, settings)
+        graph, least = job.graph, run.selection.min_confidence
+        finder = Finder(graph.edges, graph.scope.subject_class, plan)
+        evidence = evidence_of(graph, with_links=False)
+        predictor = predictor_for(job, method, run.learned, evidence)
+        heads = list(map(run.keeper(evidence.engine), finder.propose(predictor, least)))
+        proposals = Proposals(heads, graph.edges.terms, on_links=True)
+        if names := ", ".join(map(graph.names.short, hierarchical)):
+            run.notes.append(
+                f"Not proposed, as hierarchical: {names}. --hierarchical none allows them."
+            )
+        if not len(proposals):
+            run.notes.append(ALL_LEFT_OUT if proposals.left_out else _why_empty(finder, least))
+        recorded: dict[str, object] = {"method": settings.method, "seed": settings.seed}
+        recorded |= {"head": job.heads, "hierarchical": hierarchical}
+        rules = best_first(rule for head in heads for rule in head.rules)
+        kind = partial(Connections, finder=finder)
+        return run.result(proposals, predictor.scorer, rules, recorded, kind=kind)
 
 
-def _why_empty(finder: Finder, least: float, any_was_confident: bool) -> str:
+def _why_empty(finder: Finder, least: float) -> str:
     closed = finder.training.triads.closed
-    if any_was_confident:
-        return "No predictions: all that were confident enough were left out, as counted above."
     if closed.all():
         return "No predictions: there is no path A → B → C whose ends are not yet connected."
     if not closed.any():
@@ -142,43 +105,34 @@ class TriadEvaluation:
     graphs: dict[str, GraphShape]
 
 
-def evaluate_triads(
-    source: Source | Graph,
-    *,
-    method: MethodName = "combined",
-    seed: int = 0,
-    **options: Unpack[TriadOptions],
-) -> TriadEvaluation:
-    """Judge step one by the links, which training never sees, and step two by hidden facts."""
-    job, plan, _ = _prepared(source, method, seed, options)
-    graph, edges = job.graph, job.graph.edges
-    finder = Finder(edges, graph.scope.subject_class, plan)
-    shapes, step_one = {"facts": GraphShape.of(finder.graph.network, seed, job.jobs)}, None
-    if len(edges.links):
-        shapes["links"] = GraphShape.of(Network(edges.links, len(edges.terms)), seed, job.jobs)
-        step_one = judge_step_one(
-            finder.graph, finder.in_cleaned_graph(edges.links), seed, job.jobs
-        )
-    usual = Method.usual("calibrated", False, tuple(sorted(plan.relations)), {}, seed)
-    step_two = judge_step_two(
-        evidence_of(graph, with_links=False), plan, partial(predictor_for, job, usual, Learned())
-    )
-    result = TriadEvaluation(graph.contents, step_one, step_two, shapes)
-    graph.finish()
-    return result
+@takes(TriadEvaluationSettings)
+def evaluate_triads(settings: TriadEvaluationSettings) -> TriadEvaluation:
+    """Judge step one by the links, which training never sees, and step two by hidden facts.
+
+    >>> list(sparqlmine.evaluate_triads("examples/cities.ttl", method="apriori").graphs)
+    ['facts', 'links']
+    """
+    with open_graph.run(settings) as graph:
+        job = Job.for_learning(graph, settings, "triads", _WITHOUT_MEMORY)
+        plan, method, _ = _planned(job, settings)
+        graph, edges, seed = job.graph, job.graph.edges, settings.seed
+        finder = Finder(edges, graph.scope.subject_class, plan)
+        shapes, step_one = {"facts": GraphShape.of(finder.graph.network, seed, job.jobs)}, None
+        if len(edges.links):
+            shapes["links"] = GraphShape.of(Network(edges.links, len(edges.terms)), seed, job.jobs)
+            links = finder.in_cleaned_graph(edges.links)
+            step_one = judge_step_one(finder.graph, links, seed, job.jobs)
+        train = partial(predictor_for, job, method, Learned())
+        step_two = judge_step_two(evidence_of(graph, with_links=False), plan, train)
+        return TriadEvaluation(graph.contents_with_attributes, step_one, step_two, shapes)
 
 
-def _prepared(
-    source: Source | Graph, method: str, seed: int, options: Mapping[str, Any]
-) -> tuple[Job, Plan, frozenset[str]]:
-    if method not in METHODS:
-        raise UsageError(f"There is no method {method!r}. Choose combined, apriori or kmeans.")
-    check_seed(seed)
-    graph = graph_of(source, options, TriadOptions)
-    graph.require_memory("triads", "Use `predict --scorer noisy-or`", learning=True)
-    job = Job.on(graph, {**options, "engine": "index"})
+def _planned(
+    job: Job, settings: TriadSettings | TriadEvaluationSettings
+) -> tuple[Plan, Method, list[str]]:
+    """How to find pairs, how to score their facts, and the relations that are never proposed."""
     job.check()
-    graph, given = job.graph, listed(options.get("hierarchical"))
+    graph, given = job.graph, listed(settings.hierarchical)
     if given:
         hierarchical = frozenset(graph.names.iri(text) for text in given if text != "none")
         for relation in sorted(hierarchical):
@@ -186,4 +140,5 @@ def _prepared(
     else:
         hierarchical = hierarchical_relations(index_engine(graph), job.jobs).difference(job.heads)
     wanted = frozenset(job.heads or filter(graph.scope.is_head, graph.relations)) - hierarchical
-    return job, Plan(method, wanted, seed, job.jobs), hierarchical
+    method = Method.usual("calibrated", False, tuple(sorted(wanted)), {}, settings.seed)
+    return Plan(settings.method, wanted, settings.seed, job.jobs), method, sorted(hierarchical)

@@ -10,13 +10,9 @@ from typing import Any
 import typer
 
 from sparqlmine.errors import UsageError
+from sparqlmine.settings import FOR_ANY_LOAD, NOT_FOR_A_QUESTION, Asking, Loading
 
-_FILES = ("ontology", "rules", "preset")
-_QUESTION = ("subject", "relation", "object")
-_NOT_FOR_A_QUESTION = (
-    *("min_support", "min_head_coverage", "min_head_size", "min_pca", "max_atoms"),
-    *("constants", "types", "engine", "scheduler", "subject_class", "rules", "scorer"),
-)
+_FILES = ("ontology", "rules", "preset", "model")
 
 
 def read_config(context: typer.Context, path: Path | None) -> Path | None:
@@ -47,29 +43,31 @@ def read_config(context: typer.Context, path: Path | None) -> Path | None:
             if not own[key].multiple and len(values) != 1:
                 raise UsageError(f"{path}: {written} takes one value. Remove the others.")
             setting = values if own[key].multiple else values[0]
-            defaults[own[key].name] = partial(_default, context, own[key], setting)
-    context.default_map = defaults
+            defaults[own[key].name] = setting
+    context.default_map = {
+        parameter.name: partial(_default, context, parameter, defaults)
+        for parameter in own.values()
+        if parameter.name in defaults
+    }
     return path
 
 
-def _default(context: typer.Context, parameter: Any, setting: str | list[str]) -> Any:
+def _default(context: typer.Context, parameter: Any, from_file: dict[str, Any]) -> Any:
     """Typer calls this after it has read the flags that were typed."""
-    given = {name for name, value in context.params.items() if value}
-    given.update(context.default_map or ())
-    return (
-        setting if _has_effect(context.command.name, parameter.name, given) else parameter.default
-    )
+    given = from_file | {name: value for name, value in context.params.items() if value}
+    applies = _has_effect(context.command.name, parameter.name, given)
+    return from_file[parameter.name] if applies else parameter.default
 
 
-def _has_effect(command: str | None, option: str, given: set[str]) -> bool:
-    """A flag without an effect is refused, but such a setting is meant for other runs."""
+def _has_effect(command: str | None, name: str, given: dict[str, Any]) -> bool:
+    """A flag that has no effect is refused. In a file it is ignored, as meant for other runs."""
     if command == "load" and "of_class" not in given:
-        from sparqlmine.api.load import ONLY_FOR_A_SLICE
-
-        return option not in ONLY_FOR_A_SLICE
-    if option in ("output_graph", "update_url") and command != "publish":
+        return name in FOR_ANY_LOAD or all(name != one.name for one in Loading.options)
+    if name in ("output_graph", "update_url") and command != "publish":
         return "write_back" in given
-    return not (option in _NOT_FOR_A_QUESTION and given.intersection(_QUESTION))
+    if any(one.name in given for one in Asking.options):
+        return name not in NOT_FOR_A_QUESTION
+    return name not in ("model", "save_model") or given.get("scorer") in (None, "calibrated")
 
 
 def _texts(value: Any) -> list[str]:

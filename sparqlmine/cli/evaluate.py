@@ -1,15 +1,12 @@
 """The commands under `evaluate`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING
 
 import sparqlmine
-from sparqlmine.cli import flags, review, triads
-from sparqlmine.cli.flags import AsJson, Seed, Sources, with_flags
-from sparqlmine.cli.profile import Rows
+from sparqlmine.cli.flags import Report, TableReport
 from sparqlmine.cli.progress import remark
 from sparqlmine.cli.reporting import (
     band_range,
@@ -19,83 +16,51 @@ from sparqlmine.cli.reporting import (
     print_json,
     print_table,
 )
+from sparqlmine.options import option
+from sparqlmine.settings import File, HoldOutSettings, RankingSettings, ReleaseSettings
 
 if TYPE_CHECKING:
     from sparqlmine.api.evaluate import Evaluation
     from sparqlmine.evaluation.metrics import Band, Quality
 
-app = typer.Typer(no_args_is_help=True, help="Measure how good the predictions are.")
+
+class HoldOutReport(TableReport):
+    plot: File | None = option("Draw the plots, as .png, .svg or .pdf.")
 
 
-def _hiding(name: str, description: str) -> None:
-    """`links` and `facts` take the same flags, and differ in the function that they call."""
-
-    def command(
-        sources: Sources,
-        scorers: Annotated[
-            list[str] | None,
-            typer.Option(
-                "--scorer",
-                metavar="NAME",
-                help="Repeatable: calibrated, noisy-or, max "
-                "(these three unless given), calibrated-without-rules.",
-            ),
-        ] = None,
-        plot: Annotated[
-            Path | None, typer.Option(help="Draw the plots, as .png, .svg or .pdf.")
-        ] = None,
-        seed: Seed = 0,
-        rows: Rows = 10,
-        as_json: AsJson = False,
-        **options: Any,
-    ) -> None:
-        from sparqlmine.evaluation.plots import plot_format
-
-        if plot:
-            plot_format(plot)
-        graph = sparqlmine.open_graph(
-            sources, **{name: options.pop(name) for name in flags.READING}
-        )
-        options |= {"scorers": scorers} if scorers else {}
-        found: Evaluation = getattr(sparqlmine, f"evaluate_{name}")(graph, seed=seed, **options)
-        if plot:
-            found.plot(plot)
-        if as_json:
-            print_json(found)
-        else:
-            _print_evaluation(found, graph.names.short, rows)
-
-    command.__doc__ = description
-    app.command(name)(
-        with_flags(flags.THRESHOLDS, flags.RICHER, flags.BUDGET, flags.READING, flags.JOBS)(command)
-    )
+def links(settings: HoldOutSettings, report: HoldOutReport) -> None:
+    """Hide the facts behind one linked pair in ten, and judge semantify by them."""
+    _hold_out(sparqlmine.evaluate_links.run, settings, report)
 
 
-_hiding("links", "Hide the facts behind one linked pair in ten, and judge semantify by them.")
-_hiding("facts", "Hide one fact in ten, and judge predict by them.")
+def facts(settings: HoldOutSettings, report: HoldOutReport) -> None:
+    """Hide one fact in ten, and judge predict by them."""
+    _hold_out(sparqlmine.evaluate_facts.run, settings, report)
 
 
-app.command("triads")(triads.evaluate)
-app.command("verdicts")(review.evaluate)
-
-
-@app.command()
-@with_flags(flags.READING)
-def release(
-    predictions: Annotated[Path, typer.Argument(help="A .ttl or .csv file of predictions.")],
-    sources: Sources,
-    earlier: Annotated[
-        list[Path] | None,
-        typer.Option(
-            metavar="SOURCE", help="The version that was mined, to spot aliases. Repeatable."
-        ),
-    ] = None,
-    as_json: AsJson = False,
-    **options: Any,
+def _hold_out(
+    evaluate: Callable[[HoldOutSettings], "Evaluation"],
+    settings: HoldOutSettings,
+    report: HoldOutReport,
 ) -> None:
+    from sparqlmine.evaluation.plots import plot_format
+
+    if report.plot:
+        plot_format(Path(report.plot))
+    graph = sparqlmine.open_graph.run(settings)
+    found = evaluate(replace(settings, source=graph))
+    if report.plot:
+        found.plot(report.plot)
+    if report.json:
+        print_json(found)
+    else:
+        _print_evaluation(found, graph.names.short, report.rows)
+
+
+def release(settings: ReleaseSettings, report: Report) -> None:
     """Show the share of predictions that a later version of the graph confirms."""
-    found = sparqlmine.evaluate_release(predictions, sources, earlier=earlier or None, **options)
-    if as_json:
+    found = sparqlmine.evaluate_release.run(settings)
+    if report.json:
         print_json(found)
         return
     confirmed = found.confirmed
@@ -117,26 +82,10 @@ def release(
     )
 
 
-@app.command()
-@with_flags(flags.BASE, flags.BUDGET, flags.JOBS)
-def ranking(
-    train: Annotated[Path, typer.Option(metavar="FILE", help="The facts to learn rules from.")],
-    test: Annotated[Path, typer.Option(metavar="FILE", help="The facts to rank.")],
-    valid: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Facts to teach the scorer.")
-    ] = None,
-    save_rankings: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="As .jsonl, or .txt in AnyBURL's format.")
-    ] = None,
-    seed: Seed = 0,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
+def ranking(settings: RankingSettings, report: Report) -> None:
     """Rank both ends of each test triple, as benchmarks of link prediction do."""
-    found = sparqlmine.evaluate_ranking(
-        train, valid, test, save_rankings=save_rankings, seed=seed, **options
-    )
-    if as_json:
+    found = sparqlmine.evaluate_ranking.run(settings)
+    if report.json:
         print_json(found)
     else:
         shares = {
@@ -200,26 +149,18 @@ def _print_evaluation(found: "Evaluation", short: Callable[[str], str], rows: in
                 for name in sorted(set().union(*by_range), reverse=True)
             ),
         )
+    header = ["Relation", "Scorer", "Hidden", "Coverage", "Precision at 1", "At 3", "AP"]
     print_table(
         "By relation; stated → observed is for judged proposals at 0.5 or more",
-        [
-            "Relation",
-            "Scorer",
-            "Hidden",
-            "Coverage",
-            "Precision at 1",
-            "At 3",
-            "AP",
-            "Stated → observed",
-        ],
+        [*header, "Stated → observed"],
         (
             [
-                short(relation) if title == titles[0] else "",
+                short(relation) * (title == titles[0]),
                 title,
-                *_relation_row(report.by_relation[relation]),
+                *_relation_row(own.by_relation[relation]),
             ]
             for relation in list(reports[0].by_relation)[:rows]
-            for title, report in zip(titles, reports, strict=True)
+            for title, own in zip(titles, reports, strict=True)
         ),
         text_columns=(0, 1),
     )

@@ -9,27 +9,25 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from sparqlmine.cli import evaluate, mine, predict, profile, review, triads
+from sparqlmine.cli import evaluate, evaluate_triads, mine, predict, profile, review
+from sparqlmine.cli.flags import command
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    mine.load,
-    profile.profile,
-    mine.mine,
-    mine.verify,
-    predict.semantify,
-    profile.gain,
-    predict.predict,
-    triads.triads,
-    predict.explain,
-    review.review,
-    review.export,
-    predict.publish,
+for function in (
+    *(mine.load, profile.profile, mine.mine, mine.verify),
+    *(predict.semantify, profile.gain, predict.predict, predict.triads),
+    *(review.explain, review.review, review.export, review.publish),
 ):
-    app.command()(command)
-app.add_typer(evaluate.app, name="evaluate")
+    app.command()(command(function))
+evaluations = typer.Typer(no_args_is_help=True, help="Measure how good the predictions are.")
+for evaluation in (
+    *(evaluate.links, evaluate.facts, evaluate_triads.triads),
+    *(review.verdicts, evaluate.release, evaluate.ranking),
+):
+    evaluations.command()(command(evaluation))
+app.add_typer(evaluations, name="evaluate")
 
 
 def _show_version(asked: bool) -> None:
@@ -75,7 +73,7 @@ def _status() -> int:
     except KeyboardInterrupt:
         return 130
     except SparqlmineError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {error.with_flags or error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except OSError as error:
         print(

@@ -1,97 +1,161 @@
-"""The commands `semantify`, `predict`, `explain` and `publish`."""
+"""The commands `semantify`, `predict` and `triads`, which differ only in how they propose."""
 
-from pathlib import Path
-from typing import Annotated, Any, Literal
-
-import typer
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, Literal
 
 import sparqlmine
-from sparqlmine.cli import flags
-from sparqlmine.cli.flags import AsJson, Seed, Sources, with_flags
-from sparqlmine.cli.prediction_run import PROPOSING, MinConfidence, propose
-from sparqlmine.cli.progress import remark
+from sparqlmine.cli.flags import Report
 from sparqlmine.cli.reporting import (
+    BEST_FEW,
+    Output,
+    counted,
+    deliver,
+    open_checked,
     print_json,
+    summarize,
+    summary_figures,
+)
+from sparqlmine.errors import UsageError
+from sparqlmine.options import option
+from sparqlmine.settings import (
+    File,
+    Folder,
+    Iri,
+    PredictSettings,
+    SemantifySettings,
+    TriadSettings,
+    Url,
+    paths_in,
 )
 
-Scorer = Annotated[
-    Literal["calibrated", "noisy-or", "max"],
-    typer.Option(help="calibrated learns from the graph; noisy-or is the paper's score."),
-]
-RuleFile = Annotated[Path | None, typer.Option(help="Apply this rule file; mine none.")]
-_QUESTION: flags.Flags = {
-    name: Annotated[
-        str | None, typer.Option(metavar="IRI", help=text, rich_help_panel="One question")
+if TYPE_CHECKING:
+    from sparqlmine import Graph, Predictions
+
+
+class Outputs(Report, panel="Output"):
+    output: File | None = option("A .ttl or .csv file.")
+    format: Literal["ttl", "csv"] | None = option("For standard output; ttl by default.")
+    save_rules: File | None = option("Save the rules as .tsv or .ttl.")
+    save_model: File | None = option("Save the trained model as .json, for --model.")
+    write_back: bool = option("Put the predictions in a named graph of the source.", False)
+    output_graph: Iri | None = option("That graph; urn:sparqlmine:predictions:COMMAND by default.")
+    update_url: Url | None = option("For --write-back, if updates have their own URL.")
+
+
+class TriadOutputs(Outputs, panel="Output"):
+    save_pairs: File | None = option("Save every open pair with its score, as .csv.")
+    save_sets: Folder | None = option("Save the data sets dbp0 to dbp3 as CSV.")
+
+
+def semantify(settings: SemantifySettings, outputs: Outputs) -> None:
+    """Propose relations for the links that no fact explains."""
+    graph = _open("semantify", settings, outputs)
+    _report(sparqlmine.semantify.run(replace(settings, source=graph)), outputs)
+
+
+def predict(settings: PredictSettings, outputs: Outputs) -> None:
+    """Propose missing facts, with no need of links, or answer one question."""
+    graph = _open("predict", settings, outputs)
+    found = sparqlmine.predict.run(replace(settings, source=graph))
+    _report(found, outputs, is_question=settings.is_question)
+
+
+def triads(settings: TriadSettings, outputs: TriadOutputs) -> None:
+    """Propose connections between entities that a third one joins, from the facts alone."""
+    from sparqlmine.formats.overwriting import DATA_SET, PAIRS
+    from sparqlmine.formats.triad_tables import check_sets, set_paths
+
+    tables: list[Output] = [(outputs.save_pairs, ("csv",), PAIRS)]
+    for folder in paths_in(outputs.save_sets):
+        check_sets(folder, ())
+        tables += [(path, ("csv",), DATA_SET) for path in set_paths(folder) if folder.is_dir()]
+    graph = _open("triads", settings, outputs, tables)
+    found = sparqlmine.triads.run(replace(settings, source=graph))
+    if outputs.save_pairs:
+        found.save_pairs(outputs.save_pairs)
+    if outputs.save_sets:
+        found.save_sets(outputs.save_sets)
+    _report(found, outputs, {"Pairs": outputs.save_pairs, "Data sets": outputs.save_sets})
+
+
+def _open(
+    command: str,
+    settings: SemantifySettings | TriadSettings,
+    outputs: Outputs,
+    tables: Iterable[Output] = (),
+) -> "Graph":
+    """Open the graph, and refuse any output that could not be written at the end."""
+    from sparqlmine.api.results import Predictions, Rules, write_target
+    from sparqlmine.formats.named_graph import require_ours
+    from sparqlmine.formats.overwriting import MODEL
+    from sparqlmine.terms.graph_choice import PREDICTION_GRAPHS
+
+    for one in outputs.changed(Outputs):
+        if one.name in ("output_graph", "update_url") and not outputs.write_back:
+            raise UsageError(f"{one.flag} goes with --write-back. Add that.")
+    inputs = paths_in(settings.verdicts, settings.model)
+    if isinstance(settings, SemantifySettings):
+        inputs += paths_in(settings.rules)
+        if outputs.save_model and settings.scorer != "calibrated":
+            raise UsageError(f"--scorer {settings.scorer} trains no model. Drop --save-model.")
+    files: list[Output] = [
+        (outputs.output, Predictions.formats, Predictions.kind),
+        (outputs.save_rules, Rules.formats, Rules.kind),
+        (outputs.save_model, ("json",), MODEL),
     ]
-    for name, text in {
-        "subject": "Ask for its best objects. Takes a label too.",
-        "relation": "The question's relation.",
-        "object": "Ask for its best subjects. Takes a label too.",
-    }.items()
-}
+    graph = open_checked(settings, [*files, *tables], inputs)
+    if outputs.write_back:
+        wanted = graph.names.iri(outputs.output_graph or PREDICTION_GRAPHS + command)
+        # A store is checked through the open handle, since it must not be opened for writing yet.
+        require_ours(write_target(graph, outputs.update_url or graph.sources.store), wanted)
+    return graph
 
 
-@with_flags(PROPOSING, flags.THRESHOLDS, flags.BUDGET, flags.READING, flags.ENGINE)
-def semantify(
-    sources: Sources,
-    scorer: Scorer = "calibrated",
-    min_confidence: MinConfidence = None,
-    rules: RuleFile = None,
-    seed: Seed = 0,
-    as_json: AsJson = False,
-    **options: Any,
+def _report(
+    found: "Predictions",
+    outputs: Outputs,
+    saved: Mapping[str, File | None] = {},
+    *,
+    is_question: bool = False,
 ) -> None:
-    """Propose what the links mean that no fact explains."""
-    options |= {"scorer": scorer, "min_confidence": min_confidence, "rules": rules, "seed": seed}
-    propose("semantify", sources, as_json=as_json, **options)
-
-
-@with_flags(
-    PROPOSING, _QUESTION, flags.THRESHOLDS, flags.RICHER, flags.BUDGET, flags.READING, flags.ENGINE
-)
-def predict(
-    sources: Sources,
-    scorer: Scorer = "calibrated",
-    min_confidence: MinConfidence = None,
-    rules: RuleFile = None,
-    seed: Seed = 0,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
-    """Propose missing facts from rules alone, or answer one question."""
-    options |= {"scorer": scorer, "min_confidence": min_confidence, "rules": rules, "seed": seed}
-    propose("predict", sources, as_json=as_json, **options)
-
-
-def explain(
-    predictions: Annotated[Path, typer.Argument(help="A .ttl or .csv file of predictions.")],
-    subject: Annotated[str, typer.Argument(help="An IRI or a label.")],
-    object: Annotated[str | None, typer.Argument(help="An IRI or a label.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Say in plain words why facts about a subject were proposed."""
-    found = sparqlmine.explain(predictions, subject, object)
-    if as_json:
-        print_json({"predictions": found})
-    else:
+    """Write the results and the summary. `saved` names the files that are already written."""
+    if outputs.save_model:
+        found.save_model(outputs.save_model)
+    deliver(found.rules, outputs.save_rules, None)
+    prints = not (outputs.json or outputs.write_back)
+    if is_question and prints and not (outputs.output or outputs.format):
         print("\n\n".join(map(str, found)))
+    else:
+        deliver(found, outputs.output, (outputs.format or "ttl") if prints else None)
+    targets = [str(outputs.output)] if outputs.output else []
+    if outputs.write_back:
+        targets.append(f"the graph <{found.write_back(outputs.update_url, outputs.output_graph)}>")
+    if outputs.json:
+        figures = {"rules": len(found.rules), "predictions": len(found), "scorer": found.run.scorer}
+        answers = {"answers": list(found)} if is_question else {}
+        print_json(summary_figures(found) | figures | {"repairs": found.repairs} | answers)
+    saved = {"Model": outputs.save_model, **saved}
+    lines = {
+        "Rules": f"{len(found.rules):,}"
+        + f", written to {outputs.save_rules}" * bool(outputs.save_rules),
+        "Scorer": found.run.scorer,
+        **{title: f"written to {path}" for title, path in saved.items() if path},
+        "Predictions": _describe(found, targets),
+    }
+    if found.repairs:
+        lines["Repairs"] = (
+            f"{found.repairs:,} of these only restore a stated fact's inverse or twin"
+        )
+    best = islice((one for one in found if not one.repair), 0 if is_question else BEST_FEW)
+    summarize(found.summary, lines, (f"{one.confidence:.2f}  {one.sentence}" for one in best))
 
 
-@with_flags(flags.CONNECTING)
-def publish(
-    predictions: Annotated[Path, typer.Argument(help="A .ttl file of predictions.")],
-    target: Annotated[str, typer.Argument(help="A store's folder, or an endpoint's update URL.")],
-    output_graph: Annotated[
-        str | None,
-        typer.Option(metavar="IRI", help="urn:sparqlmine:predictions:COMMAND unless given."),
-    ] = None,
-    query_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="If the update URL answers no queries.")
-    ] = None,
-    **options: Any,
-) -> None:
-    """Put predictions in a named graph, in place of those of an earlier run."""
-    graph = sparqlmine.publish(
-        predictions, target, output_graph=output_graph, query_url=query_url, **options
-    )
-    remark(f"Published to the graph <{graph}>")
+def _describe(found: "Predictions", targets: list[str]) -> str:
+    text = f"{len(found):,}"
+    if question := {"semantify": "link", "triads": "pair"}.get(found.run.command):
+        text += f" on {counted(found.questions, question)}"
+    if least := float(found.run.settings["min-confidence"]):
+        text += f" with confidence {least:g} or more"
+    return text + (f", written to {' and '.join(targets)}" if targets else "")

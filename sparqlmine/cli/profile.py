@@ -1,58 +1,129 @@
 """The commands `profile` and `gain`."""
 
 import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, cast
 
 import sparqlmine
-from sparqlmine.cli import flags
-from sparqlmine.cli.flags import AsJson, Sources, as_arguments, with_flags
-from sparqlmine.cli.profile_tables import print_profile
+from sparqlmine.cli.flags import TableReport, as_typed
 from sparqlmine.cli.progress import remark
-from sparqlmine.cli.reporting import print_json, print_table
+from sparqlmine.cli.reporting import describe_contents, percent, print_json, print_table
+from sparqlmine.settings import GainSettings, GraphSettings
 
-Rows = Annotated[
-    int, typer.Option(min=1, metavar="N", help="The most rows of a table; --json has all.")
-]
+if TYPE_CHECKING:
+    from sparqlmine import Profile
 
 
-@with_flags(flags.READING)
-def profile(sources: Sources, rows: Rows = 15, as_json: AsJson = False, **options: Any) -> None:
+def profile(settings: GraphSettings, report: TableReport) -> None:
     """Start here: what a graph holds, what will be set aside, and the command to run next."""
-    graph = sparqlmine.open_graph(sources, **options)
+    graph = sparqlmine.open_graph.run(settings)
     found = sparqlmine.profile(graph)
     for note in graph.sources.faults.notes():
         remark(note)
-    typed = [graph.sources.endpoint.name] if graph.sources.endpoint else sources
-    command = found.next_command[:1] + typed + as_arguments(options) + found.next_command[1:]
-    line = (
-        shlex.join(["sparqlmine", *command, "-o", "predictions.ttl"]) if found.next_command else ""
-    )
-    if as_json:
+    line = ""
+    if found.next_command:
+        command, *flags = found.next_command
+        endpoint = graph.sources.endpoint  # its name has no password, unlike what was typed
+        sources = [endpoint.name] if endpoint else cast(list[str], settings.source)
+        words = [command, *sources, *as_typed(settings), *flags]
+        line = shlex.join(["sparqlmine", *words, "-o", "predictions.ttl"])
+    if report.json:
         print_json(asdict(found) | {"next": line})
-    else:
-        print_profile(found, graph.names.short, rows)
+        return
+    _print_profile(found, graph.names.short, report.rows)
+    print(
+        f"\nNext:\n  {line}"
+        if line
+        else "\nThere are no facts to learn from. Add the file with them."
+    )
+
+
+def _print_profile(found: "Profile", short: Callable[[str], str], most: int) -> None:
+    def name(iri: str) -> str:
+        return f"{short(iri)} ({found.labels[iri]})" if iri in found.labels else short(iri)
+
+    def table(title: str, header: list[str], rows: Sequence[list[str]], *text_columns: int) -> None:
+        if rows:
+            part = f" (the first {most} of {len(rows):,})" if len(rows) > most else ""
+            print_table(title + part, header, rows[:most], (0, *text_columns))
+
+    def few(items: list[str]) -> str:
+        more = [f"and {len(items) - most:,} more"] if len(items) > most else []
+        return ", ".join(items[:most] + more) or "none"
+
+    print("\n".join(describe_contents(found.contents)))
+    languages = [f"{tag or 'no language'} {n:,}" for tag, n in found.label_languages.items()]
+    mining, learning = (f"{size / (1 << 30):.1f} GB" for size in found.memory_bytes.values())
+    print(f"Graphs       {few([short(graph) for graph in found.named_graphs])}")
+    print(f"Labels       {few(languages)}")
+    print(f"Memory       roughly {mining} to mine, {learning} with the calibrated scorer")
+    table(
+        "Relations",
+        ["Relation", "Facts", "Subjects", "Objects", "Functionality", "Inverse", "Used as"],
+        [
+            [
+                name(r.relation),
+                *(f"{n:,}" for n in (r.facts, r.subjects, r.objects)),
+                f"{r.functionality:.2f}",
+                f"{r.inverse_functionality:.2f}",
+                r.role,
+            ]
+            for r in found.relations
+        ],
+        6,
+    )
+    table(
+        "Twins and inverses",
+        ["Relation", "Comes with", "As", "In"],
+        [[name(c.relation), name(c.companion), c.kind, percent(c.share)] for c in found.companions],
+        1,
+        2,
+    )
+    table("Classes", ["Class", "Members"], [[name(c), f"{n:,}"] for c, n in found.classes.items()])
+    literals = [[name(one.predicate), one.used_as, f"{one.triples:,}"] for one in found.literals]
+    table("Literals", ["Property", "Used as", "Triples"], literals, 1)
+    table(
+        "Set aside",
+        ["Predicate", "Why", "Triples"],
+        [[short(one.predicate), one.reason, f"{one.triples:,}"] for one in found.set_aside],
+        1,
+    )
+    if found.paths:
+        print("\nThe commonest paths through blank nodes, which you can rename:\n")
+        for one in found.paths:
+            print(f"  --path {shlex.quote(one.path)}   ({one.facts:,} facts)")
+    if links := found.links:
+        still_open = percent(links.unsemantified_share)
+        print(f"\n{links.unsemantified_links:,} links are unsemantified ({still_open}).")
         print(
-            f"\nNext:\n  {line}"
-            if line
-            else "\nThere are no facts to learn from. Add the file with them."
+            f"{links.facts_with_link:,} facts have a link ({percent(links.facts_with_link_share)})."
+        )
+        table(
+            "Links by the classes of their ends",
+            ["From", "To", "Links", "Unsemantified", "The others are"],
+            [
+                [
+                    name(pair.subject_class),
+                    name(pair.object_class),
+                    f"{pair.links:,}",
+                    percent(pair.unsemantified_share),
+                    ", ".join(f"{name(r)} {share:.0%}" for r, share in pair.relations.items()),
+                ]
+                for pair in links.class_pairs
+            ],
+            1,
+            4,
         )
 
 
-@with_flags(
-    {name: flag for name, flag in flags.THRESHOLDS.items() if name != "min_pca"},
-    flags.READING,
-    flags.ENGINE,
-)
-def gain(sources: Sources, rows: Rows = 15, as_json: AsJson = False, **options: Any) -> None:
+def gain(settings: GainSettings, report: TableReport) -> None:
     """Show how much a link between two entities adds to the confidence of rules about them.
 
     Rules are mined at --min-support 100, with no other threshold.
     """
-    found = sparqlmine.gain(sources, **options)
-    if as_json:
+    found = sparqlmine.gain.run(settings)
+    if report.json:
         print_json(found)
         return
     figures = [
@@ -62,23 +133,13 @@ def gain(sources: Sources, rows: Rows = 15, as_json: AsJson = False, **options: 
         ["Their mean Δ, weighted by support", f"{found.weighted_average_gain:.3f}"],
         ["With Δ of 0.1 or more", f"{found.rules_with_large_gain:,}"],
     ]
-    print_table(
-        "Δ is a rule's PCA confidence with the link, less that without it",
-        ["Figure", "Value"],
-        figures,
-    )
-    if found.best:
-        print_table(
-            "The rules that gain most",
-            ["Rule", "Support", "Without", "With", "Δ"],
-            (
-                [
-                    one.rule,
-                    f"{one.support:,}",
-                    *(f"{n:.3f}" for n in (one.pca_without_link, one.pca_with_link, one.delta)),
-                ]
-                for one in found.best[:rows]
-            ),
-        )
+    title = "Δ is a rule's PCA confidence with the link, less that without it"
+    print_table(title, ["Figure", "Value"], figures)
+    rows = []
+    for one in found.best[: report.rows]:
+        shares = (one.pca_without_link, one.pca_with_link, one.delta)
+        rows.append([one.rule, f"{one.support:,}", *(f"{share:.3f}" for share in shares)])
+    if rows:
+        print_table("The rules that gain most", ["Rule", "Support", "Without", "With", "Δ"], rows)
     if found.note:
         print(f"\n{found.note}")

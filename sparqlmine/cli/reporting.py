@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import sparqlmine
-from sparqlmine.cli.flags import READING
 from sparqlmine.cli.progress import remark
 from sparqlmine.errors import UsageError
+from sparqlmine.settings import File, GraphSettings, Reading, paths_in
 
 if TYPE_CHECKING:
     from sparqlmine.api.results import Predictions, Rules, Summary
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from sparqlmine.graph.graph import Graph
 
 BEST_FEW = 5
+Output = tuple[File | None, Sequence[str], str]
+"""A path, the formats that it may have, and the kind of output that it may replace."""
 
 
 def counted(number: int, thing: str, plural: str = "") -> str:
@@ -28,31 +30,25 @@ def counted(number: int, thing: str, plural: str = "") -> str:
 
 
 def open_checked(
-    sources: list[str],
-    options: dict[str, Any],
-    outputs: Iterable[tuple[Path | None, Sequence[str], str]],
-    inputs: Iterable[Path | None] = (),
+    settings: Reading, outputs: Iterable[Output], inputs: Iterable[Path] = ()
 ) -> Graph:
     """Open the graph, and refuse a bad output before the work, not after it.
 
-    An output is a path, its possible formats and its kind. `inputs` are the files that are read
-    besides the graph. The reading options are taken out of `options`.
+    `inputs` are the files that are read besides the graph.
     """
     from sparqlmine.formats.files import output_format
 
-    wanted = [(path, formats, kind) for path, formats, kind in outputs if path]
-    skipped = options["skip_bad_lines"]
-    written = [path.resolve() for path in (skipped, *(path for path, _, _ in wanted)) if path]
-    if len(set(written)) < len(written):
+    wanted = [(Path(path), formats, kind) for path, formats, kind in outputs if path]
+    written = paths_in(settings.skip_bad_lines, [path for path, _, _ in wanted])
+    if len({path.resolve() for path in written}) < len(written):
         raise UsageError("Two of the outputs name the same file. Give each its own.")
-    graph = sparqlmine.open_graph(sources, **{name: options.pop(name) for name in READING})
-    read = [*graph.paths, *filter(None, inputs)]
+    graph = sparqlmine.open_graph.run(settings.converted(GraphSettings))
     for path, formats, kind in wanted:
-        output_format(path, formats, read, kind)
+        output_format(path, formats, [*graph.paths, *inputs], kind)
     return graph
 
 
-def deliver(result: Rules | Predictions, path: Path | None, format: str | None) -> None:
+def deliver(result: Rules | Predictions, path: File | None, format: str | None) -> None:
     """Write the file, or else standard output if a format is given."""
     if path is not None:
         result.save(path)
@@ -71,10 +67,12 @@ def describe_contents(contents: Contents) -> list[str]:
         )
     aside = ", ".join(f"{counted(n, 'triple')} {why}" for why, n in contents.set_aside.items())
     scope = "\n             ".join(contents.scope) or "the whole graph"
+    literals = ", ".join(f"{n:,} as {kind}" for kind, n in contents.literals.items())
     return [
         *(f"Table        {line}" for line in contents.tables),
         f"Scope        {scope}",
         f"Read         {', '.join(read)}",
+        *([f"Literals     {literals}"] if literals else []),
         f"Set aside    {aside or 'nothing'}",
     ]
 

@@ -101,5 +101,5 @@ def test_a_graph_that_does_not_fit_is_counted_in_place(monkeypatch):
     assert "would not fit" in rules.summary.engine.reason
     assert not rules.graph.in_memory
     assert [rule.support for rule in rules] == [2]
-    with pytest.raises(sparqlmine.SparqlmineError, match="--scorer noisy-or"):
+    with pytest.raises(sparqlmine.SparqlmineError, match='scorer="noisy-or"'):
         sparqlmine.predict(store)

@@ -215,7 +215,7 @@ def test_refusals_are_explained_and_not_repeated(real, reply, message):
 def test_a_server_that_never_answers_meets_a_deadline(real):
     done = threading.Event()
     with Relay(real, lambda request: done.wait() and None) as relay:
-        with pytest.raises(SparqlmineError, match=r"within --timeout 0\.2"):
+        with pytest.raises(SparqlmineError, match=r"within `timeout` 0\.2"):
             sparqlmine.mine(relay.url, timeout=0.2)
         done.set()
 
@@ -343,7 +343,7 @@ def test_an_untested_server_that_counts_wrongly_is_caught(real, form):
         return rows_changed(request, one_more) if form in request.text else None
 
     with Relay(real, interfere) as relay:
-        with pytest.raises(SparqlmineError, match=r"counts wrongly: .* --engine index"):
+        with pytest.raises(SparqlmineError, match=r'counts wrongly: .* `engine="index"'):
             sparqlmine.mine(relay.url, engine="sparql")
         assert list(sparqlmine.mine(relay.url)) == EXPECTED
 

@@ -122,7 +122,7 @@ def test_data_in_the_default_graph_beside_named_ones_needs_a_choice(empty_server
     empty_server.load(n_triples(triples("a p b; b p a")), None)
     assert sparqlmine.open_graph(empty_server.url).contents.facts == 2
     empty_server.load(n_triples(triples("c p d")), "urn:named")
-    with pytest.raises(SparqlmineError, match="--graph default or --graph IRI"):
+    with pytest.raises(SparqlmineError, match='`graphs="default"` or `graphs` IRI'):
         sparqlmine.mine(empty_server.url)
     assert sparqlmine.open_graph(empty_server.url, graphs="default").contents.facts == 2
 
@@ -133,5 +133,5 @@ def test_an_invalid_iri_on_the_server_is_mended_and_never_enters_a_query(empty_v
     empty_virtuoso.load(text, "urn:data")
     (found,) = sparqlmine.predict(empty_virtuoso.url, engine="index", **options)
     assert (found.subject, found.known_values) == (EX + "a%22b%5E%7Bc%7D", (EX + "c",))
-    with pytest.raises(SparqlmineError, match=r"invalid IRI.*--engine index"):
+    with pytest.raises(SparqlmineError, match=r'invalid IRI.*engine="index"'):
         sparqlmine.predict(empty_virtuoso.url, engine="sparql", **options)

@@ -39,5 +39,6 @@ def test_a_budget_that_suffices_changes_nothing(scorer):
 
 
 def test_an_evaluation_says_how_far_its_search_got():
-    found = sparqlmine.evaluate_facts(STORE, scorers="max", steps=4, **OPTIONS)
+    thresholds = {name: value for name, value in OPTIONS.items() if name != "engine"}
+    found = sparqlmine.evaluate_facts(STORE, scorers="max", steps=4, **thresholds)
     assert "--steps 4" in found.scorers["max"].notes[0]

@@ -32,7 +32,7 @@ def test_a_link_has_its_relations_ranked():
 def test_link_and_type_predicates_can_be_chosen():
     lines = [f"s{n} cites o{n}; s{n} kind S; o{n} kind O" for n in range(3)]
     store = store_of(triples(";".join([*lines, "s0 p o0; s1 p o1"])))
-    with pytest.raises(SparqlmineError, match="--link-predicate"):
+    with pytest.raises(SparqlmineError, match="`link_predicate`"):
         sparqlmine.semantify(store)
     untyped = sparqlmine.semantify(store, link_predicate="ex:cites", min_support=1, **ALL)
     assert "--type-predicate" in untyped.summary.notes[0]

@@ -96,7 +96,7 @@ def test_exported_rules_give_our_conclusions(tmp_path, command, saved, monkeypat
     [
         ("a.ttl", {"accepted": True}, "no verdicts"),
         ("p.ttl", {}, "also the input"),
-        ("a.csv", {"relations": "ex:absent"}, "Check --relation"),
+        ("a.csv", {"relations": "ex:absent"}, "Check `relations`"),
         ("a.xlsx", {}, "must end in"),
         ("a.ttl", {"graph": "ex:g"}, r"\.ru"),
     ],

@@ -105,7 +105,7 @@ def test_an_empty_result_names_its_cause(text, cause, method):
 
 def test_too_many_paths_are_refused_before_the_work(monkeypatch):
     monkeypatch.setattr("sparqlmine.tasks.triads.triad_graph.MOST_PATHS", 100)
-    with pytest.raises(sparqlmine.SparqlmineError, match=r"1,500 paths.*--exclude"):
+    with pytest.raises(sparqlmine.SparqlmineError, match=r"1,500 paths.*`exclude`"):
         sparqlmine.triads(store_of(GRAPH))
 
 

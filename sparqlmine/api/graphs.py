@@ -1,0 +1,95 @@
+"""`open_graph`, and opening the source of any other function."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pyoxigraph import NamedNode
+
+from sparqlmine.api.keywords import takes
+from sparqlmine.errors import UsageError
+from sparqlmine.graph.graph import Graph, Reading
+from sparqlmine.graph.presets import presets_for
+from sparqlmine.settings import Connecting, GraphSettings, Loading, Pairs, Texts
+from sparqlmine.sources.endpoint.client import Connection
+from sparqlmine.sources.source import Source, Sources
+from sparqlmine.terms.graph_choice import DEFAULT_GRAPH, GraphChoice
+from sparqlmine.terms.names import DEFAULT_BASE
+from sparqlmine.terms.paths import NamedPath
+from sparqlmine.terms.scope import Patterns, Scope
+
+
+@takes(GraphSettings)
+def open_graph(settings: GraphSettings) -> Graph:
+    """Open a graph that any number of calls can take as their source. It is read only once.
+
+    >>> with sparqlmine.open_graph("examples/cities.ttl", exclude="ex:river") as graph:
+    ...     "http://example.org/river" in graph.relations
+    False
+    """
+    if isinstance(settings.source, Graph):
+        return settings.source
+    sources = sources_of(settings.source, settings)
+    names = sources.names((settings.base or DEFAULT_BASE).removeprefix("<").removesuffix(">"))
+    paths = sorted({NamedPath.parse(text, names) for text in _assignments(settings.paths)})
+    if len({path.relation for path in paths}) < len(paths):
+        raise UsageError("Two paths have the same name. Give each its own.")
+    scope = Scope(
+        link_predicate=names.iri(settings.link_predicate or Scope.link_predicate),
+        type_predicate=names.iri(settings.type_predicate or Scope.type_predicate),
+        include=Patterns.parse(listed(settings.include), names),
+        exclude=Patterns.parse(listed(settings.exclude), names),
+        paths=tuple(paths),
+        subject_class=names.iri(settings.subject_class) if settings.subject_class else None,
+        paper_links=settings.training_links == "paper",
+        label_predicates=tuple(map(names.iri, listed(settings.label_predicate))),
+    )
+    graphs = GraphChoice(
+        DEFAULT_GRAPH if name.lower() == DEFAULT_GRAPH else names.iri(name)
+        for name in listed(settings.graphs)
+    )
+    ontology = None
+    if settings.ontology is not None and settings.ontology != []:
+        ontology = replace(Sources.of(settings.ontology), faults=sources.faults)
+    reading = Reading(
+        names,
+        scope,
+        graphs,
+        language=settings.language,
+        presets=tuple(presets_for(str(settings.preset))),
+        force_preset=settings.preset != "auto",
+        chosen_roles=frozenset(one.name for one in settings.changed(GraphSettings)),
+        ontology=ontology,
+    )
+    return Graph(sources, reading)
+
+
+def sources_of(source: Source, settings: Loading) -> Sources:
+    return Sources.of(
+        source,
+        connection_of(settings),
+        settings.skip_bad_lines,
+        format=settings.input_format,
+        columns=settings.columns,
+    )
+
+
+def connection_of(settings: Connecting) -> Connection:
+    texts = _assignments(settings.parameters)
+    if not all("=" in text for text in texts):
+        raise UsageError("--param takes NAME=VALUE, such as infer=false.")
+    return Connection(
+        tuple(text.partition("=")[::2] for text in texts),
+        settings.timeout or Connection.timeout,
+        settings.connections or Connection.connections,
+    )
+
+
+def listed(texts: Texts | None) -> list[str]:
+    """An option that takes one value or several, as a list."""
+    return [str(texts)] if isinstance(texts, str | NamedNode) else list(map(str, texts or ()))
+
+
+def _assignments(pairs: Pairs | None) -> list[str]:
+    if isinstance(pairs, Mapping):
+        return [f"{name}={value}" for name, value in pairs.items()]
+    return listed(pairs)

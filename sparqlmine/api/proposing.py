@@ -1,0 +1,134 @@
+"""The steps that `semantify`, `predict`, questions and `triads` share, from settings to result."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from sparqlmine.api.jobs import Job
+from sparqlmine.api.results import Predictions, Rules
+from sparqlmine.arrays import Floats
+from sparqlmine.counting.protocol import Engine
+from sparqlmine.formats.prediction_writing import Run
+from sparqlmine.formats.rule_writing import RuleDescriber
+from sparqlmine.formats.turtle import minted
+from sparqlmine.formats.verdicts import REJECTED, latest, read_verdicts
+from sparqlmine.mining.budget import Reach
+from sparqlmine.predictions.conclusions import Scored
+from sparqlmine.predictions.proposals import HeadProposals, Proposals
+from sparqlmine.predictions.selection import Selection
+from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.schema.ontology_filter import OntologyFilter
+from sparqlmine.settings import Proposing, paths_in
+from sparqlmine.terms.names import Names
+from sparqlmine.version import VERSION
+
+if TYPE_CHECKING:
+    from sparqlmine.model.saving import Learned
+
+Result = TypeVar("Result", bound=Predictions)
+
+ALL_LEFT_OUT = "No predictions: all that were confident enough were left out, as counted above."
+
+
+class PredictionRun:
+    """Reads the verdicts and the model before the work, selects proposals, and makes the result."""
+
+    def __init__(
+        self, command: str, settings: Proposing, job: Job, usual_confidence: float, *, learns: bool
+    ) -> None:
+        self.command, self.job, self._model_file = command, job, settings.model
+        least = usual_confidence if settings.min_confidence is None else settings.min_confidence
+        self.selection = Selection(least, settings.only_missing, settings.top, job.with_entailed)
+        given = settings.verdicts
+        files = paths_in(given if isinstance(given, str | os.PathLike) else list(given or ()))
+        verdicts = latest(verdict for path in files for verdict in read_verdicts(path))
+        self.rejected = [fact for fact, own in verdicts.items() if own.outcome == REJECTED]
+        self.inputs = [*files, *paths_in(settings.model)]
+        self.notes: list[str] = []
+        self.learned: Learned | None = None
+        if learns:
+            from sparqlmine.model import saving
+
+            model = settings.model
+            self.learned = saving.Learned() if model is None else saving.read_model(Path(model))
+        self._parts_read = self._model_parts()
+
+    def keeper(
+        self, engine: Engine, shares: Floats | None = None
+    ) -> Callable[[Scored], HeadProposals]:
+        """The function that selects among one relation's scored triples. Threads may share it."""
+        ontology_filter = OntologyFilter(self.job.graph, self.job.ontology, self.rejected)
+        return lambda scored: HeadProposals.of(
+            scored,
+            selection=self.selection,
+            ontology_filter=ontology_filter,
+            engine=engine,
+            cite_all=self.learned is None,
+            shares=shares,
+        )
+
+    def result(
+        self,
+        proposals: Proposals,
+        scorer: str,
+        rules: list[MeasuredRule],
+        recorded: Mapping[str, object],
+        *,
+        mined: bool = False,
+        reach: Reach | None = None,
+        kind: Callable[[Proposals, Rules, Run, "Learned | None"], Result],
+    ) -> Result:
+        """`recorded` are the command's own settings, which go into the record of the run.
+
+        `mined` says that the rules are all those of a search, not just those that are cited.
+        """
+        job, graph = self.job, self.job.graph
+        if scorer == "bound" and (rules if mined else len(proposals)):
+            from sparqlmine.tasks.predictor import TOO_LITTLE
+
+            self.notes.insert(0, TOO_LITTLE)
+        trained = [part for part in self._model_parts() if part not in self._parts_read]
+        if self._model_file and trained:
+            self.notes.append(f"Trained, since {self._model_file} lacks it: {', '.join(trained)}.")
+        listed = job.shown(rules) if mined else rules
+        summary = job.summary(self.notes, len(rules) - len(listed), proposals.left_out)
+        if self.learned is not None:
+            summary = replace(summary, contents=graph.contents_with_attributes)
+        on_links = self.command == "semantify"
+        found = Rules(listed, graph, summary, on_links=on_links, reach=reach, inputs=self.inputs)
+        data = [graph.contents.links, proposals.digest] if mined else [proposals.digest]
+        run = self._record(scorer, recorded, [*data, *map(RuleDescriber.name, rules)])
+        return kind(proposals, found, run, self.learned)
+
+    def _model_parts(self) -> list[str]:
+        if self.learned is None:
+            return []
+        short = self.job.graph.names.short
+        models = [f"the model of {task}" for task in self.learned.models]
+        return models + [f"the ranker for {short(relation)}" for relation in self.learned.rankers]
+
+    def _record(self, scorer: str, own: Mapping[str, object], data: Iterable[object]) -> Run:
+        """The run's settings, and a name that depends only on them and on the data."""
+        graph, scope = self.job.graph, self.job.graph.scope
+        chosen = {
+            **own,
+            "graph": sorted(graph.graphs.wanted),
+            "include": scope.include.written(),
+            "exclude": scope.exclude.written(),
+            "path": [path.text(Names()) for path in scope.paths],
+            "preset": scope.preset,
+            "subject_class": scope.subject_class,
+            **asdict(self.selection),
+            "min_confidence": float(self.selection.min_confidence),
+        }
+        settings = {
+            name.replace("_", "-"): text
+            for name, value in chosen.items()
+            if value is not None and value is not False
+            if (text := " ".join(value) if isinstance(value, list | tuple) else str(value))
+        }
+        data = [dict(graph.relations), graph.contents.types, *data]
+        name = minted("run", VERSION, self.command, scorer, str(settings), *map(str, data))
+        return Run(name, self.command, scorer, graph.sources.descriptions, settings)

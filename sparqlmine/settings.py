@@ -1,0 +1,308 @@
+"""Every option, declared once: first the kinds of value, then the shared groups, then the commands.
+
+This module is imported by `sparqlmine --help`, so it must not import anything heavy.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from sparqlmine.options import Settings, Value, argument, option
+
+if TYPE_CHECKING:
+    from pyoxigraph import Store
+    from SPARQLWrapper import SPARQLWrapper
+
+    from sparqlmine.api.results import Predictions
+    from sparqlmine.graph.graph import Graph
+    from sparqlmine.rules.rule import MeasuredRule
+    from sparqlmine.sources.source import Source
+
+PathLike = str | os.PathLike[str]
+Texts = str | Iterable[str]
+
+Share = Annotated[float, Value(float, "SHARE", "a share from 0 to 1", lambda n: 0 <= n <= 1)]
+Count = Annotated[int, Value(int, "N", "0 or more", lambda n: n >= 0)]
+Positive = Annotated[int, Value(int, "N", "1 or more", lambda n: n >= 1)]
+Atoms = Annotated[int, Value(int, "N", "a number of atoms, 4 at most", lambda n: 1 <= n <= 4)]
+Port = Annotated[int, Value(int, "N", "a port from 0 to 65535", lambda n: 0 <= n < 1 << 16)]
+Seed = Annotated[int, Value(int, "N", "a number from 0 to 4294967295", lambda n: 0 <= n < 1 << 32)]
+Seconds = Annotated[float, Value(float, "SECONDS", "seconds above 0", lambda n: 0 < n < 1e8)]
+Name = Annotated[str, Value(str, "NAME", "a name", bool)]
+Names = Annotated[Texts, Value(list[str], "NAME", "one name or several")]
+Url = Annotated[str, Value(str, "URL", "an address")]
+Iri = Annotated[str, Value(str, "IRI", "an IRI", bool)]
+Iris = Annotated[Texts, Value(list[str], "IRI", "one IRI or several")]
+Pairs = Annotated[
+    Texts | Mapping[str, str], Value(list[str], "NAME=VALUE", "a dict, or such texts")
+]
+Columns = Annotated[str | Sequence[str | int], Value(str, "S,R,O", "three columns")]
+File = Annotated[PathLike, Value(Path, "FILE", "a path")]
+Files = Annotated[PathLike | Iterable[PathLike], Value(list[Path], "FILE", "one path or several")]
+Folder = Annotated[PathLike, Value(Path, "DIR", "a path")]
+OneSource = Annotated["Source", Value(Path, "FILE", "a source")]
+OtherSource = Annotated["Source", Value(list[Path], "FILE", "a source")]
+NewSource = Annotated["Source", Value(list[str], "SOURCE...", "a source")]
+AnySource = Annotated["Source | Graph", Value(list[str], "SOURCE...", "a source or a Graph")]
+RuleSource = Annotated[
+    "PathLike | Iterable[MeasuredRule | str]", Value(Path, "RULES", "a path, Rules or rule texts")
+]
+PredictionFile = Annotated[PathLike, Value(Path, "PREDICTIONS", "a path")]
+AnyPredictions = Annotated["Predictions | PathLike", Value(Path, "PREDICTIONS", "these or a path")]
+Target = Annotated["Store | PathLike | SPARQLWrapper", Value(str, "TARGET", "a store or endpoint")]
+
+_SOURCE = "RDF files, tables, folders of them (- is standard input), a store, or an endpoint."
+_PREDICTIONS = "A .ttl or .csv file of predictions."
+_VERDICTS = "The verdicts; by default NAME.verdicts.ttl, beside the predictions."
+
+
+def paths_in(*values: Any) -> list[Path]:
+    """The paths among these values, each of which may also be a list, a tuple or None."""
+    flat = (one for own in values for one in (own if isinstance(own, list | tuple) else [own]))
+    return [Path(one) for one in flat if isinstance(one, str | os.PathLike)]
+
+
+class Connecting(Settings, panel="Endpoints"):
+    parameters: Pairs | None = option("Sent with every request, as infer=false is.", flag="--param")
+    timeout: Seconds | None = option("The longest that one request may take; 300 by default.")
+    connections: Positive | None = option("The most requests at a time; 2 by default.")
+
+
+class Parsing(Settings, panel="Reading"):
+    base: Iri | None = option("The IRI under which a table's names are put.")
+    input_format: Name | None = option(
+        "nt, nq, ttl, trig, n3, rdf, jsonld, table, tsv, csv, parquet or openke. "
+        "By default each file's name gives its format."
+    )
+    columns: Columns | None = option(
+        "A table's subject, relation and object columns, by name or by number from 1."
+    )
+
+
+class Loading(Parsing, Connecting, panel="Reading"):
+    graphs: Iris | None = option("Read only this named graph, or `default`.", flag="--graph")
+    preset: Name = option("auto, none, dbpedia, wikidata or a .toml file.", "auto")
+    include: Iris | None = option("Use only this relation or namespace, such as dbo:.")
+    exclude: Iris | None = option("Leave out this relation, class, entity or namespace.")
+    link_predicate: Iri | None = option("The predicate of links; dbo:wikiPageWikiLink by default.")
+    type_predicate: Iri | None = option("The predicate of types; rdf:type by default.")
+    language: Name = option("The language tag of labels and texts.", "en", flag="--lang")
+    label_predicate: Iris | None = option("Prefer this property's values as labels.")
+    skip_bad_lines: File | None = option("Skip lines that cannot be read, and save them here.")
+
+
+class Reading(Loading, panel="Reading"):
+    ontology: OtherSource | None = option("Take axioms and labels from this file.")
+    paths: Pairs | None = option("Use a property path as a relation: name=a/^b.", flag="--path")
+    subject_class: Iri | None = option("Learn and predict only about this class's members.")
+    training_links: Literal["all", "paper"] = option(
+        "paper keeps only the links whose ends each occur in a fact.", "all"
+    )
+
+
+class GraphSettings(Reading):
+    source: AnySource = argument(_SOURCE, kw_only=False)
+
+
+class Heads(Settings, panel="Rules"):
+    heads: Iris | None = option("Only rules that conclude this relation.", flag="--head")
+
+
+class Entailing(Heads, panel="Rules"):
+    entailed: bool = option("Keep, and mark, what merely follows from the ontology.", False)
+
+
+class Supporting(Settings, panel="Rules"):
+    min_support: Count | None = option("The fewest known facts that a rule must conclude.")
+    min_head_coverage: Share | None = option("The least support, as a share of the head's facts.")
+    min_head_size: Count | None = option("The fewest facts that a relation needs to be a head.")
+    max_atoms: Atoms | None = option("The most atoms, with the head but without links and types.")
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """The thresholds that were given. The others have defaults that depend on the command."""
+        return {one.name: getattr(self, one.name) for one in self.changed(Limiting)}
+
+
+class Limiting(Supporting, panel="Rules"):
+    min_pca: Share | None = option("The lowest PCA confidence.")
+
+
+class Richer(Settings, panel="Rules"):
+    constants: bool = option("Also mine rules that conclude a constant.", False)
+    types: bool = option("Also mine rules with a class for each end.", False)
+
+
+class Budgeting(Settings, panel="Rules"):
+    time_limit: Seconds | None = option("Stop the search after this long, and keep its rules.")
+    steps: Count | None = option("Stop the search after this many steps, to repeat an earlier one.")
+
+
+class Threads(Settings, panel="Running"):
+    jobs: Positive | None = option("The number of threads; one for each core by default.")
+
+
+class Counting(Threads, panel="Running"):
+    scheduler: Url | None = option("Mine on this Dask cluster, not on threads.")
+    engine: Literal["auto", "sparql", "index"] = option(
+        "What counts the rules. The answers are the same.", "auto"
+    )
+
+
+class Seeded(Settings):
+    seed: Seed = option("Chooses the facts that are hidden.", 0)
+
+
+class JobSettings(Entailing, GraphSettings, Counting):
+    """What every search needs. A command that lacks one of these options gets its default."""
+
+
+class Proposing(Seeded):
+    min_confidence: Share | None = option(
+        "The lowest confidence to keep; by default 0.5, but 0.1 for triads and 0 for a question."
+    )
+    only_missing: bool = option("Only for subjects that have no value yet.", False)
+    top: Positive | None = option("The most predictions for each relation.")
+    verdicts: Files | None = option("Leave out the facts that this file rejects.")
+    model: File | None = option("Use this saved model, and train only the parts that it lacks.")
+
+
+class Scoring(Proposing):
+    scorer: Literal["calibrated", "noisy-or", "max"] = option(
+        "calibrated learns from the graph; noisy-or is the paper's score.", "calibrated"
+    )
+    rules: RuleSource | None = option("Apply these rules, and mine none.")
+
+
+class Asking(Settings, panel="One question"):
+    subject: Iri | None = option("Ask for the best objects of this entity. A label will do.")
+    relation: Iri | None = option("The question's relation.")
+    object: Iri | None = option("Ask for the best subjects of this entity. A label will do.")
+
+    @property
+    def is_question(self) -> bool:
+        return bool(self.changed(Asking))
+
+
+class Triads(Seeded):
+    method: Literal["combined", "apriori", "kmeans"] = option(
+        "What decides whether two entities should be connected.", "combined"
+    )
+    hierarchical: Iris | None = option(
+        "Never propose this relation; or `none`. By default they are found from the data."
+    )
+
+
+class LoadSettings(Loading):
+    source: NewSource = argument(_SOURCE, kw_only=False)
+    store: Folder = argument("The store's folder; made if need be.", kw_only=False, flag="--store")
+    of_class: Iri | None = option("Take only a slice, around this class's members.", flag="--class")
+    limit: Positive = option("The most members in a slice.", 5000)
+    seed: Seed = option("Chooses a slice's members.", 0)
+
+
+FOR_ANY_LOAD = ("base", "skip_bad_lines", "input_format", "columns")
+"""The other options of `Loading` have an effect only on a slice."""
+
+
+class MineSettings(Limiting, Richer, Budgeting, JobSettings):
+    standard_confidence: bool = option("Also count each rule's body size.", False)
+
+
+class VerifySettings(Reading, Threads):
+    rules: RuleSource = argument("The rules to count again.", kw_only=False)
+    source: AnySource = argument(_SOURCE, kw_only=False)
+
+
+class GainSettings(Supporting, JobSettings):
+    pass
+
+
+class SemantifySettings(Scoring, Limiting, Budgeting, JobSettings):
+    pass
+
+
+class PredictSettings(Asking, SemantifySettings, Richer):
+    pass
+
+
+NOT_FOR_A_QUESTION = (
+    *(one.name for group in (Limiting, Richer) for one in group.options),
+    *("engine", "scheduler", "subject_class", "rules", "scorer"),
+)
+"""A question finds and weighs its own rules."""
+
+
+class TriadSettings(Triads, Proposing, Entailing, GraphSettings, Threads):
+    pass
+
+
+class TriadEvaluationSettings(Triads, Heads, GraphSettings, Threads):
+    pass
+
+
+class HoldOutSettings(Seeded, Entailing, Limiting, Richer, Budgeting, GraphSettings, Threads):
+    scorers: Names = option(
+        "calibrated, noisy-or, max or calibrated-without-rules.",
+        ("calibrated", "noisy-or", "max"),
+        flag="--scorer",
+    )
+
+
+class ReleaseSettings(Reading):
+    predictions: AnyPredictions = argument(_PREDICTIONS, kw_only=False)
+    later: AnySource = argument("The later version of the graph.", kw_only=False)
+    earlier: OtherSource | None = option("The version that was mined, to recognise its aliases.")
+
+
+class RankingSettings(Seeded, Parsing, Budgeting, Threads):
+    train: OneSource = argument("The facts to learn rules from.", kw_only=False, flag="--train")
+    valid: OneSource | None = argument("Facts to train the ranker.", kw_only=False, flag="--valid")
+    test: OneSource = argument("The facts to rank.", kw_only=False, flag="--test")
+    save_rankings: File | None = option("Save the rankings as .jsonl, or as .txt like AnyBURL.")
+
+
+class ExplainSettings(Settings):
+    predictions: PredictionFile = argument(_PREDICTIONS, kw_only=False)
+    subject: Iri = argument("The subject's IRI or label.", kw_only=False)
+    object: Iri | None = argument("The object's IRI or label.", kw_only=False, default=None)
+
+
+class VerdictSettings(Settings):
+    predictions: PredictionFile = argument(_PREDICTIONS, kw_only=False)
+    verdicts: File | None = option(_VERDICTS)
+
+
+class ReviewSettings(VerdictSettings):
+    sample: Positive | None = option("Review a random sample of this size, to estimate precision.")
+    seed: Seed = option("Chooses the sample.", 0)
+    reviewer: Name | None = option("Your name; your login name by default.")
+    port: Port = option("The page's port; 0 takes any free one.", 0)
+    browser: bool = option(
+        "Whether to open a browser, or only give the address.", True, flag="--no-browser"
+    )
+
+
+class ExportSettings(Settings):
+    file: File = argument("Predictions, verdicts or rules.", kw_only=False)
+    output: File = argument(
+        "RDF or .csv; for facts also .ru (an update) or .qs (QuickStatements); "
+        "for rules .rq (CONSTRUCT) or .ttl (SHACL).",
+        kw_only=False,
+        flag="--output",
+    )
+    accepted: bool = option("Export the accepted facts, as plain triples.", False)
+    rules: bool = option("Export the rules that the predictions cite.", False)
+    verdicts: File | None = option(_VERDICTS)
+    relations: Iris | None = option("Export only this relation.", flag="--relation")
+    min_confidence: Share = option("The lowest confidence; for rules, PCA confidence.", 0)
+    graph: Iri | None = option("The graph that an update adds to, or `default`.")
+    separately: bool = option("Write a query for each rule, not one for all.", False)
+
+
+class PublishSettings(Connecting):
+    predictions: PredictionFile = argument("A .ttl file of predictions.", kw_only=False)
+    target: Target = argument("A store's folder, or an endpoint's update URL.", kw_only=False)
+    output_graph: Iri | None = option("The graph; urn:sparqlmine:predictions:COMMAND by default.")
+    query_url: Url | None = option("The endpoint's URL for queries, if the update URL takes none.")
