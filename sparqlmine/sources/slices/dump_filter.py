@@ -30,6 +30,7 @@ class DumpFilter:
         self._sources, self._names, self._graphs = sources, names, graphs
         self._scope, self._store = scope, store
         self._predicates: dict[DataFile, set[str]] = {}
+        self._with_literals: dict[DataFile, set[str]] = {}
         self._axioms: list[tuple[str, str]] = []
         self._fetched: set[str] = set()
 
@@ -40,10 +41,14 @@ class DumpFilter:
 
         def first_pass(file: DataFile) -> Iterator[Quad]:
             is_axiom: dict[str, bool] = {}
+            with_literals = self._with_literals[file] = set()
             for quad, subject, predicate, value in self._triples(file, "the class"):
+                if not value:
+                    with_literals.add(predicate)
+                    continue
                 if predicate not in is_axiom:
                     is_axiom[predicate] = predicate in axioms and predicate not in ALIAS_PREDICATES
-                if is_axiom[predicate] and value:
+                if is_axiom[predicate]:
                     self._axioms.append((subject, value))
                     if predicate == scope.subclass_predicate:
                         subclasses.append((value, subject))
@@ -68,25 +73,36 @@ class DumpFilter:
 
     def fetch(self, need: Need, iris: Sequence[str]) -> None:
         subjects, link = set(iris), self._scope.link_predicate
+        if need is Need.LITERALS:
+            self._fetch_literals(subjects)
+            return
         objects = set(iris) if need is Need.MEMBERS else set()
         if need is Need.SCHEMA:  # all that the axioms lead to, which saves a pass for each step
             subjects = Hierarchy([*self._axioms, *(("", iri) for iri in iris)]).above("") - {""}
-        if need is not Need.LABELS:
-            subjects -= self._fetched
-            self._fetched |= subjects
+        subjects -= self._fetched
+        self._fetched |= subjects
 
         def is_useful(predicate: str) -> bool:
             if is_label(predicate, self._scope.label_predicates):
-                return need is Need.LABELS
-            return need is Need.MEMBERS or (need is not Need.LABELS and predicate != link)
+                return False
+            return need is Need.MEMBERS or predicate != link
 
         for file, predicates in self._predicates.items():
             if subjects and (useful := set(filter(is_useful, predicates))):
                 self._keep(
                     quad
                     for quad, subject, predicate, value in self._triples(file, need.name.lower())
-                    if (subject in subjects or value in objects) and predicate in useful
-                    if value or (need is Need.LABELS and isinstance(quad.object, Literal))
+                    if value and (subject in subjects or value in objects) and predicate in useful
+                )
+
+    def _fetch_literals(self, subjects: set[str]) -> None:
+        scope = self._scope
+        for file, predicates in self._with_literals.items():
+            if any(is_label(p, scope.label_predicates) or scope.reads_texts(p) for p in predicates):
+                self._keep(
+                    quad
+                    for quad, subject, _, _ in self._triples(file, "literals")
+                    if subject in subjects and isinstance(quad.object, Literal)
                 )
 
     def _keep(self, quads: Iterator[Quad]) -> None:

@@ -12,6 +12,7 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.dialect import entity_test, inside, outside
 from sparqlmine.parallel import run_tasks
 from sparqlmine.sources.database import Database, Row, batches
+from sparqlmine.sources.literals import LiteralTriple, language_test
 from sparqlmine.sources.query_splitting import counting, in_parts
 from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.labels import LABEL_PREDICATES
@@ -32,7 +33,7 @@ class Need(Enum):
     MEMBERS = auto()
     NEIGHBOURS = auto()
     SCHEMA = auto()
-    LABELS = auto()
+    LITERALS = auto()
 
 
 def axiom_predicates(scope: Scope) -> Patterns:
@@ -110,10 +111,13 @@ class Slice:
 
         named = {end for s, p, o in triples if p not in ALIAS_PREDICATES for end in (s, p, o)}
         classes = {o for _, p, o in triples if p == scope.type_predicate}
-        schema = self._schema({p for _, p, _ in triples}, classes)
+        relations = {p for _, p, _ in triples}
+        schema = self._schema(relations, classes)
         triples |= schema | {(member, RDF + "type", COMPLETE_SUBJECT) for member in complete}
         yield from (Quad(*map(NamedNode, triple)) for triple in triples)
-        yield from self._labels(sorted(named.union(*schema)))
+        self.fetch(Need.LITERALS, labelled := sorted(named.union(*schema)))
+        yield from self._labels(labelled)
+        yield from self._literals(sorted(filter(scope.is_entity, named - classes - relations)))
 
     @property
     def _type(self) -> str:
@@ -199,7 +203,6 @@ class Slice:
         return found
 
     def _labels(self, iris: Sequence[str]) -> Iterator[Quad]:
-        self.fetch(Need.LABELS, iris)
         languages = {self.language.lower().partition("-")[0], "en", "mul", ""}
         predicates = iri_list((*self.scope.label_predicates, *LABEL_PREDICATES), ", ")
         for iri, predicate, text, language in self._rows(
@@ -209,6 +212,16 @@ class Slice:
                 yield Quad(
                     NamedNode(iri), NamedNode(predicate), Literal(text, language=language or None)
                 )
+
+    def _literals(self, iris: Sequence[str]) -> Iterator[Quad]:
+        """Those in the language that could be dates, numbers, texts or constants."""
+        scope = self.scope
+        in_scope = f"{outside('?p', scope.reserved | scope.exclude)} || ?p = <{RDFS}comment>"
+        wanted = f"{language_test(self.language)} && ({in_scope})"
+        for row in self._rows("literals", iris, "Reading literals", wanted=wanted):
+            one = LiteralTriple._make(row)
+            if scope.reads_texts(one.predicate):
+                yield Quad(NamedNode(one.subject), NamedNode(one.predicate), one.literal)
 
     def _rows(
         self, template: str, iris: Iterable[str], description: str, **parts: str
