@@ -10,6 +10,7 @@ from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.database import batches
 from sparqlmine.sources.triples import BLANK
 from sparqlmine.templates import iri_list, query
+from sparqlmine.terms.literals import is_literal, parse_literal
 from sparqlmine.terms.names import PREFIXES
 
 _WIKIDATA = re.compile(
@@ -20,11 +21,15 @@ _WIKIDATA = re.compile(
 
 
 def as_triple(fact: Atom) -> Triple:
-    subject, value = (
-        BlankNode(end.removeprefix(BLANK)) if end.startswith(BLANK) else NamedNode(end)
-        for end in (fact.subject, fact.object)
+    def node(end: str) -> BlankNode | NamedNode:
+        return BlankNode(end.removeprefix(BLANK)) if end.startswith(BLANK) else NamedNode(end)
+
+    subject, predicate, value = fact
+    return Triple(
+        node(subject),
+        NamedNode(predicate),
+        parse_literal(value) if is_literal(value) else node(value),
     )
-    return Triple(subject, NamedNode(fact.predicate), value)
 
 
 def as_update(facts: Sequence[Sequence[Atom]], graph: str | None) -> Iterator[str]:
@@ -49,7 +54,7 @@ def as_quickstatements(facts: Sequence[Atom]) -> Iterator[str]:
     for fact in facts:
         if not (found := _WIKIDATA.fullmatch(" ".join(fact))):
             raise SparqlmineError(
-                f"{iri_list(fact)} is no statement between Wikidata's items. "
+                f"{as_triple(fact)} is no statement between Wikidata's items. "
                 "Choose with --relation, or export as .ttl."
             )
         yield "\t".join(found.groups()) + "\n"

@@ -7,6 +7,7 @@ from itertools import combinations
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import Names
 
 Foreign = tuple[int, str | None, dict[str, str]]
@@ -143,6 +144,8 @@ def anyburl_lines(rules: Iterable[tuple[Rule, Mapping[str, str]]], names: Names)
 
 def _as_chain(rule: Rule) -> list[Atom] | None:
     """The head, and the body in order from its first variable, with AnyBURL's names."""
+    if any(is_literal(atom.object) for atom in (rule.head, *rule.body)):
+        return None  # the format has only names
     at, waiting, ordered = min(rule.head.variables), list(rule.body), [rule.head]
     name, letters = {X: "?X", Y: "?Y"}, iter("ABCDEFGH")
     while waiting:

@@ -36,7 +36,8 @@ _ATTRIBUTE = "user.sparqlmine"
 _IRI, _COUNT, _SHARE = r"(?:[A-Za-z][\w+.-]*|_):\S+", "[0-9]+", r"[01]\.[0-9]+"
 _TEXT = "(?s:.*)"
 _CELLS = {
-    **dict.fromkeys(("subject", "predicate", "object"), _IRI),
+    **dict.fromkeys(("subject", "predicate"), _IRI),
+    "object": rf'{_IRI}|".*"\S*',
     **dict.fromkeys(("support", "pca_body_size", "head_size", "body_size", "rank"), _COUNT),
     **dict.fromkeys(("confidence", "pca_confidence", "head_coverage"), _SHARE),
     **dict.fromkeys(("subject_label", "predicate_label", "object_label", "label"), _TEXT),

@@ -1,5 +1,6 @@
 """Reads a predictions file back, with no need of the graph."""
 
+import gc
 import hashlib
 import re
 from collections.abc import Callable, Iterator
@@ -18,7 +19,7 @@ from sparqlmine.formats.prediction_table import from_row
 from sparqlmine.formats.prediction_writing import END_OF_OUTLINE
 from sparqlmine.formats.rule_reading import rules_in
 from sparqlmine.formats.spreadsheets import REMEDY, checked_fact, is_sheet, sheet_rows
-from sparqlmine.formats.turtle import STORED_NAMES, Records
+from sparqlmine.formats.turtle import STORED_NAMES, TRUE, Records
 from sparqlmine.predictions.record import Prediction, Reason
 from sparqlmine.predictions.remarks import Remark
 from sparqlmine.predictions.wording import Wording
@@ -29,6 +30,7 @@ from sparqlmine.terms.names import PROV, RDF, SM, Names
 from sparqlmine.terms.scope import Scope
 
 _STATEMENT = tuple(RDF + part for part in Atom._fields)
+_RUN = PROV + "wasGeneratedBy"
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def read_predictions(path: Path) -> PredictionFile:
         rows = (from_row(row, place) for place, row in sheet_rows(path, "confidence"))
         found = sorted(rows, key=_best_first)
         return PredictionFile(found, found.__getitem__)
-    with _reporting_damage(path):
+    with _reporting_damage(path), _without_garbage_collection():
         statements = _Statements(path)
         outlines = {name: statements.outline(name) for name in statements.names}
     names = sorted(outlines, key=lambda name: _best_first(outlines[name]))
@@ -94,6 +96,18 @@ def _reporting_damage(path: Path) -> Iterator[None]:
         raise SparqlmineError(f"{path} is damaged or incomplete ({error}). {REMEDY}") from None
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Python would search the new records for cycles again and again, though they have none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _parse_outlines(path: Path) -> tuple[Records, Callable[[str], Records]]:
     """The file's records, and a function that gives all the records of one prediction.
 
@@ -103,18 +117,18 @@ def _parse_outlines(path: Path) -> tuple[Records, Callable[[str], Records]]:
     if not (is_our_output(path) and is_unchanged(path)):
         records = Records(path)
         return records, lambda name: records
-    header, *blocks = path.read_text("utf-8").split("\n\n")
-    starts, block_of = [], {}
+    header, *blocks = path.read_bytes().split(b"\n\n")
+    starts, block_of, end = [], {}, END_OF_OUTLINE.encode()
     for block in blocks:
-        start, is_prediction, _ = block.partition(END_OF_OUTLINE)
+        start, is_prediction, _ = block.partition(end)
         if is_prediction:
-            block_of[start[1 : start.index(">")]] = block
-        starts.append(f"{start} ." if is_prediction else block)
+            block_of[start[: start.index(b" ")]] = block
+        starts.append(start + b" ." if is_prediction else block)
 
-    def parsed(*parts: str) -> Records:
-        return Records(path, parse("\n\n".join([header, *parts]), RdfFormat.TURTLE))
+    def parsed(*parts: bytes) -> Records:
+        return Records(path, parse(b"\n".join([header, *parts]), RdfFormat.TURTLE, lenient=True))
 
-    return parsed(*starts), lambda name: parsed(block_of[name])
+    return parsed(*starts), lambda name: parsed(block_of[f"<{name}>".encode()])
 
 
 class _Statements:
@@ -124,7 +138,7 @@ class _Statements:
         records, self._records_of = _parse_outlines(path)
         self._records, self.names = records, records.of_class(SM + "Prediction")
         labels = dict(records.pairs(SM + "label"))
-        self._wordings, self._paths = {}, set[str]()
+        self._place, self._wordings, self._paths = str(path), {}, set[str]()
         for run in records.of_class(SM + "Run"):
             base, link, of_type, scorer, command = (
                 records.one(run, SM + part)
@@ -143,7 +157,7 @@ class _Statements:
 
     def whole(self, name: str) -> Prediction:
         records = self._records_of(name)
-        wording = self._wordings[records.one(name, PROV + "wasGeneratedBy")][0]
+        wording = self._wordings[records.one(name, _RUN)][0]
         fact = Atom(*(records.one(name, part) for part in _STATEMENT))
         return self._prediction(
             records,
@@ -160,14 +174,13 @@ class _Statements:
         )
 
     def _prediction(self, records: Records, name: str, **details: Any) -> Prediction:
-        values = records.of(name)
-        runs = values.get(PROV + "wasGeneratedBy") or self._wordings  # an outline has only one
-        wording, scorer, command = self._wordings[next(iter(runs))]
-        fact = checked_fact(str(records.path), *[records.one(name, part) for part in _STATEMENT])
-        rule = records.optional(name, SM + "firstRule")
-        if not rule and SM + "reason" in values:  # format 1 has the rule only in the reason
+        value = records.first_values(name).get
+        # The start of a prediction does not name its run, but our own files have only one.
+        wording, scorer, command = self._wordings[value(_RUN) or next(iter(self._wordings))]
+        fact = checked_fact(self._place, *[records.one(name, part) for part in _STATEMENT])
+        rule, share = value(SM + "firstRule"), value(SM + "share")
+        if not rule and value(SM + "reason"):  # format 1 has the rule only in the reason
             rule = records.optional(_reasons(records, name)[0], SM + "rule")
-        share = records.optional(name, SM + "share")
         return wording.prediction(
             fact,
             confidence=float(records.one(name, SM + "confidence")),
@@ -175,11 +188,10 @@ class _Statements:
             command=command,
             rule=wording.rule(self._rules[rule].rule) if rule else "",
             share=float(share) if share else None,
-            entailed=records.is_true(name, SM + "entailed"),
-            repair=records.is_true(name, SM + "repair"),
-            tie=records.optional(name, SM + "tie") or "",
-            via=records.optional(name, SM + "via")
-            or (UNKNOWN if fact.predicate in self._paths else ""),
+            entailed=value(SM + "entailed") in TRUE,
+            repair=value(SM + "repair") in TRUE,
+            tie=value(SM + "tie", ""),
+            via=value(SM + "via", UNKNOWN if fact.predicate in self._paths else ""),
             **details,
         )
 
@@ -200,9 +212,8 @@ def _remarks_of_format_1(records: Records, name: str) -> Iterator[Remark]:
     for uses in map(int, records.all(name, SM + "objectUses")):
         others = f"{uses or 'no'} other{'s' * (uses != 1)}"
         yield Remark("{object} is the {relation} value of " + others)
-    if records.all(name, SM + "linkReturned"):
-        is_returned = records.is_true(name, SM + "linkReturned")
-        yield Remark("the link is returned" if is_returned else "the link is not returned")
+    for returned in records.all(name, SM + "linkReturned"):
+        yield Remark("the link is returned" if returned in TRUE else "the link is not returned")
 
 
 def _path_relations(setting: str) -> Iterator[str]:

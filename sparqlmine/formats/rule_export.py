@@ -12,6 +12,7 @@ from sparqlmine.rules.syntax import rule_text, safeguarded
 from sparqlmine.sources.database import batches
 from sparqlmine.sources.triples import Tally
 from sparqlmine.templates import query
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import PREFIXES
 
 _BRANCHES_PER_GROUP = 20  # a long chain of UNIONs overflows an engine's stack
@@ -59,10 +60,15 @@ def _construct(rules: Sequence[StatedRule]) -> str:
 
 
 def _comment(stated: StatedRule) -> str:
-    """Full IRIs hold no line break or backslash, either of which could end a comment."""
-    text = rule_text(
-        stated.rule, lambda iri: f"<{iri}>" if "\\" in (short := STORED_NAMES.short(iri)) else short
-    )
+    """It holds no backslash, since an engine may read an escape as a line break that ends it."""
+
+    def show(term: str) -> str:
+        short = STORED_NAMES.short(term)
+        if is_literal(term):
+            return short.replace("\\", "")
+        return f"<{term}>" if "\\" in short else short
+
+    text = rule_text(stated.rule, show)
     confidence = stated.figures.get("pca_confidence")
     return f"{text} (PCA confidence {confidence})" if confidence else text
 

@@ -25,6 +25,7 @@ _NUMBER = {
     **dict.fromkeys(COUNTS, r"[0-9]+(\.0*)?"),
     **dict.fromkeys(SHARES, r"[0-9]*\.?[0-9]+([eE][-+]?[0-9]{1,2})?"),
 }
+_LITERAL_OR_COMMENT = re.compile(r'( "(?:[^"\\]|\\.)*+")| # .*')
 _DECLARATION = re.compile(r"@?prefix\s+([^\s:]*):\s*(<[^<>]*>)\s*\.?", re.IGNORECASE)
 
 
@@ -132,7 +133,12 @@ def rules_of_lines(
         if declared := _DECLARATION.fullmatch(line):
             names = replace(names, prefixes={**names.prefixes, declared[1]: names.iri(declared[2])})
         elif line and not line.startswith("#"):
-            yield _stated(line.partition(" # ")[0], {}, names, scope, f"{origin}, line {number}")
+            yield _stated(_without_comment(line), {}, names, scope, f"{origin}, line {number}")
+
+
+def _without_comment(line: str) -> str:
+    """A # inside a literal's quotes starts no comment."""
+    return _LITERAL_OR_COMMENT.sub(r"\1", line)
 
 
 def _table(table: Table, names: Names, scope: Scope, rebase: bool) -> Iterator[StatedRule]:

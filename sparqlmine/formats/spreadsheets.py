@@ -7,6 +7,7 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.files.data_file import DataFile, extension
 from sparqlmine.sources.files.table import Table
+from sparqlmine.terms.literals import is_literal, literal_term, parse_literal
 from sparqlmine.terms.names import is_iri
 
 REMEDY = "Give a file from `sparqlmine semantify`, `predict` or `triads`."
@@ -29,10 +30,18 @@ def sheet_rows(path: Path, *needed: str) -> Iterator[tuple[str, dict[str, str]]]
         yield f"{path}, line {number}", {name: cell.removeprefix("'") for name, cell in row.items()}
 
 
-def checked_fact(place: str, *iris: str) -> Atom:
-    for iri in iris:
+def checked_fact(place: str, *terms: str) -> Atom:
+    """The object may be a literal, which is put in its canonical form."""
+    subject, predicate, value = terms
+    for iri in terms[:2] if is_literal(value) else terms:
         if not is_iri(iri):
             raise SparqlmineError(
-                f"{place}: {iri!r} is no IRI, and a row needs three IRIs. Mend it."
+                f"{place}: {iri!r} is no IRI. A fact has three IRIs, or as its object a literal "
+                'in quotes, such as "m"@en. Mend it.'
             )
-    return Atom(*iris)
+    if is_literal(value):
+        try:
+            value = literal_term(parse_literal(value))
+        except ValueError as error:
+            raise SparqlmineError(f'{place}: {error}. Write it like "m"@en.') from None
+    return Atom(subject, predicate, value)

@@ -12,6 +12,7 @@ from pyoxigraph import Literal, Quad
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.sources.files.data_file import SIGNATURE, DataFile
+from sparqlmine.terms.literals import is_literal, literal_term
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 
 FORMAT_VERSION = 1
@@ -20,7 +21,10 @@ PREDICTIONS_VERSION = 2
 """In version 1, every prediction had a reason, and every reason was a rule."""
 STORED_NAMES = Names()
 """Spells the rules and facts that are kept as text, so that they need no declarations."""
+TRUE = ("true", "1")
 
+_HOLDING_TERMS = {RDF + "object", SM + "knownValue"}
+"""The properties whose values are the graph's own terms, so that a literal keeps its quotes."""
 _OWN_PREFIXES = {name: PREFIXES[name] for name in ("rdf", "rdfs", "prov", "sm")}
 # Narrower than the grammar allows: rdflib and Oxigraph disagree on escapes in local names.
 _PREFIX = re.compile(r"([A-Za-z][A-Za-z0-9_-]*)?")
@@ -30,6 +34,11 @@ _LOCAL = re.compile(r"[A-Za-z0-9_À-ÖØ-öø-ɏ]([A-Za-z0-9_À-ÖØ-öø-ɏ.-]*
 def minted(kind: str, *parts: str) -> str:
     """The name of one of our resources, made from what it is."""
     return f"urn:sparqlmine:{kind}:{hashlib.sha256(chr(10).join(parts).encode()).hexdigest()[:20]}"
+
+
+def full_term(term: str) -> str:
+    """An IRI or a literal, as N-Triples writes it."""
+    return term if is_literal(term) else f"<{term}>"
 
 
 def string(text: str) -> str:
@@ -85,7 +94,7 @@ class Prefixes:
         space, local = _split(iri)
         if space in self._prefix and _LOCAL.fullmatch(local):
             return f"{self._prefix[space]}:{local}"
-        return f"<{iri}>"
+        return full_term(iri)
 
 
 def _split(iri: str) -> tuple[str, str]:
@@ -101,9 +110,12 @@ class Records:
         self.path = path
         self._values: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for quad in DataFile.at(path).quads(DEFAULT_BASE) if quads is None else quads:
-            values = self._values[getattr(quad.subject, "value", "")]
-            value = getattr(quad.object, "value", "")
-            values.setdefault(intern(quad.predicate.value), []).append(value)
+            predicate, term = intern(quad.predicate.value), quad.object
+            values = self._values[getattr(quad.subject, "value", "")].setdefault(predicate, [])
+            if predicate in _HOLDING_TERMS and isinstance(term, Literal):
+                values.append(literal_term(term))
+            else:
+                values.append(getattr(term, "value", ""))
         for _, version in self.pairs(SM + "formatVersion"):
             if version not in map(str, range(1, PREDICTIONS_VERSION + 1)):
                 raise SparqlmineError(
@@ -119,23 +131,20 @@ class Records:
     def pairs(self, predicate: str) -> list[tuple[str, str]]:
         return [(s, v) for s, values in self._values.items() for v in values.get(predicate, ())]
 
-    def of(self, name: str) -> Mapping[str, list[str]]:
-        """A resource's properties, each with its values."""
-        return self._values.get(name, {})
-
     def all(self, name: str, predicate: str) -> list[str]:
-        return self.of(name).get(predicate, [])
+        return self._values[name].get(predicate, []) if name in self._values else []
+
+    def first_values(self, name: str) -> dict[str, str]:
+        return {predicate: values[0] for predicate, values in self._values[name].items()}
 
     def optional(self, name: str, predicate: str) -> str | None:
-        return values[0] if (values := self.of(name).get(predicate)) else None
-
-    def is_true(self, name: str, predicate: str) -> bool:
-        return self.optional(name, predicate) in ("true", "1")
+        return next(iter(self.all(name, predicate)), None)
 
     def one(self, name: str, predicate: str) -> str:
-        if len(values := self.all(name, predicate)) != 1 and len(values := [*{*values}]) != 1:
+        values = self.all(name, predicate)
+        if not values or values.count(values[0]) < len(values):
             raise SparqlmineError(
-                f"{self.path}: <{name}> has {len(values)} values for "
+                f"{self.path}: <{name}> has {len(set(values))} values for "
                 f"{STORED_NAMES.short(predicate)} and needs one. Write the file again."
             )
         return values[0]

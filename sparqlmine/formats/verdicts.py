@@ -12,7 +12,7 @@ from pyoxigraph import RdfFormat, parse
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.spreadsheets import checked_fact, is_sheet, sheet_rows
-from sparqlmine.formats.turtle import FORMAT_VERSION, Records, minted, string
+from sparqlmine.formats.turtle import FORMAT_VERSION, TRUE, Records, full_term, minted, string
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.files.data_file import DataFile, extension, open_bytes
 from sparqlmine.terms.names import PREFIXES, PROV, RDF, SM
@@ -254,7 +254,7 @@ class VerdictFile:
                         str(self.path), *(records.one(name, RDF + part) for part in Atom._fields)
                     )
                     outcome = _OUTCOME_OF[records.one(name, SM + "outcome")]
-                    by_rule = records.is_true(name, SM + "byRule")
+                    by_rule = records.optional(name, SM + "byRule") in TRUE
                     reviewer = records.one(name, SM + "reviewer")
                     via = records.optional(name, SM + "via") or ""
                     self._hold(name, Verdict(time, fact, outcome, reviewer, by_rule, via))
@@ -285,11 +285,11 @@ def _stamp(time: datetime) -> str:
 
 
 def _line(verdict: Verdict) -> str:
-    subject, predicate, value = verdict.fact
+    subject, predicate, value = map(full_term, verdict.fact)
     via = f"sm:via {string(verdict.via)} ; " if verdict.via else ""
     return (
         f"<{verdict.name}> a sm:Verdict ; sm:outcome sm:{verdict.outcome.capitalize()} ; "
-        f"rdf:subject <{subject}> ; rdf:predicate <{predicate}> ; rdf:object <{value}> ; {via}"
+        f"rdf:subject {subject} ; rdf:predicate {predicate} ; rdf:object {value} ; {via}"
         f"{'sm:byRule true ; ' * verdict.by_rule}sm:reviewer {string(verdict.reviewer)} ; "
         f"prov:generatedAtTime {_stamp(verdict.time)} .\n"
     )

@@ -52,6 +52,8 @@ class HeadProposals:
     all_rules: tuple[Ints, Ints] | None
     """Where each row's rules start in the second array."""
     values: Ints
+    literal_values: dict[str, list[str]]
+    """The known values that are literals, by subject."""
     entailed: Flags
     twins: list[Step]
     stated_twin: Ints
@@ -94,6 +96,7 @@ class HeadProposals:
         cited = distinct(reasons[reasons != NONE]).tolist()
         sizes = engine.count([rules[n].rule for n in cited], Measure.BODY_SIZE)
         twins = twins_of(relation, engine, ontology_filter.ontology) if len(pairs) else []
+        subjects = distinct(pairs >> 32)
         return cls(
             relation,
             rules,
@@ -104,7 +107,10 @@ class HeadProposals:
             bindings,
             {n: replace(rules[n], body_size=size) for n, size in zip(cited, sizes, strict=True)},
             all_rules,
-            matcher.values(relation, distinct(pairs >> 32)),
+            matcher.values(relation, subjects),
+            ontology_filter.graph.literal_values(
+                relation, {matcher.terms[s] for s in subjects.tolist()}
+            ),
             entailed[kept],
             twins,
             stated_twins(pairs, twins, matcher),
@@ -236,8 +242,9 @@ class Proposals:
     def _known_values(self, head: int, subject: int) -> tuple[tuple[str, ...], int]:
         values = self._heads[head].values
         low, high = values.searchsorted((subject << 32, (subject + 1) << 32)).tolist()
-        known = sorted(self._terms[key & 0xFFFFFFFF] for key in values[low:high].tolist())
-        return tuple(known[:MOST_KNOWN_VALUES]), len(known)
+        known = [self._terms[key & 0xFFFFFFFF] for key in values[low:high].tolist()]
+        known += self._heads[head].literal_values.get(self._terms[subject], ())
+        return tuple(sorted(known)[:MOST_KNOWN_VALUES]), len(known)
 
     def _fact(self, head: HeadProposals, row: int) -> Atom:
         subject, value = divmod(head.pairs.item(row), 1 << 32)

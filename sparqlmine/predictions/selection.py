@@ -44,6 +44,9 @@ class Selection:
         if self.only_missing:
             subjects = pairs[places] >> 32
             has_value = contains(matcher.values(relation, distinct(subjects)) >> 32, subjects)
+            iris = [terms[subject] for subject in subjects.tolist()]
+            if literals := ontology_filter.graph.literal_values(relation, set(iris)):
+                has_value |= np.array([iri in literals for iri in iris])
             left_out[HAS_A_VALUE], places = int(has_value.sum()), places[~has_value]
 
         findings = ontology_filter.findings(relation, pairs[places], terms)

@@ -10,10 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from sparqlmine.arrays import Ints, contains, distinct, swapped
-from sparqlmine.counting.protocol import Engine, Refinement
+from sparqlmine.counting.protocol import Engine
+from sparqlmine.mining.companions import find_twins
 from sparqlmine.predictions.matching import Matcher
 from sparqlmine.predictions.reasons import NONE
-from sparqlmine.rules.rule import Atom, Rule, X
+from sparqlmine.rules.rule import Atom
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.terms.hierarchy import Hierarchy
 from sparqlmine.terms.paths import Step
@@ -25,13 +26,7 @@ def twins_of(relation: str, engine: Engine, ontology: Ontology) -> list[Step]:
     A relation that only implies another, as `capital` does `country`, is not its twin.
     """
     declared = ontology.implied_by(relation) & ontology.implying(relation)
-    facts = engine.relations[relation].facts
-    overlaps = engine.refine(Rule.empty(relation), Refinement.CLOSING, max(20, facts * 4 // 5))
-    observed = {
-        Step(other, subject != X)
-        for (_, ((subject, other, _),), _), shared in overlaps.items()
-        if shared >= engine.relations[other].facts * 4 // 5
-    }
+    observed = {Step(one.companion, one.inverse) for one in find_twins(engine, relation)}
     others = (declared | observed) - {Step(relation, False)}
     return sorted(step for step in others if step.predicate in engine.relations)
 

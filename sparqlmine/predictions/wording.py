@@ -12,6 +12,7 @@ from sparqlmine.predictions.record import Prediction, Reason
 from sparqlmine.predictions.remarks import Quotation, Remark
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 
@@ -23,6 +24,7 @@ _CONTEXT = 160
 
 def labels_for(graph: Graph, iris: Collection[str]) -> dict[str, str]:
     """The graph's labels for these IRIs. A namesake's label also shows its identifier."""
+    iris = [term for term in iris if not is_literal(term)]
     labels, scope = graph.labels(iris), graph.scope
     plain = Wording(labels, graph.names, scope)
     relations = {*graph.relations, scope.link_predicate, scope.type_predicate}
