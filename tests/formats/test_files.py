@@ -147,6 +147,25 @@ class TestStoredFiles:
         }
         assert all(one.reasons and one.scorer == "max" for one in found)
 
+    def test_the_evidence_of_format_1_becomes_remarks(self):
+        found = read_predictions(self.FOLDER / "calibrated.ttl")
+        assert [one.evidence for one in found] == [
+            ("composer8 is the composer value of 7 others", "the link is returned"),
+            ("actor49 is the actor value of 10 others", "the link is returned"),
+        ]
+        assert all(one.rule for one in found.outlines)
+
+    @pytest.mark.parametrize("ending", ["ttl", "csv"])
+    def test_predictions_of_format_2_keep_opening(self, ending):
+        (answer,) = read_predictions(ROOT / f"tests/stored/2/quoted.{ending}")
+        assert (answer.reasons[0].mention, answer.rule) == ("Ann Aa", "")
+        tied = read_predictions(ROOT / f"tests/stored/2/tied.{ending}")
+        assert [(one.subject_label, one.predicate_label) for one in tied if one.tie] == [
+            ("adult0", "child"),
+            ("kid0", "parent"),
+        ]
+        assert [one.sentence for one in tied if one.repair] == ["kid1 → parent → adult1"]
+
     @pytest.mark.parametrize("ending", ["ttl", "tsv"])
     def test_rules_keep_opening(self, ending):
         result = sparqlmine.verify(self.FOLDER / f"rules.{ending}", CITIES)

@@ -14,6 +14,8 @@ from sparqlmine.formats.verdicts import beside, read_verdicts
 from sparqlmine.review_page.desk import page_of
 from tests.support.browser import chromium, reviewing
 from tests.support.commands import run
+from tests.support.evidence import described_books, families
+from tests.support.graphs import EX
 
 
 @pytest.fixture(scope="module")
@@ -178,3 +180,36 @@ def test_only_web_addresses_become_links():
     assert page_of("http://dbpedia.org/resource/AC/DC") == "https://en.wikipedia.org/wiki/AC/DC"
     assert page_of("http://de.dbpedia.org/resource/Köln") == "https://de.wikipedia.org/wiki/Köln"
     assert page_of("javascript:alert(1)") is page_of("urn:a:b") is None
+
+
+def test_one_verdict_covers_tied_facts_and_repairs_are_listed_apart(browser, tmp_path):
+    families(tmp_path).save(path := tmp_path / "p.ttl")
+
+    def outcomes():
+        return {fact.predicate.removeprefix(EX): own for fact, own in on_disk(path).items()}
+
+    with sparqlmine.review(path, browser=False) as server:
+        page = opened(browser, server.url)
+        expect(page.locator("#list li")).to_have_count(3)
+        page.keyboard.type("ar")
+        expect(page.locator("#status")).to_have_text("Saved: rejected")
+        assert outcomes() == {"child": "accepted", "parent": "accepted", "knows": "rejected"}
+        expect(page.locator("#card")).to_contain_text("last one")
+        page.keyboard.type("zz")
+        expect(page.locator("#progress")).to_contain_text("0 of 4")
+        page.uncheck("#tied")
+        page.keyboard.press("u")
+        expect(page.locator("#status")).to_have_text("Saved: unsure")
+        assert outcomes() == {"child": "unsure"}
+        page.select_option("[name=kind]", "repairs")
+        expect(page.locator("#list .words")).to_have_text(["kid1 → parent → adult1"])
+
+
+def test_a_mention_is_marked_and_the_rest_of_a_quotation_stays_text(browser, tmp_path):
+    found = sparqlmine.predict(described_books(tmp_path), min_confidence=0.3)
+    for path in (tmp_path / "p.ttl", tmp_path / "p.csv"):
+        found.save(path)
+        with sparqlmine.review(path, browser=False) as server:
+            page = opened(browser, server.url)
+            expect(page.locator("#card mark")).to_have_text("Ann Aa")
+            expect(page.locator("#card")).to_contain_text("a <b>novel</b> written by Ann Aa.")
