@@ -39,6 +39,8 @@ class Job:
     with_entailed: bool
     mines: bool = True
     """False if the rules are given."""
+    constants: bool = False
+    """Whether rules with constants are mined."""
 
     @classmethod
     def on(cls, graph: Graph, settings: JobSettings) -> "Job":
@@ -63,6 +65,15 @@ class Job:
         """A job on the index, whose graph must fit in memory together with a model's examples."""
         graph.require_memory(who, remedy, learning=True)
         return cls.on(graph, settings.converted(JobSettings, engine="index"))
+
+    def with_constants(self, asked: bool) -> "Job":
+        """With short repeated literals as constants, if asked or if a head has such values."""
+        graph = self.graph
+        of_heads = graph.repeated_values(self.heads) if self.heads else {}
+        if not (asked or of_heads):
+            return self
+        values = graph.repeated_values() | of_heads
+        return replace(self, graph=graph.with_constants(values), constants=True)
 
     @property
     def jobs(self) -> int:
@@ -91,7 +102,7 @@ class Job:
         """A scorer with its usual search, as the settings change it."""
         from sparqlmine.tasks.method import Method
 
-        richer = {"constants": settings.constants, "types": settings.types}
+        richer = {"constants": settings.constants or self.constants, "types": settings.types}
         usual = Method.usual(scorer, on_links, self.heads, settings.limits, settings.seed, **richer)
         return replace(usual, budget=budget_of(settings) or None)
 

@@ -29,6 +29,7 @@ from sparqlmine.mining.richer import richer_languages
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import AMIE
 from sparqlmine.parallel import available_cores, run_tasks
+from sparqlmine.rules.literals import with_literals_of
 from sparqlmine.rules.rule import MeasuredRule, Rule, is_variable
 from sparqlmine.rules.syntax import rule_text
 from sparqlmine.settings import GraphSettings, MineSettings, RuleSource, VerifySettings
@@ -47,12 +48,12 @@ def mine(settings: MineSettings) -> Rules:
     {'http://example.org/capital'}
     """
     thresholds, budget = AMIE.replacing(**settings.limits), budget_of(settings)
-    richer = richer_languages(
-        constants=settings.constants, types=settings.types, max_atoms=thresholds.max_atoms
-    )
     with open_graph.run(settings) as graph:
-        job = Job.on(graph, settings)
+        job = Job.on(graph, settings).with_constants(settings.constants)
         job.check()
+        richer = richer_languages(
+            constants=job.constants, types=settings.types, max_atoms=thresholds.max_atoms
+        )
         sized = settings.standard_confidence
         search = Search(
             closed_rules, thresholds, job.heads, sized, mirrors=job.mirrors, richer=richer
@@ -102,7 +103,7 @@ def verify(settings: VerifySettings) -> Verification:
 
 def _recount(stated: StatedRules, graph: Graph, jobs: int) -> Verification:
     used = relations_in(stated, graph)
-    graph = graph.admitting((), used)
+    graph = with_literals_of((one.rule for one in stated), graph.admitting((), used))
     choice = choose_engine(graph, "sparql")
     require_facts(graph, sorted(relations_in((one for one in stated if not one.figures), graph)))
     engine = choice.start(graph, with_classes=have_classes((one.rule for one in stated), graph))

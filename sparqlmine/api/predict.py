@@ -17,6 +17,7 @@ from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.predictions.proposals import HeadProposals, Proposals
+from sparqlmine.rules.literals import with_literals_of
 from sparqlmine.rules.rule import is_variable
 from sparqlmine.rules.syntax import safeguarded
 from sparqlmine.settings import PredictSettings, SemantifySettings
@@ -63,11 +64,14 @@ def _propose(command: str, graph: Graph, settings: PredictSettings) -> Predictio
     elif settings.model is not None:
         raise UsageError(f"--scorer {settings.scorer} uses no model. Drop it, or drop --model.")
     job = Job.on(graph, settings)
+    if not on_links and settings.rules is None:
+        job = job.with_constants(settings.constants)
     method = job.method(settings.scorer, on_links, settings)
     stated = None if settings.rules is None else stated_rules(settings.rules, job.graph)
     if stated is not None:
         heads, used = {one.rule.head.predicate for one in stated}, relations_in(stated, job.graph)
-        job = replace(job, graph=job.graph.admitting(heads, used), mines=False)
+        graph = with_literals_of((one.rule for one in stated), job.graph.admitting(heads, used))
+        job = replace(job, graph=graph, mines=False)
     run = PredictionRun(command, settings, job, DEFAULT_MIN_CONFIDENCE, learns=learns)
     job.check(links=on_links)
     if stated is None:

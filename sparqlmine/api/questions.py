@@ -33,12 +33,14 @@ def answer(graph: Graph, settings: PredictSettings) -> Predictions:
                 f"A question finds its own rules, so {one.flag} has no effect. Drop it."
             )
     settings = replace(settings, heads=relations, top=settings.top or ANSWERS)
-    job = Job.for_learning(graph, settings, "A question", "Use --include")
+    job = Job.for_learning(graph, settings, "A question", "Use --include").with_constants(
+        asked=False
+    )
     run = PredictionRun("predict", settings, job, 0, learns=True)
     job.check()
     (head,), entity = job.heads, entity_named(job.graph, subject or settings.object or "")
     evidence, seed = evidence_of(job.graph), settings.seed
-    method = Method.usual("calibrated", False, job.heads, {}, seed)
+    method = Method.usual("calibrated", False, job.heads, {}, seed, constants=job.constants)
     predictor = predictor_for(job, method, run.learned, evidence)
     ranker = Ranker(evidence, [head], budget_of(settings), seed, job.jobs)
     if head not in predictor.learned.rankers:

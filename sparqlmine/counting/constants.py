@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sparqlmine.arrays import Ints, distinct, offsets, pack, slices, spread, unpack
-from sparqlmine.graph.index import Index
+from sparqlmine.graph.index import Index, Neighbours
 
 FREE = -1
 _CELLS_AT_A_TIME = 5_000_000
@@ -27,12 +27,13 @@ def constant_supports(
     if not len(owners):
         return
     has = _matrix(constants[common], rows, (index.size, len(owners)))
-    row, arrow, end = _edges(index, owners)
+    row, arrow, end = _edges(index.neighbours, owners)
     if through:
         yield from _two_steps(index, has, row, arrow, end, least)
         return
-    bodies = np.append(pack(end, arrow), pack(np.full_like(end, FREE), arrow))
-    for constant, body, support in _supports(has, np.tile(row, 2), bodies, least):
+    last_row, last_arrow, last_end = _last_steps(index, owners)
+    bodies = np.append(pack(last_end, last_arrow), pack(np.full_like(end, FREE), arrow))
+    for constant, body, support in _supports(has, np.append(last_row, row), bodies, least):
         yield constant, -1, body & 0xFFFFFFFF, body >> 32, support
 
 
@@ -44,7 +45,7 @@ def _two_steps(
     So each such group is counted once. Otherwise a hub with n facts in and n out would cost n².
     """
     middles, middle = np.unique(middle, return_inverse=True)
-    source, last_arrow, end = _edges(index, middles)
+    source, last_arrow, end = _last_steps(index, middles)
     forward = last_arrow % 2 == 0
     source = source[forward]
     last_steps, step = np.unique(pack(last_arrow, end)[forward], return_inverse=True)
@@ -88,8 +89,18 @@ def _matrix(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
     return csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape)
 
 
-def _edges(index: Index, entities: Ints) -> tuple[Ints, Ints, Ints]:
+def _last_steps(index: Index, entities: Ints) -> tuple[Ints, Ints, Ints]:
+    """The entities' edges that can end in a constant, which include those to a literal."""
+    found = _edges(index.neighbours, entities)
+    if index.literals is None:
+        return found
+    more = _edges(index.literals, entities)
+    forward = more[1] % 2 == 0
+    rows, arrows, ends = (np.append(a, b[forward]) for a, b in zip(found, more, strict=True))
+    return rows, arrows, ends
+
+
+def _edges(graph: Neighbours, entities: Ints) -> tuple[Ints, Ints, Ints]:
     """The place among the entities, the arrow and the other end of all their facts."""
-    graph = index.neighbours
     rows, edges = spread(graph.first[entities], graph.first[entities + 1])
     return rows, graph.arrow[edges], graph.neighbour[edges]

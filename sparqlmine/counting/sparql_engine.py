@@ -209,7 +209,7 @@ class SparqlEngine:
         }
 
     def _constants(self, rule: Rule, least: int, *, through: bool) -> Iterator[tuple[Rule, int]]:
-        fact = self._dialect.any_fact
+        fact, last_step = self._dialect.any_fact, self.view.with_literals.any_fact
         for owner, grouped in product(owners(rule), ["?b ?d"] if through else [Z, ""]):
             found = self._grouped(
                 "constant_supports",
@@ -218,9 +218,9 @@ class SparqlEngine:
                 least,
                 constant=Y if owner == X else X,
                 grouped=grouped,
-                first=fact(owner, "?a", Z, Z),
+                first=(last_step if grouped == Z else fact)(owner, "?a", Z, Z),
                 first_back=fact(Z, "?a_back", owner, Z),
-                second=fact(Z, "?b", "?d", "?d") if through else "",
+                second=last_step(Z, "?b", "?d", "?d") if through else "",
             )
             for (constant, a, back, *rest), support in found.items():
                 body = [step(owner, a or back, rest[0] if len(rest) == 1 else Z, backward=not a)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, contains, distinct, is_first, joined, pack, unpack
-from sparqlmine.sources.triples import BLANK, Triples
+from sparqlmine.sources.triples import BLANK, Triples, literal_count
 from sparqlmine.terms.hierarchy import Hierarchy
 from sparqlmine.terms.scope import Patterns, Scope
 
@@ -43,6 +43,11 @@ class Edges:
     heads: Patterns
     """The relations whose facts explain a link; empty for all."""
     paper_links: bool
+
+    @property
+    def literal_count(self) -> int:
+        """The ids below this are literals. One is only ever an object, and a constant in a rule."""
+        return literal_count(self.terms)
 
     @cached_property
     def relations(self) -> dict[str, RelationSize]:
@@ -91,6 +96,7 @@ def scoped_edges(triples: Triples, scope: Scope) -> Edges:
     entity = ~triples.matching(scope.unwanted_entities)
     if scope.only_entities:
         entity &= triples.matching(scope.only_entities)
+    entity[: literal_count(triples.terms)] = True
     entity[triples.blank_nodes.start : triples.blank_nodes.stop] = False
     all_in = bool(entity.all())
 

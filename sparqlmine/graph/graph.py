@@ -17,6 +17,7 @@ from sparqlmine.graph.literals import Literals
 from sparqlmine.graph.networks import multigraph
 from sparqlmine.graph.placement import can_express, has_fewer_triples
 from sparqlmine.graph.presets import Preset
+from sparqlmine.graph.repeated_values import Subjects
 from sparqlmine.graph.view import View, view_in_place, view_of_copy
 from sparqlmine.progress import Advance, stage
 from sparqlmine.sources.database import Database, DatabaseCatalogue
@@ -136,9 +137,12 @@ class Graph:
 
     @cached_property
     def countable_in_place(self) -> bool:
-        """Whether the source's own database can count. It cannot see a separate ontology."""
+        """Whether the source's own database can count.
+
+        It cannot see a separate ontology, and servers differ on which literals are equal.
+        """
         reading = self.reading
-        if self.database is None or reading.ontology is not None:
+        if self.database is None or reading.ontology is not None or reading.scope.with_constants:
             return False
         return can_express(self.database, reading.scope, reading.presets)
 
@@ -285,9 +289,9 @@ class Graph:
 
     @cached_property
     def _literals(self) -> Literals:
-        return Literals(
-            self.sources, self.database, self.names, self.graphs, self.catalogue.census()
-        )
+        census, facts = self.catalogue.census(), self.scope.with_constants
+        others = {predicate: census[predicate] for predicate in census.keys() - facts}
+        return Literals(self.sources, self.database, self.names, self.graphs, others)
 
     @cached_property
     def attributes(self) -> Attributes:
@@ -303,13 +307,13 @@ class Graph:
     @cached_property
     def contents(self) -> Contents:
         """For a run that uses no `attributes`."""
-        return self._contents({})
+        return self.contents_using({})
 
     @cached_property
     def contents_with_attributes(self) -> Contents:
-        return self._contents(self.attributes.uses)
+        return self.contents_using(self.attributes.uses)
 
-    def _contents(self, uses: Mapping[str, LiteralUse]) -> Contents:
+    def contents_using(self, uses: Mapping[str, LiteralUse]) -> Contents:
         links = len(self.edges.links) if self.in_memory else self.view.link_count
         census, description = (
             self.catalogue.census(),
@@ -360,6 +364,45 @@ class Graph:
         linked = {self.scope.link_predicate: edges.links} if links else {}
         return multigraph(edges.terms, edges.facts | linked, self._names_of)
 
+    def repeated_values(
+        self, among: Iterable[str] | None = None, always: Iterable[str] = ()
+    ) -> dict[str, Subjects]:
+        """The literals that could be constants, by property.
+
+        They are the short, repeated ones of the properties `among`, or else of all in scope; and
+        any of those in `always`. A property that also joins IRIs has none.
+        """
+        scope, census = self.scope, self.catalogue.census()
+        possible = {
+            predicate
+            for predicate, tally in census.items()
+            if tally.with_literals and not tally.between_iris and predicate not in scope.exclude
+        }
+        if among is None:
+            among = (
+                p
+                for p in possible
+                if not (scope.why_not_a_relation(p) or is_label(p, scope.label_predicates))
+            )
+        return self._literals.repeated(possible.intersection(among), possible.intersection(always))
+
+    def with_constants(self, values: Mapping[str, Subjects]) -> "Graph":
+        """This graph, with these literals as facts. Rules can have them only as constants."""
+        if not values:
+            return self
+        flags = " ".join(f"--exclude {self.names.short(predicate)}" for predicate in values)
+        self.require_memory("A job with literals as constants", f"Give {flags}")
+        asked, is_entity = self.reading.scope, self.scope.is_entity
+        in_scope = {
+            predicate: {value: list(filter(is_entity, own[value])) for value in own}
+            for predicate, own in values.items()
+        }
+        scope = replace(asked, with_constants=asked.with_constants.union(values))
+        triples = self.read().with_literals(in_scope)
+        graph = Graph(self.sources, replace(self.reading, scope=scope), self)
+        graph._triples, graph.preset = triples, self.preset
+        return graph
+
     def admitting(self, heads: Iterable[str], others: Iterable[str] = ()) -> "Graph":
         """This graph, with predicates that the user named as relations even if they were none."""
         asked, heads = self.reading.scope, set(heads)
@@ -375,4 +418,6 @@ class Graph:
         if not extra:
             return self
         scope = replace(asked, named=asked.named | extra)
-        return Graph(self.sources, replace(self.reading, scope=scope), self)
+        graph = Graph(self.sources, replace(self.reading, scope=scope), self)
+        graph.preset = self.preset
+        return graph

@@ -28,7 +28,7 @@ class Slots(NamedTuple):
 
 
 class Neighbours(NamedTuple):
-    """Facts alone, sorted by entity, neighbour and arrow."""
+    """Facts between IRIs, or those with a literal, sorted by entity, neighbour and arrow."""
 
     first: Ints
     neighbour: Ints
@@ -58,8 +58,14 @@ class Index:
             )
         subjects, objects = unpack(np.concatenate(groups))
         arrows = np.repeat(np.arange(0, 2 * len(groups), 2, dtype=np.int32), sizes)
-        facts = slice(sum(sizes[:-2]))
-        self.neighbours = self._neighbours(subjects[facts], arrows[facts], objects[facts])
+        facts = [column[: sum(sizes[:-2])] for column in (subjects, arrows, objects)]
+        self.literals: Neighbours | None = None
+        """The facts whose object is a literal. They are kept apart, since no variable takes one."""
+        if edges.literal_count:
+            is_literal = facts[2] < edges.literal_count
+            self.literals = self._neighbours(*(column[is_literal] for column in facts))
+            facts = [column[~is_literal] for column in facts]
+        self.neighbours = self._neighbours(*facts)
         self.slots = self._slots(subjects, arrows, objects)
 
     def id_of(self, iri: str) -> int:

@@ -12,6 +12,7 @@ from sparqlmine.graph.attributes import Attributes
 from sparqlmine.graph.dialect import one_of
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.literal_columns import gather_attributes
+from sparqlmine.graph.repeated_values import MOST_VALUES, Subjects, repeated_values
 from sparqlmine.progress import stage
 from sparqlmine.sources.database import Database
 from sparqlmine.sources.endpoint.database import EndpointDatabase
@@ -22,9 +23,11 @@ from sparqlmine.sources.literals import (
     language_test,
     literals_among,
 )
+from sparqlmine.sources.query_splitting import counting
 from sparqlmine.sources.source import Sources
 from sparqlmine.sources.store import StoreDatabase
 from sparqlmine.sources.triples import Tally
+from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.literals import literal_term
@@ -97,6 +100,23 @@ class Literals:
             found = self._values[relation]
         return {iri: sorted(found[iri]) for iri in wanted if iri in found}
 
+    def repeated(self, candidates: Iterable[str], always: Collection[str]) -> dict[str, Subjects]:
+        """The values of the candidates whose values are short and repeated, and of `always`."""
+        predicates = {*always, *filter(self._may_repeat, set(candidates).difference(always))}
+        if not predicates:
+            return {}
+        with stage("Reading literals"):
+            return repeated_values(self._read(predicates, None), always)
+
+    def _may_repeat(self, predicate: str) -> bool:
+        """Spares fetching an endpoint's texts and identifiers."""
+        if not isinstance(self._database, EndpointDatabase):
+            return True
+        limit = str(MOST_VALUES + 1)
+        text = query("distinct_literals", predicate=iri_list([predicate]), limit=limit)
+        with counting(f"the values of <{predicate}>"):
+            return self._database.count(text) <= MOST_VALUES
+
     def _terms(
         self, predicates: Collection[str], subjects: Iterable[str]
     ) -> dict[str, dict[str, set[str]]]:
@@ -113,15 +133,17 @@ class Literals:
         return one_of(sorted(predicates), others).format("?p") or "1 = 1"
 
     def _read(
-        self, predicates: Collection[str], subjects: Iterable[str], test: str = "1 = 1"
+        self, predicates: Collection[str], subjects: Iterable[str] | None, test: str = "1 = 1"
     ) -> Iterator[LiteralTriple]:
         """The literals of some predicates.
 
-        An endpoint sends only those that the subjects have and that pass the SPARQL test.
+        An endpoint may hold far more than is in scope, so it sends only those that pass the SPARQL
+        test and that belong to the subjects, if any are given. Other sources give all.
         """
         database = self._database
         if isinstance(database, EndpointDatabase):
-            return endpoint_literals(database, subjects, f"{self._among(predicates)} && ({test})")
+            end, iris = ("?p", sorted(predicates)) if subjects is None else ("?s", subjects)
+            return endpoint_literals(database, end, iris, f"{self._among(predicates)} && ({test})")
         if isinstance(database, StoreDatabase):
             quads = database.quads(sorted(predicates))
         else:
@@ -136,4 +158,5 @@ def _entities(edges: Edges) -> Ints:
         is_entity[np.concatenate(unpack(keys))] = True
     for members in edges.members.values():
         is_entity[members] = True
+    is_entity[: edges.literal_count] = False
     return np.flatnonzero(is_entity)

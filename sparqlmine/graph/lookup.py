@@ -3,6 +3,7 @@
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.checks import suggestion
 from sparqlmine.graph.graph import Graph
+from sparqlmine.terms.literals import is_literal
 
 
 def require_relation(graph: Graph, relation: str) -> None:
@@ -18,7 +19,11 @@ def require_relation(graph: Graph, relation: str) -> None:
     elif tally.between_iris:
         problem = f"{shown} is out of scope. Change --include, --exclude or --preset."
     else:
-        problem = f"{shown} has only literals or blank nodes. Choose another, or name a --path."
+        problem = (
+            f"{shown} has only literals or blank nodes. A literal can only be a constant in a "
+            "rule, and is predicted only if it is short and repeated. "
+            "Choose another, or name a --path."
+        )
     raise SparqlmineError(problem)
 
 
@@ -33,6 +38,8 @@ def require_class(graph: Graph, name: str) -> None:
 def entity_named(graph: Graph, typed: str) -> str:
     """The entity that an IRI, or else a label, stands for."""
     triples, names = graph.read(), graph.names
+    if is_literal(typed) and triples.mentions(literal := names.term(typed)):
+        return literal
     if triples.mentions(
         iri := names.expand(str(typed).removeprefix("<").removesuffix(">"))
     ) and graph.scope.is_entity(iri):

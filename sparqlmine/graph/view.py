@@ -23,6 +23,8 @@ from sparqlmine.terms.names import SM
 from sparqlmine.terms.scope import Scope
 
 _MEMBER_OF = SM + "memberOf"
+_CONSTANTS = "y", "z", "d"
+"""The variables in which a query may return a rule's constant."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,18 @@ class View:
     """Follows the subclasses, if the database cannot be trusted to."""
 
     @cached_property
+    def with_literals(self) -> Dialect:
+        """The dialect whose facts also include those with a literal constant as their object."""
+        test, properties = self.dialect.is_relation, sorted(self.dialect.scope.with_constants)
+        if not properties:
+            return self.dialect
+        return replace(
+            self.dialect, is_relation=f"{test} || {{0}} IN ({iri_list(properties, ', ')})"
+        )
+
+    @cached_property
     def relations(self) -> dict[str, RelationSize]:
-        fact = self.dialect.any_fact("?x", "?h", "?y", "?x", "?y")
+        fact = self.with_literals.any_fact("?x", "?h", "?y", "?x", "?y")
         with counting("the sizes of the relations"):
             parts = by_predicate(
                 self.database,
@@ -149,18 +161,19 @@ def view_of_copy(edges: Edges, scope: Scope) -> View:
     with stage("Filling a store in memory"):
         for lines in _n_triples(edges, scope):
             store.bulk_load(lines, RdfFormat.N_TRIPLES, lenient=True)
-    others = [_MEMBER_OF] if edges.members else []
+    others = sorted(scope.with_constants) + ([_MEMBER_OF] if edges.members else [])
     if len(edges.links) and scope.link_predicate not in edges.facts:
         others.append(scope.link_predicate)
     dialect = Dialect(
         replace(scope, paths=(), paper_links=False, only_heads=scope.heads),
         term(_MEMBER_OF),
-        is_relation=one_of(list(edges.facts), others),
+        is_relation=one_of([r for r in edges.facts if r not in scope.with_constants], others),
         iris_only=True,
         all_in_scope=True,
         for_oxigraph=True,
     )
-    return View(StoreDatabase(store, GraphChoice()), dialect, [scope.type_predicate])
+    database = StoreDatabase(store, GraphChoice(), _CONSTANTS if scope.with_constants else ())
+    return View(database, dialect, [scope.type_predicate])
 
 
 def _n_triples(edges: Edges, scope: Scope, lines_at_once: int = 50_000) -> Iterator[str]:
@@ -171,7 +184,7 @@ def _n_triples(edges: Edges, scope: Scope, lines_at_once: int = 50_000) -> Itera
     for predicate, keys in {scope.link_predicate: edges.links, **edges.facts}.items():
         for part in parts(keys):
             pairs = zip(*(ends.tolist() for ends in unpack(part)), strict=True)
-            yield "".join(f"<{terms[s]}> <{predicate}> <{terms[o]}> .\n" for s, o in pairs)
+            yield "".join(f"<{terms[s]}> <{predicate}> {term(terms[o])} .\n" for s, o in pairs)
     for name, members in edges.members.items():
         for part in parts(members):
             yield "".join(f"<{terms[m]}> <{_MEMBER_OF}> <{name}> .\n" for m in part.tolist())

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sparqlmine.graph.attributes import LiteralUse
 from sparqlmine.graph.contents import Contents, set_aside
 from sparqlmine.graph.graph import Graph
 from sparqlmine.mining.companions import find_companions
@@ -79,8 +80,13 @@ class Profile:
 
 
 def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
-    scope, contents, triples = graph.scope, graph.contents_with_attributes, graph.read()
-    uses = graph.attributes.uses
+    scope, triples = graph.scope, graph.read()
+    constants = {
+        predicate: LiteralUse("constants", sum(map(len, subjects.values())))
+        for predicate, subjects in graph.repeated_values().items()
+    }
+    uses = constants | graph.attributes.uses
+    contents = graph.contents_using(uses)
     heads = {r: size for r, size in graph.relations.items() if scope.is_head(r)}
     mirrors = Ontology(triples, scope).mirrors(heads)
     relations = [
@@ -105,7 +111,11 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
         SetAside(*row)
         for row in set_aside(scope, triples.census(), graph.relations, contents.links, uses)
     ]
-    literals = [LiteralProfile(predicate, *use) for predicate, use in uses.items()]
+    literals = [
+        LiteralProfile(predicate, *use)
+        for own in (graph.attributes.uses, constants)
+        for predicate, use in own.items()
+    ]
     paths = suggest_paths(triples, scope, graph.names)
     links = profile_links(engine) if contents.links and contents.facts else None
     held = BYTES_PER_TRIPLE * sum(map(len, triples.by_predicate.values()))

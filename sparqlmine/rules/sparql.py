@@ -5,6 +5,7 @@ from enum import Enum
 from sparqlmine.graph.dialect import Dialect, term
 from sparqlmine.rules.rule import Atom, Rule, X, Y
 from sparqlmine.templates import query
+from sparqlmine.terms.literals import is_literal
 
 _LARGEST_LIMIT = 1 << 31  # servers refuse more
 
@@ -95,7 +96,8 @@ def body_pattern(rule: Rule, dialect: Dialect, start: str) -> str:
 
 def _has_value(head: Atom, functional: str, dialect: Dialect, within: str) -> str:
     atom = head._replace(**{"object" if functional == X else "subject": "?_value"})
-    pattern = f"{dialect.atom(*atom)} {dialect.guard('?_value')}".rstrip()
+    guard = "FILTER(isLiteral(?_value))" if is_literal(head.object) else dialect.guard("?_value")
+    pattern = f"{dialect.atom(*atom)} {guard}".rstrip()
     if dialect.for_oxigraph:
         return query("has_value_first", variable=functional, pattern=f"{within} {pattern}".lstrip())
     return query("has_value", pattern=pattern)

@@ -59,15 +59,12 @@ def literals_among(
 
 
 def endpoint_literals(
-    database: EndpointDatabase, subjects: Iterable[str], wanted: str
+    database: EndpointDatabase, end: str, iris: Iterable[str], wanted: str
 ) -> Iterator[LiteralTriple]:
-    """Only those of the subjects are fetched, since the server may hold far more than is in scope.
-
-    `wanted` is a SPARQL test of ?p and ?o.
-    """
+    """Those that have one of the IRIs as `end`, which is ?s or ?p, and that pass a SPARQL test."""
 
     def ask(some: Sequence[str]) -> list[Row]:
-        return database.select(query("literals", iris=iri_list(some), wanted=wanted))
+        return database.select(query("literals", end=end, iris=iri_list(some), wanted=wanted))
 
     def work(batch: Sequence[str]) -> list[Row]:
         try:
@@ -78,7 +75,7 @@ def endpoint_literals(
                 "Give a larger --timeout, or --exclude their properties."
             ) from None
 
-    parts = list(batches(list(filter(database.can_name, subjects))))
+    parts = list(batches(list(filter(database.can_name, iris))))
     for some in batches(parts, _BATCHES_AT_A_TIME):
         for rows in run_tasks(
             work, some, database.client.connection.connections, "Reading literals"

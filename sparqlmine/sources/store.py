@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pyoxigraph import DefaultGraph, NamedNode, Quad, Store
+from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, Store
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.parallel import interruptibly
@@ -129,13 +129,20 @@ def _not_a_store(folder: Path) -> SparqlmineError:
     )
 
 
+def _as_text(term: Any, whole: bool) -> str:
+    if whole and isinstance(term, Literal):
+        return str(term)
+    return term.value if term else ""
+
+
 class StoreDatabase:
     """The `Database` of some graphs of a store."""
 
     is_oxigraph = True
 
-    def __init__(self, store: Store, choice: GraphChoice) -> None:
-        self.store = store
+    def __init__(self, store: Store, choice: GraphChoice, as_terms: Sequence[str] = ()) -> None:
+        """A literal is returned as its text alone, except in the variables named in `as_terms`."""
+        self.store, self._as_terms = store, as_terms
         self._graphs: list[Any] = [DefaultGraph()]
         ours = set() if choice.wanted else {g for (g,) in self.select(query("prediction_graphs"))}
         named = [graph for graph in store.named_graphs() if graph.value not in ours]
@@ -146,7 +153,11 @@ class StoreDatabase:
 
     def select(self, text: str, rows: int | None = None) -> list[Row]:
         def solutions() -> list[Row]:
-            return [tuple(term.value if term else "" for term in row) for row in self._run(text)]
+            found = self._run(text)
+            whole = [variable.value in self._as_terms for variable in found.variables]
+            if any(whole):
+                return [tuple(map(_as_text, row, whole)) for row in found]
+            return [tuple(term.value if term else "" for term in row) for row in found]
 
         return interruptibly(solutions)
 

@@ -1,14 +1,14 @@
 """Triples as integer arrays, before a scope gives them their roles."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, chained, distinct, swapped, unpack
+from sparqlmine.arrays import Flags, Ints, chained, distinct, pack, swapped, unpack
 from sparqlmine.terms.labels import LabelChoice
 from sparqlmine.terms.names import RDF
 from sparqlmine.terms.paths import NamedPath
@@ -21,6 +21,11 @@ def id_among(terms: list[str], iri: str) -> int:
     """The IRI's place in the sorted terms, or -1."""
     place = bisect_left(terms, iri)
     return place if terms[place : place + 1] == [iri] else -1
+
+
+def literal_count(terms: list[str]) -> int:
+    """How many of the sorted terms are literals. Their opening quote sorts before any IRI."""
+    return bisect_left(terms, "#")
 
 
 class Tally(NamedTuple):
@@ -55,7 +60,11 @@ class Catalogue(Protocol):
 
 @dataclass(frozen=True)
 class Triples:
-    """Ids follow the order of the IRIs, so nothing depends on the order of the input."""
+    """Ids follow the order of the IRIs, so nothing depends on the order of the input.
+
+    Literals are among the terms only after `with_literals`. They then come first, and their
+    triples count as being between IRIs.
+    """
 
     terms: list[str]
     blank_nodes: range
@@ -66,6 +75,33 @@ class Triples:
     label_choice: LabelChoice
     excluded: frozenset[str]
     """The IRIs that were excluded by name, and met."""
+
+    def with_literals(self, subjects: Mapping[str, Mapping[str, Collection[str]]]) -> "Triples":
+        """With more predicates, given the subjects that have each of their literal terms."""
+        added = {t for own in subjects.values() for v, iris in own.items() for t in (v, *iris)}
+        terms = sorted(added.union(self.terms))
+        number = {term: place for place, term in enumerate(terms)}
+        new_id = np.array([number[term] for term in self.terms], np.int32)
+        by_predicate = {
+            predicate: pack(*(new_id[ends] for ends in unpack(keys)))
+            for predicate, keys in self.by_predicate.items()
+        }
+        not_held = dict(self.not_held)
+        for predicate, own in subjects.items():
+            keys = [number[iri] << 32 | number[v] for v, iris in own.items() for iri in iris]
+            by_predicate[predicate] = distinct(
+                np.append(
+                    by_predicate.get(predicate, np.zeros(0, np.int64)), np.array(keys, np.int64)
+                )
+            )
+            tally = not_held[predicate]
+            not_held[predicate] = tally._replace(
+                with_literals=max(0, tally.with_literals - len(keys))
+            )
+        blank_nodes = range(bisect_left(terms, BLANK), bisect_left(terms, "_;"))
+        return replace(
+            self, terms=terms, blank_nodes=blank_nodes, by_predicate=by_predicate, not_held=not_held
+        )
 
     def of(self, predicate: str) -> Ints:
         return self.by_predicate.get(predicate, np.zeros(0, np.int64))

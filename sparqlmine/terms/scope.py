@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import DBO, OWL, PROV, RDF, RDFS, SM, Names
 from sparqlmine.terms.paths import NamedPath
 
@@ -79,6 +80,8 @@ class Scope:
     exclude: Patterns = Patterns()
     named: frozenset[str] = frozenset()
     """Predicates that the user named as a head or in a rule."""
+    with_constants: frozenset[str] = frozenset()
+    """Properties whose literals are facts, so that rules can have them as constants."""
     paths: tuple[NamedPath, ...] = ()
     subject_class: str | None = None
     """Rules conclude facts only about its members."""
@@ -166,7 +169,7 @@ class Scope:
 
     def is_entity(self, iri: str) -> bool:
         unwanted = iri in self.exclude or iri in self.unwanted_entities
-        return not unwanted and self.only_entities.allows(iri)
+        return is_literal(iri) or (not unwanted and self.only_entities.allows(iri))
 
     def is_class(self, iri: str) -> bool:
         if iri == self.subject_class:

@@ -1,5 +1,7 @@
 import sparqlmine
-from tests.support.literals import EXPECTED, PEOPLE, plain
+from sparqlmine.rules.sparql import Measure, count_query
+from sparqlmine.sources.endpoint.client import Client, Connection
+from tests.support.literals import EXPECTED, FAMILIES, PEOPLE, plain
 from tests.support.servers import as_n_triples
 from tests.support.sources import HEADER
 
@@ -15,3 +17,22 @@ def test_a_server_and_a_slice_of_it_give_the_attributes_of_a_file(server, tmp_pa
     assert plain(graph) == EXPECTED
     sparqlmine.load(server.url, tmp_path / "store", of_class=EX + "Person", graphs=[name])
     assert plain(sparqlmine.open_graph(tmp_path / "store")) == EXPECTED | {"with literal": {}}
+
+
+def test_literal_constants_are_counted_as_in_a_file_and_by_the_rules_own_queries(server, tmp_path):
+    server.load(text := as_n_triples(HEADER + FAMILIES), name := "urn:data:families")
+    (tmp_path / "g.nt").write_text(text, encoding="utf-8")
+    options = {"constants": True, "min_head_size": 1, "min_support": 4, "max_atoms": 2}
+    expected = sparqlmine.mine(tmp_path / "g.nt", **options)
+    for engine in ("index", "sparql"):
+        found = sparqlmine.mine(server.url, graphs=[name], engine=engine, **options)
+        assert list(found) == list(expected)
+    assert {one.rule.head.predicate for one in expected} >= {
+        EX + relation for relation in ("gender", "rank", "adopted", "note")
+    }
+    client = Client(server.url, Connection())
+    for one in expected:
+        for measure in (Measure.SUPPORT, Measure.PCA_BODY_SIZE):
+            query = count_query(one.rule, measure, one.functional_variable, expected.graph.dialect)
+            ((count,),) = client.select(query, (name,)).rows
+            assert int(count[1:]) == getattr(one, measure.value), query

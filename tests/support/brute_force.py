@@ -45,6 +45,7 @@ class BruteForce:
                     for v in bindings
                     for a, b in self._of.get(p, ())
                     if all(v.get(t, e if t[0] == "?" else t) == e for t, e in ((s, a), (o, b)))
+                    and not (o[0] == "?" and b[0] == '"')  # no variable stands for a literal
                 ]
             self._pairs[key] = {
                 (v.get("?x"), v.get("?y"))

@@ -6,6 +6,8 @@ from pathlib import Path
 from hypothesis import strategies as st
 from pyoxigraph import NamedNode, Quad, Store
 
+from sparqlmine.terms.literals import parse_literal
+
 ROOT = Path(__file__).parents[2]
 CITIES = ROOT / "examples/cities.ttl"
 EX = "http://example.org/"
@@ -32,7 +34,10 @@ def write(path, graph):
 
 def store_of(graph):
     store = Store()
-    store.extend(Quad(*map(NamedNode, triple)) for triple in graph)
+    store.extend(
+        Quad(NamedNode(s), NamedNode(p), parse_literal(o) if o[0] == '"' else NamedNode(o))
+        for s, p, o in graph
+    )
     return store
 
 

@@ -40,3 +40,16 @@ def plain(graph):
         "names": set(found.names.values()),
         "with literal": {label(r): names(ids) for r, ids in found.with_literal.items()},
     }
+
+
+ODD_VALUE = '"é & # \\"b\\" => c\\t"@en'
+FAMILIES = "".join(
+    f""":dad{n} :child :kid{n} . :mum{n} :child :kid{n} ; :gender "f" ; :code "c{n}" .
+    :kid{n} :rank {n % 2 + 1} ; :adopted {str(n < 5).lower()} .
+    """
+    + f':dad{n} :gender "m" .' * (n != 0)
+    + f":kid{n} :father :dad{n} ." * (n != 1)
+    + f":kid{n} :note {ODD_VALUE} ." * (n % 2 == 0 and n != 2)
+    for n in range(12)
+)
+"""Lacks the gender of dad0, the father of kid1 and the note of kid2."""

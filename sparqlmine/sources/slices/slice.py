@@ -218,7 +218,7 @@ class Slice:
         scope = self.scope
         in_scope = f"{outside('?p', scope.reserved | scope.exclude)} || ?p = <{RDFS}comment>"
         wanted = f"{language_test(self.language)} && ({in_scope})"
-        for row in self._rows("literals", iris, "Reading literals", wanted=wanted):
+        for row in self._rows("literals", iris, "Reading literals", end="?s", wanted=wanted):
             one = LiteralTriple._make(row)
             if scope.reads_texts(one.predicate):
                 yield Quad(NamedNode(one.subject), NamedNode(one.predicate), one.literal)
