@@ -5,5 +5,5 @@ from pathlib import Path
 import sparqlmine
 
 predictions = sparqlmine.predict(Path(__file__).with_name("cities.ttl"), min_confidence=0.3)
-for explanation in predictions.explanations():
-    print(explanation)
+for prediction in predictions:
+    print(prediction)

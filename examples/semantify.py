@@ -11,7 +11,7 @@ for rule in rules:
     print(f"{rule.pca_confidence:.2f}  {rules.text(rule)}")
 
 predictions = sparqlmine.semantify(graph)
-for explanation in predictions.explanations():
-    print(explanation)
+for prediction in predictions:
+    print(prediction)
 
 print(len(predictions.to_rdflib()), "triples describe", len(predictions), "predictions")

@@ -6,5 +6,5 @@ import sparqlmine
 
 connections = sparqlmine.triads(Path(__file__).with_name("cities.ttl"))
 connections.save_pairs("pairs.csv")
-for explanation in connections.explanations():
-    print(f"{explanation.confidence:.2f}  {explanation.sentence}")
+for prediction in connections:
+    print(f"{prediction.confidence:.2f}  {prediction.sentence}")

@@ -9,7 +9,8 @@ from sparqlmine.version import VERSION as __version__
 _NAMES_BY_MODULE = {
     "api.evaluate": "Evaluation evaluate_facts evaluate_links evaluate_ranking evaluate_release",
     "api.explain": "explain",
-    "api.export": "Exported export",
+    "api.export": "export",
+    "formats.exporting": "Exported",
     "api.graphs": "open_graph",
     "api.load": "load",
     "api.mine": "Verification mine verify",
@@ -38,7 +39,6 @@ if TYPE_CHECKING:  # which takes `import name as name` for an export
     from sparqlmine.api.evaluate import evaluate_ranking as evaluate_ranking
     from sparqlmine.api.evaluate import evaluate_release as evaluate_release
     from sparqlmine.api.explain import explain as explain
-    from sparqlmine.api.export import Exported as Exported
     from sparqlmine.api.export import export as export
     from sparqlmine.api.graphs import open_graph as open_graph
     from sparqlmine.api.load import load as load
@@ -62,6 +62,7 @@ if TYPE_CHECKING:  # which takes `import name as name` for an export
     from sparqlmine.evaluation.ranking import RankingReport as RankingReport
     from sparqlmine.evaluation.release import ReleaseReport as ReleaseReport
     from sparqlmine.evaluation.sampling import SampleReport as SampleReport
+    from sparqlmine.formats.exporting import Exported as Exported
     from sparqlmine.graph.graph import Graph as Graph
     from sparqlmine.predictions.record import Prediction as Prediction
     from sparqlmine.predictions.record import Reason as Reason

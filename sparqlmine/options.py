@@ -78,6 +78,7 @@ class Settings:
 
     def __init_subclass__(cls, panel: str | None = None) -> None:
         """`panel` is the heading of the class's own flags in --help."""
+        cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` makes one, which is slow
         dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
         own = [_described(cls.__dataclass_fields__[n], panel) for n in inspect.get_annotations(cls)]
         inherited = [one for base in cls.__bases__ for one in vars(base)["options"]]

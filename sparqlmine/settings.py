@@ -57,6 +57,13 @@ _PREDICTIONS = "A .ttl or .csv file of predictions."
 _VERDICTS = "The verdicts; by default NAME.verdicts.ttl, beside the predictions."
 
 
+def listed(texts: Texts | None) -> list[str]:
+    """An option that takes one value or several, as a list of texts."""
+    if isinstance(texts, str) or not isinstance(texts, Iterable):  # such as a NamedNode
+        return [] if texts is None else [str(texts)]
+    return list(map(str, texts))
+
+
 def paths_in(*values: Any) -> list[Path]:
     """The paths among these values, each of which may also be a list, a tuple or None."""
     flat = (one for own in values for one in (own if isinstance(own, list | tuple) else [own]))
@@ -216,15 +223,15 @@ class VerifySettings(Reading, Threads):
 
 
 class GainSettings(Supporting, JobSettings):
-    pass
+    """For `gain`."""
 
 
 class SemantifySettings(Scoring, Limiting, Budgeting, JobSettings):
-    pass
+    """For `semantify`."""
 
 
 class PredictSettings(Asking, SemantifySettings, Richer):
-    pass
+    """For `predict`."""
 
 
 NOT_FOR_A_QUESTION = (
@@ -235,11 +242,11 @@ NOT_FOR_A_QUESTION = (
 
 
 class TriadSettings(Triads, Proposing, Entailing, GraphSettings, Threads):
-    pass
+    """For `triads`."""
 
 
 class TriadEvaluationSettings(Triads, Heads, GraphSettings, Threads):
-    pass
+    """For `evaluate_triads`."""
 
 
 class HoldOutSettings(Seeded, Entailing, Limiting, Richer, Budgeting, GraphSettings, Threads):

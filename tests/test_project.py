@@ -13,8 +13,8 @@ import typer
 
 import sparqlmine
 from sparqlmine.cli.main import app
-from tests.support.commands import run
 from tests.support.graphs import CITIES, ROOT
+from tests.support.in_process import run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 DOCS = "\n".join(page.read_text("utf-8") for page in PAGES)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sparqlmine.api.graphs import listed, open_graph
+from sparqlmine.api.graphs import open_graph
 from sparqlmine.api.jobs import Job, budget_of, require_facts
 from sparqlmine.api.keywords import takes
 from sparqlmine.api.results import Predictions
@@ -19,7 +19,13 @@ from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.parallel import available_cores
-from sparqlmine.settings import GraphSettings, HoldOutSettings, RankingSettings, ReleaseSettings
+from sparqlmine.settings import (
+    GraphSettings,
+    HoldOutSettings,
+    RankingSettings,
+    ReleaseSettings,
+    listed,
+)
 from sparqlmine.sources.source import PathLike
 
 if TYPE_CHECKING:

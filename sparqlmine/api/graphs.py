@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from pyoxigraph import NamedNode
-
 from sparqlmine.api.keywords import takes
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph, Reading
 from sparqlmine.graph.presets import presets_for
-from sparqlmine.settings import Connecting, GraphSettings, Loading, Pairs, Texts
+from sparqlmine.settings import Connecting, GraphSettings, Loading, Pairs, listed
 from sparqlmine.sources.endpoint.client import Connection
 from sparqlmine.sources.source import Source, Sources
 from sparqlmine.terms.graph_choice import DEFAULT_GRAPH, GraphChoice
@@ -82,11 +80,6 @@ def connection_of(settings: Connecting) -> Connection:
         settings.timeout or Connection.timeout,
         settings.connections or Connection.connections,
     )
-
-
-def listed(texts: Texts | None) -> list[str]:
-    """An option that takes one value or several, as a list."""
-    return [str(texts)] if isinstance(texts, str | NamedNode) else list(map(str, texts or ()))
 
 
 def _assignments(pairs: Pairs | None) -> list[str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from sparqlmine.api.graphs import listed
 from sparqlmine.api.results import Summary
 from sparqlmine.counting.choice import EngineChoice, choose_engine
 from sparqlmine.errors import SparqlmineError, UsageError
@@ -23,6 +22,7 @@ from sparqlmine.settings import (
     HoldOutSettings,
     JobSettings,
     PredictSettings,
+    listed,
 )
 from sparqlmine.sources.blank_paths import blank_share_is_large, suggest_paths
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from sparqlmine.api.graphs import listed
 from sparqlmine.api.jobs import Job, budget_of
 from sparqlmine.api.learning import evidence_of, predictor_for
 from sparqlmine.api.proposing import PredictionRun
@@ -13,7 +12,7 @@ from sparqlmine.graph.lookup import entity_named
 from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.predictions.selection import BEYOND_TOP
 from sparqlmine.rules.rule import best_first
-from sparqlmine.settings import NOT_FOR_A_QUESTION, PredictSettings
+from sparqlmine.settings import NOT_FOR_A_QUESTION, PredictSettings, listed
 from sparqlmine.tasks.method import Method
 from sparqlmine.tasks.questions.answering import best_answers
 from sparqlmine.tasks.questions.ranker import Ranker

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from sparqlmine.api.graphs import listed, open_graph
+from sparqlmine.api.graphs import open_graph
 from sparqlmine.api.jobs import Job
 from sparqlmine.api.keywords import naming_keywords, takes
 from sparqlmine.api.learning import evidence_of, predictor_for
@@ -26,7 +26,7 @@ from sparqlmine.graph.lookup import require_relation
 from sparqlmine.model.saving import Learned
 from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.rules.rule import best_first
-from sparqlmine.settings import TriadEvaluationSettings, TriadSettings
+from sparqlmine.settings import TriadEvaluationSettings, TriadSettings, listed
 from sparqlmine.sources.source import PathLike
 from sparqlmine.tasks.method import Method
 from sparqlmine.tasks.triads.centrality import Network

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import MISSING
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, get_origin
 
@@ -60,6 +61,7 @@ def _settings(kind: type[Settings], typed: dict[str, Any]) -> Settings:
     return kind(**values)
 
 
+@cache
 def _parameter(one: Option) -> inspect.Parameter:
     typed, metavar = one.value.typed, one.value.metavar or None
     default = False if typed is bool else one.default

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from sparqlmine.cli import evaluate, evaluate_triads, mine, predict, profile, review
+from sparqlmine.cli import evaluate, mine, predict, profile, review
 from sparqlmine.cli.flags import command
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.version import VERSION
@@ -23,7 +23,7 @@ for function in (
     app.command()(command(function))
 evaluations = typer.Typer(no_args_is_help=True, help="Measure how good the predictions are.")
 for evaluation in (
-    *(evaluate.links, evaluate.facts, evaluate_triads.triads),
+    *(evaluate.links, evaluate.facts, evaluate.triads),
     *(review.verdicts, evaluate.release, evaluate.ranking),
 ):
     evaluations.command()(command(evaluation))

@@ -9,6 +9,7 @@ from functools import partial
 import pytest
 from pyoxigraph import RdfFormat, Store, parse
 
+from tests.support import in_process
 from tests.support.commands import COMMAND, run
 from tests.support.graphs import CITIES, studio, triples, write
 
@@ -106,3 +107,16 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_file(tmp_path, engine):
         assert process.wait() == 130
     os.close(screen)
     assert list(tmp_path.iterdir()) == [source]
+
+
+def test_ranking_reads_tables_by_their_columns_and_format(tmp_path):
+    rows = [(f"a{n}", f"b{n}") for n in range(30)]
+    facts = [(a, "spouse", b) for a, b in rows] + [(b, "spouse", a) for a, b in rows]
+    for name, own in (("train", facts[:-3]), ("test", facts[-3:])):
+        (tmp_path / f"{name}.tsv").write_text("".join(f"{s}\t{r}\t{o}\n" for s, r, o in own))
+        (tmp_path / f"{name}.data").write_text("".join(f"{o}\t{s}\t{r}\n" for s, r, o in own))
+    rank = partial(in_process.run, "evaluate", "ranking", "--json", cwd=tmp_path)
+    plain = rank("--train", "train.tsv", "--test", "test.tsv")
+    flags = ["--columns", "2,3,1", "--input-format", "tsv"]
+    assert rank("--train", "train.data", "--test", "test.data", *flags).stdout == plain.stdout
+    assert json.loads(plain.stdout)["queries"] == 6

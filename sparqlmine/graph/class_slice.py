@@ -1,0 +1,37 @@
+"""The slice of a graph around the members of one class, from a database or from files."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pyoxigraph import Quad, Store
+
+from sparqlmine.errors import UsageError
+from sparqlmine.graph.graph import Graph
+from sparqlmine.sources.slices.dump_filter import DumpFilter
+from sparqlmine.sources.slices.slice import Slice
+from sparqlmine.sources.store import StoreDatabase
+from sparqlmine.terms.graph_choice import GraphChoice
+
+
+def slice_quads(graph: Graph, of_class: str, limit: int, seed: int, jobs: int) -> Iterator[Quad]:
+    reading, database = graph.reading, graph.database
+    # Counting the predicates of so large a graph is too costly, so the class chooses the preset.
+    preset = next(
+        (p for p in reading.presets if reading.force_preset or of_class in p.lists["classes"]), None
+    )
+    scope = preset.under(reading.scope, reading.chosen_roles) if preset else reading.scope
+    with ExitStack() as stack:
+        hooks: Any = {}
+        if database is None:
+            if not graph.sources.files:
+                raise UsageError("--class takes a slice of files, a store or an endpoint.")
+            kept = Store(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+            dumps = DumpFilter(graph.sources, graph.names, graph.graphs, scope, kept)
+            dumps.fetch_class(of_class)
+            database, hooks = StoreDatabase(kept, GraphChoice()), {"fetch": dumps.fetch}
+        part = Slice(database, scope, of_class, limit, seed, reading.language, jobs, **hooks)
+        size = part.size_of_class()
+        database.resume((of_class, size))
+        yield from part.quads(size)
