@@ -1,8 +1,6 @@
 """Settings in a TOML file, whose keys are the long flags without their dashes."""
 
-import tomllib
 from collections.abc import Iterator
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +17,9 @@ def read_config(context: typer.Context, path: Path | None) -> Path | None:
     """Make the file's values the defaults of the command's flags. One file serves all commands."""
     if path is None:
         return None
+    import tomllib
+    from difflib import get_close_matches
+
     from sparqlmine.sources.files.data_file import open_text
 
     try:
