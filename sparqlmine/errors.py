@@ -1,6 +1,6 @@
 """The errors that sparqlmine raises. Each message names a cause and a remedy.
 
-A message names an option by its flag. On its way out to a Python caller, api/keywords.py rewrites
+A message names an option by its flag. On its way out to a Python caller, messages.py rewrites
 the flags as keywords.
 """
 

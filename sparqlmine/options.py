@@ -7,6 +7,8 @@ import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import MISSING, Field, dataclass, field, fields
+from math import inf
+from operator import index
 from types import NoneType
 from typing import (
     Any,
@@ -33,6 +35,11 @@ class Value(NamedTuple):
     expected: str
     """Completes the sentence "Give ..."."""
     accepts: Callable[[Any], bool] = lambda value: True
+
+
+def whole_number(least: int, most: float = inf) -> Value:
+    bounds = f"of {least} or more" if most == inf else f"from {least} to {most}"
+    return Value(int, "N", f"a whole number {bounds}", lambda n: least <= index(n) <= most)
 
 
 class Option(NamedTuple):

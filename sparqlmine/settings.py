@@ -1,5 +1,6 @@
 """Every option, declared once: first the kinds of value, then the shared groups, then the commands.
 
+A command's class inherits the groups that it takes. To add an option, add a field to one class.
 This module is imported by `sparqlmine --help`, so it must not import anything heavy.
 """
 
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from sparqlmine.options import Settings, Value, argument, option
+from sparqlmine.options import Settings, Value, argument, option, whole_number
 
 if TYPE_CHECKING:
     from pyoxigraph import Store
@@ -23,19 +24,19 @@ PathLike = str | os.PathLike[str]
 Texts = str | Iterable[str]
 
 Share = Annotated[float, Value(float, "SHARE", "a share from 0 to 1", lambda n: 0 <= n <= 1)]
-Count = Annotated[int, Value(int, "N", "0 or more", lambda n: n >= 0)]
-Positive = Annotated[int, Value(int, "N", "1 or more", lambda n: n >= 1)]
-Atoms = Annotated[int, Value(int, "N", "a number of atoms, 4 at most", lambda n: 1 <= n <= 4)]
-Port = Annotated[int, Value(int, "N", "a port from 0 to 65535", lambda n: 0 <= n < 1 << 16)]
-Seed = Annotated[int, Value(int, "N", "a number from 0 to 4294967295", lambda n: 0 <= n < 1 << 32)]
 Seconds = Annotated[float, Value(float, "SECONDS", "seconds above 0", lambda n: 0 < n < 1e8)]
+Count = Annotated[int, whole_number(0)]
+Positive = Annotated[int, whole_number(1)]
+Atoms = Annotated[int, whole_number(1, 4)]
+Port = Annotated[int, whole_number(0, 2**16 - 1)]
+Seed = Annotated[int, whole_number(0, 2**32 - 1)]
 Name = Annotated[str, Value(str, "NAME", "a name", bool)]
 Names = Annotated[Texts, Value(list[str], "NAME", "one name or several")]
 Url = Annotated[str, Value(str, "URL", "an address")]
 Iri = Annotated[str, Value(str, "IRI", "an IRI", bool)]
 Iris = Annotated[Texts, Value(list[str], "IRI", "one IRI or several")]
 Pairs = Annotated[
-    Texts | Mapping[str, str], Value(list[str], "NAME=VALUE", "a dict, or such texts")
+    Texts | Mapping[str, str], Value(list[str], "NAME=VALUE", "a dict or NAME=VALUE texts")
 ]
 Columns = Annotated[str | Sequence[str | int], Value(str, "S,R,O", "three columns")]
 File = Annotated[PathLike, Value(Path, "FILE", "a path")]
@@ -49,7 +50,9 @@ RuleSource = Annotated[
     "PathLike | Iterable[MeasuredRule | str]", Value(Path, "RULES", "a path, Rules or rule texts")
 ]
 PredictionFile = Annotated[PathLike, Value(Path, "PREDICTIONS", "a path")]
-AnyPredictions = Annotated["Predictions | PathLike", Value(Path, "PREDICTIONS", "these or a path")]
+AnyPredictions = Annotated[
+    "Predictions | PathLike", Value(Path, "PREDICTIONS", "Predictions or a path")
+]
 Target = Annotated["Store | PathLike | SPARQLWrapper", Value(str, "TARGET", "a store or endpoint")]
 
 _SOURCE = "RDF files, tables, folders of them (- is standard input), a store, or an endpoint."
@@ -71,7 +74,7 @@ def paths_in(*values: Any) -> list[Path]:
 
 
 class Connecting(Settings, panel="Endpoints"):
-    parameters: Pairs | None = option("Sent with every request, as infer=false is.", flag="--param")
+    parameters: Pairs | None = option("Send this with every request: infer=false.", flag="--param")
     timeout: Seconds | None = option("The longest that one request may take; 300 by default.")
     connections: Positive | None = option("The most requests at a time; 2 by default.")
 
@@ -286,9 +289,7 @@ class ReviewSettings(VerdictSettings):
     seed: Seed = option("Chooses the sample.", 0)
     reviewer: Name | None = option("Your name; your login name by default.")
     port: Port = option("The page's port; 0 takes any free one.", 0)
-    browser: bool = option(
-        "Whether to open a browser, or only give the address.", True, flag="--no-browser"
-    )
+    browser: bool = option("Open the page in a browser.", True, flag="--no-browser")
 
 
 class ExportSettings(Settings):

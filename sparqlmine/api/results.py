@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, overload
 
 from pyoxigraph import Quad, RdfFormat, Store, parse
 
-from sparqlmine.api.keywords import naming_keywords
 from sparqlmine.counting.choice import EngineChoice, choose_engine
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.files import output_format, write_text
@@ -26,6 +25,7 @@ from sparqlmine.formats.rule_reading import COUNTS, SHARES
 from sparqlmine.formats.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.graph import Graph
+from sparqlmine.messages import naming_keywords
 from sparqlmine.mining.budget import Reach
 from sparqlmine.predictions.conclusions import lower_bound
 from sparqlmine.predictions.proposals import Proposals

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sparqlmine.api.graphs import open_graph
 from sparqlmine.api.jobs import Job
-from sparqlmine.api.keywords import naming_keywords, takes
+from sparqlmine.api.keywords import takes
 from sparqlmine.api.learning import evidence_of, predictor_for
 from sparqlmine.api.proposing import ALL_LEFT_OUT, PredictionRun
 from sparqlmine.api.results import Predictions, Rules
@@ -23,6 +23,7 @@ from sparqlmine.formats.prediction_writing import Run
 from sparqlmine.formats.triad_tables import TriadTables
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.lookup import require_relation
+from sparqlmine.messages import naming_keywords
 from sparqlmine.model.saving import Learned
 from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.rules.rule import best_first

@@ -99,10 +99,9 @@ def triads(settings: TriadEvaluationSettings, report: TableReport) -> None:
         "All": two.accuracy,
         "All, by the best Apriori rule alone": two.best_rule_accuracy,
         "All, by the commonest relation": two.base_rate,
-        **{
-            graph.names.short(r): share for r, share in list(two.by_relation.items())[: report.rows]
-        },
     }
+    for relation, share in list(two.by_relation.items())[: report.rows]:
+        shares[graph.names.short(relation)] = share
     print_table(
         "Step two: is the best relation right, for closed triads that were hidden?",
         ["Hidden relation", "Pairs", "Accuracy (95% interval)"],
@@ -216,7 +215,7 @@ def _print_evaluation(found: "Evaluation", short: Callable[[str], str], rows: in
         [*header, "Stated → observed"],
         (
             [
-                short(relation) * (title == titles[0]),
+                short(relation) if title == titles[0] else "",
                 title,
                 *_relation_row(own.by_relation[relation]),
             ]

@@ -71,7 +71,9 @@ def _parameter(one: Option) -> inspect.Parameter:
         metavar = metavar if metavar == "SOURCE..." else one.name.upper()
         return _keyword(one.name, typed, typer.Argument(metavar=metavar, help=one.help), default)
     flags = [one.flag, "-o"] if one.flag == "--output" else [one.flag]
-    help = one.help + " Repeatable." * (get_origin(typed) is list)
+    help = f"Do not {one.help.lower()}" if one.default is True else one.help
+    if get_origin(typed) is list:
+        help += " Repeatable."
     flag = typer.Option(*flags, metavar=metavar, help=help, rich_help_panel=one.panel)
     return _keyword(one.name, typed, flag, default)
 

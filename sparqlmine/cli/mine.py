@@ -17,6 +17,7 @@ from sparqlmine.cli.reporting import (
     print_json,
     summarize,
     summary_figures,
+    written_to,
 )
 from sparqlmine.options import option
 from sparqlmine.settings import File, LoadSettings, MineSettings, VerifySettings, paths_in
@@ -48,7 +49,7 @@ def mine(settings: MineSettings, out: MineOutput) -> None:
     deliver(rules, out.output, None if out.json else out.format)
     if out.json:
         print_json(summary_figures(rules) | {"rules": len(rules)})
-    written = f", written to {out.output}" if out.output else ""
+    written = written_to(out.output)
     if written.lower().endswith(".anyburl"):
         written += " as far as its format can hold them"
     best = (

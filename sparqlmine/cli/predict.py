@@ -16,6 +16,7 @@ from sparqlmine.cli.reporting import (
     print_json,
     summarize,
     summary_figures,
+    written_to,
 )
 from sparqlmine.errors import UsageError
 from sparqlmine.options import option
@@ -138,16 +139,13 @@ def _report(
         print_json(summary_figures(found) | figures | {"repairs": found.repairs} | answers)
     saved = {"Model": outputs.save_model, **saved}
     lines = {
-        "Rules": f"{len(found.rules):,}"
-        + f", written to {outputs.save_rules}" * bool(outputs.save_rules),
+        "Rules": f"{len(found.rules):,}{written_to(outputs.save_rules)}",
         "Scorer": found.run.scorer,
         **{title: f"written to {path}" for title, path in saved.items() if path},
         "Predictions": _describe(found, targets),
     }
     if found.repairs:
-        lines["Repairs"] = (
-            f"{found.repairs:,} of these only restore a stated fact's inverse or twin"
-        )
+        lines["Repairs"] = f"{found.repairs:,} of these only restore a fact's inverse or twin"
     best = islice((one for one in found if not one.repair), 0 if is_question else BEST_FEW)
     summarize(found.summary, lines, (f"{one.confidence:.2f}  {one.sentence}" for one in best))
 
@@ -158,4 +156,4 @@ def _describe(found: "Predictions", targets: list[str]) -> str:
         text += f" on {counted(found.questions, question)}"
     if least := float(found.run.settings["min-confidence"]):
         text += f" with confidence {least:g} or more"
-    return text + (f", written to {' and '.join(targets)}" if targets else "")
+    return text + written_to(" and ".join(targets))

@@ -29,6 +29,10 @@ def counted(number: int, thing: str, plural: str = "") -> str:
     return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
 
 
+def written_to(target: File | None) -> str:
+    return f", written to {target}" if target else ""
+
+
 def open_checked(
     settings: Reading, outputs: Iterable[Output], inputs: Iterable[Path] = ()
 ) -> Graph:

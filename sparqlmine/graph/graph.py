@@ -19,6 +19,7 @@ from sparqlmine.graph.placement import can_express, has_fewer_triples
 from sparqlmine.graph.presets import Preset
 from sparqlmine.graph.repeated_values import Subjects
 from sparqlmine.graph.view import View, view_in_place, view_of_copy
+from sparqlmine.messages import naming_keywords
 from sparqlmine.progress import Advance, stage
 from sparqlmine.sources.database import Database, DatabaseCatalogue
 from sparqlmine.sources.endpoint.database import EndpointDatabase
@@ -354,12 +355,13 @@ class Graph:
             else {}
         )
 
+    @naming_keywords()
     def to_networkx(self, *, links: bool = False) -> "networkx.MultiDiGraph[str]":
         """The facts in scope, and with `links` the links too, as a networkx graph.
 
         Nodes are IRIs, and an edge's key is its relation. Nodes and edges have a `label`.
         """
-        self.require_memory("to_networkx", "Use include= or exclude=")
+        self.require_memory("to_networkx", "Use --include or --exclude")
         edges = self.edges
         linked = {self.scope.link_predicate: edges.links} if links else {}
         return multigraph(edges.terms, edges.facts | linked, self._names_of)

@@ -77,6 +77,8 @@ def test_a_method_s_error_names_the_method_but_a_file_s_name_is_left_alone(tmp_p
 def test_a_value_of_the_wrong_type_is_refused():
     with pytest.raises(sparqlmine.UsageError, match=r"`min_pca` is '0\.5'. Give a share"):
         sparqlmine.mine(CITIES, min_pca="0.5")
+    with pytest.raises(sparqlmine.UsageError, match=r"`seed` is 1\.5. Give a whole number"):
+        sparqlmine.predict(CITIES, seed=1.5)
 
 
 def test_an_open_graph_takes_no_reading_options():

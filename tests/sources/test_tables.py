@@ -179,7 +179,7 @@ UNCLEAR = {
 @pytest.mark.parametrize("name", UNCLEAR)
 def test_unclear_columns_are_refused_until_they_are_named(tmp_path, name):
     text, columns = UNCLEAR[name]
-    with pytest.raises(SparqlmineError, match="`columns`"):
+    with pytest.raises(SparqlmineError, match="--columns"):
         facts(path := saved(tmp_path, name, text))
     assert facts(path, columns=columns) == set(ROWS)
 
