@@ -112,6 +112,9 @@ class FeatureSource(ABC):
     are high in one of them."""
     TESTIMONY: tuple[str, ...] = ()
     """The columns that give the chance that a source outside the facts asserts the triple."""
+    OBJECTION: tuple[str, ...] = ()
+    """The columns that are likelihood ratios. A low one counts against a triple even where the
+    trees have had too few examples to learn that."""
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence

@@ -27,6 +27,13 @@ SOURCES: tuple[type[FeatureSource], ...] = (
 )
 WITHOUT_RULES = tuple(source for source in SOURCES if source is not RuleFeatures)
 
+_SUMMARIES = (
+    ("promise", "PROMISING", np.fmax, 0.0),
+    ("testimony", "TESTIMONY", np.fmax, 0.0),
+    ("objection", "OBJECTION", np.fmin, 1.0),
+)
+"""The columns that the model reads by name. Each sums up those that the sources list for it."""
+
 
 class Features:
     """Describes triples by every source, from the side of the end that *owns* the value.
@@ -60,10 +67,10 @@ class Features:
                 counted = own * rivals
                 columns[f"rivals_{name}_sum"] = np.bincount(owners, counted, size)[owners] - counted
                 columns[f"rivals_{name}_lead"] = own - highest(owners, counted, size)[owners]
-        for summary, kind in (("promise", "PROMISING"), ("testimony", "TESTIMONY")):
+        for summary, kind, combine, neutral in _SUMMARIES:
             names = [name for source in self.sources for name in getattr(source, kind)]
             present = [columns[name] for name in names if name in columns]
-            columns[summary] = np.fmax.reduce([np.zeros(len(owners)), *present])
+            columns[summary] = combine.reduce([np.full(len(owners), neutral), *present])
         return columns
 
     def suggestions(self, relation: str) -> Ints:

@@ -19,7 +19,7 @@ _LEAST_CASES = 15
 _MOST_CASES = 2_000
 _MOST_PROPERTIES = 12
 _MOST_COMPARISONS = 4
-_BINS = 6
+_BINS = 8
 
 
 class Comparison(NamedTuple):
@@ -53,16 +53,19 @@ class Comparison(NamedTuple):
         return np.select([differences < 0, differences > 0], list(shares), shares.max())
 
     def lift(self, differences: Floats) -> Floats:
-        """The log of how much more often facts have such a difference than shuffled pairs do."""
-        cuts = np.quantile(np.append(self.known, self.by_chance), np.arange(1, _BINS) / _BINS)
+        """How much more often facts have such a difference than shuffled pairs do."""
+        quantiles = np.quantile(np.append(self.known, self.by_chance), np.arange(1, _BINS) / _BINS)
+        cuts = np.sort(np.append(quantiles, 0))
         known, by_chance = (
-            np.bincount(np.searchsorted(cuts, own), minlength=_BINS) + 2
+            np.bincount(np.searchsorted(cuts, own), minlength=_BINS + 1) + 1
             for own in (self.known, self.by_chance)
         )
-        return np.log(known / by_chance)[np.searchsorted(cuts, differences)]
+        return (known / by_chance)[np.searchsorted(cuts, differences)]
 
 
 class ValueFeatures(FeatureSource):
+    OBJECTION = ("difference_lift",)
+
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         self._quantities = evidence.attributes.quantities
@@ -72,12 +75,12 @@ class ValueFeatures(FeatureSource):
         if not self._quantities:
             return {}
         tail, sign, lift = np.full((3, len(triples.pairs)), np.nan, np.float32)
-        for comparison in reversed(self._comparisons_of(triples.relation)):
+        for comparison in self._comparisons_of(triples.relation):
             differences = self._differences(comparison, *unpack(triples.pairs))
             rows = np.flatnonzero(~np.isnan(differences))
             tail[rows] = np.fmin(tail[rows], comparison.tail(differences[rows]))
             sign[rows] = np.fmin(sign[rows], comparison.same_sign(differences[rows]))
-            lift[rows] = comparison.lift(differences[rows])
+            lift[rows] = np.fmin(lift[rows], comparison.lift(differences[rows]))
         return {"difference_tail": tail, "difference_sign": sign, "difference_lift": lift}
 
     def remarks(self, relation: str, pairs: Ints) -> list[Remark | None]:

@@ -25,14 +25,16 @@ _NOISE = 1.25
 _TOP_SHARE = 0.3
 _ANCHOR_SHARE = 0.25
 _ANCHOR_ODDS = 0.5
-_SELECTION_BIAS = 4
-_TRUST_GAIN = 3
+_SELECTION_BIAS = 6
+_TRUST_GAIN = 4
 _LEAST_TRUST = 0.04
 _POOLED_WEIGHT = 100
-_FIRST_VALUE_RANGE = (2 * _ASSUMED, 0.5)
+_SLACK = 1.75
+_STRONG_ODDS = 15
 _MOST_MISSING_BY_TEXT = 4
 _UNSUITED_ODDS = 0.2
 _IMPLAUSIBLE_ODDS = 0.05
+_HARMLESS_OBJECTION = 0.5
 
 
 class Signals(NamedTuple):
@@ -45,6 +47,8 @@ class Signals(NamedTuple):
     has_value: Flags
     testimony: Floats
     """The chance that a text asserts the fact, or 0."""
+    objection: Floats
+    """The lowest likelihood ratio of any objection, such as dates in the wrong order, or 1."""
 
     def only(self, rows: Flags) -> "Signals":
         return Signals(*(column[rows] for column in self))  # type: ignore[arg-type]
@@ -67,8 +71,6 @@ class Calibration:
 
     further_values: float = _ASSUMED
     """Missing facts for each stated one, for owners that already have a value."""
-    first_values: float = _FIRST_VALUE_RANGE[0]
-    """The most missing facts for each stated one, for owners that have no value."""
     trust: float = _LEAST_TRUST
     """How far the odds among owners with a value carry over to owners without one."""
     text_scale: float = 1.0
@@ -77,10 +79,12 @@ class Calibration:
     def confidence(self, signals: Signals) -> Floats:
         further = np.minimum(np.tanh(self.further_values * signals.stated_odds), _HIGHEST_FURTHER)
         odds = self.trust * signals.judged_odds
-        first = np.minimum(odds / (1 + odds), self.first_values * signals.stated_odds)
+        # An owner may simply have no value. That is the likelier, the fewer like it have one.
+        expected = _ASSUMED * signals.stated_odds * (_SLACK + odds / _STRONG_ODDS)
+        first = np.minimum(odds / (1 + odds), expected)
         by_structure = np.where(signals.has_value, further, first)
         best: Floats = np.maximum(by_structure, self.text_scale * _by_text(signals))
-        return np.minimum(best, HIGHEST)
+        return np.minimum(best * np.minimum(1, signals.objection / _HARMLESS_OBJECTION), HIGHEST)
 
 
 def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
@@ -91,12 +95,11 @@ def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
     )
     fitted = {}
     for relation, examples in relations.items():
-        missing, unstated, stated = anchors[relation]
+        missing, unstated = anchors[relation]
         completeness = _completeness(examples)
         true_share = (missing + _POOLED_WEIGHT * pooled) / (unstated + _POOLED_WEIGHT)
         fitted[relation] = Calibration(
             further_values=_ASSUMED / completeness**2,
-            first_values=float(np.clip(missing / (stated + 1), *_FIRST_VALUE_RANGE)),
             trust=float(np.clip(_TRUST_GAIN * true_share / completeness, _LEAST_TRUST, 1)),
             text_scale=_text_scale(examples),
         )
@@ -110,7 +113,6 @@ class _Anchors(NamedTuple):
     """Of the unstated ones, how many are more than false candidates can account for."""
     unstated: float
     """Those whose owner has no value."""
-    stated: float
 
     @classmethod
     def of(cls, examples: Labelled) -> "_Anchors":
@@ -118,15 +120,13 @@ class _Anchors(NamedTuple):
         no more such candidates than that, theirs are false too."""
         signals, hidden, judged, counts, coverage = examples
         if not hidden.any():
-            return cls(0, 0, 0)
+            return cls(0, 0)
         least = max(1.0, float(np.quantile(signals.judged_odds[hidden], 1 - _ANCHOR_SHARE)))
         strong = (signals.judged_odds >= least) & (signals.testimony == 0)
         plausible = strong & ~hidden & (signals.stated_odds > _ANCHOR_ODDS)
         unstated, wrong = counts @ (plausible & ~judged), counts @ (plausible & judged)
         false = _SELECTION_BIAS * (wrong + 1) * (1 - coverage) / coverage
-        return cls(
-            float(max(0, unstated - false)), float(unstated), float(counts @ (strong & hidden))
-        )
+        return cls(float(max(0, unstated - false)), float(unstated))
 
 
 def _completeness(examples: Labelled) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.model.calibration import Calibration
 from sparqlmine.model.training import Model
-from sparqlmine.model.trees import LEAF, Nodes, Trees
+from sparqlmine.model.trees import Trees
 from sparqlmine.version import VERSION
 
 FORMAT = "sparqlmine model"
@@ -68,19 +68,15 @@ def _model(saved: Mapping[str, Any]) -> Model:
 
 def _trees(saved: Mapping[str, Any]) -> Trees:
     """The kernel that walks the trees checks no index, so all are checked here."""
-    feature, values, *links = saved["nodes"]
-    feature, *children = np.array([feature, *links], np.int32)
-    value, roots = (
-        np.array(values, float).reshape(feature.shape),
-        np.array(saved["roots"], np.int32),
-    )
-    names, size, inner = tuple(map(str, saved["features"])), len(feature), feature != LEAF
+    features, tested = tuple(map(str, saved["features"])), np.array(saved["tested"], np.int32)
+    thresholds, leaves = (np.array(saved[name], float) for name in ("thresholds", "leaves"))
+    trees, inner = tested.shape
     if not (
-        feature.ndim == roots.ndim == 1
-        and np.isfinite(value).all()
-        and ((feature >= LEAF) & (feature < len(names))).all()
-        and ((roots >= 0) & (roots < size)).all()
-        and all(((own > np.arange(size)) & (own < size))[inner].all() for own in children)
+        thresholds.shape == tested.shape
+        and leaves.shape == (trees, inner + 1)
+        and (inner + 1).bit_count() == 1
+        and np.isfinite(leaves).all()
+        and ((tested >= 0) & (tested < len(features))).all()
     ):
         raise ValueError("the trees are malformed")
-    return Trees(names, Nodes(feature, value, *children), roots)
+    return Trees(features, tested, thresholds, leaves)

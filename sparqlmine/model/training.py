@@ -44,6 +44,7 @@ class Model:
             self.judged.odds(columns) * correction,
             columns["owner_in_role"] > 0,
             columns["testimony"],
+            columns["objection"],
         )
 
 
@@ -71,7 +72,8 @@ def _fit_trees(examples: Examples, seed: int, jobs: int) -> tuple[Trees, Trees]:
     # Leaves must be large, or they would single out the very facts that are missing, which training
     # meets as wrong examples.
     leaf = int(np.clip(examples.hidden.sum() // 15, 10, 150))
-    boosting = Boosting(80, 0.15, 24, min_samples_leaf=leaf, l2_regularization=leaf / 5)
+    trees = int(np.clip(examples.hidden.sum() // 80, 60, 100))
+    boosting = Boosting(trees, 0.18, 16, 4, min_data_in_leaf=leaf, lambda_l2=leaf / 5)
     blind = {
         n: own for n, own in examples.columns.items() if not n.startswith(("owner_", "rivals_"))
     }

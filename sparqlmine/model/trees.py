@@ -1,55 +1,60 @@
-"""Gradient-boosted trees: fitted by scikit-learn, and then held and applied as plain arrays.
+"""Gradient-boosted trees: fitted by LightGBM, and then held and applied as plain arrays.
 
-Arrays can be saved without a pickle, and applying them needs no import of scikit-learn.
+Every tree is filled up to the same depth. A row then takes the same number of steps through each,
+with no branch for the processor to mispredict, and a saved tree can be checked by its shape alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sparqlmine.arrays import Flags, Floats, Ints
 from sparqlmine.compiling import kernel
+from sparqlmine.errors import SparqlmineError
 from sparqlmine.features.evidence import Columns
 
-LEAF = -1
-_LEAST_OF_EACH_LABEL = 5
-_ROWS_AT_A_TIME = 4_096
-
-
-class Nodes(NamedTuple):
-    """The nodes of all trees, a row each. A node's children come after it."""
-
-    feature: Ints
-    """The column that the node tests, or LEAF."""
-    value: Floats
-    """The highest value that goes left; or a leaf's share of the log-odds."""
-    left: Ints
-    right: Ints
-    missing: Ints
-    """The child that NaN goes to."""
+_MISSING = -1e30
+"""Stands for NaN. It is below every real value, so one split sets the missing ones apart."""
+_ROWS_AT_A_TIME = 2_048
+_FIXED = {
+    "objective": "binary",
+    "feature_fraction": 0.3,
+    "max_bin": 63,
+    "bin_construct_sample_cnt": 50_000,
+    "num_threads": 1,  # callers fit one model on each core, and one thread sums the same way always
+    "force_col_wise": True,
+    "verbosity": -1,
+}
 
 
 @dataclass(frozen=True)
 class Boosting:
-    """The settings of scikit-learn's HistGradientBoostingClassifier that our uses differ in."""
+    """The parameters of LightGBM in which our uses differ."""
 
-    max_iter: int
+    num_iterations: int
     learning_rate: float
-    max_leaf_nodes: int
-    min_samples_leaf: int
-    l2_regularization: float
+    num_leaves: int
+    max_depth: int
+    min_data_in_leaf: int
+    lambda_l2: float
 
 
 @dataclass(frozen=True)
 class Trees:
-    """Gives the odds that a row of features is labelled true."""
+    """Gives the odds that a row of features is labelled true.
+
+    Each array has a row for each tree. The children of node n are the nodes 2n + 1 and 2n + 2.
+    """
 
     features: tuple[str, ...]
-    nodes: Nodes
-    roots: Ints
+    tested: Ints
+    """For each inner node, the place of its feature."""
+    thresholds: Floats
+    """For each inner node, the highest value that goes to the first child."""
+    leaves: Floats
+    """Each leaf's part of the log-odds."""
 
     @classmethod
     def fit(
@@ -57,109 +62,81 @@ class Trees:
         columns: Columns,
         labels: Flags,
         weights: Floats,
-        rows: Flags,
+        draws: Flags,
         boosting: Boosting,
         seed: int,
     ) -> "Trees":
-        """Learn from the chosen rows. With too few of one label, the odds are constant."""
-        from sklearn.ensemble import HistGradientBoostingClassifier
+        """Learn from the rows that `draws` marks."""
+        try:
+            import lightgbm
+        except OSError:
+            raise SparqlmineError(
+                "LightGBM needs the OpenMP library, which this system lacks. Install it, with "
+                "`apt-get install libgomp1` or `brew install libomp`, or use --scorer noisy-or."
+            ) from None
+        features = tuple(columns)
+        data = lightgbm.Dataset(_table(columns, features, draws), labels[draws], weight=weights[draws])
+        booster = lightgbm.train(_FIXED | vars(boosting) | {"seed": seed % 2**31}, data)
+        fitted = booster.dump_model()["tree_info"]
+        inner = 2**boosting.max_depth - 1
+        tested, values = np.zeros((len(fitted), inner), np.int32), np.zeros((len(fitted), 2 * inner + 1))
 
-        labels, weights = labels[rows], weights[rows]
-        if min(labels.sum(), (~labels).sum()) < _LEAST_OF_EACH_LABEL:
-            odds = (weights @ labels + 1) / (weights @ ~labels + 1)
-            return cls._constant(float(np.log(odds)))
-        features = tuple(name for name, own in columns.items() if not np.isnan(own[rows]).all())
-        fitted = HistGradientBoostingClassifier(
-            **vars(boosting),
-            max_features=0.3,
-            max_bins=63,
-            early_stopping=False,
-            random_state=seed % 2**32,
-        )
-        with one_thread():
-            fitted.fit(_table(columns, features, rows, np.float64), labels, weights)
-        trees = [cls._constant(fitted._baseline_prediction.item())]
-        for (predictor,) in fitted._predictors:
-            own = predictor.nodes
-            nodes = Nodes(
-                np.where(own["is_leaf"], LEAF, own["feature_idx"]),
-                np.where(own["is_leaf"], own["value"], np.minimum(own["num_threshold"], 1e300)),
-                own["left"],
-                own["right"],
-                np.where(own["missing_go_to_left"], own["left"], own["right"]),
-            )
-            trees.append(cls(features, nodes, np.zeros(1, int)))
-        return cls._summed(trees, 1)
+        def fill(tree: int, place: int, node: Mapping[str, Any]) -> None:
+            if place >= inner:
+                values[tree, place] = node["leaf_value"]
+                return
+            # Below a leaf that is not at the full depth, both children are that leaf.
+            tested[tree, place] = node.get("split_feature", 0)
+            values[tree, place] = node.get("threshold", 0)
+            fill(tree, 2 * place + 1, node.get("left_child", node))
+            fill(tree, 2 * place + 2, node.get("right_child", node))
+
+        for number, tree in enumerate(fitted):
+            fill(number, 0, tree["tree_structure"])
+        return cls(features, tested, values[:, :inner].copy(), values[:, inner:].copy())
 
     @classmethod
     def average(cls, members: Sequence["Trees"]) -> "Trees":
-        """The trees whose log-odds are the mean of the members' log-odds."""
-        return cls._summed(members, 1 / len(members))
+        """Their mean log-odds. The members must have the same features and depth."""
+        return cls(
+            members[0].features,
+            np.vstack([member.tested for member in members]),
+            np.vstack([member.thresholds for member in members]),
+            np.vstack([member.leaves for member in members]) / len(members),
+        )
 
     def odds(self, columns: Columns) -> Floats:
         """A feature that the columns lack counts as missing."""
         log_odds = np.zeros(len(next(iter(columns.values()))))
+        nodes = np.empty(_ROWS_AT_A_TIME, np.int32)
         for start in range(0, len(log_odds), _ROWS_AT_A_TIME):
             rows = slice(start, start + _ROWS_AT_A_TIME)
-            _add_leaves(
-                self.nodes, self.roots, _table(columns, self.features, rows), log_odds[rows]
-            )
+            table = _table(columns, self.features, rows).T
+            _add_leaves(self.tested, self.thresholds, self.leaves, table, nodes, log_odds[rows])
         return np.exp(np.clip(log_odds, -30, 30))
 
-    @classmethod
-    def _constant(cls, log_odds: float) -> "Trees":
-        zero = np.zeros(1, np.int32)
-        return cls((), Nodes(zero + LEAF, np.array([log_odds]), zero, zero, zero), zero)
 
-    @classmethod
-    def _summed(cls, members: Sequence["Trees"], factor: float) -> "Trees":
-        features = tuple(dict.fromkeys(name for member in members for name in member.features))
-        parts, roots, start = [], [], 0
-        for member in members:
-            feature, value, *children = member.nodes
-            renumbered = np.array([*map(features.index, member.features), LEAF], np.int32)
-            scaled = np.where(feature == LEAF, value * factor, value)
-            moved = [own.astype(np.int32) + start for own in children]
-            parts.append((renumbered[feature], scaled, *moved))
-            roots.append(member.roots.astype(np.int32) + start)
-            start += len(feature)
-        nodes = Nodes(*map(np.concatenate, zip(*parts, strict=True)))
-        return cls(features, nodes, np.concatenate(roots))
-
-
-def _table(
-    columns: Columns, features: Sequence[str], rows: slice | Flags, dtype: type = np.float32
-) -> Floats:
+def _table(columns: Columns, features: Sequence[str], rows: slice | Flags) -> Floats:
     size = len(next(iter(columns.values()))[rows])
-    table: Floats = np.empty((size, len(features)), dtype)
+    table = np.empty((size, len(features)), np.float32, order="F")
     for place, name in enumerate(features):
         table[:, place] = columns[name][rows] if name in columns else np.nan
-    return table
+    return np.fmax(table, _MISSING, out=table)
 
 
 @kernel
-def _add_leaves(nodes: Nodes, roots: Ints, table: Floats, log_odds: Floats) -> None:
-    """Walk one tree at a time, so that its nodes stay in the processor's cache."""
-    feature, value, left, right, missing = nodes
-    for root in roots:
-        for row in range(len(table)):
-            node = root
-            while feature[node] != LEAF:
-                own = table[row, feature[node]]
-                if own != own:
-                    node = missing[node]
-                else:
-                    node = left[node] if own <= value[node] else right[node]
-            log_odds[row] += value[node]
-
-
-def one_thread() -> Any:
-    """Callers fit one model on each core, and a sum in one thread is the same every time."""
-    return _threads().limit(limits=1)
-
-
-@cache
-def _threads() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="openmp")
+def _add_leaves(
+    tested: Ints, thresholds: Floats, leaves: Floats, table: Floats, nodes: Ints, log_odds: Floats
+) -> None:
+    """`table` has a row for each feature. All of its columns go down one level at a time."""
+    inner = tested.shape[1]
+    for tree in range(len(tested)):
+        features, limits, width = tested[tree], thresholds[tree], 1
+        nodes[:] = 0
+        while width <= inner:
+            for row in range(len(log_odds)):
+                node = np.uint64(nodes[row])  # unsigned, so that no check for a negative index runs
+                nodes[row] = 2 * nodes[row] + 1 + (table[np.uint64(features[node]), row] > limits[node])
+            width *= 2
+        for row in range(len(log_odds)):
+            log_odds[row] += leaves[tree, nodes[row] - inner]

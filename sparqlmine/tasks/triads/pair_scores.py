@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -18,7 +19,6 @@ from sparqlmine.arrays import (
     pack,
     unpack,
 )
-from sparqlmine.model.trees import one_thread
 from sparqlmine.tasks.triads.apriori import Itemsets
 from sparqlmine.tasks.triads.pair_features import PairFeatures
 from sparqlmine.tasks.triads.triad_graph import TriadGraph, Triads
@@ -115,7 +115,10 @@ def kmeans(training: Training) -> Ranker:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.preprocessing import QuantileTransformer
+    from threadpoolctl import ThreadpoolController
 
+    # A sum in one thread is the same every time.
+    one_thread = partial(ThreadpoolController().limit, limits=1, user_api="openmp")
     weights, seed = training.weights, training.seed
     features = PairFeatures(training.graph, seed, training.jobs)
     drawn = (
