@@ -9,6 +9,7 @@ from sparqlmine.features.degrees import DegreeFeatures
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.features.links import LinkFeatures
 from sparqlmine.features.neighbours import NeighbourFeatures
+from sparqlmine.features.paths import PathFeatures
 from sparqlmine.features.roles import RoleFeatures
 from sparqlmine.features.rules import RuleFeatures
 from sparqlmine.features.text import TextFeatures
@@ -20,6 +21,7 @@ SOURCES: tuple[type[FeatureSource], ...] = (
     RuleFeatures,
     DegreeFeatures,
     NeighbourFeatures,
+    PathFeatures,
     RoleFeatures,
     LinkFeatures,
     ValueFeatures,
