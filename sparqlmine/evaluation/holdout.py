@@ -9,9 +9,8 @@ from sparqlmine.arrays import Ints, contains, distinct, joined, pack, unpack
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.metrics import Marked, Quality, quality
 from sparqlmine.features.evidence import Evidence
-from sparqlmine.mining.companions import find_companions
 from sparqlmine.mining.workers import Workers
-from sparqlmine.model.folds import NO_FOLD, Folds
+from sparqlmine.model.folds import NO_FOLD, Folds, Unit
 from sparqlmine.model.saving import Learned
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.tasks.method import Method
@@ -34,7 +33,7 @@ class ScorerReport:
 class HoldOut:
     def __init__(self, whole: Evidence, heads: Iterable[str], seed: int, *, on_links: bool) -> None:
         self._whole, self._on_links, self._seed = whole.edges, on_links, seed
-        self._folds = Folds(self._whole, find_companions(whole.engine), seed, by_link=on_links)
+        self._folds = Folds(whole.engine, Unit.LINK if on_links else Unit.FACT, seed)
         hidden = self._folds.hidden(0)
         self._visible = whole.without(hidden)
         self._number = {relation: number for number, relation in enumerate(hidden)}

@@ -9,8 +9,7 @@ import numpy as np
 from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, unpack
 from sparqlmine.features.evidence import Columns, Evidence
 from sparqlmine.features.sources import Features
-from sparqlmine.mining.companions import find_companions
-from sparqlmine.model.folds import FOLDS, Folds
+from sparqlmine.model.folds import FOLDS, Folds, Unit
 from sparqlmine.parallel import run_tasks
 from sparqlmine.predictions.conclusions import Conclusions
 
@@ -26,8 +25,8 @@ class Task(Protocol):
     """Where candidates come from, and which facts are hidden together."""
 
     @property
-    def by_link(self) -> bool:
-        """Whether all the facts behind one link are hidden together."""
+    def unit(self) -> Unit:
+        """What is hidden together."""
 
     @property
     def heads(self) -> Sequence[str]:
@@ -89,7 +88,7 @@ def expected_rounds(facts: int) -> int:
 
 def gather_examples(whole: Evidence, task: Task, seed: int, jobs: int) -> Examples | None:
     """Hide one fold after another until there are enough. None if there is no candidate at all."""
-    folds = Folds(whole.edges, find_companions(whole.engine), seed, by_link=task.by_link)
+    folds = Folds(whole.engine, task.unit, seed)
     parts: list[Examples] = []
     rounds = 0
     while rounds < FOLDS and sum(part.hidden.sum() for part in parts) < ENOUGH_EXAMPLES:

@@ -1,7 +1,7 @@
 """Splits a graph's facts into tenths that can be hidden without leaving a trace."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from enum import Enum, auto
 
 import numpy as np
 
@@ -14,36 +14,43 @@ from sparqlmine.arrays import (
     joined,
     unordered,
 )
-from sparqlmine.graph.edges import Edges
-from sparqlmine.mining.companions import Companion
+from sparqlmine.counting.index_engine import IndexEngine
+from sparqlmine.mining.companions import find_companions
 from sparqlmine.terms.hierarchy import Hierarchy
 
 FOLDS = 10
 NO_FOLD = -1
 
 
+class Unit(Enum):
+    """What is hidden together, so that no part of it gives another away."""
+
+    FACT = auto()
+    """A fact with its twins and stored inverses."""
+    LINK = auto()
+    """All facts from a to b, so that their link looks unexplained. Those from b to a go with them
+    if one is a stored inverse."""
+    PAIR = auto()
+    """All facts between two entities, in either direction."""
+
+
 class Folds:
-    """Facts are hidden in *units*, and each unit lies in one fold.
+    """Each unit of a graph's facts lies in one fold."""
 
-    A unit is a fact with its twins and stored inverses, which would otherwise give it away. With
-    `by_link` it is all facts from a to b, so that their link looks unexplained, together with those
-    from b to a if one of them is a stored inverse.
-    """
-
-    def __init__(
-        self, edges: Edges, companions: Iterable[Companion], seed: int, *, by_link: bool
-    ) -> None:
-        self._edges, self._seed, self._by_link = edges, seed, by_link
-        companions = list(companions)
+    def __init__(self, engine: IndexEngine, unit: Unit, seed: int) -> None:
+        edges, companions = engine.index.edges, find_companions(engine)
+        self._edges, self._seed, self._by_link = edges, seed, unit is Unit.LINK
         pairs = [(c.relation, c.companion) for c in companions]
         together = Hierarchy(pairs + [pair[::-1] for pair in pairs])
-        self._two_way = {r for c in companions if c.inverse for r in together.above(c.relation)}
         self._group = {
-            relation: "" if by_link else min(together.above(relation))
+            relation: min(together.above(relation)) if unit is Unit.FACT else ""
             for relation in edges.facts
             if any(map(edges.heads.allows, together.above(relation)))  # others are only evidence
         }
-        two_way = self._two_way.intersection(self._group) if by_link else ()
+        self._two_way = {r for c in companions if c.inverse for r in together.above(c.relation)}
+        if unit is Unit.PAIR:
+            self._two_way = set(self._group)
+        two_way = self._two_way.intersection(self._group) if self._by_link else ()
         self._two_way_pairs = distinct(joined([edges.facts[relation] for relation in two_way]))
         self._members: dict[str, list[str]] = defaultdict(list)
         for relation, group in self._group.items():
@@ -81,7 +88,7 @@ class Folds:
             pairs = joined([opposite[r] for r in relations]).astype(np.int64)
             units = joined([self._units(r, opposite[r]) for r in relations])
             numbers = np.repeat(np.arange(len(relations)), [len(opposite[r]) for r in relations])
-            # A part is one fact, or with `by_link` all the facts in one direction.
+            # A part is one fact, or for a link all the facts in one direction.
             keys = np.unique(pairs, return_inverse=True)[1] * len(relations)
             parts = hash_to_unit_interval(keys + numbers * (not self._by_link), self._seed)
             order = np.lexsort((parts, units))

@@ -75,11 +75,16 @@ class Trees:
                 "`apt-get install libgomp1` or `brew install libomp`, or use --scorer noisy-or."
             ) from None
         features = tuple(columns)
-        data = lightgbm.Dataset(_table(columns, features, draws), labels[draws], weight=weights[draws])
+        data = lightgbm.Dataset(
+            _table(columns, features, draws), labels[draws], weight=weights[draws]
+        )
         booster = lightgbm.train(_FIXED | vars(boosting) | {"seed": seed % 2**31}, data)
         fitted = booster.dump_model()["tree_info"]
         inner = 2**boosting.max_depth - 1
-        tested, values = np.zeros((len(fitted), inner), np.int32), np.zeros((len(fitted), 2 * inner + 1))
+        tested, values = (
+            np.zeros((len(fitted), inner), np.int32),
+            np.zeros((len(fitted), 2 * inner + 1)),
+        )
 
         def fill(tree: int, place: int, node: Mapping[str, Any]) -> None:
             if place >= inner:
@@ -136,7 +141,9 @@ def _add_leaves(
         while width <= inner:
             for row in range(len(log_odds)):
                 node = np.uint64(nodes[row])  # unsigned, so that no check for a negative index runs
-                nodes[row] = 2 * nodes[row] + 1 + (table[np.uint64(features[node]), row] > limits[node])
+                nodes[row] = (
+                    2 * nodes[row] + 1 + (table[np.uint64(features[node]), row] > limits[node])
+                )
             width *= 2
         for row in range(len(log_odds)):
             log_odds[row] += leaves[tree, nodes[row] - inner]

@@ -8,6 +8,7 @@ from sparqlmine.arrays import Flags, Ints, contains, unpack
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.sources import Features
 from sparqlmine.mining.workers import Workers
+from sparqlmine.model.folds import Unit
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.matching import IndexMatcher, takes_loops
 from sparqlmine.tasks.links.shortlist import Shortlist
@@ -27,8 +28,8 @@ class RuleTask:
     """Leave out what only a text speaks for."""
 
     @property
-    def by_link(self) -> bool:
-        return self.method.on_links
+    def unit(self) -> Unit:
+        return Unit.LINK if self.method.on_links else Unit.PAIR
 
     @property
     def with_rule_evidence(self) -> bool:
@@ -43,7 +44,7 @@ class RuleTask:
         evidence = features.evidence
         conclude = (
             Shortlist(evidence.engine, evidence.classes, self.least_promise)
-            if self.by_link
+            if self.method.on_links
             else partial(Conclusions.of, matcher=IndexMatcher(evidence.engine, on_open_links=False))
         )
 
@@ -62,4 +63,4 @@ class RuleTask:
         wanted &= (xs != ys) | takes_loops(edges.relations[relation])
         if subject_class := evidence.engine.scope.subject_class:
             wanted &= contains(edges.members[subject_class], xs)
-        return wanted & contains(edges.open_links, pairs) if self.by_link else wanted
+        return wanted & contains(edges.open_links, pairs) if self.method.on_links else wanted

@@ -20,9 +20,8 @@ from sparqlmine.arrays import (
 )
 from sparqlmine.features.evidence import Columns, Evidence
 from sparqlmine.mining.budget import Budget
-from sparqlmine.mining.companions import find_companions
 from sparqlmine.model.examples import rows_of, stacked
-from sparqlmine.model.folds import FOLDS, Folds
+from sparqlmine.model.folds import FOLDS, Folds, Unit
 from sparqlmine.model.training import LEAST_EXAMPLES
 from sparqlmine.model.trees import Boosting, Trees
 from sparqlmine.parallel import run_tasks
@@ -75,7 +74,7 @@ class Ranker:
         evidence, seed = self._evidence, self._seed
         parts = self._examples(self.finder, held_out)
         lacking = wanted - sum(map(len, held_out.values()))
-        folds = Folds(evidence.edges, find_companions(evidence.engine), seed, by_link=False)
+        folds = Folds(evidence.engine, Unit.FACT, seed)
         for fold in range(FOLDS):
             if lacking <= 0:
                 break
