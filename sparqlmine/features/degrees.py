@@ -23,6 +23,7 @@ class DegreeFeatures(FeatureSource):
             ends: Ints, role: Ints, other_role: Ints, side: Ints, other_side: Ints
         ) -> Columns:
             return {
+                "has_value": role[ends] > 0,
                 "in_role": role[ends],
                 "in_other_role": other_role[ends],
                 "share_of_own_facts": role[ends] / (side[ends] + 0.5),
@@ -32,13 +33,16 @@ class DegreeFeatures(FeatureSource):
                 "usual_in_role": np.full(len(ends), size.facts / np.count_nonzero(role)),
             }
 
+        of_subject = of_end(xs, as_subject, as_object, facts.outgoing, facts.incoming)
+        if (with_literal := evidence.attributes.with_literal.get(triples.relation)) is not None:
+            of_subject["has_value"] |= contains(with_literal, xs)
         return {
             "same_entity": xs == ys,
             "relation_loops": np.full(len(xs), size.loops / size.facts),
             "fact_along": contains(facts.pairs, triples.pairs),
             "fact_back": contains(facts.pairs, swapped(triples.pairs)),
         } | both_ends(
-            of_end(xs, as_subject, as_object, facts.outgoing, facts.incoming),
+            of_subject,
             of_end(ys, as_object, as_subject, facts.incoming, facts.outgoing),
         )
 

@@ -125,10 +125,11 @@ def _round(
         pairs, weights = triples.pairs[drawn], np.ones(drawn.sum())
         singly, parts = alone[relation]
         weights[contains(singly, pairs)] = parts[contains(pairs, singly)]
+        lost_a_value = contains(distinct(unpack(hidden[relation])[end]), unpack(pairs)[end])
         return Examples(
             rows_of(columns, drawn),
             right[drawn],
-            contains(distinct(unpack(whole.edges.facts[relation])[end]), unpack(pairs)[end]),
+            columns["owner_has_value"][drawn] | lost_a_value,
             weights,
             np.where(right[drawn], weights * FOLDS, 1 / kept[drawn]) / share,
         )

@@ -42,7 +42,7 @@ class Model:
         return Signals(
             self.stated.odds(columns) * correction,
             self.judged.odds(columns) * correction,
-            columns["owner_in_role"] > 0,
+            columns["owner_has_value"] > 0,
             columns["testimony"],
             columns["objection"],
         )

@@ -8,6 +8,7 @@ from sparqlmine.arrays import Floats, Ints, contains
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.sources import Features
 from sparqlmine.mining.companions import find_doubles
+from sparqlmine.mining.thresholds import LEARNING_ON_FACTS, Thresholds
 from sparqlmine.mining.workers import Workers
 from sparqlmine.model.examples import expected_rounds
 from sparqlmine.model.saving import Learned
@@ -21,6 +22,10 @@ from sparqlmine.tasks.method import Method
 
 MOST_WITHOUT_SUPPORT = 0.05
 """The model learns only from candidates. Any other triple gets this share of what it says."""
+
+_SMALL_GRAPH = 10_000
+_WEAK_RULES = Thresholds(min_support=3, min_head_coverage=0.002, min_pca=0.005)
+"""A graph with so few facts can afford the many candidates of these rules, and needs the examples."""
 
 TOO_LITTLE = (
     f"There is too little to learn from: fewer than {LEAST_EXAMPLES} hidden facts were found "
@@ -38,7 +43,9 @@ class TrainedTask:
         edges, search = engine.index.edges, method.search
         method = method.searching(doubles=find_doubles(engine, search.mirrors))
         self.heads = method.heads(engine)
-        facts = sum(len(edges.facts[head]) for head in self.heads)
+        facts = sum(map(len, edges.facts.values()))
+        if facts <= _SMALL_GRAPH and search.thresholds == LEARNING_ON_FACTS and not search.richer:
+            method = method.searching(thresholds=_WEAK_RULES)
         # Training searches again in every round.
         method, mined, self.reach = method.within_budget(
             engine, workers.jobs, searches=2 + expected_rounds(facts)
@@ -54,7 +61,8 @@ class TrainedTask:
             learned.models[name] = train(features.evidence, task, method.seed, workers.jobs)
         self.model = learned.models[name]
         if self.model is None:  # only a model can weigh texts and the widest rules
-            method, mined, task = method.searching(also=None), None, replace(task, rules_only=True)
+            method = method.searching(also=None, thresholds=search.thresholds)
+            mined, task = None, replace(task, rules_only=True)
         self.rules = mined or method.rules_by_head(engine, self.heads, workers)
         self.candidates = task.applying(self.rules, features)
 
