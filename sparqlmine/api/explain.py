@@ -26,28 +26,30 @@ def explain(settings: ExplainSettings) -> list[Prediction]:
     file = read_predictions(path)
     declared = {} if is_sheet(path) else DataFile.at(path).prefixes(DEFAULT_BASE)
     names = Names(prefixes=PREFIXES | declared)
-    about = set(_matching(file.outlines, "subject", subject, names, f"{path} has no prediction"))
-    found = [file.whole(place) for place, one in enumerate(file.outlines) if one in about]
-    if value is None:
-        return found
-    return _matching(found, "object", value, names, f"{path} has no prediction about {subject}")
+    subjects = {n: (fact.subject, file.labels(n)[0]) for n, fact in enumerate(file.facts)}
+    places = _matching(subjects, "subject", subject, names, f"{path} has no prediction")
+    if value is not None:
+        objects = {n: (file.facts[n].object, file.labels(n)[2]) for n in places}
+        lacking = f"{path} has no prediction about {subject}"
+        places = _matching(objects, "object", value, names, lacking)
+    return [file[place] for place in places]
 
 
 def _matching(
-    found: list[Prediction], end: str, wanted: str, names: Names, lacking: str
-) -> list[Prediction]:
-    ends = [(getattr(one, end), getattr(one, f"{end}_label")) for one in found]
+    ends: dict[int, tuple[str, str]], end: str, wanted: str, names: Names, lacking: str
+) -> list[int]:
+    """The places whose end is the wanted one. `ends` has the term and the label at each place."""
     iri, words = names.expand(wanted.removeprefix("<").removesuffix(">")), plain(wanted)
-    by_iri = [one for one, (own, _) in zip(found, ends, strict=True) if own == iri]
+    by_iri = [place for place, (own, _) in ends.items() if own in (iri, wanted)]
     by_label = [
-        one
-        for one, (own, label) in zip(found, ends, strict=True)
+        place
+        for place, (own, label) in ends.items()
         if words in (plain(label), plain(names.label(own)))
     ]
     if by_iri or by_label:
         return by_iri or by_label
-    near = sorted({label for _, label in ends if words in plain(label)})
-    near = near or get_close_matches(wanted, {label for _, label in ends})
+    near = sorted({label for _, label in ends.values() if words in plain(label)})
+    near = near or get_close_matches(wanted, {label for _, label in ends.values()})
     hint = (
         f"Did you mean {' or '.join(map(repr, near[:3]))}?"
         if near

@@ -39,7 +39,7 @@ def review(settings: ReviewSettings) -> "ReviewServer":
 
     path = Path(settings.predictions)
     listing, file, others = _opened(settings)
-    if not listing.outlines:
+    if not listing.facts:
         raise SparqlmineError(f"{path} has no predictions. Write it with a lower --min-confidence.")
     file.routes = listing.routes
     if settings.sample:

@@ -35,11 +35,11 @@ class Draw:
     """Links with their best three candidates; or single predictions, where there are no links."""
 
     def __init__(self, predictions: PredictionFile, size: int, seed: int) -> None:
-        self._outlines = outlines = predictions.outlines
-        self._unit = _UNITS.get(outlines[0].command) if outlines else None
+        self._facts = predictions.facts
+        self._unit = _UNITS.get(predictions[0].command) if self._facts else None
         units: dict[str, list[int]] = defaultdict(list)
-        for place, one in enumerate(outlines):
-            units[" ".join(one.triple[::2] if self._unit else one.triple)].append(place)
+        for place, fact in enumerate(self._facts):
+            units[" ".join(fact[::2] if self._unit else fact)].append(place)
         drawn = nsmallest(
             size, units, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest()
         )
@@ -49,7 +49,7 @@ class Draw:
         """A verdict past the first gap is left out: whoever chose it did not choose at random."""
         judged: list[list[str]] = []
         for unit in self.units:
-            own = [verdicts.get(self._outlines[place].triple) for place in unit]
+            own = [verdicts.get(self._facts[place]) for place in unit]
             outcomes = [verdict.outcome for verdict in own if verdict and not verdict.by_rule]
             if len(outcomes) < len(unit):
                 break

@@ -157,8 +157,8 @@ def _chosen(judged: dict[Atom, Verdict], path: Path, kind: str, choice: _Choice)
         )
     if choice.least and kind == "verdicts":
         raise UsageError("Verdicts have no confidence. Give the predictions file, with --accepted.")
-    outlines = read_predictions(path).outlines if choice.least else []
-    confidence = {one.triple: one.confidence for one in outlines}
+    file = read_predictions(path) if choice.least else None
+    confidence = dict(zip(file.facts, file.confidences, strict=True)) if file else {}
     choice.check((fact.predicate for fact in judged), path)
     return [v for f, v in judged.items() if choice.takes(f.predicate, confidence.get(f, 0))]
 

@@ -3,12 +3,11 @@
 import gc
 import hashlib
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 from pyoxigraph import RdfFormat, parse
 
@@ -33,44 +32,42 @@ _STATEMENT = tuple(RDF + part for part in Atom._fields)
 _RUN = PROV + "wasGeneratedBy"
 
 
-@dataclass(frozen=True)
-class PredictionFile:
-    """A file's predictions, best first. The evidence for each is read when it is asked for."""
+class PredictionFile(ABC):
+    """A file's predictions, best first.
 
-    outlines: list[Prediction]
-    """Enough to list and filter them: all but the rank, the known values and the evidence."""
-    whole: Callable[[int], Prediction]
-    """The prediction at a place, with its evidence."""
+    What it takes to list and filter them is at hand, in lists with an item for each place. A whole
+    prediction is read when it is asked for, since few of a large file are ever looked at.
+    """
+
+    facts: list[Atom]
+    confidences: list[float]
+    rules: list[str]
+    repairs: list[bool]
+    ties: list[str]
+    routes: dict[Atom, str]
+
+    @abstractmethod
+    def __getitem__(self, place: int) -> Prediction: ...
+
+    @abstractmethod
+    def labels(self, place: int) -> tuple[str, str, str]:
+        """Of the subject, the relation and the object."""
 
     def __iter__(self) -> Iterator[Prediction]:
-        return map(self.whole, range(len(self.outlines)))
-
-    @property
-    def routes(self) -> dict[Atom, str]:
-        return {one.triple: one.via for one in self.outlines if one.via}
+        return (self[place] for place in range(len(self.facts)))
 
     @cached_property
     def digest(self) -> str:
         """The same for the Turtle and the CSV of one run."""
-        facts = sorted(" ".join(one.triple) for one in self.outlines)
+        facts = sorted(map(" ".join, self.facts))
         return hashlib.sha256("\n".join(facts).encode()).hexdigest()[:20]
 
 
 def read_predictions(path: Path) -> PredictionFile:
     if is_sheet(path):
-        rows = (from_row(row, place) for place, row in sheet_rows(path, "confidence"))
-        found = sorted(rows, key=_best_first)
-        return PredictionFile(found, found.__getitem__)
+        return _Sheet(path)
     with _reporting_damage(path), _without_garbage_collection():
-        statements = _Statements(path)
-        outlines = {name: statements.outline(name) for name in statements.names}
-    names = sorted(outlines, key=lambda name: _best_first(outlines[name]))
-
-    def whole(place: int) -> Prediction:
-        with _reporting_damage(path):
-            return statements.whole(names[place])
-
-    return PredictionFile([outlines[name] for name in names], whole)
+        return _Statements(path)
 
 
 def routes_in(path: Path) -> dict[Atom, str]:
@@ -84,8 +81,28 @@ def routes_in(path: Path) -> dict[Atom, str]:
     return read_predictions(path).routes
 
 
-def _best_first(one: Prediction) -> tuple[float, str, str, str]:
-    return -max(one.confidence, one.share or 0), one.subject, one.predicate, one.object
+def _best_first(fact: Atom, confidence: float, share: float | None) -> tuple[float, Atom]:
+    return -max(confidence, share or 0), fact
+
+
+class _Sheet(PredictionFile):
+    def __init__(self, path: Path) -> None:
+        rows = (from_row(row, place) for place, row in sheet_rows(path, "confidence"))
+        found = sorted(rows, key=lambda one: _best_first(one.triple, one.confidence, one.share))
+        self._predictions = found
+        self.facts = [one.triple for one in found]
+        self.confidences = [one.confidence for one in found]
+        self.rules = [one.rule for one in found]
+        self.repairs = [one.repair for one in found]
+        self.ties = [one.tie for one in found]
+        self.routes = {one.triple: one.via for one in found if one.via}
+
+    def __getitem__(self, place: int) -> Prediction:
+        return self._predictions[place]
+
+    def labels(self, place: int) -> tuple[str, str, str]:
+        one = self[place]
+        return one.subject_label, one.predicate_label, one.object_label
 
 
 @contextmanager
@@ -111,8 +128,8 @@ def _without_garbage_collection() -> Iterator[None]:
 def _parse_outlines(path: Path) -> tuple[Records, Callable[[str], Records]]:
     """The file's records, and a function that gives all the records of one prediction.
 
-    Most of a file is evidence, and few predictions are ever looked at. If the checksum shows that
-    the file is laid out as we wrote it, the parser gets only the start of each prediction at first.
+    Most of a file is evidence. If the checksum shows that the file is laid out as we wrote it, the
+    parser gets at first only each prediction's outline: its properties before the rank.
     """
     if not (is_our_output(path) and is_unchanged(path)):
         records = Records(path)
@@ -131,81 +148,98 @@ def _parse_outlines(path: Path) -> tuple[Records, Callable[[str], Records]]:
     return parsed(*starts), lambda name: parsed(block_of[f"<{name}>".encode()])
 
 
-class _Statements:
+class _Statements(PredictionFile):
     """The predictions in an RDF file, which may hold several runs."""
 
     def __init__(self, path: Path) -> None:
         records, self._records_of = _parse_outlines(path)
-        self._records, self.names = records, records.of_class(SM + "Prediction")
-        labels = dict(records.pairs(SM + "label"))
-        self._place, self._wordings, self._paths = str(path), {}, set[str]()
-        for run in records.of_class(SM + "Run"):
-            base, link, of_type, scorer, command = (
-                records.one(run, SM + part)
-                for part in ("base", "linkPredicate", "typePredicate", "scorer", "command")
-            )
-            wording = Wording(labels, Names(base), Scope(link, of_type))
-            self._wordings[run] = wording, scorer, command
-            for setting in records.all(run, SM + "setting"):
-                self._paths.update(_path_relations(setting))
-        if not self._wordings:
+        self._path, self._records = path, records
+        runs, labels = records.of_class(SM + "Run"), dict(records.pairs(SM + "label"))
+        if not runs:
             raise SparqlmineError(f"{path} holds no predictions. {REMEDY}")
-        self._rules = {name: stated.measured() for name, stated in rules_in(records).items()}
+        wording_of = {run: _wording(records, run, labels) for run in runs}
+        self._measured = {name: stated.measured() for name, stated in rules_in(records).items()}
 
-    def outline(self, name: str) -> Prediction:
-        return self._prediction(self._records, name)
+        names = records.of_class(SM + "Prediction")
+        terms = ([records.one(name, part) for name in names] for part in _STATEMENT)
+        facts = list(map(partial(checked_fact, str(path)), *terms))
+        confidences = [float(records.one(name, SM + "confidence")) for name in names]
+        shares = (float(share or 0) for share in records.column(names, SM + "share"))
+        keys = list(map(_best_first, facts, confidences, shares))
+        order = sorted(range(len(names)), key=keys.__getitem__)
 
-    def whole(self, name: str) -> Prediction:
+        self._names = names = [names[n] for n in order]
+        self.facts = [facts[n] for n in order]
+        self.confidences = [confidences[n] for n in order]
+        # An outline does not name its run, since a file that has outlines has only one.
+        self._wordings = [wording_of[run or runs[0]] for run in records.column(names, _RUN)]
+        self.rules = [
+            wording.rule(self._measured[rule].rule) if rule else ""
+            for wording, rule in zip(self._wordings, _first_rules(records, names), strict=True)
+        ]
+        self.repairs = [value in TRUE for value in records.column(names, SM + "repair")]
+        self.ties = records.column(names, SM + "tie")
+        paths = set(_path_relations(records))
+        self.routes = {
+            fact: via or UNKNOWN
+            for fact, via in zip(self.facts, records.column(names, SM + "via"), strict=True)
+            if via or fact.predicate in paths
+        }
+
+    def labels(self, place: int) -> tuple[str, str, str]:
+        return self._wordings[place].labels_of(self.facts[place])
+
+    def __getitem__(self, place: int) -> Prediction:
+        name, fact, wording = self._names[place], self.facts[place], self._wordings[place]
         records = self._records_of(name)
-        wording = self._wordings[records.one(name, _RUN)][0]
-        fact = Atom(*(records.one(name, part) for part in _STATEMENT))
-        return self._prediction(
-            records,
-            name,
-            rank=int(records.one(name, SM + "rank")),
-            reasons=tuple(self._reason(records, own, wording) for own in _reasons(records, name)),
-            evidence=(
-                *records.all(name, SM + "remark"),
-                *(wording.remark(one, fact) for one in _remarks_of_format_1(records, name)),
-            ),
-            rules=tuple(self._rules[rule] for rule in records.all(name, PROV + "wasDerivedFrom")),
-            known_values=tuple(sorted(records.all(name, SM + "knownValue"))),
-            known_value_count=int(records.one(name, SM + "knownValueCount")),
-        )
-
-    def _prediction(self, records: Records, name: str, **details: Any) -> Prediction:
-        value = records.first_values(name).get
-        # The start of a prediction does not name its run, but our own files have only one.
-        wording, scorer, command = self._wordings[value(_RUN) or next(iter(self._wordings))]
-        fact = checked_fact(self._place, *[records.one(name, part) for part in _STATEMENT])
-        rule, share = value(SM + "firstRule"), value(SM + "share")
-        if not rule and value(SM + "reason"):  # format 1 has the rule only in the reason
-            rule = records.optional(_reasons(records, name)[0], SM + "rule")
-        return wording.prediction(
-            fact,
-            confidence=float(records.one(name, SM + "confidence")),
-            scorer=scorer,
-            command=command,
-            rule=wording.rule(self._rules[rule].rule) if rule else "",
-            share=float(share) if share else None,
-            entailed=value(SM + "entailed") in TRUE,
-            repair=value(SM + "repair") in TRUE,
-            tie=value(SM + "tie", ""),
-            via=value(SM + "via", UNKNOWN if fact.predicate in self._paths else ""),
-            **details,
-        )
+        run, share = records.one(name, _RUN), records.optional(name, SM + "share")
+        with _reporting_damage(self._path):
+            return wording.prediction(
+                fact,
+                known_values=tuple(sorted(records.all(name, SM + "knownValue"))),
+                known_value_count=int(records.one(name, SM + "knownValueCount")),
+                confidence=self.confidences[place],
+                scorer=self._records.one(run, SM + "scorer"),
+                command=self._records.one(run, SM + "command"),
+                rank=int(records.one(name, SM + "rank")),
+                reasons=tuple(self._reason(records, r, wording) for r in _reasons(records, name)),
+                evidence=(
+                    *records.all(name, SM + "remark"),
+                    *(wording.remark(one, fact) for one in _remarks_of_format_1(records, name)),
+                ),
+                rule=self.rules[place],
+                rules=tuple(self._measured[r] for r in records.all(name, PROV + "wasDerivedFrom")),
+                share=float(share) if share else None,
+                entailed=records.optional(name, SM + "entailed") in TRUE,
+                repair=self.repairs[place],
+                tie=self.ties[place],
+                via=self.routes.get(fact, ""),
+            )
 
     def _reason(self, records: Records, name: str, wording: Wording) -> Reason:
         if rule := records.optional(name, SM + "rule"):
             facts = tuple(parse_atom(text, STORED_NAMES) for text in records.all(name, SM + "fact"))
-            return wording.rule_reason(self._rules[rule], facts)
+            return wording.rule_reason(self._measured[rule], facts)
         mention = records.optional(name, SM + "mention") or ""
         return Reason(records.one(name, SM + "sentence"), mention=mention)
+
+
+def _wording(records: Records, run: str, labels: dict[str, str]) -> Wording:
+    scope = Scope(records.one(run, SM + "linkPredicate"), records.one(run, SM + "typePredicate"))
+    return Wording(labels, Names(records.one(run, SM + "base")), scope)
 
 
 def _reasons(records: Records, name: str) -> list[str]:
     reasons = records.all(name, SM + "reason")
     return sorted(reasons, key=lambda reason: int(records.one(reason, SM + "order")))
+
+
+def _first_rules(records: Records, names: list[str]) -> Iterator[str | None]:
+    for name, rule in zip(names, records.column(names, SM + "firstRule"), strict=True):
+        if not rule and (reasons := _reasons(records, name)):  # format 1 has it only in the reason
+            yield records.optional(reasons[0], SM + "rule")
+        else:
+            yield rule
 
 
 def _remarks_of_format_1(records: Records, name: str) -> Iterator[Remark]:
@@ -216,8 +250,9 @@ def _remarks_of_format_1(records: Records, name: str) -> Iterator[Remark]:
         yield Remark("the link is returned" if returned in TRUE else "the link is not returned")
 
 
-def _path_relations(setting: str) -> Iterator[str]:
-    """The relations that a run's setting, such as `path=maker=ex:a/ex:b`, defines as paths."""
-    kind, _, paths = setting.partition("=")
-    if kind == "path":
-        yield from map(STORED_NAMES.iri, re.findall(r"(?:^| )(<[^<>]*>|[^ =]+)=", paths))
+def _path_relations(records: Records) -> Iterator[str]:
+    """The relations that a setting such as `path=maker=ex:a/ex:b` defines as paths."""
+    for _, setting in records.pairs(SM + "setting"):
+        kind, _, paths = setting.partition("=")
+        if kind == "path":
+            yield from map(STORED_NAMES.iri, re.findall(r"(?:^| )(<[^<>]*>|[^ =]+)=", paths))

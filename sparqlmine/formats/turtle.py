@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from sys import intern
 
 from pyoxigraph import Literal, Quad
 
@@ -108,40 +107,43 @@ class Records:
     def __init__(self, path: Path, quads: Iterable[Quad] | None = None) -> None:
         """`quads` are a part of the file, if not all of it is wanted."""
         self.path = path
-        self._values: dict[str, dict[str, list[str]]] = defaultdict(dict)
+        self._values: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        """By property, and then by resource."""
         for quad in DataFile.at(path).quads(DEFAULT_BASE) if quads is None else quads:
-            predicate, term = intern(quad.predicate.value), quad.object
-            values = self._values[getattr(quad.subject, "value", "")].setdefault(predicate, [])
+            predicate, term = quad.predicate.value, quad.object
             if predicate in _HOLDING_TERMS and isinstance(term, Literal):
-                values.append(literal_term(term))
+                value = literal_term(term)
             else:
-                values.append(getattr(term, "value", ""))
+                value = getattr(term, "value", "")
+            self._values[predicate][getattr(quad.subject, "value", "")].append(value)
         for _, version in self.pairs(SM + "formatVersion"):
             if version not in map(str, range(1, PREDICTIONS_VERSION + 1)):
                 raise SparqlmineError(
                     f"{path} has format version {version}. Upgrade sparqlmine to read it."
                 )
 
-    def __len__(self) -> int:
-        return len(self._values)
+    def __bool__(self) -> bool:
+        return any(self._values.values())
 
     def of_class(self, name: str) -> list[str]:
-        return [s for s, values in self._values.items() if name in values.get(RDF + "type", ())]
+        return [s for s, classes in self._values[RDF + "type"].items() if name in classes]
 
     def pairs(self, predicate: str) -> list[tuple[str, str]]:
-        return [(s, v) for s, values in self._values.items() for v in values.get(predicate, ())]
+        return [(s, v) for s, values in self._values[predicate].items() for v in values]
 
     def all(self, name: str, predicate: str) -> list[str]:
-        return self._values[name].get(predicate, []) if name in self._values else []
-
-    def first_values(self, name: str) -> dict[str, str]:
-        return {predicate: values[0] for predicate, values in self._values[name].items()}
+        return self._values[predicate].get(name, [])
 
     def optional(self, name: str, predicate: str) -> str | None:
         return next(iter(self.all(name, predicate)), None)
 
+    def column(self, names: Iterable[str], predicate: str) -> list[str]:
+        """A value of the property for each resource, or an empty string if it has none."""
+        values = self._values[predicate]
+        return [values[name][0] if name in values else "" for name in names]
+
     def one(self, name: str, predicate: str) -> str:
-        values = self.all(name, predicate)
+        values = self._values[predicate].get(name, [])
         if not values or values.count(values[0]) < len(values):
             raise SparqlmineError(
                 f"{self.path}: <{name}> has {len(set(values))} values for "

@@ -239,7 +239,7 @@ class VerdictFile:
                 UTC
             )
 
-        if len(records) and not records.of_class(SM + "VerdictSet"):
+        if records and not records.of_class(SM + "VerdictSet"):
             raise SparqlmineError(
                 f"{self.path} holds no verdicts. Give a file from `sparqlmine review`."
             )

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparqlmine.arrays import Flags, Floats, contains, distinct
-from sparqlmine.errors import UsageError
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.schema.ontology_filter import Finding, OntologyFilter
 
@@ -21,14 +20,6 @@ class Selection:
     top: int | None = None
     entailed: bool = False
     """Keep what merely follows from the ontology."""
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.min_confidence <= 1:
-            raise UsageError(
-                f"--min-confidence is {self.min_confidence}. Give a share from 0 to 1."
-            )
-        if self.top is not None and self.top < 1:
-            raise UsageError(f"--top is {self.top}. Give 1 or more.")
 
     def choose(
         self, scored: Scored, ontology_filter: OntologyFilter, merit: Floats

@@ -57,6 +57,9 @@ class Wording:
             return f"{subject} is {'an' if value[:1] in 'AEIOaeio' else 'a'} {value}"
         return f"{subject} → {self.relation(fact.predicate)} → {value}"
 
+    def labels_of(self, fact: Atom) -> tuple[str, str, str]:
+        return self.entity(fact.subject), self.relation(fact.predicate), self.entity(fact.object)
+
     def labelled_rule(self, rule: Rule) -> str:
         def show(iri: str) -> str:
             return f"[{self.entity(iri)}]" if iri in self.labels else self.names.short(iri)
@@ -94,8 +97,9 @@ class Wording:
     def prediction(
         self,
         fact: Atom,
-        known_values: tuple[str, ...] = (),
-        known_value_count: int = 0,
+        known_values: tuple[str, ...],
+        known_value_count: int,
+        confidence: float,
         **fields: Any,
     ) -> Prediction:
         """A prediction with the given fields, and with labels for its fact and known values."""
@@ -104,9 +108,8 @@ class Wording:
             known.append(f"and {more:,} more")
         return Prediction(
             *fact,
-            subject_label=self.entity(fact.subject),
-            predicate_label=self.relation(fact.predicate),
-            object_label=self.entity(fact.object),
+            confidence,
+            *self.labels_of(fact),
             known_values=known_values,
             known_value_count=known_value_count,
             known_labels="; ".join(known),

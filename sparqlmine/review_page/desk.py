@@ -62,15 +62,15 @@ class Desk:
         """`others` are verdicts that came with the predictions, from a spreadsheet."""
         self._predictions, self._file, self._others = predictions, file, latest(others)
         self._reviewer, self._draw = reviewer, draw
-        self._outlines = outlines = predictions.outlines
-        self._place = {one.triple: place for place, one in enumerate(outlines)}
-        self._confidence = np.array([one.confidence for one in outlines])
-        self._relations, self._relation = _numbered(one.predicate for one in outlines)
-        self._rules, self._rule = _numbered(one.rule for one in outlines)
-        self._kind = np.array([one.repair for one in outlines], int)
-        self._by_subject = _places_by(one.subject for one in outlines)
-        self._by_tie = _places_by(one.tie for one in outlines)
-        self._state = np.zeros(len(outlines), np.int8)
+        self._facts = facts = predictions.facts
+        self._place = {fact: place for place, fact in enumerate(facts)}
+        self._confidence = np.array(predictions.confidences)
+        self._relations, self._relation = _numbered(fact.predicate for fact in facts)
+        self._rules, self._rule = _numbered(predictions.rules)
+        self._kind = np.array(predictions.repairs, int)
+        self._by_subject = _places_by(fact.subject for fact in facts)
+        self._by_tie = _places_by(predictions.ties)
+        self._state = np.zeros(len(facts), np.int8)
         self._update([*file.current, *self._others])
 
     def catch_up(self) -> None:
@@ -101,7 +101,7 @@ class Desk:
         if outcome not in OUTCOMES:
             raise UsageError(f"There is no verdict {outcome!r}.")
         tied = self._tied_to(self._place_of(fact))
-        facts = [fact] if alone else [fact, *(self._outlines[place].triple for place in tied)]
+        facts = [fact] if alone else [fact, *(self._facts[place] for place in tied)]
         # A spreadsheet's verdict is copied first, so that saving the sheet again cannot revive it.
         if in_sheet := [self._others[own] for own in facts if own in self._others]:
             self._file.add(self._file.news_among(in_sheet))
@@ -111,7 +111,7 @@ class Desk:
 
     def left_of(self, rule: str) -> list[Atom]:
         left = self._is(self._rules, self._rule, rule) & (self._state == _OPEN)
-        return [self._outlines[place].triple for place in np.flatnonzero(left).tolist()]
+        return [self._facts[place] for place in np.flatnonzero(left).tolist()]
 
     def reject_rule(self, rule: str) -> datetime:
         facts = self.left_of(rule)
@@ -192,15 +192,15 @@ class Desk:
         return column == names.get(name, -1)  # type: ignore[no-any-return]
 
     def _tied_to(self, place: int) -> list[int]:
-        tie = self._outlines[place].tie
+        tie = self._predictions.ties[place]
         return [other for other in self._by_tie[tie] if other != place] if tie else []
 
     def _card(self, place: int) -> Json:
-        found, outlines = self._predictions.whole(place), self._outlines
+        found, facts = self._predictions[place], self._facts
         tied = self._tied_to(place)
         others = [p for p in self._by_subject[found.subject] if p != place and p not in tied]
-        same_pair = [p for p in others if outlines[p].object == found.object]
-        same_relation = [p for p in others if outlines[p].predicate == found.predicate]
+        same_pair = [p for p in others if facts[p].object == found.object]
+        same_relation = [p for p in others if facts[p].predicate == found.predicate]
         return {
             **as_json(found),
             **self._line(place),
@@ -213,21 +213,24 @@ class Desk:
         }
 
     def _line(self, place: int) -> Json:
-        one = self._outlines[place]
         return {
-            "fact": one.triple,
-            "sentence": one.sentence,
-            "confidence": one.confidence,
+            "fact": self._facts[place],
+            "sentence": self._sentence(place),
+            "confidence": self._confidence.item(place),
             "state": STATES[self._state[place]],
         }
 
+    def _sentence(self, place: int) -> str:
+        return " → ".join(self._predictions.labels(place))
+
     @cached_property
     def _sentences(self) -> list[str]:
-        return [plain(one.sentence) for one in self._outlines]
+        return [plain(self._sentence(place)) for place in range(len(self._facts))]
 
     @cached_property
     def _relation_labels(self) -> dict[str, str]:
-        return {one.predicate: one.predicate_label for one in self._outlines}
+        places = {fact.predicate: place for place, fact in enumerate(self._facts)}
+        return {iri: self._predictions.labels(place)[1] for iri, place in places.items()}
 
 
 def _places_by(keys: Iterable[str]) -> dict[str, list[int]]:

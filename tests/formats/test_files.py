@@ -153,7 +153,7 @@ class TestStoredFiles:
             ("composer8 is the composer value of 7 others", "the link is returned"),
             ("actor49 is the actor value of 10 others", "the link is returned"),
         ]
-        assert all(one.rule for one in found.outlines)
+        assert all(found.rules)
 
     @pytest.mark.parametrize("ending", ["ttl", "csv"])
     def test_predictions_of_format_2_keep_opening(self, ending):

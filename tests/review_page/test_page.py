@@ -155,7 +155,7 @@ def test_a_sample_is_reviewed_past_the_first_page_and_evaluated(browser, predict
 )
 def test_no_write_comes_from_another_origin_or_host(predictions, headers, status):
     body = json.dumps(
-        {"fact": read_predictions(predictions).whole(0).triple, "outcome": "accepted"}
+        {"fact": read_predictions(predictions).facts[0], "outcome": "accepted"}
     ).encode()
     with sparqlmine.review(predictions, browser=False) as server:
 

@@ -31,7 +31,9 @@ def test_a_file_reads_the_same_however_it_was_saved(predictions):
     crlf = predictions.with_name("crlf.ttl")
     crlf.write_bytes(predictions.read_bytes().replace(b"\n", b"\r\n"))
     for path in (predictions, resaved, crlf, predictions.with_suffix(".csv")):
-        assert list(map(listed, read_predictions(path).outlines)) == list(map(listed, expected))
+        file = read_predictions(path)
+        assert list(map(listed, file)) == list(map(listed, expected))
+        assert " → ".join(file.labels(7)) == expected[7].sentence
     assert list(read_predictions(crlf)) == expected
 
 
@@ -123,7 +125,7 @@ def test_a_later_run_leaves_rejected_facts_out(tmp_path, command):
 def test_only_an_unbroken_start_of_the_sample_counts(predictions):
     listing, file = read_predictions(predictions), VerdictFile(beside(predictions))
     file.note_sample(10, 3, listing.digest)
-    units = [[listing.outlines[p].triple for p in unit] for unit in Draw(listing, 10, 3).units]
+    units = [[listing.facts[p] for p in unit] for unit in Draw(listing, 10, 3).units]
     file.record({fact: "accepted" for unit in units[:2] + units[3:] for fact in unit}, "me")
     file.record(dict.fromkeys(units[2], "rejected"), "me", by_rule=True)
     report = sparqlmine.evaluate_verdicts(predictions.with_suffix(".csv"))
