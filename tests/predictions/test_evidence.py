@@ -1,16 +1,20 @@
 """What a prediction says of itself: its rule's cases, its quotation, its ties and its literals."""
 
+import csv
 import json
 
 import pyshacl
 import pytest
 import rdflib
+from pyoxigraph import Store
 
 import sparqlmine
 from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.formats.prediction_table import as_row
+from sparqlmine.formats.verdicts import VerdictFile, beside, read_verdicts
 from sparqlmine.predictions.remarks import Quotation
 from sparqlmine.predictions.wording import Wording
+from sparqlmine.review_page.desk import Desk, Filter
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 from tests.support.evidence import QUOTED, described_books, families, source
@@ -117,3 +121,47 @@ def test_a_literal_is_a_known_value(tmp_path, engine):
         assert str(sparqlmine.explain(path, "ex:a1")[0]).endswith('so far: Jo "J" Doe')
     (missing,) = sparqlmine.predict(graph, only_missing=True, **options)
     assert missing.subject == EX + "a2"
+
+
+LITERALS = [
+    '"m"',
+    '"a # b & \\"c\\" => d,\\te"@en',
+    '"1"^^<http://www.w3.org/2001/XMLSchema#integer>',
+]
+
+
+@pytest.mark.parametrize("literal", LITERALS)
+def test_a_predicted_literal_is_judged_exported_and_written_back(tmp_path, literal):
+    lines = [f"ex:a{n} ex:code {literal} ." for n in range(30)]
+    lines += [f"ex:a{n} ex:grade {literal} ; ex:near ex:a0 ." for n in range(1, 30)]
+    graph, rules = source(tmp_path, lines), tmp_path / "own.rules"
+    rules.write_text(f"?x ex:code {literal} => ?x ex:grade {literal} # a comment\n")
+    found = sparqlmine.predict(graph, rules=rules, scorer="max")
+    (fact,) = (one.triple for one in found)
+    assert fact == (EX + "a0", EX + "grade", literal)
+    turtle, sheet = saved(found, tmp_path)
+    assert read_predictions(turtle)[0].reasons[0].facts == ((EX + "a0", EX + "code", literal),)
+    for name in ("r.tsv", "r.ttl"):
+        found.rules.save(tmp_path / name)
+        assert list(sparqlmine.verify(tmp_path / name, graph).rules) == list(found.rules)
+
+    with sheet.open(encoding="utf-8-sig", newline="") as text:
+        header, row = csv.reader(text)
+    with (tabs := tmp_path / "filled.txt").open("w", encoding="utf-8", newline="") as text:
+        csv.writer(text, delimiter="\t").writerows([header, [*row[:-1], "yes"]])
+    assert [verdict.fact for verdict in read_verdicts(tabs)] == [fact]
+
+    desk = Desk(read_predictions(sheet), VerdictFile(beside(turtle)), [], "me", None)
+    (card,) = desk.page(Filter(), -1)["rows"]
+    assert card["object_page"] is None
+    desk.judge(card["fact"], "accepted")
+    assert sparqlmine.explain(turtle, "a0", literal)[0].triple == fact
+    sparqlmine.export(turtle, tmp_path / "facts.ttl", accepted=True)
+    sparqlmine.export(turtle, tmp_path / "facts.ru", graph="default")
+    loaded, updated, written = Store(), Store(), Store()
+    loaded.load(path=tmp_path / "facts.ttl")
+    updated.update((tmp_path / "facts.ru").read_text())
+    found.write_back(written)
+    for store in (loaded, updated):
+        assert [str(quad.object) for quad in store] == [literal]
+    assert written.query(f"ASK {{ GRAPH ?g {{ ?p <{rdflib.RDF.object}> {literal} }} }}")
