@@ -145,10 +145,10 @@ class Literals:
             end, iris = ("?p", sorted(predicates)) if subjects is None else ("?s", subjects)
             return endpoint_literals(database, end, iris, f"{self._among(predicates)} && ({test})")
         if isinstance(database, StoreDatabase):
-            quads = database.quads(sorted(predicates))
-        else:
-            quads = self._sources.literal_quads(self._names, self._graphs, predicates)
-        return literals_among(quads, predicates, self._sources.faults)
+            return literals_among(
+                database.quads(sorted(predicates)), predicates, self._sources.faults
+            )
+        return self._sources.literal_triples(self._names, self._graphs, predicates)
 
 
 def _entities(edges: Edges) -> Ints:

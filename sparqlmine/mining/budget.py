@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from sparqlmine.errors import UsageError
 from sparqlmine.parallel import run_tasks
 
 Task = TypeVar("Task")
@@ -28,12 +27,6 @@ class Reach(NamedTuple):
 class Budget:
     seconds: float | None = None
     steps: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.seconds is not None and not 0 < self.seconds < 1e8:
-            raise UsageError(f"--time-limit is {self.seconds}. Give a number of seconds above 0.")
-        if self.steps is not None and self.steps < 0:
-            raise UsageError(f"--steps is {self.steps}. Give 0 or more.")
 
     def __bool__(self) -> bool:
         return self.seconds is not None or self.steps is not None

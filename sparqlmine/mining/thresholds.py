@@ -6,7 +6,6 @@ from fractions import Fraction
 from functools import cached_property
 
 from sparqlmine.counting.protocol import UNLIMITED
-from sparqlmine.errors import UsageError
 from sparqlmine.rules.rule import MeasuredRule
 
 
@@ -18,16 +17,6 @@ class Thresholds:
     min_pca: float = 0.0
     max_atoms: int = 3
     """The head counts, link and type atoms do not."""
-
-    def __post_init__(self) -> None:
-        for flag, share in (("head-coverage", self.min_head_coverage), ("pca", self.min_pca)):
-            if not 0 <= share <= 1:
-                raise UsageError(f"--min-{flag} is {share}. Give a share from 0 to 1.")
-        for flag, least in (("support", self.min_support), ("head-size", self.min_head_size)):
-            if least < 0:
-                raise UsageError(f"--min-{flag} is {least}. Give a number of facts, 0 or more.")
-        if not 1 <= self.max_atoms <= 4:
-            raise UsageError(f"--max-atoms is {self.max_atoms}. Rules are mined with 4 at most.")
 
     def replacing(self, **given: float | None) -> "Thresholds":
         """Each value that is not None replaces its own default, and no other."""

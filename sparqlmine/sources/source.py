@@ -21,6 +21,7 @@ from sparqlmine.sources.files.folders import data_files
 from sparqlmine.sources.files.literals import LiteralsOfFile, skip_edges
 from sparqlmine.sources.files.rdf import raw_quads, valid_quads
 from sparqlmine.sources.files.triple_table import TripleTable
+from sparqlmine.sources.literals import LiteralTriple, literals_among
 from sparqlmine.sources.snapshot import state_of
 from sparqlmine.sources.store import StoreDatabase, is_store, open_store, require_finished
 from sparqlmine.sources.store_lock import ReadLock
@@ -150,21 +151,25 @@ class Sources:
         if self.rdflib_graph is not None:
             yield from rdflib_quads(self.rdflib_graph)
 
-    def literal_quads(
+    def literal_triples(
         self, names: Names, graphs: GraphChoice, predicates: Collection[str]
-    ) -> Iterator[Quad]:
-        """The literals of some predicates, among other quads, once the files have been read."""
+    ) -> Iterator[LiteralTriple]:
+        """The literals of some predicates, once the files or the rdflib graph have been read."""
+        faults = self.faults
         if not self.files:
-            yield from graphs.select(self.quads(names))
+            yield from literals_among(graphs.select(self.quads(names)), predicates, faults)
         for file, literals in self.literals.items():
             if literals.predicates.isdisjoint(predicates):
                 continue
             if (copied := literals.copied()) is not None:
-                yield from copied
+                for subject, predicate, *value in copied:
+                    if predicate in predicates:
+                        yield LiteralTriple(faults.valid(subject), predicate, *value)
             elif file.syntax:
-                yield from graphs.select(raw_quads(file, names.base, self.faults, skip_edges))
+                quads = graphs.select(raw_quads(file, names.base, faults, skip_edges))
+                yield from literals_among(quads, predicates, faults)
             else:
-                yield from self.file_quads(file, names)
+                yield from literals_among(self.file_quads(file, names), predicates, faults)
 
     def file_quads(self, file: DataFile, names: Names) -> Iterator[Quad]:
         if file.syntax is not None:

@@ -104,7 +104,7 @@ class TripleReader:
                 continue
             set_aside(Kind.WITH_LITERALS)
             if type(value) is Literal and type(subject) is NamedNode:
-                self.literals.note(quad, predicate)
+                self.literals.note(subject, predicate, value)
                 if is_label(predicate, named):
                     iri = self._faults.valid(subject.value)
                     self.offer_label(iri, predicate, value.value, value.language or "")

@@ -117,3 +117,10 @@ def test_a_slice_of_dumps_takes_the_literals_of_its_entities(tmp_path):
     assert [found[key] for key in ("born", "height", "texts")] == [
         EXPECTED[key] for key in ("born", "height", "texts")
     ]
+
+
+def test_a_piped_subject_with_an_invalid_iri_keeps_its_literals(monkeypatch):
+    text = HEADER + "<http://example.org/a\\u003Eb> :r :c ; :year 1999 ."
+    stream = io.BufferedReader(io.BytesIO(text.encode()))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(stream))
+    assert plain(sparqlmine.open_graph("-"))["year"] == {"a>b": 1999.5}

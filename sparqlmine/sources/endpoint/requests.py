@@ -38,10 +38,6 @@ class Connection:
     """The default graphs of the user's SPARQLWrapper."""
     wrapper: SPARQLWrapper | None = field(default=None, repr=False)
 
-    def __post_init__(self) -> None:
-        if not 0 < self.timeout < 1e6 or self.connections < 1:
-            raise UsageError("--timeout and --connections must be above 0.")
-
     def with_wrapper(self, wrapper: SPARQLWrapper) -> Connection:
         """Take over a copy of a user's SPARQLWrapper. A timeout that was given here is kept."""
         own = _copied(wrapper)

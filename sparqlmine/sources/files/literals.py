@@ -1,10 +1,11 @@
 """What the first pass over a file leaves for a second one, which reads only its literals."""
 
+import json
 import re
 from collections.abc import Iterator
 from tempfile import TemporaryFile
 
-from pyoxigraph import Quad, RdfFormat, parse
+from pyoxigraph import Literal, NamedNode
 
 from sparqlmine.sources.files.rdf import Scanned
 
@@ -23,17 +24,18 @@ class LiteralsOfFile:
         if self._copy:
             self._copy.close()
 
-    def note(self, quad: Quad, predicate: str) -> None:
+    def note(self, subject: NamedNode, predicate: str, value: Literal) -> None:
         self.predicates.add(predicate)
         if self._copy:
-            self._copy.write(f"{quad.triple} .\n".encode())
+            row = subject.value, predicate, value.value, value.language or "", value.datatype.value
+            self._copy.write(json.dumps(row).encode() + b"\n")
 
-    def copied(self) -> Iterator[Quad] | None:
-        """None unless the file is a pipe."""
+    def copied(self) -> Iterator[list[str]] | None:
+        """Each literal's subject, predicate, text, language and datatype; None for a plain file."""
         if self._copy is None:
             return None
         self._copy.seek(0)
-        return parse(self._copy, RdfFormat.N_TRIPLES, lenient=True)
+        return map(json.loads, self._copy)
 
 
 def skip_edges(block: bytes) -> Scanned:
