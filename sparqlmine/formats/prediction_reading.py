@@ -15,7 +15,7 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.overwriting import is_unchanged
 from sparqlmine.formats.path_facts import UNKNOWN
 from sparqlmine.formats.prediction_table import from_row
-from sparqlmine.formats.prediction_writing import END_OF_OUTLINE
+from sparqlmine.formats.prediction_writing import AROUND_OUTLINE
 from sparqlmine.formats.rule_reading import rules_in
 from sparqlmine.formats.spreadsheets import REMEDY, checked_fact, is_sheet, sheet_rows
 from sparqlmine.formats.turtle import STORED_NAMES, TRUE, Records
@@ -125,34 +125,37 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _parse_outlines(path: Path) -> tuple[Records, Callable[[str], Records]]:
-    """The file's records, and a function that gives all the records of one prediction.
+def _parse_outlines(path: Path) -> tuple[list[str], Records, Callable[[str], Records]]:
+    """The predictions' names, the file's records, and a way to get all of one prediction's.
 
     Most of a file is evidence. If the checksum shows that the file is laid out as we wrote it, the
-    parser gets at first only each prediction's outline: its properties before the rank.
+    parser gets at first only each prediction's outline: what stands between its type and its rank.
     """
     if not (is_our_output(path) and is_unchanged(path)):
         records = Records(path)
-        return records, lambda name: records
+        return records.of_class(SM + "Prediction"), records, lambda name: records
     header, *blocks = path.read_bytes().split(b"\n\n")
-    starts, block_of, end = [], {}, END_OF_OUTLINE.encode()
+    eager, block_of = [], {}
+    start, end = (mark.encode() for mark in AROUND_OUTLINE)
     for block in blocks:
-        start, is_prediction, _ = block.partition(end)
-        if is_prediction:
-            block_of[start[: start.index(b" ")]] = block
-        starts.append(start + b" ." if is_prediction else block)
+        if (last := block.find(end)) < 0:
+            eager.append(block)
+        else:
+            name, _, outline = block[:last].partition(start)
+            block_of[name[1:-1].decode()] = block
+            eager.append(name + outline + b" .")
 
     def parsed(*parts: bytes) -> Records:
         return Records(path, parse(b"\n".join([header, *parts]), RdfFormat.TURTLE, lenient=True))
 
-    return parsed(*starts), lambda name: parsed(block_of[f"<{name}>".encode()])
+    return list(block_of), parsed(*eager), lambda name: parsed(block_of[name])
 
 
 class _Statements(PredictionFile):
     """The predictions in an RDF file, which may hold several runs."""
 
     def __init__(self, path: Path) -> None:
-        records, self._records_of = _parse_outlines(path)
+        names, records, self._records_of = _parse_outlines(path)
         self._path, self._records = path, records
         runs, labels = records.of_class(SM + "Run"), dict(records.pairs(SM + "label"))
         if not runs:
@@ -160,7 +163,6 @@ class _Statements(PredictionFile):
         wording_of = {run: _wording(records, run, labels) for run in runs}
         self._measured = {name: stated.measured() for name, stated in rules_in(records).items()}
 
-        names = records.of_class(SM + "Prediction")
         terms = ([records.one(name, part) for name in names] for part in _STATEMENT)
         facts = list(map(partial(checked_fact, str(path)), *terms))
         confidences = [float(records.one(name, SM + "confidence")) for name in names]

@@ -22,8 +22,8 @@ from sparqlmine.rules.rule import MeasuredRule, best_first
 from sparqlmine.version import VERSION
 
 PREDICTION_FORMATS = ("ttl", "csv")
-END_OF_OUTLINE = " ;\n    sm:rank "
-"""A prediction's properties before this are all that a list of predictions needs."""
+AROUND_OUTLINE = " a rdf:Statement, sm:Prediction ;", " ;\n    sm:rank "
+"""A prediction's properties between these two are all that a list of predictions needs."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class _Statements:
                 ("sm:tie", one.tie and string(one.tie)),
                 ("sm:via", one.via and string(one.via)),
                 ("sm:firstRule", self._rule(one.reasons[0].rule) if one.reasons else ""),
-                ("sm:rank", str(one.rank)),  # END_OF_OUTLINE
+                ("sm:rank", str(one.rank)),  # the outline ends here
                 ("rdfs:label", string(self._wording.fact(one.triple))),
                 ("sm:knownValueCount", str(one.known_value_count)),
                 ("sm:knownValue", ", ".join(map(self._term, one.known_values))),

@@ -58,10 +58,10 @@ export function card(row, { onlyThisRule, rejectRule }) {
       hasPages && element("span", {}, "Open the subject ", key("s"), " or the object ", key("o")),
       badge(row.state),
     ),
+    ties(row),
     section(`${row.predicate_label} of ${row.subject_label} so far`, [[row.known_values || "none"]]),
     section("Because", row.reasons.map((text, n) => reason(text, n === 0 && row.mention))),
     section("Also", row.evidence.map((text) => [text])),
-    ties(row),
     section("Other candidates between these two", row.same_pair.map(line)),
     section(`Other candidates for ${row.predicate_label}`, row.same_relation.map(line)),
     row.rule &&
