@@ -12,7 +12,7 @@ import pytest
 import typer
 
 import sparqlmine
-from sparqlmine.cli.main import app
+from sparqlmine.cli.main import application
 from tests.support.graphs import CITIES, ROOT
 from tests.support.in_process import run
 
@@ -29,7 +29,7 @@ def commands(group):
 
 
 def test_every_command_flag_and_function_is_documented():
-    for name, command in commands(typer.main.get_command(app)):
+    for name, command in commands(typer.main.get_command(application())):
         assert f"sparqlmine {name}" in DOCS
         for flag in (
             option for p in command.params for option in p.opts if option.startswith("--")

@@ -48,7 +48,6 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     parameters = [*map(_parameter, options), _keyword("config", Path | None, _CONFIG, None)]
     vars(run)["__signature__"] = inspect.Signature(parameters)
     run.__annotations__ = {}  # which Typer would prefer to the signature
-    run.__name__, run.__doc__ = function.__name__, function.__doc__
     return run
 
 

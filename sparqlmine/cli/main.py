@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, NoReturn
 
@@ -14,20 +15,36 @@ from sparqlmine.cli.flags import command
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.version import VERSION
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for function in (
+_COMMANDS = (
     *(mine.load, profile.profile, mine.mine, mine.verify),
     *(predict.semantify, profile.gain, predict.predict, predict.triads),
     *(review.explain, review.review, review.export, review.publish),
-):
-    app.command()(command(function))
-evaluations = typer.Typer(no_args_is_help=True, help="Measure how good the predictions are.")
-for evaluation in (
+)
+_EVALUATIONS = (
     *(evaluate.links, evaluate.facts, evaluate.triads),
     *(review.verdicts, evaluate.release, evaluate.ranking),
-):
-    evaluations.command()(command(evaluation))
-app.add_typer(evaluations, name="evaluate")
+)
+
+
+def application(typed: Sequence[str] | None = None) -> typer.Typer:
+    """All the commands. Given the words that were typed, only those named get their flags.
+
+    That makes the start quicker. A settings file is checked against all flags, so it needs them.
+    """
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_main)
+    evaluations = typer.Typer(no_args_is_help=True, help="Measure how good the predictions are.")
+    app.add_typer(evaluations, name="evaluate")
+    if typed is not None and any(word.startswith("--config") for word in typed):
+        typed = None
+    for group, functions in ((app, _COMMANDS), (evaluations, _EVALUATIONS)):
+        for function in functions:
+            name = function.__name__
+            may_run = typed is None or name in typed
+            group.command(name, help=function.__doc__)(
+                command(function) if may_run else lambda: None
+            )
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -36,7 +53,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _main(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -67,7 +83,7 @@ def run() -> NoReturn:
 
 def _status() -> int:
     try:
-        app(prog_name="sparqlmine")
+        application(sys.argv[1:])(prog_name="sparqlmine")
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else 0
     except KeyboardInterrupt:

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 import sparqlmine
-from sparqlmine.cli.main import app
+from sparqlmine.cli.main import application
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats.files import write_text
 from sparqlmine.formats.prediction_reading import read_predictions
@@ -32,7 +32,9 @@ OUTPUTS = [
 
 
 def run(command):
-    done = CliRunner().invoke(app, command.partition("#")[0].split(), catch_exceptions=False)
+    done = CliRunner().invoke(
+        application(), command.partition("#")[0].split(), catch_exceptions=False
+    )
     assert done.exit_code == 0, done.output
 
 
