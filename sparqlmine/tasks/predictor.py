@@ -111,8 +111,6 @@ class Predictor:
         """
         matcher = IndexMatcher(self.features.evidence.engine, on_open_links=False)
         confidence = self._confidence(triples, candidates).round(6)
-        if self.task.model is None:
-            return Scored(triples, confidence, matcher)
         return Scored(triples, confidence, matcher, self.features.remarks)
 
     def _confidence(self, triples: Conclusions, candidates: Conclusions | None) -> Floats:

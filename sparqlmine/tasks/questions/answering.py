@@ -19,7 +19,10 @@ _MOST_RULES = 3
 def best_answers(
     predictor: Predictor, ranker: Ranker, arrow: int, entity: int, most: int
 ) -> tuple[Scored, Floats]:
-    """The `most` answers with the highest shares, and all that `predict` would propose."""
+    """The `most` answers with the highest shares, and all that `predict` would propose.
+
+    An answer that is not on the ranker's shortlist has NaN for its share.
+    """
     finder, engine = ranker.finder, predictor.features.evidence.engine
     relation, found = finder.index.relations[arrow // 2], finder.answers(arrow, np.array([entity]))
     shares, pairs = ranker.shares(arrow, found), found.pairs(arrow)
@@ -34,10 +37,12 @@ def best_answers(
         for kind in np.argsort(-strengths[row], kind="stable")[:_MOST_RULES].tolist():
             if strengths[row, kind]:
                 rule = _cited_rule(finder, arrow, found, row, kind)
+                if relation in engine.scope.with_constants and rule.head.object == Y:
+                    continue  # a literal is only ever a constant, never the value of a variable
                 places[rule].append(int(np.searchsorted(triples.pairs, pairs[row])))
     triples = triples.citing(zip(measured(engine, list(places)), places.values(), strict=True))
 
-    by_triple, ranked = np.zeros(len(triples.pairs)), contains(triples.pairs, pairs)
+    by_triple, ranked = np.full(len(triples.pairs), np.nan), contains(triples.pairs, pairs)
     by_triple[np.searchsorted(triples.pairs, pairs[ranked])] = shares[ranked].round(6)
     return predictor.scored(triples, candidates), by_triple
 

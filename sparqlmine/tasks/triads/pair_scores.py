@@ -69,8 +69,11 @@ class Rates:
 
 
 def combined(training: Training) -> Ranker:
-    """Which relations lead there, in any direction; through how few and how small hubs; and
-    between which classes."""
+    """A logistic regression on the logarithms of three things: how often the pair's best pattern
+    is closed, how few and how small the hubs between its ends are, and how often pairs of the same
+    two classes are closed."""
+    from sklearn.linear_model import LogisticRegression
+
     known, kind = training.triads, training.graph.kind
 
     def kinds(triads: Triads) -> Ints:
@@ -79,13 +82,14 @@ def combined(training: Training) -> Ranker:
     by_pattern = Rates(training, known.closed, *unpack(known.patterns))
     by_kinds = Rates(training, known.closed, np.arange(len(known)), kinds(known), 4 * _PRIOR)
 
-    def rank(triads: Triads) -> Floats:
+    def logarithms(triads: Triads) -> Floats:
         near = triads.allocation / (1 + triads.allocation)
-        return (
-            by_pattern.best(triads.patterns, len(triads)) * near * np.sqrt(by_kinds(kinds(triads)))
-        )
+        return np.log([by_pattern.best(triads.patterns, len(triads)), near, by_kinds(kinds(triads))]).T
 
-    return rank
+    if not known.closed.any():
+        return lambda triads: np.exp(logarithms(triads).sum(axis=1))
+    fitted = LogisticRegression().fit(logarithms(known), known.closed, training.weights)
+    return lambda triads: fitted.predict_proba(logarithms(triads))[:, 1]
 
 
 def apriori(training: Training) -> Ranker:
