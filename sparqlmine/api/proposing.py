@@ -119,6 +119,7 @@ class PredictionRun:
             "exclude": scope.exclude.written(),
             "path": [path.text(Names()) for path in scope.paths],
             "preset": scope.preset,
+            "lang": graph.reading.language if self.learned and graph.attributes.texts else None,
             "subject_class": scope.subject_class,
             **asdict(self.selection),
             "min_confidence": float(self.selection.min_confidence),

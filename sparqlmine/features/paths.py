@@ -45,9 +45,11 @@ class PathFeatures(FeatureSource):
     def _paths(self, pairs: Ints) -> tuple[Floats, Ints, Ints]:
         """The sums of `between`, and each pattern beside the place of its pair."""
         index = self.evidence.engine.index
-        sums, patterns = [np.zeros((4, 0))], []
+        sums: list[Floats] = [np.zeros((4, 0))]
+        patterns: list[Ints] = []
         for run in affordable(index, pairs):
             own_sums, own = between(index, pairs[run], index.fact_degrees + 1)
             sums.append(own_sums)
             patterns.append(own + (run.start << 32))
-        return np.hstack(sums), *unpack(joined(patterns).astype(np.int64))
+        rows, numbers = unpack(joined(patterns).astype(np.int64))
+        return np.hstack(sums), rows, numbers

@@ -59,6 +59,8 @@ class Labelled(NamedTuple):
 
     signals: Signals
     hidden: Flags
+    hidden_alone: Flags
+    """Hidden while the other facts of its unit, such as its inverse, stayed."""
     judged: Flags
     counts: Floats
     coverage: float
@@ -84,7 +86,8 @@ class Calibration:
         first = np.minimum(odds / (1 + odds), expected)
         by_structure = np.where(signals.has_value, further, first)
         best: Floats = np.maximum(by_structure, self.text_scale * _by_text(signals))
-        return np.minimum(best * np.minimum(1, signals.objection / _HARMLESS_OBJECTION), HIGHEST)
+        best *= np.minimum(1, signals.objection / _HARMLESS_OBJECTION)
+        return best.clip(max=HIGHEST)
 
 
 def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
@@ -118,10 +121,11 @@ class _Anchors(NamedTuple):
     def of(cls, examples: Labelled) -> "_Anchors":
         """Owners with a value show how often strong evidence is false. If owners without one have
         no more such candidates than that, theirs are false too."""
-        signals, hidden, judged, counts, coverage = examples
-        if not hidden.any():
+        signals, hidden, hidden_alone, judged, counts, coverage = examples
+        if not (hidden & ~hidden_alone).any():
             return cls(0, 0)
-        least = max(1.0, float(np.quantile(signals.judged_odds[hidden], 1 - _ANCHOR_SHARE)))
+        usual = signals.judged_odds[hidden & ~hidden_alone]
+        least = max(1.0, float(np.quantile(usual, 1 - _ANCHOR_SHARE)))
         strong = (signals.judged_odds >= least) & (signals.testimony == 0)
         plausible = strong & ~hidden & (signals.stated_odds > _ANCHOR_ODDS)
         unstated, wrong = counts @ (plausible & ~judged), counts @ (plausible & judged)

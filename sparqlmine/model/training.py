@@ -102,4 +102,5 @@ def _labelled(model: Model, examples: Examples, place: int) -> Labelled:
     rates = columns["owner_mean_role_rate"][hidden]
     coverage = float(np.nanmedian(rates)) if np.isfinite(rates).any() else 0.5
     signals = model.signals(columns)
-    return Labelled(signals, hidden, examples.judged[rows], examples.counts[rows], coverage)
+    alone = examples.weights[rows] > 1
+    return Labelled(signals, hidden, alone, examples.judged[rows], examples.counts[rows], coverage)

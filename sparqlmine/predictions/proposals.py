@@ -130,7 +130,7 @@ class HeadProposals:
 
 def _merit(confidence: Floats, shares: Floats | None) -> Floats:
     """An answer comes early if it is likely to be true, or the likeliest if any is missing."""
-    return confidence if shares is None else np.maximum(confidence, shares)
+    return confidence if shares is None else np.fmax(confidence, shares)
 
 
 class Proposals:
@@ -199,6 +199,7 @@ class Proposals:
                     starts, places = head.all_rules
                     rules = list(map(head.rule, places[starts[row] : starts[row + 1]].tolist()))
                 first_rule = reasons[0].rule if reasons else None
+                share = np.nan if head.shares is None else head.shares.item(row)
                 yield wording.prediction(
                     fact,
                     *known_values(number, head.pairs.item(row) >> 32),
@@ -210,7 +211,7 @@ class Proposals:
                     evidence=tuple(self._evidence(head, row, fact, wording)),
                     rule=wording.rule(first_rule.rule) if first_rule else "",
                     rules=tuple(rules),
-                    share=None if head.shares is None else head.shares.item(row),
+                    share=None if np.isnan(share) else share,
                     entailed=head.entailed.item(row),
                     repair=head.stated_twin.item(row) != NONE,
                     tie=tie_name(self._ties[fact]) if fact in self._ties else "",

@@ -25,7 +25,7 @@ MOST_WITHOUT_SUPPORT = 0.05
 
 _SMALL_GRAPH = 10_000
 _WEAK_RULES = Thresholds(min_support=3, min_head_coverage=0.002, min_pca=0.005)
-"""A graph with so few facts can afford the many candidates of these rules, and needs the examples."""
+"""A graph with so few facts can afford the many candidates of these rules."""
 
 TOO_LITTLE = (
     f"There is too little to learn from: fewer than {LEAST_EXAMPLES} hidden facts were found "

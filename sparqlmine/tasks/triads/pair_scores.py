@@ -84,7 +84,9 @@ def combined(training: Training) -> Ranker:
 
     def logarithms(triads: Triads) -> Floats:
         near = triads.allocation / (1 + triads.allocation)
-        return np.log([by_pattern.best(triads.patterns, len(triads)), near, by_kinds(kinds(triads))]).T
+        return np.log(
+            [by_pattern.best(triads.patterns, len(triads)), near, by_kinds(kinds(triads))]
+        ).T
 
     if not known.closed.any():
         return lambda triads: np.exp(logarithms(triads).sum(axis=1))
