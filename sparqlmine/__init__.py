@@ -11,6 +11,7 @@ _NAMES_BY_MODULE = {
     "api.explain": "explain",
     "api.export": "export",
     "formats.exporting": "Exported",
+    "api.findings": "Findings",
     "api.graphs": "open_graph",
     "api.load": "load",
     "api.mine": "Verification mine verify",
@@ -40,6 +41,7 @@ if TYPE_CHECKING:  # which takes `import name as name` for an export
     from sparqlmine.api.evaluate import evaluate_release as evaluate_release
     from sparqlmine.api.explain import explain as explain
     from sparqlmine.api.export import export as export
+    from sparqlmine.api.findings import Findings as Findings
     from sparqlmine.api.graphs import open_graph as open_graph
     from sparqlmine.api.load import load as load
     from sparqlmine.api.mine import Verification as Verification

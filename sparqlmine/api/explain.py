@@ -16,7 +16,7 @@ from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, Names
 
 @takes(ExplainSettings)
 def explain(settings: ExplainSettings) -> list[Prediction]:
-    """Give a file's predictions about a subject, with their reasons in plain words.
+    """Give a file's predictions or findings about a subject, with their reasons in plain words.
 
     >>> sparqlmine.semantify("examples/cities.ttl", scorer="max", min_support=3).save("found.ttl")
     >>> sparqlmine.explain("found.ttl", "Linz", "Danube")[0].sentence

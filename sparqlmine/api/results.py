@@ -20,7 +20,7 @@ from sparqlmine.formats.named_graph import Target, replace_graph, target_at
 from sparqlmine.formats.overwriting import MODEL, PREDICTIONS, RULES, sealed
 from sparqlmine.formats.path_facts import routes_of
 from sparqlmine.formats.prediction_table import COLUMNS, LABEL_COLUMNS, as_csv, as_row
-from sparqlmine.formats.prediction_writing import PREDICTION_FORMATS, Run, predictions_as_turtle
+from sparqlmine.formats.prediction_writing import PREDICTION_FORMATS, Run, statements_as_turtle
 from sparqlmine.formats.rule_reading import COUNTS, SHARES
 from sparqlmine.formats.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
 from sparqlmine.graph.contents import Contents
@@ -170,10 +170,57 @@ class Rules(_Writable, Sequence[MeasuredRule]):
         return anyburl_lines(zip(rules, counts, strict=True), self.graph.names)
 
 
-class Predictions(_Writable):
-    """Proposed facts with their evidence, best first. They save as .ttl or .csv."""
+class Reviewable(_Writable):
+    """What predictions and findings have in common."""
 
     formats, kind = PREDICTION_FORMATS, PREDICTIONS
+    columns: tuple[str, ...] = COLUMNS
+    run: Run
+    summary: Summary
+    _learned: Learned | None
+
+    def __iter__(self) -> Iterator[Prediction]:
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    @naming_keywords()
+    def save_model(self, path: PathLike) -> None:
+        """Write the trained model as .json. A later run with `model=path` then skips training."""
+        from sparqlmine.model.saving import as_json
+
+        if self._learned is None:
+            raise UsageError(f"--scorer {self.run.scorer} trains no model. Drop --save-model.")
+        output_format(Path(path), ("json",), self.inputs, MODEL)
+        write_text(Path(path), as_json(self._learned), MODEL)
+
+    def _repr_html_(self) -> str:
+        columns = (*LABEL_COLUMNS, "confidence", "reason")
+        return html_table(map(as_row, self), columns, repr(self).strip("<>"))
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with the columns of the CSV."""
+        return data_frame(map(as_row, self), self.columns)
+
+    def explanations(self) -> Iterator[Prediction]:
+        """The predictions, each of which prints itself in plain words."""
+        return iter(self)
+
+    @naming_keywords(output_graph="graph")
+    def write_back(self, target: Store | PathLike | None = None, graph: str | None = None) -> str:
+        """Replace a named graph with these predictions, and return its name.
+
+        The target is a store, its folder or an update URL; by default, the source.
+        """
+        name = self.graph.names.iri(graph or PREDICTION_GRAPHS + self.run.command)
+        triples = (quad.triple for quad in _parsed(self.serialize("ttl")))
+        replace_graph(write_target(self.graph, target), name, triples)
+        return name
+
+
+class Predictions(Reviewable):
+    """Proposed facts with their evidence, best first. They save as .ttl or .csv."""
 
     def __init__(
         self, proposals: Proposals, rules: Rules, run: Run, learned: Learned | None
@@ -188,16 +235,6 @@ class Predictions(_Writable):
             labels_for(self.graph, proposals.iris()), self.graph.names, self.graph.scope
         )
 
-    @naming_keywords()
-    def save_model(self, path: PathLike) -> None:
-        """Write the trained model as .json. A later run with `model=path` then skips training."""
-        from sparqlmine.model.saving import as_json
-
-        if self._learned is None:
-            raise UsageError(f"--scorer {self.run.scorer} trains no model. Drop --save-model.")
-        output_format(Path(path), ("json",), self.inputs, MODEL)
-        write_text(Path(path), as_json(self._learned), MODEL)
-
     def __iter__(self) -> Iterator[Prediction]:
         run = self.run
         return self._proposals.predictions(self.wording, run.scorer, run.command, self._routes)
@@ -210,36 +247,13 @@ class Predictions(_Writable):
             f"<{len(self):,} predictions from {len(self.rules):,} rules, scorer {self.run.scorer}>"
         )
 
-    def _repr_html_(self) -> str:
-        columns = (*LABEL_COLUMNS, "confidence", "reason")
-        return html_table(map(as_row, self), columns, f"{len(self):,} predictions, best first")
-
-    def to_pandas(self) -> Any:
-        """A DataFrame with the columns of the CSV."""
-        return data_frame(map(as_row, self), COLUMNS)
-
-    def explanations(self) -> Iterator[Prediction]:
-        """The predictions, each of which prints itself in plain words."""
-        return iter(self)
-
     def serialize(self, format: str = "ttl") -> Iterator[str]:
         """The text of a file, piece by piece."""
         if format == "csv":
-            return as_csv(self, {}, has_paths=bool(self._routes))
-        describer = self.rules.describer
-        turtle = predictions_as_turtle(self._proposals, self, self.run, self.wording, describer)
+            return as_csv(self, {}, self.columns, has_paths=bool(self._routes))
+        rules = self.rules.describer, self._proposals.cited_rules(with_body_size=True)
+        turtle = statements_as_turtle(self, self._proposals.iris(), self.run, self.wording, rules)
         return sealed(turtle, self.kind)
-
-    @naming_keywords(output_graph="graph")
-    def write_back(self, target: Store | PathLike | None = None, graph: str | None = None) -> str:
-        """Replace a named graph with these predictions, and return its name.
-
-        The target is a store, its folder or an update URL; by default, the source.
-        """
-        name = self.graph.names.iri(graph or PREDICTION_GRAPHS + self.run.command)
-        triples = (quad.triple for quad in _parsed(self.serialize("ttl")))
-        replace_graph(write_target(self.graph, target), name, triples)
-        return name
 
 
 def write_target(graph: Graph, target: Store | PathLike | None) -> Target:

@@ -16,13 +16,14 @@ from sparqlmine.formats.foreign_rules import anyburl_lines
 from sparqlmine.formats.overwriting import EXPORTED_RULES, FACTS, PREDICTIONS, RULES
 from sparqlmine.formats.path_facts import UNKNOWN, triples_of
 from sparqlmine.formats.prediction_reading import read_predictions, routes_in
-from sparqlmine.formats.prediction_table import as_csv
+from sparqlmine.formats.prediction_table import COLUMNS, FINDING_COLUMNS, as_csv
 from sparqlmine.formats.rdf_export import RDF_FORMATS, only_predictions, write_rdf
 from sparqlmine.formats.rule_export import as_construct, as_shacl
 from sparqlmine.formats.rule_reading import read_rules
 from sparqlmine.formats.spreadsheets import is_sheet
-from sparqlmine.formats.turtle import Records
+from sparqlmine.formats.turtle import STATEMENT_CLASSES, Records
 from sparqlmine.formats.verdicts import Verdict
+from sparqlmine.predictions.record import Claim
 from sparqlmine.rules.rule import Atom
 from sparqlmine.settings import ExportSettings, listed
 from sparqlmine.sources.files.data_file import DataFile, extension, is_rdf
@@ -98,8 +99,11 @@ def export_file(settings: ExportSettings) -> Exported:
     found = list(read_predictions(path))
     choice.check((one.predicate for one in found), path)
     found = [one for one in found if choice.takes(one.predicate, one.confidence)]
-    words = {fact: verdict.words for fact, verdict in judged.items()}
-    write_text(target, as_csv(found, words, has_paths=any(one.via for one in found)), PREDICTIONS)
+    words = {Claim(*fact): verdict.words for fact, verdict in judged.items()}
+    columns = FINDING_COLUMNS if any(one.kind for one in found) else COLUMNS
+    write_text(
+        target, as_csv(found, words, columns, has_paths=any(one.via for one in found)), PREDICTIONS
+    )
     return Exported("prediction", len(found))
 
 
@@ -196,7 +200,7 @@ def _note_on_base(iris: Iterable[str]) -> list[str]:
 def _statements(path: Path, target: Path, choice: _Choice, prefixes: dict[str, str]) -> Exported:
     records = Records(path)
     relations = {
-        name: records.one(name, RDF + "predicate") for name in records.of_class(SM + "Prediction")
+        name: records.one(name, RDF + "predicate") for name in records.of_class(*STATEMENT_CLASSES)
     }
     choice.check(relations.values(), path)
     kept = {

@@ -37,12 +37,12 @@ _IRI, _COUNT, _SHARE = r"(?:[A-Za-z][\w+.-]*|_):\S+", "[0-9]+", r"[01]\.[0-9]+"
 _TEXT = "(?s:.*)"
 _CELLS = {
     **dict.fromkeys(("subject", "predicate"), _IRI),
-    "object": rf'{_IRI}|".*"\S*',
+    "object": rf'{_IRI}|".*"\S*|',
     **dict.fromkeys(("support", "pca_body_size", "head_size", "body_size", "rank"), _COUNT),
     **dict.fromkeys(("confidence", "pca_confidence", "head_coverage"), _SHARE),
     **dict.fromkeys(("subject_label", "predicate_label", "object_label", "label"), _TEXT),
     **dict.fromkeys(("reason", "reason_2", "reason_3", "known_values", "evidence"), _TEXT),
-    **dict.fromkeys(("rule", "mention", "via", "paths", "steps"), _TEXT),
+    **dict.fromkeys(("rule", "mention", "correction", "via", "paths", "steps"), _TEXT),
     **dict.fromkeys(("base", "link_predicate", "type_predicate", "subclass_predicate"), r"\S+"),
     **dict.fromkeys(("scorer", "command"), "[a-z -]*"),
     "standard_confidence": _SHARE,
@@ -52,7 +52,9 @@ _CELLS = {
     "share": f"({_SHARE})?",
     "tie": "(tie-[0-9a-f]+)?",
     "score": r"[-+.e0-9]+",
-    "verdict": "",
+    "kind": "wrong|missing|duplicate",
+    "twins": r"(?:\^?<\S+> ?)*+",
+    **dict.fromkeys(("verdict", "verdict_when_exported"), ""),
 }
 """What we write in each column of a table."""
 _LINES = {

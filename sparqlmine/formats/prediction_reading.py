@@ -17,9 +17,9 @@ from sparqlmine.formats.path_facts import UNKNOWN
 from sparqlmine.formats.prediction_table import from_row
 from sparqlmine.formats.prediction_writing import AROUND_OUTLINE
 from sparqlmine.formats.rule_reading import rules_in
-from sparqlmine.formats.spreadsheets import REMEDY, checked_fact, is_sheet, sheet_rows
-from sparqlmine.formats.turtle import STORED_NAMES, TRUE, Records
-from sparqlmine.predictions.record import Prediction, Reason
+from sparqlmine.formats.spreadsheets import REMEDY, checked_claim, claim_in, is_sheet, sheet_rows
+from sparqlmine.formats.turtle import STATEMENT_CLASSES, STORED_NAMES, TRUE, Records, source_term
+from sparqlmine.predictions.record import Claim, Prediction, Reason
 from sparqlmine.predictions.remarks import Remark
 from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import Atom
@@ -28,7 +28,6 @@ from sparqlmine.sources.files.data_file import is_our_output
 from sparqlmine.terms.names import PROV, RDF, SM, Names
 from sparqlmine.terms.scope import Scope
 
-_STATEMENT = tuple(RDF + part for part in Atom._fields)
 _RUN = PROV + "wasGeneratedBy"
 
 
@@ -39,7 +38,7 @@ class PredictionFile(ABC):
     prediction is read when it is asked for, since few of a large file are ever looked at.
     """
 
-    facts: list[Atom]
+    claims: list[Claim]
     confidences: list[float]
     rules: list[str]
     repairs: list[bool]
@@ -54,7 +53,15 @@ class PredictionFile(ABC):
         """Of the subject, the relation and the object."""
 
     def __iter__(self) -> Iterator[Prediction]:
-        return (self[place] for place in range(len(self.facts)))
+        return (self[place] for place in range(len(self.claims)))
+
+    def premises(self, prediction: Prediction) -> dict[Atom, str]:
+        """The stated facts that its reasons rest on, in words. A sheet does not record them."""
+        return {}
+
+    @cached_property
+    def facts(self) -> list[Atom]:
+        return [claim.fact for claim in self.claims]
 
     @cached_property
     def digest(self) -> str:
@@ -74,23 +81,23 @@ def routes_in(path: Path) -> dict[Atom, str]:
     """The routes that a file records for facts of named paths. A sheet needs no confidences."""
     if is_sheet(path):
         return {
-            checked_fact(place, *(row[name] for name in Atom._fields)): row["via"]
+            claim_in(row, place).fact: row["via"]
             for place, row in sheet_rows(path)
             if row.get("via")
         }
     return read_predictions(path).routes
 
 
-def _best_first(fact: Atom, confidence: float, share: float | None) -> tuple[float, Atom]:
-    return -max(confidence, share or 0), fact
+def _best_first(claim: Claim, confidence: float, share: float | None) -> tuple[float, Claim]:
+    return -max(confidence, share or 0), claim
 
 
 class _Sheet(PredictionFile):
     def __init__(self, path: Path) -> None:
         rows = (from_row(row, place) for place, row in sheet_rows(path, "confidence"))
-        found = sorted(rows, key=lambda one: _best_first(one.triple, one.confidence, one.share))
+        found = sorted(rows, key=lambda one: _best_first(one.claim, one.confidence, one.share))
         self._predictions = found
-        self.facts = [one.triple for one in found]
+        self.claims = [one.claim for one in found]
         self.confidences = [one.confidence for one in found]
         self.rules = [one.rule for one in found]
         self.repairs = [one.repair for one in found]
@@ -101,8 +108,7 @@ class _Sheet(PredictionFile):
         return self._predictions[place]
 
     def labels(self, place: int) -> tuple[str, str, str]:
-        one = self[place]
-        return one.subject_label, one.predicate_label, one.object_label
+        return self[place].labels
 
 
 @contextmanager
@@ -133,7 +139,7 @@ def _parse_outlines(path: Path) -> tuple[list[str], Records, Callable[[str], Rec
     """
     if not (is_our_output(path) and is_unchanged(path)):
         records = Records(path)
-        return records.of_class(SM + "Prediction"), records, lambda name: records
+        return records.of_class(*STATEMENT_CLASSES), records, lambda name: records
     header, *blocks = path.read_bytes().split(b"\n\n")
     eager, block_of = [], {}
     start, end = (mark.encode() for mark in AROUND_OUTLINE)
@@ -141,9 +147,9 @@ def _parse_outlines(path: Path) -> tuple[list[str], Records, Callable[[str], Rec
         if (last := block.find(end)) < 0:
             eager.append(block)
         else:
-            name, _, outline = block[:last].partition(start)
+            name = block[: block.index(b" ")]
             block_of[name[1:-1].decode()] = block
-            eager.append(name + outline + b" .")
+            eager.append(name + block[block.index(start) + len(start) : last] + b" .")
 
     def parsed(*parts: bytes) -> Records:
         return Records(path, parse(b"\n".join([header, *parts]), RdfFormat.TURTLE, lenient=True))
@@ -157,42 +163,55 @@ class _Statements(PredictionFile):
     def __init__(self, path: Path) -> None:
         names, records, self._records_of = _parse_outlines(path)
         self._path, self._records = path, records
-        runs, labels = records.of_class(SM + "Run"), dict(records.pairs(SM + "label"))
+        runs = records.of_class(SM + "Run")
+        labels = {source_term(term): label for term, label in records.pairs(SM + "label")}
         if not runs:
             raise SparqlmineError(f"{path} holds no predictions. {REMEDY}")
         wording_of = {run: _wording(records, run, labels) for run in runs}
         self._measured = {name: stated.measured() for name, stated in rules_in(records).items()}
 
-        terms = ([records.one(name, part) for name in names] for part in _STATEMENT)
-        facts = list(map(partial(checked_fact, str(path)), *terms))
+        subjects, relations = (
+            [records.one(name, RDF + part) for name in names] for part in ("subject", "predicate")
+        )
+        values, kinds = records.column(names, RDF + "object"), records.column(names, SM + "kind")
+        claims = list(map(partial(checked_claim, str(path)), subjects, relations, values, kinds))
         confidences = [float(records.one(name, SM + "confidence")) for name in names]
         shares = (float(share or 0) for share in records.column(names, SM + "share"))
-        keys = list(map(_best_first, facts, confidences, shares))
+        keys = list(map(_best_first, claims, confidences, shares))
         order = sorted(range(len(names)), key=keys.__getitem__)
 
         self._names = names = [names[n] for n in order]
-        self.facts = [facts[n] for n in order]
+        self.claims = [claims[n] for n in order]
         self.confidences = [confidences[n] for n in order]
         # An outline does not name its run, since a file that has outlines has only one.
         self._wordings = [wording_of[run or runs[0]] for run in records.column(names, _RUN)]
+        constraints = records.column(names, SM + "constraint")
+        rules = zip(self._wordings, _first_rules(records, names), constraints, strict=True)
         self.rules = [
-            wording.rule(self._measured[rule].rule) if rule else ""
-            for wording, rule in zip(self._wordings, _first_rules(records, names), strict=True)
+            wording.rule(self._measured[rule].rule) if rule else constraint
+            for wording, rule, constraint in rules
         ]
         self.repairs = [value in TRUE for value in records.column(names, SM + "repair")]
         self.ties = records.column(names, SM + "tie")
-        paths = set(_path_relations(records))
+        self._paths = set(_path_relations(records))
         self.routes = {
-            fact: via or UNKNOWN
-            for fact, via in zip(self.facts, records.column(names, SM + "via"), strict=True)
-            if via or fact.predicate in paths
+            claim.fact: via or UNKNOWN
+            for claim, via in zip(self.claims, records.column(names, SM + "via"), strict=True)
+            if via or claim.predicate in self._paths
         }
 
     def labels(self, place: int) -> tuple[str, str, str]:
-        return self._wordings[place].labels_of(self.facts[place])
+        return self._wordings[place].labels_of(self.claims[place].fact)
+
+    def premises(self, prediction: Prediction) -> dict[Atom, str]:
+        """Links are no facts. A type may be inherited and a path derived, so neither is stated."""
+        wording = self._wordings[0]
+        others = {wording.scope.link_predicate, wording.scope.type_predicate, *self._paths}
+        facts = (fact for reason in prediction.reasons for fact in reason.facts)
+        return {fact: wording.fact(fact) for fact in facts if fact.predicate not in others}
 
     def __getitem__(self, place: int) -> Prediction:
-        name, fact, wording = self._names[place], self.facts[place], self._wordings[place]
+        name, fact, wording = self._names[place], self.claims[place].fact, self._wordings[place]
         records = self._records_of(name)
         run, share = records.one(name, _RUN), records.optional(name, SM + "share")
         with _reporting_damage(self._path):
@@ -216,6 +235,9 @@ class _Statements(PredictionFile):
                 repair=self.repairs[place],
                 tie=self.ties[place],
                 via=self.routes.get(fact, ""),
+                twins=records.optional(name, SM + "twins") or "",
+                kind=self.claims[place].kind,
+                correction=records.optional(name, SM + "correction") or "",
             )
 
     def _reason(self, records: Records, name: str, wording: Wording) -> Reason:

@@ -1,14 +1,13 @@
 """A prediction as a row of a table or as a JSON object, and back from a row."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.files import csv_text
-from sparqlmine.formats.spreadsheets import checked_fact
+from sparqlmine.formats.spreadsheets import claim_in
 from sparqlmine.formats.turtle import STORED_NAMES, decimal
-from sparqlmine.predictions.record import Prediction, Reason
-from sparqlmine.rules.rule import Atom
+from sparqlmine.predictions.record import Claim, Prediction, Reason
 from sparqlmine.terms.names import is_iri
 
 LABEL_COLUMNS = ("subject_label", "predicate_label", "object_label")
@@ -18,14 +17,21 @@ COLUMNS = (
     *LABEL_COLUMNS,
     *_REASON_COLUMNS,
     *("known_values", "evidence", "rule", "scorer", "known_iris", "entailed", "command"),
-    *("mention", "share", "repair", "tie"),
+    *("mention", "share", "repair", "tie", "twins"),
 )
+FINDING_COLUMNS = (
+    *("subject", "predicate", "object", "kind", "confidence"),
+    *LABEL_COLUMNS,
+    *_REASON_COLUMNS,
+    *("correction", "evidence", "rule", "scorer", "command", "repair", "tie", "twins"),
+)
+_ALL_COLUMNS = {*COLUMNS, *FINDING_COLUMNS}
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
 
 def as_json(prediction: Prediction) -> dict[str, Any]:
     """The columns of the table, with lists for the reasons and the known IRIs."""
-    return {name: value for name, value in vars(prediction).items() if name in COLUMNS} | {
+    return {name: value for name, value in vars(prediction).items() if name in _ALL_COLUMNS} | {
         "reasons": [reason.text for reason in prediction.reasons],
         "mention": prediction.reasons[0].mention if prediction.reasons else "",
         "known_values": prediction.known_labels,
@@ -41,11 +47,15 @@ def as_row(prediction: Prediction) -> dict[str, Any]:
 
 
 def as_csv(
-    predictions: Iterable[Prediction], verdicts: Mapping[Atom, str], *, has_paths: bool
+    predictions: Iterable[Prediction],
+    verdicts: Mapping[Claim, str],
+    columns: Sequence[str],
+    *,
+    has_paths: bool,
 ) -> Iterator[str]:
-    columns = (*COLUMNS, *["via"] * has_paths, "verdict")
+    columns = (*columns, *["via"] * has_paths, "verdict")
     rows = (
-        as_row(one) | {"via": one.via, "verdict": verdicts.get(one.triple, "")}
+        as_row(one) | {"via": one.via, "verdict": verdicts.get(one.claim, "")}
         for one in predictions
     )
     return csv_text(columns, ([_cell(row[name]) for name in columns] for row in rows))
@@ -61,7 +71,7 @@ def _cell(value: str | float | None) -> str:
 
 def from_row(row: Mapping[str, str], place: str) -> Prediction:
     """Only the fact and its confidence are required. A decimal comma is read as a point."""
-    fact = checked_fact(place, *(row.get(name, "") for name in Atom._fields))
+    claim = claim_in(row, place)
     try:
         confidence, rank, share = (
             float(row[name].replace(",", ".")) if row.get(name) else None
@@ -77,12 +87,12 @@ def from_row(row: Mapping[str, str], place: str) -> Prediction:
         )
     subject, relation, value = (
         row.get(column) or STORED_NAMES.label(term)
-        for column, term in zip(LABEL_COLUMNS, fact, strict=True)
+        for column, term in zip(LABEL_COLUMNS, claim.fact, strict=True)
     )
     mentions = (row.get("mention", ""), "", "")
     known = tuple(row.get("known_iris", "").split())
     return Prediction(
-        *fact,
+        *claim.fact,
         confidence,
         subject,
         relation,
@@ -105,4 +115,7 @@ def from_row(row: Mapping[str, str], place: str) -> Prediction:
         repair=row.get("repair", "").lower() == "true",
         tie=row.get("tie", ""),
         via=row.get("via", ""),
+        twins=row.get("twins", ""),
+        kind=claim.kind,
+        correction=row.get("correction", ""),
     )

@@ -1,4 +1,4 @@
-"""Predictions as reified statements in Turtle, streamed."""
+"""Predictions and findings as reified statements in Turtle, streamed."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -15,15 +15,15 @@ from sparqlmine.formats.turtle import (
     string,
     strings,
 )
-from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.predictions.record import Prediction, Reason
 from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import MeasuredRule, best_first
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.version import VERSION
 
 PREDICTION_FORMATS = ("ttl", "csv")
-AROUND_OUTLINE = " a rdf:Statement, sm:Prediction ;", " ;\n    sm:rank "
-"""A prediction's properties between these two are all that a list of predictions needs."""
+AROUND_OUTLINE = " ;\n   ", " ;\n    sm:rank "
+"""A prediction's properties between the first of each of these are all that a list needs."""
 
 
 @dataclass(frozen=True)
@@ -37,16 +37,17 @@ class Run:
     settings: Mapping[str, str]
 
 
-def predictions_as_turtle(
-    proposals: Proposals,
+def statements_as_turtle(
     predictions: Iterable[Prediction],
+    terms: Iterable[str],
     run: Run,
     wording: Wording,
-    rules: RuleDescriber,
+    rules: tuple[RuleDescriber, list[MeasuredRule]] | None = None,
 ) -> Iterator[str]:
+    """`terms` are those that the predictions mention, and `rules` those that they cite."""
     scope = wording.scope
     roles = {"sm:linkPredicate": scope.link_predicate, "sm:typePredicate": scope.type_predicate}
-    prefixes = Prefixes(wording.names.prefixes, [*proposals.iris(), *roles.values()])
+    prefixes = Prefixes(wording.names.prefixes, [*terms, *roles.values()])
     yield prefixes.header("These are proposals, best first; none is asserted as a fact.")
     yield block(
         run.name,
@@ -63,12 +64,15 @@ def predictions_as_turtle(
         ],
     )
     yield from map(_Statements(run, wording, prefixes).describe, predictions)
-    for rule in best_first(proposals.cited_rules(with_body_size=True)):
-        yield rules.describe(rule, prefixes, wording, _rule_name(rule))
+    if rules:
+        describer, cited = rules
+        for rule in best_first(cited):
+            yield describer.describe(rule, prefixes, wording, _rule_name(rule))
     if wording.labels:
         yield "\n"
     for iri, label in sorted(wording.labels.items()):
-        yield f"{prefixes.term(iri)} sm:label {string(label)} .\n"
+        if not is_literal(iri):
+            yield f"{prefixes.term(iri)} sm:label {string(label)} .\n"
 
 
 class _Statements:
@@ -78,15 +82,17 @@ class _Statements:
         self._rule = cache(lambda rule: f"<{_rule_name(rule)}>" if rule else "")
 
     def describe(self, one: Prediction) -> str:
-        name = minted("prediction", *one.triple, self._run)
+        name = minted("prediction", *filter(None, one.claim), self._run)
         stem = name.replace(":prediction:", ":reason:")
         reasons = {f"{stem}-{n}": self._reason(n, own) for n, own in enumerate(one.reasons, 1)}
         subject, relation, value = map(self._term, one.triple)
+        rest = f" ; rdf:predicate {relation}" + (value and f" ; rdf:object {value}")
         text = block(
             name,
             [
-                ("a", "rdf:Statement, sm:Prediction"),
-                ("rdf:subject", f"{subject} ; rdf:predicate {relation} ; rdf:object {value}"),
+                ("a", f"rdf:Statement, sm:{'Finding' if one.kind else 'Prediction'}"),
+                ("sm:kind", one.kind and string(one.kind)),
+                ("rdf:subject", subject + rest),
                 ("sm:confidence", decimal(one.confidence)),
                 ("sm:share", "" if one.share is None else decimal(one.share)),
                 ("sm:entailed", "true" if one.entailed else ""),
@@ -94,8 +100,14 @@ class _Statements:
                 ("sm:tie", one.tie and string(one.tie)),
                 ("sm:via", one.via and string(one.via)),
                 ("sm:firstRule", self._rule(one.reasons[0].rule) if one.reasons else ""),
+                ("sm:constraint", one.kind and one.rule and string(one.rule)),
                 ("sm:rank", str(one.rank)),  # the outline ends here
-                ("rdfs:label", string(self._wording.fact(one.triple))),
+                (
+                    "rdfs:label",
+                    string(one.sentence if one.kind else self._wording.fact(one.triple)),
+                ),
+                ("sm:correction", one.correction and string(one.correction)),
+                ("sm:twins", one.twins and string(one.twins)),
                 ("sm:knownValueCount", str(one.known_value_count)),
                 ("sm:knownValue", ", ".join(map(self._term, one.known_values))),
                 ("sm:remark", strings(one.evidence)),

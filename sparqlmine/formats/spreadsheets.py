@@ -1,16 +1,19 @@
 """Reads a CSV of predictions as a spreadsheet saves it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
+from sparqlmine.formats.turtle import source_term
+from sparqlmine.predictions.record import KINDS, Claim
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.files.data_file import DataFile, extension
 from sparqlmine.sources.files.table import Table
+from sparqlmine.sources.triples import BLANK
 from sparqlmine.terms.literals import is_literal, literal_term, parse_literal
 from sparqlmine.terms.names import is_iri
 
-REMEDY = "Give a file from `sparqlmine semantify`, `predict` or `triads`."
+REMEDY = "Give a file from `sparqlmine semantify`, `predict`, `triads` or `audit`."
 
 
 def is_sheet(path: Path) -> bool:
@@ -30,10 +33,22 @@ def sheet_rows(path: Path, *needed: str) -> Iterator[tuple[str, dict[str, str]]]
         yield f"{path}, line {number}", {name: cell.removeprefix("'") for name, cell in row.items()}
 
 
-def checked_fact(place: str, *terms: str) -> Atom:
-    """The object may be a literal, which is put in its canonical form."""
-    subject, predicate, value = terms
-    for iri in terms[:2] if is_literal(value) else terms:
+def claim_in(row: Mapping[str, str], place: str) -> Claim:
+    if "kind" not in row and row.get("command") == "audit":
+        raise SparqlmineError(f"{place}: a finding needs its column `kind`. Put that back.")
+    return checked_claim(place, *(row.get(name, "") for name in Claim._fields))
+
+
+def checked_claim(place: str, subject: str, predicate: str, value: str, kind: str) -> Claim:
+    """A literal is put in its canonical form. Only a finding may have a blank or empty end."""
+    iris = [subject, predicate] if is_literal(value) else [subject, predicate, value]
+    if kind:
+        if kind not in KINDS:
+            raise SparqlmineError(f"{place}: the kind {kind!r} is none of {', '.join(KINDS)}.")
+        subject, value = source_term(subject), source_term(value)
+        ends = (end for end in (subject, value) if not (end.startswith(BLANK) or is_literal(end)))
+        iris = [predicate, *filter(None, ends)]
+    for iri in iris:
         if not is_iri(iri):
             raise SparqlmineError(
                 f"{place}: {iri!r} is no IRI. A fact has three IRIs, or as its object a literal "
@@ -44,4 +59,4 @@ def checked_fact(place: str, *terms: str) -> Atom:
             value = literal_term(parse_literal(value))
         except ValueError as error:
             raise SparqlmineError(f'{place}: {error}. Write it like "m"@en.') from None
-    return Atom(subject, predicate, value)
+    return Claim(subject, predicate, value, kind)

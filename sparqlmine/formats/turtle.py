@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from pyoxigraph import Literal, Quad
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.sources.files.data_file import SIGNATURE, DataFile
+from sparqlmine.sources.triples import BLANK
 from sparqlmine.terms.literals import is_literal, literal_term
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 
@@ -21,7 +23,10 @@ PREDICTIONS_VERSION = 2
 STORED_NAMES = Names()
 """Spells the rules and facts that are kept as text, so that they need no declarations."""
 TRUE = ("true", "1")
+STATEMENT_CLASSES = (SM + "Prediction", SM + "Finding")
 
+_BLANK_NODES = "urn:sparqlmine:blank:"
+"""A blank node of the source is written as an IRI, since a parser would give it a new label."""
 _HOLDING_TERMS = {RDF + "object", SM + "knownValue"}
 """The properties whose values are the graph's own terms, so that a literal keeps its quotes."""
 _OWN_PREFIXES = {name: PREFIXES[name] for name in ("rdf", "rdfs", "prov", "sm")}
@@ -36,8 +41,16 @@ def minted(kind: str, *parts: str) -> str:
 
 
 def full_term(term: str) -> str:
-    """An IRI or a literal, as N-Triples writes it."""
-    return term if is_literal(term) else f"<{term}>"
+    """An IRI or a literal, as N-Triples writes it. An empty term stays empty."""
+    if term.startswith(BLANK):
+        return f"<{_BLANK_NODES}{quote(term.removeprefix(BLANK), safe='')}>"
+    return term if is_literal(term) or not term else f"<{term}>"
+
+
+def source_term(term: str) -> str:
+    """The source's own term for one that was read from a file of ours."""
+    is_blank = term.startswith(_BLANK_NODES)
+    return BLANK + unquote(term.removeprefix(_BLANK_NODES)) if is_blank else term
 
 
 def string(text: str) -> str:
@@ -125,8 +138,9 @@ class Records:
     def __bool__(self) -> bool:
         return any(self._values.values())
 
-    def of_class(self, name: str) -> list[str]:
-        return [s for s, classes in self._values[RDF + "type"].items() if name in classes]
+    def of_class(self, *names: str) -> list[str]:
+        wanted = set(names)
+        return [s for s, own in self._values[RDF + "type"].items() if not wanted.isdisjoint(own)]
 
     def pairs(self, predicate: str) -> list[tuple[str, str]]:
         return [(s, v) for s, values in self._values[predicate].items() for v in values]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from pyoxigraph import RdfFormat, parse
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.spreadsheets import checked_fact, is_sheet, sheet_rows
+from sparqlmine.formats.spreadsheets import checked_claim, claim_in, is_sheet, sheet_rows
 from sparqlmine.formats.turtle import FORMAT_VERSION, TRUE, Records, full_term, minted, string
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.files.data_file import DataFile, extension, open_bytes
@@ -96,7 +96,7 @@ def in_sheet(path: Path, *needed: str) -> Iterator[Verdict]:
                 raise SparqlmineError(
                     f"{place}: the verdict {word!r} is unclear. Write accept, reject or unsure."
                 )
-            fact = checked_fact(place, *(row.get(name, "") for name in Atom._fields))
+            fact = claim_in(row, place).fact
             if seen.setdefault(fact, outcome) != outcome:
                 raise SparqlmineError(
                     f"{place}: an earlier row has another verdict on this fact. Keep one."
@@ -250,9 +250,11 @@ class VerdictFile:
             for name in records.of_class(SM + "Verdict"):
                 self._last = max(self._last, time := time_of(name))
                 if not records.all(name, PROV + "invalidatedAtTime"):
-                    fact = checked_fact(
-                        str(self.path), *(records.one(name, RDF + part) for part in Atom._fields)
-                    )
+                    fact = checked_claim(
+                        str(self.path),
+                        *(records.one(name, RDF + part) for part in Atom._fields),
+                        "",  # type: ignore[call-arg]
+                    ).fact
                     outcome = _OUTCOME_OF[records.one(name, SM + "outcome")]
                     by_rule = records.optional(name, SM + "byRule") in TRUE
                     reviewer = records.one(name, SM + "reviewer")

@@ -25,7 +25,14 @@ from sparqlmine.predictions.reasons import NONE, strongest_reasons
 from sparqlmine.predictions.record import Prediction, Reason
 from sparqlmine.predictions.remarks import Quotation, Remark, Remarks
 from sparqlmine.predictions.selection import Selection
-from sparqlmine.predictions.ties import stated_twins, tie_name, tied_groups, twin_fact, twins_of
+from sparqlmine.predictions.ties import (
+    stated_twins,
+    tie_name,
+    tied_groups,
+    twin_fact,
+    twins_of,
+    twins_text,
+)
 from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import Atom, MeasuredRule, X, Y
 from sparqlmine.rules.sparql import Measure
@@ -186,6 +193,7 @@ class Proposals:
         self, wording: Wording, scorer: str, command: str, routes: Mapping[Atom, str]
     ) -> Iterator[Prediction]:
         known_values = lru_cache(1 << 14)(self._known_values)
+        twins = [twins_text(head.twins) for head in self._heads]
         for start in range(0, len(self), _CHUNK):
             chunk = (
                 a[start : start + _CHUNK].tolist() for a in (self._head, self._row, self._rank)
@@ -200,6 +208,7 @@ class Proposals:
                     rules = list(map(head.rule, places[starts[row] : starts[row + 1]].tolist()))
                 first_rule = reasons[0].rule if reasons else None
                 share = np.nan if head.shares is None else head.shares.item(row)
+                is_repair = head.stated_twin.item(row) != NONE
                 yield wording.prediction(
                     fact,
                     *known_values(number, head.pairs.item(row) >> 32),
@@ -213,7 +222,8 @@ class Proposals:
                     rules=tuple(rules),
                     share=None if np.isnan(share) else share,
                     entailed=head.entailed.item(row),
-                    repair=head.stated_twin.item(row) != NONE,
+                    repair=is_repair,
+                    twins="" if is_repair else twins[number],
                     tie=tie_name(self._ties[fact]) if fact in self._ties else "",
                     via=routes.get(fact, ""),
                 )

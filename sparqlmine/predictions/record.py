@@ -1,8 +1,29 @@
-"""The record of a prediction, which is the same in a run's result and when read from a file."""
+"""The record of a prediction or a finding, the same in a run's result and when read from a file."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sparqlmine.rules.rule import Atom, MeasuredRule
+
+KINDS = WRONG, MISSING, DUPLICATE = "wrong", "missing", "duplicate"
+
+
+class Claim(NamedTuple):
+    """What a verdict is about: that a fact is true or, with a kind, that the graph has a fault."""
+
+    subject: str
+    predicate: str
+    object: str
+    kind: str = ""
+
+    @property
+    def fact(self) -> Atom:
+        return Atom(*self[:3])
+
+
+def sentence_of(labels: tuple[str, str, str], kind: str) -> str:
+    subject, relation, value = labels
+    return f"{kind + ': ' if kind else ''}{subject} → {relation} → {value or '?'}"
 
 
 @dataclass(frozen=True)
@@ -22,12 +43,13 @@ class Reason:
 
 @dataclass(frozen=True)
 class Prediction:
-    """A proposed fact with its evidence. `print(prediction)` explains it in plain words."""
+    """A proposed fact, or an audit's finding, with its evidence. `print` explains it in words."""
 
     subject: str
+    """An IRI. In a finding, either end may be a blank node of the source, such as `_:b1`."""
     predicate: str
     object: str
-    """An IRI, or a literal as N-Triples writes it."""
+    """An IRI, or a literal as N-Triples writes it. Empty where a value is missing."""
     confidence: float
     subject_label: str
     predicate_label: str
@@ -41,7 +63,7 @@ class Prediction:
     evidence: tuple[str, ...] = ()
     """Any number of sentences on what else bears on the fact."""
     rule: str = ""
-    """The text of the first reason's rule, if that reason is a rule."""
+    """The text of the first reason's rule, if that is a rule. For a finding, its constraint."""
     rules: tuple[MeasuredRule, ...] = ()
     """The reasons' rules; under noisy-or and max, all that conclude the fact."""
     known_values: tuple[str, ...] = ()
@@ -60,24 +82,41 @@ class Prediction:
     via: str = ""
     """If the relation is a named path, its steps and the nodes between them."""
 
+    twins: str = ""
+    """The relations that store the fact a second time, such as `^<child>` for `parent`.
+
+    A change set adds the fact with these as well, or for a wrong fact deletes it with them.
+    """
+    kind: str = ""
+    """Empty for a prediction. For a finding, `wrong`, `missing` or `duplicate`."""
+    correction: str = ""
+    """A finding's likely correction, in words."""
+
     @property
     def triple(self) -> Atom:
         return Atom(self.subject, self.predicate, self.object)
 
     @property
+    def claim(self) -> Claim:
+        return Claim(self.subject, self.predicate, self.object, self.kind)
+
+    @property
+    def labels(self) -> tuple[str, str, str]:
+        return self.subject_label, self.predicate_label, self.object_label
+
+    @property
     def sentence(self) -> str:
-        return f"{self.subject_label} → {self.predicate_label} → {self.object_label}"
+        return sentence_of(self.labels, self.kind)
 
     def __str__(self) -> str:
         share = "" if self.share is None else f", share {self.share:.2f}"
-        lines = [
-            self.sentence,
-            f"confidence {self.confidence:.2f} ({self.scorer}){share}, rank {self.rank}",
-        ]
+        rank = "" if self.kind else f", rank {self.rank}"
+        lines = [self.sentence, f"confidence {self.confidence:.2f} ({self.scorer}){share}{rank}"]
         lines += ["follows from known facts by the ontology"] if self.entailed else []
         lines += [f"because {reason}" for reason in self.reasons]
         lines += [f"also: {remark}" for remark in self.evidence]
-        lines.append(
-            f"{self.predicate_label} of {self.subject_label} so far: {self.known_labels or 'none'}"
-        )
+        lines += [f"likely correction: {self.correction}"] if self.correction else []
+        if not self.kind:
+            known = self.known_labels or "nothing"
+            lines.append(f"in the graph: {self.subject_label} → {self.predicate_label} → {known}")
         return "\n  ".join(lines)

@@ -45,6 +45,16 @@ def twin_fact(fact: Atom, twin: Step) -> Atom:
     return Atom(subject, twin.predicate, value)
 
 
+def twins_text(twins: Sequence[Step]) -> str:
+    """The relations as `Prediction.twins` has them."""
+    return " ".join("^" * backward + f"<{relation}>" for relation, backward in twins)
+
+
+def twin_facts(fact: Atom, twins: str) -> list[Atom]:
+    """The fact under each of the relations that `twins_text` wrote."""
+    return [twin_fact(fact, Step(one.strip("^<>"), one[0] == "^")) for one in twins.split()]
+
+
 def tied_groups(
     proposed: Mapping[str, Ints], twins: Mapping[str, Sequence[Step]], terms: Sequence[str]
 ) -> dict[Atom, list[Atom]]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +12,7 @@ from sparqlmine.predictions.record import Prediction, Reason
 from sparqlmine.predictions.remarks import Quotation, Remark
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.sources.triples import BLANK
 from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
@@ -24,7 +25,7 @@ _CONTEXT = 160
 
 def labels_for(graph: Graph, iris: Collection[str]) -> dict[str, str]:
     """The graph's labels for these IRIs. A namesake's label also shows its identifier."""
-    iris = [term for term in iris if not is_literal(term)]
+    iris = [term for term in iris if term and not is_literal(term) and term[:2] != BLANK]
     labels, scope = graph.labels(iris), graph.scope
     plain = Wording(labels, graph.names, scope)
     relations = {*graph.relations, scope.link_predicate, scope.type_predicate}
@@ -116,7 +117,32 @@ class Wording:
             **fields,
         )
 
+    def finding(
+        self,
+        kind: str,
+        fact: Atom,
+        confidence: float,
+        reasons: Sequence[str],
+        scorer: str = "calibrated",
+        **fields: Any,
+    ) -> Prediction:
+        """A finding with labels. A file has room for three reasons, so others become remarks."""
+        return self.prediction(
+            fact,
+            known_values=(),
+            known_value_count=0,
+            confidence=round(float(confidence), 6),
+            kind=kind,
+            reasons=tuple(map(Reason, reasons[:3])),
+            evidence=(*reasons[3:], *fields.pop("evidence", ())),
+            scorer=scorer,
+            command="audit",
+            **fields,
+        )
+
     def _entity(self, iri: str) -> str:
+        if iri.startswith(BLANK) and iri not in self.labels:
+            return iri
         return _one_line(self.labels.get(iri) or self.names.label(iri))
 
     def _relation(self, iri: str) -> str:

@@ -32,7 +32,7 @@ def test_a_file_alone_explains_its_predictions(labelled, tmp_path, ending):
         text = str(sparqlmine.explain(path, subject, value)[0])
         assert text.startswith("Bonn → river → Rhine\n")
         assert "Bonn links to Rhine" in text
-        assert "river of Bonn so far: none" in text
+        assert "in the graph: Bonn → river → nothing" in text
     with pytest.raises(SparqlmineError, match="Did you mean 'Bonn'"):
         sparqlmine.explain(path, "Bon")
 

@@ -118,7 +118,7 @@ def test_a_literal_is_a_known_value(tmp_path, engine):
     options = {"rules": ["?x ex:shot ?y => ?x ex:director ?y"], "scorer": "max", "engine": engine}
     graph = source(tmp_path, lines)
     for path in saved(sparqlmine.predict(graph, **options), tmp_path):
-        assert str(sparqlmine.explain(path, "ex:a1")[0]).endswith('so far: Jo "J" Doe')
+        assert str(sparqlmine.explain(path, "ex:a1")[0]).endswith('→ Jo "J" Doe')
     (missing,) = sparqlmine.predict(graph, only_missing=True, **options)
     assert missing.subject == EX + "a2"
 

@@ -1,0 +1,76 @@
+"""An audit's findings as the function returns them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sparqlmine.api.results import Reviewable, Summary
+from sparqlmine.formats.overwriting import sealed
+from sparqlmine.formats.path_facts import UNKNOWN
+from sparqlmine.formats.prediction_table import FINDING_COLUMNS, as_csv
+from sparqlmine.formats.prediction_writing import Run, statements_as_turtle
+from sparqlmine.formats.turtle import minted
+from sparqlmine.graph.graph import Graph
+from sparqlmine.predictions.record import Prediction
+from sparqlmine.predictions.wording import Wording
+from sparqlmine.version import VERSION
+
+if TYPE_CHECKING:
+    from sparqlmine.model.saving import Learned
+
+
+class Findings(Reviewable):
+    """Likely faults of a graph, each a `Prediction` with a `kind`. They save as .ttl or .csv."""
+
+    columns = FINDING_COLUMNS
+
+    def __init__(
+        self,
+        findings: Iterable[Prediction],
+        graph: Graph,
+        summary: Summary,
+        settings: Mapping[str, str],
+        *,
+        inputs: Iterable[Path] = (),
+        learned: "Learned | None" = None,
+    ) -> None:
+        """No two findings may have the same claim. `settings` go into the record of the run."""
+        paths = graph.scope.path_of
+        self._findings = sorted(
+            (replace(one, via=UNKNOWN) if one.predicate in paths else one for one in findings),
+            key=lambda one: (-one.confidence, one.claim),
+        )
+        self.graph, self.summary, self._learned = graph, summary, learned
+        self.inputs = [*graph.paths, *inputs]
+        data = (f"{one.claim} {one.confidence}" for one in self)
+        name = minted("run", VERSION, "audit", str(dict(settings)), *data)
+        scorer = self._findings[0].scorer if self._findings else "calibrated"
+        self.run = Run(name, "audit", scorer, graph.sources.descriptions, settings)
+
+    def __iter__(self) -> Iterator[Prediction]:
+        return iter(self._findings)
+
+    def __len__(self) -> int:
+        return len(self._findings)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} findings>"
+
+    def serialize(self, format: str = "ttl") -> Iterator[str]:
+        """The text of a file, piece by piece."""
+        if format == "csv":
+            return as_csv(self, {}, self.columns, has_paths=any(one.via for one in self))
+        names, scope = self.graph.names, self.graph.scope
+        unlabelled = Wording({}, names, scope)
+        labels = {
+            term: label
+            for one in self
+            for term, label, plain in zip(
+                one.triple, one.labels, unlabelled.labels_of(one.triple), strict=True
+            )
+            if term and label != plain
+        }
+        terms = {term for one in self for term in (*one.triple, *one.known_values)}
+        turtle = statements_as_turtle(self, terms, self.run, Wording(labels, names, scope))
+        return sealed(turtle, self.kind)
