@@ -67,7 +67,7 @@ class Examples:
         )
 
 
-def rows_of(columns: Columns, rows: Flags | Ints) -> Columns:
+def rows_of(columns: Columns, rows: Flags | Ints | slice) -> Columns:
     return {name: own[rows].astype(np.float32, copy=False) for name, own in columns.items()}
 
 

@@ -1,0 +1,232 @@
+"""The chance that each stated fact is wrong, judged as if the graph did not state it.
+
+Two things speak. One is the other roles of the fact's value: a composer of 19 films is unlikely to
+be the editor of a twentieth. The other is a model over the shared features, which learns to tell
+hidden facts from corrupted copies of them. docs/audit.md has the reasoning.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaln, expit
+
+from sparqlmine.arrays import Floats, Ints, contains, joined, offsets, pack, unpack
+from sparqlmine.features.evidence import Columns, Evidence
+from sparqlmine.features.sources import WITHOUT_RULES, Features
+from sparqlmine.model.calibration import HIGHEST
+from sparqlmine.model.examples import rows_of, stacked
+from sparqlmine.model.folds import FOLDS, Folds, Unit
+from sparqlmine.model.training import LEAST_EXAMPLES
+from sparqlmine.model.trees import Boosting, Trees
+from sparqlmine.parallel import run_tasks
+from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.predictions.remarks import Remark
+from sparqlmine.rules.rule import Atom
+
+_ROUNDS = 5
+_MOST_TRAINING_FACTS = 40_000
+_BOOSTING = Boosting(100, 0.15, num_leaves=16, max_depth=4, min_data_in_leaf=50, lambda_l2=10)
+_WEIGHT = 2 / 3
+"""Of each of the two log likelihood ratios, since they rest partly on the same counts."""
+
+_STRAY_ROLE = (1, 8)
+"""The beta distribution of the share of a value's facts that have a role which it holds in error."""
+_REPEAT = 0.8
+"""The chance that an error is repeated once more. A role held fifty times is hardly an error."""
+_UNUSUAL = 0.02
+"""The share of true facts that look like errors by their roles, such as an actor's one film as a
+director. It bounds what the roles alone can say."""
+_TRUE_ROLES = [
+    (mean * size, (1 - mean) * size)
+    for mean in (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98)
+    for size in (1, 2, 4, 8)
+]
+_ERROR_RATES = (0.003, 0.01, 0.03, 0.06, 0.1, 0.2)
+_PRIOR_WRONG, _PRIOR_RIGHT = 4, 196
+"""Pseudo-counts, which keep a small relation's error rate near one in fifty."""
+
+
+class Suspect(NamedTuple):
+    fact: Atom
+    confidence: float
+    reasons: tuple[Remark, ...]
+    correction: Atom | None
+    """The same two ends with the value's usual relation, if the graph lacks that fact."""
+
+
+class _Described(NamedTuple):
+    """One relation's hidden facts of one round, followed by corrupted facts if any were made."""
+
+    relation: str
+    pairs: Ints
+    facts: int
+    columns: Columns
+
+
+def suspect_facts(evidence: Evidence, seed: int, jobs: int, least: float = 0.05) -> list[Suspect]:
+    """The facts whose chance of being wrong is at least `least`. None in a very small graph."""
+    if sum(map(len, evidence.edges.facts.values())) < LEAST_EXAMPLES:
+        return []
+    by_model = _by_model(evidence, seed, jobs)
+    roles = _Roles(evidence)
+
+    def suspects(relation: str) -> list[Suspect]:
+        pairs = evidence.edges.facts[relation]
+        by_role, prior = roles.log_odds(relation)
+        chance = expit(prior + _WEIGHT * (by_role + by_model[relation])).clip(max=HIGHEST)
+        return [
+            roles.explained(relation, pairs.item(row), round(chance.item(row), 6))
+            for row in np.flatnonzero(chance >= least).tolist()
+        ]
+
+    found = run_tasks(suspects, list(by_model), jobs, "Weighing the roles of values")
+    return [one for own in found for one in own]
+
+
+def _by_model(evidence: Evidence, seed: int, jobs: int) -> dict[str, Floats]:
+    """For each relation's facts, the log of how much more they look like corrupted facts."""
+    facts, folds = evidence.edges.facts, Folds(evidence.engine, Unit.FACT, seed)
+    by_fold = [folds.hidden(fold) for fold in range(FOLDS)]
+    result = {relation: np.zeros(len(facts[relation])) for relation in by_fold[0]}
+    waiting: list[_Described] = []
+    trees: Trees | None = None
+    corrupted_per_fact: dict[str, float] = {}
+    for number in range(_ROUNDS):
+        hidden = {r: np.sort(joined([own[r] for own in by_fold[number::_ROUNDS]])) for r in result}
+        random = np.random.default_rng([seed, number])
+        corrupted = {} if trees else _corrupted(evidence, hidden, random)
+        waiting += _describe(evidence, hidden, corrupted, jobs)
+        if trees is None:
+            if number < _ROUNDS - 1 and sum(own.facts for own in waiting) < _MOST_TRAINING_FACTS:
+                continue
+            trees, corrupted_per_fact = _fit(waiting, seed)
+        for relation, pairs, count, columns in waiting:
+            odds = trees.odds(rows_of(columns, np.arange(count)))
+            rows = np.searchsorted(facts[relation], pairs[:count])
+            result[relation][rows] = np.log(odds / corrupted_per_fact.get(relation, 1))
+        waiting = []
+    return result
+
+
+def _corrupted(
+    evidence: Evidence, hidden: dict[str, Ints], random: np.random.Generator
+) -> dict[str, Ints]:
+    """Errors as extractors and people make them: a fact under another relation of its subject, with
+    another value of its subject, or with an unrelated entity at one end."""
+    facts, relations = evidence.edges.facts, list(hidden)
+
+    def listed(by_relation: dict[str, Ints]) -> tuple[Ints, Ints]:
+        numbers = np.repeat(np.arange(len(relations)), [len(by_relation[r]) for r in relations])
+        pairs = joined([by_relation[r] for r in relations])
+        order = np.argsort(pairs, kind="stable")
+        return pairs[order], numbers[order]
+
+    (every, every_relation), (pairs, relation) = listed(facts), listed(hidden)
+    drawn = random.random(len(pairs)) * len(pairs) < _MOST_TRAINING_FACTS
+    pairs, relation = pairs[drawn], relation[drawn]
+    (xs, ys), starts = unpack(pairs), offsets(every >> 32, evidence.size)
+    same_subject = random.integers(starts[xs], starts[xs + 1], (2, len(xs)))
+    any_x, any_y = unpack(random.choice(every, len(xs)))
+    unrelated = np.where(random.random(len(xs)) < 0.5, pack(xs, any_y), pack(any_x, ys))
+    pairs = np.concatenate([pairs, every[same_subject[0]], unrelated])
+    relation = np.concatenate([every_relation[same_subject[1]], relation, relation])
+    by_relation = {name: pairs[relation == number] for number, name in enumerate(relations)}
+    return {name: own[~contains(facts[name], own)] for name, own in by_relation.items()}
+
+
+def _describe(
+    whole: Evidence, hidden: dict[str, Ints], corrupted: dict[str, Ints], jobs: int
+) -> list[_Described]:
+    features = Features(whole.without(hidden), WITHOUT_RULES)
+
+    def describe(place: int) -> _Described:
+        relation = relations[place]
+        pairs = np.concatenate([hidden[relation], corrupted.get(relation, hidden[relation][:0])])
+        end = whole.edges.relations[relation].functional_end
+        columns = features.columns(Conclusions(relation, pairs), end)
+        columns["relation"] = np.full(len(pairs), place)
+        return _Described(relation, pairs, len(hidden[relation]), rows_of(columns, slice(None)))
+
+    relations = sorted(hidden, key=lambda relation: -len(whole.edges.facts[relation]))
+    visible = features.evidence.edges.facts
+    places = [n for n, r in enumerate(relations) if r in visible and len(hidden[r])]
+    return run_tasks(describe, places, jobs, "Describing stated facts")
+
+
+def _fit(described: list[_Described], seed: int) -> tuple[Trees, dict[str, float]]:
+    """The trees, and how many corrupted facts they saw for each real one of a relation."""
+    labels = np.concatenate([np.arange(len(own.pairs)) >= own.facts for own in described])
+    counts = {own.relation: np.ones(2) for own in described}
+    for own in described:
+        counts[own.relation] += len(own.pairs) - own.facts, own.facts
+    columns, every = stacked([dict(own.columns) for own in described]), np.ones(len(labels), bool)
+    trees = Trees.fit(columns, labels, np.ones(len(labels)), every, _BOOSTING, seed)
+    return trees, {relation: float(wrong / real) for relation, (wrong, real) in counts.items()}
+
+
+class _Roles:
+    """How often each entity is the value of each relation, on either side."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, self._index = evidence, evidence.engine.index
+        facts = list(evidence.edges.facts.values())
+        self._totals = [evidence.count(ends) for ends in unpack(joined(facts))]
+
+    def log_odds(self, relation: str) -> tuple[Floats, float]:
+        """For each fact, the log likelihood ratio that its value holds the role in error; and the
+        relation's prior log-odds of an error.
+
+        Among a value's other facts, the number with this relation is beta-binomial. The distribution
+        for true roles and the error rate are fitted to the relation by maximum likelihood.
+        """
+        side = 1 - self._evidence.edges.relations[relation].functional_end
+        values = unpack(self._evidence.edges.facts[relation])[side]
+        others = pack(self._evidence.count(values)[values] - 1, self._totals[side][values] - 1)
+        cases, rows, weights = np.unique(others, return_inverse=True, return_counts=True)
+        in_role, total = unpack(cases)
+
+        def likelihood(a: float, b: float) -> Floats:
+            return betaln(in_role + a, total - in_role + b) - betaln(a, b)  # type: ignore[no-any-return]
+
+        wrong = likelihood(*_STRAY_ROLE)
+
+        def fit(candidate: tuple[Floats, float]) -> float:
+            right, rate = candidate
+            mixture = np.logaddexp(right + np.log(1 - rate), wrong + np.log(rate))
+            return float(weights @ mixture + _PRIOR_WRONG * np.log(rate) + _PRIOR_RIGHT * np.log(1 - rate))
+
+        right, rate = max(product([likelihood(*own) for own in _TRUE_ROLES], _ERROR_RATES), key=fit)
+        right = np.logaddexp(right + np.log(1 - _UNUSUAL), wrong + np.log(_UNUSUAL))
+        return (wrong - right + in_role * np.log(_REPEAT))[rows], float(np.log(rate / (1 - rate)))
+
+    def explained(self, relation: str, pair: int, confidence: float) -> Suspect:
+        index, edges, ends = self._index, self._evidence.edges, divmod(pair, 1 << 32)
+        side = 1 - edges.relations[relation].functional_end
+        arrows = np.arange(side, index.link_arrow, 2)
+        counts = index.slot_sizes(np.full(len(arrows), ends[side]), arrows)
+        own, usual = counts[index.relation_arrow[relation] // 2], index.relations[counts.argmax()]
+        fact = Atom(edges.terms[ends[0]], relation, edges.terms[ends[1]])
+        if counts.max() <= own:
+            return Suspect(fact, confidence, (_UNLIKE_THE_OTHERS,), None)
+        value, role = ("{object}", "value") if side else ("{subject}", "subject")
+        others = "only in this fact" if own == 1 else f"in {own:,}"
+        reason = Remark(
+            f"{value} is the {role} of {{0}} in {counts.max():,} fact{'s' * int(counts.max() > 1)}, "
+            f"and of {{relation}} {others}",
+            (usual,),
+        )
+        is_stated = contains(edges.facts[usual], np.array([pair])).item()
+        fits = self._shares_a_role(relation, usual, 1 - side) and not is_stated
+        return Suspect(fact, confidence, (reason,), fact._replace(predicate=usual) if fits else None)
+
+    def _shares_a_role(self, relation: str, other: str, side: int) -> bool:
+        """Whether it is common for the entities on this side of one relation to have the other."""
+        ours, theirs = (self._index.sources(self._index.relation_arrow[r] + side) for r in (relation, other))
+        return bool(contains(theirs, ours[:1000]).mean() >= 0.25)
+
+
+_UNLIKE_THE_OTHERS = Remark(
+    "the classes, neighbours and other facts of {subject} and {object} are unlike those of other "
+    "{relation} facts"
+)
