@@ -25,5 +25,5 @@ def predictor_for(
     job: Job, method: Method, learned: Learned | None, evidence: Evidence
 ) -> Predictor:
     """The model learns from the same relations, whichever of them the user asks about."""
-    mirrors = replace(job, heads=()).mirrors
+    mirrors = replace(job, heads=(), with_entailed=False).mirrors
     return Predictor(evidence, method.searching(mirrors=mirrors), job.workers, learned or Learned())

@@ -26,7 +26,7 @@ Columns = dict[str, NDArray[Any]]
 """Named features, each with a value for every triple. NaN stands for no value."""
 
 
-class Network:
+class Digraph:
     """Directed edges, with no regard to their relations."""
 
     def __init__(self, pairs: Ints, entities: int) -> None:
@@ -37,9 +37,14 @@ class Network:
         self.neighbours = Adjacency.undirected(pairs, entities)
 
     @cached_property
+    def turned(self) -> Ints:
+        """The edges from their targets to their sources, sorted."""
+        return np.sort(swapped(self.pairs))
+
+    @cached_property
     def returned(self) -> Flags:
         """For each edge, whether there is also one in the other direction."""
-        return contains(np.sort(swapped(self.pairs)), self.pairs)
+        return contains(self.turned, self.pairs)
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,9 @@ class Evidence:
     engine: IndexEngine
     attributes: Attributes
     classes: Signatures
-    links: Network
+    links: Digraph
+    has_links: bool
+    """Whether the whole graph has any, so that every round of training has the same columns."""
     mentions: "Mentions | None"
 
     @classmethod
@@ -60,13 +67,14 @@ class Evidence:
 
             mentions = Mentions(attributes)
         classes = Signatures(list(edges.members.values()), len(edges.terms))
-        return cls(engine, attributes, classes, Network(edges.links, len(edges.terms)), mentions)
+        links = Digraph(edges.links, len(edges.terms))
+        return cls(engine, attributes, classes, links, len(edges.links) > 0, mentions)
 
     def without(self, hidden: dict[str, Ints]) -> Self:
         """The same graph less some facts. What does not depend on facts is shared."""
         edges, links = self.edges.without(hidden), self.links
         if edges.links is not links.pairs:
-            links = Network(edges.links, self.size)
+            links = Digraph(edges.links, self.size)
         return replace(self, engine=IndexEngine(Index(edges), self.engine.scope), links=links)
 
     @property
@@ -78,8 +86,8 @@ class Evidence:
         return self.engine.index.size
 
     @cached_property
-    def facts(self) -> Network:
-        return Network(self.edges.related_pairs, self.size)
+    def facts(self) -> Digraph:
+        return Digraph(self.edges.related_pairs, self.size)
 
     def with_rules_on_facts(self, triples: Conclusions) -> Conclusions:
         """Rules propose only what is new. This also matches them against the stated triples."""
@@ -102,7 +110,9 @@ class FeatureSource(ABC):
     """One kind of evidence. It describes any triple, whether or not the graph states it.
 
     A column that describes one end alone starts with `subject_` or `object_`, and has a twin for
-    the other end.
+    the other end. `Features` renames those to `owner_` and `value_`, and the lists below use the
+    new names. A column that depends on the owner's other values must start with `owner_` or
+    `rivals_`.
     """
 
     COMPARED: tuple[str, ...] = ()

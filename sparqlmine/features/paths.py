@@ -7,7 +7,18 @@ pair would have, even where too few pairs with the pattern have any for a rule t
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, contains, distinct, highest, joined, swapped, unpack
+from sparqlmine.arrays import (
+    Floats,
+    Ints,
+    contains,
+    distinct,
+    highest,
+    joined,
+    offsets,
+    spread,
+    swapped,
+    unpack,
+)
 from sparqlmine.counting.neighbourhoods import affordable, between
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.predictions.conclusions import Conclusions
@@ -20,23 +31,26 @@ class PathFeatures(FeatureSource):
         super().__init__(evidence)
         facts = evidence.facts.pairs
         self._connected = distinct(np.concatenate([facts, swapped(facts)]))
-        _, self._rows, patterns = self._paths(self._connected)
+        _, rows, patterns = self._paths(self._connected)
+        self._first = offsets(rows, len(self._connected))
         self._patterns, self._numbers, self._cases = np.unique(
             patterns, return_inverse=True, return_counts=True
         )
 
     def columns(self, triples: Conclusions) -> Columns:
-        has_fact = contains(self.evidence.edges.facts[triples.relation], self._connected)
-        facts = np.bincount(self._numbers[has_fact[self._rows]], minlength=len(self._patterns))
-        sums, rows, patterns = self._paths(triples.pairs)
-        known = contains(self._patterns, patterns)
-        rows, numbers = rows[known], np.searchsorted(self._patterns, patterns[known])
+        known = self.evidence.edges.facts[triples.relation]
+        places = np.searchsorted(self._connected, known[contains(self._connected, known)])
+        own = spread(self._first[places], self._first[places + 1])[1]
+        facts = np.bincount(self._numbers[own], minlength=len(self._patterns))
+        (_, forward, by_rarity, _), rows, patterns = self._paths(triples.pairs)
+        seen = contains(self._patterns, patterns)
+        rows, numbers = rows[seen], np.searchsorted(self._patterns, patterns[seen])
         support, cases, size = facts[numbers], self._cases[numbers], len(triples.pairs)
         shares = support / (cases + _UNSEEN_PAIRS)
         total = np.bincount(rows, shares, size)
         return {
-            "paths_forward": sums[1],
-            "paths_by_rarity": sums[2],
+            "paths_forward": forward,
+            "paths_by_rarity": by_rarity,
             "pattern_best_share": highest(rows, shares, size),
             "pattern_share_sum": total,
             "pattern_mean_share": total / np.maximum(np.bincount(rows, minlength=size), 1),

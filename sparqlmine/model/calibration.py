@@ -17,24 +17,40 @@ MISSING_SHARE = 0.1
 _ASSUMED = MISSING_SHARE / (1 - MISSING_SHARE)
 """The same as missing facts for each stated one."""
 
-# The constants below are bounds on what is fitted. Each is listed in docs/confidence.md, with the
-# range that was tried.
 HIGHEST = 0.99
+
+# The constants below shape and bound what is fitted. docs/confidence.md gives the ranges tried.
 _HIGHEST_FURTHER = 0.89
-_NOISE = 1.25
+"""The graph's structure alone never makes a further value more certain than this."""
 _TOP_SHARE = 0.3
-_ANCHOR_SHARE = 0.25
-_ANCHOR_ODDS = 0.5
+"""A relation's best candidates are those that hold this share of all its odds."""
+_NOISE = 1.25
+"""By this factor, their odds may exceed the assumed completeness by chance."""
+
+_STRONG_SHARE = 0.25
+"""Evidence is strong if no more than this share of the hidden facts has better."""
+_PLAUSIBLE_ODDS = 0.5
+"""A candidate with lower stated odds has an owner that seldom has such a value at all."""
 _SELECTION_BIAS = 6
+"""How many times as often strong evidence may be false among owners that have no value. Their true
+value is often no entity of the graph, which leaves only false candidates."""
 _TRUST_GAIN = 4
+"""Trust is full once one strong candidate in so many is clearly a missing fact."""
 _LEAST_TRUST = 0.04
 _POOLED_WEIGHT = 100
-_SLACK = 1.75
-_STRONG_ODDS = 15
+"""How many strong candidates of its own a relation needs to count as much as all the others."""
+_SLACK, _STRONG_ODDS = 1.75, 15
+"""First values may be missing this many times as often as assumed, and once more for every so much
+of their odds."""
+
 _MOST_MISSING_BY_TEXT = 4
+"""The most missing facts that texts may promise for each stated fact that they confirm."""
 _UNSUITED_ODDS = 0.2
+"""At these judged odds, a value that a text names is as likely to be a namesake as to be meant."""
 _IMPLAUSIBLE_ODDS = 0.05
+"""Below these stated odds, a text is believed less and less."""
 _HARMLESS_OBJECTION = 0.5
+"""A likelihood ratio from here up does not lower the confidence."""
 
 
 class Signals(NamedTuple):
@@ -92,13 +108,13 @@ class Calibration:
 
 def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
     """A relation with few examples borrows its trust from all relations together."""
-    anchors = {relation: _Anchors.of(examples) for relation, examples in relations.items()}
-    pooled = sum(a.missing for a in anchors.values()) / (
-        sum(a.unstated for a in anchors.values()) + 1
+    strong = {relation: _StrongCandidates.of(examples) for relation, examples in relations.items()}
+    pooled = sum(a.missing for a in strong.values()) / (
+        sum(a.unstated for a in strong.values()) + 1
     )
     fitted = {}
     for relation, examples in relations.items():
-        missing, unstated = anchors[relation]
+        missing, unstated = strong[relation]
         completeness = _completeness(examples)
         true_share = (missing + _POOLED_WEIGHT * pooled) / (unstated + _POOLED_WEIGHT)
         fitted[relation] = Calibration(
@@ -109,7 +125,7 @@ def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
     return fitted
 
 
-class _Anchors(NamedTuple):
+class _StrongCandidates(NamedTuple):
     """Counts of a relation's candidates with the strongest evidence from the graph's structure."""
 
     missing: float
@@ -118,16 +134,16 @@ class _Anchors(NamedTuple):
     """Those whose owner has no value."""
 
     @classmethod
-    def of(cls, examples: Labelled) -> "_Anchors":
+    def of(cls, examples: Labelled) -> "_StrongCandidates":
         """Owners with a value show how often strong evidence is false. If owners without one have
         no more such candidates than that, theirs are false too."""
         signals, hidden, hidden_alone, judged, counts, coverage = examples
         if not (hidden & ~hidden_alone).any():
             return cls(0, 0)
         usual = signals.judged_odds[hidden & ~hidden_alone]
-        least = max(1.0, float(np.quantile(usual, 1 - _ANCHOR_SHARE)))
+        least = max(1.0, float(np.quantile(usual, 1 - _STRONG_SHARE)))
         strong = (signals.judged_odds >= least) & (signals.testimony == 0)
-        plausible = strong & ~hidden & (signals.stated_odds > _ANCHOR_ODDS)
+        plausible = strong & ~hidden & (signals.stated_odds > _PLAUSIBLE_ODDS)
         unstated, wrong = counts @ (plausible & ~judged), counts @ (plausible & judged)
         false = _SELECTION_BIAS * (wrong + 1) * (1 - coverage) / coverage
         return cls(float(max(0, unstated - false)), float(unstated))

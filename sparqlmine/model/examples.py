@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, unpack
-from sparqlmine.features.evidence import Columns, Evidence
+from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.features.sources import Features
 from sparqlmine.model.folds import FOLDS, Folds, Unit
 from sparqlmine.parallel import run_tasks
@@ -33,8 +33,8 @@ class Task(Protocol):
         """The relations to learn from, largest first."""
 
     @property
-    def with_rule_evidence(self) -> bool:
-        """Whether the model may know which rules made a candidate."""
+    def sources(self) -> Sequence[type[FeatureSource]]:
+        """The kinds of evidence that the model gets."""
 
     def candidates(self, features: Features) -> Callable[[str], Conclusions]:
         """Gives a relation's candidates on the graph of these features."""
@@ -105,7 +105,7 @@ def _round(
     alone = folds.hidden_alone(fold)
     hidden = {r: distinct(np.append(own, alone[r][0])) for r, own in folds.hidden(fold).items()}
     share = min(1.0, _MOST_HIDDEN / max(sum(map(len, hidden.values())), 1))
-    features = Features(whole.without(hidden))
+    features = Features(whole.without(hidden), task.sources)
     candidates = task.candidates(features)
 
     def examples(place: int) -> Examples | None:

@@ -23,7 +23,7 @@ class Learned:
     """All that has been trained on one graph. A run trains only the parts that it needs."""
 
     models: dict[str, Model | None] = field(default_factory=dict)
-    """By task, which is `links` or `facts`. None if the task had too little to learn from."""
+    """By task, such as `links` or `facts`. None if the task had too little to learn from."""
     rankers: dict[str, Trees | None] = field(default_factory=dict)
     """By relation: what orders the answers to its questions."""
 
@@ -49,8 +49,8 @@ def read_model(path: Path) -> Learned:
             {task: own and _model(own) for task, own in saved["models"].items()},
             {relation: own and _trees(own) for relation, own in saved["rankers"].items()},
         )
-    except FileNotFoundError:
-        raise SparqlmineError(f"There is no model {path}. {remedy}") from None
+    except OSError as error:
+        raise SparqlmineError(f"Could not read {path}: {error.strerror}. {remedy}") from None
     except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
         raise SparqlmineError(f"{path} is no model, or is damaged. {remedy}") from None
 

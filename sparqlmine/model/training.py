@@ -55,9 +55,6 @@ def train(evidence: Evidence, task: Task, seed: int, jobs: int) -> Model | None:
     examples = gather_examples(evidence, task, seed, jobs)
     if examples is None or examples.hidden.sum() < LEAST_EXAMPLES:
         return None
-    if not task.with_rule_evidence:
-        shown = {name: own for name, own in examples.columns.items() if "rule_" not in name}
-        examples = replace(examples, columns=shown)
     model = Model(tuple(task.heads), *_fit_trees(examples, seed, jobs), {})
     by_relation = run_tasks(
         lambda place: _labelled(model, examples, place), range(len(task.heads)), jobs, "Calibrating"
@@ -73,7 +70,14 @@ def _fit_trees(examples: Examples, seed: int, jobs: int) -> tuple[Trees, Trees]:
     # meets as wrong examples.
     leaf = int(np.clip(examples.hidden.sum() // 15, 10, 150))
     trees = int(np.clip(examples.hidden.sum() // 80, 60, 100))
-    boosting = Boosting(trees, 0.18, 16, 4, min_data_in_leaf=leaf, lambda_l2=leaf / 5)
+    boosting = Boosting(
+        trees,
+        learning_rate=0.18,
+        num_leaves=16,
+        max_depth=4,
+        min_data_in_leaf=leaf,
+        lambda_l2=leaf / 5,
+    )
     blind = {
         n: own for n, own in examples.columns.items() if not n.startswith(("owner_", "rivals_"))
     }

@@ -111,7 +111,11 @@ class Trees:
         )
 
     def odds(self, columns: Columns) -> Floats:
-        """A feature that the columns lack counts as missing."""
+        if lacking := sorted(set(self.features).difference(columns)):
+            raise SparqlmineError(
+                f"The model was trained on evidence that this graph lacks, such as {lacking[0]}. "
+                "Give the same kinds of links, texts and dates, or train again without --model."
+            )
         log_odds = np.zeros(len(next(iter(columns.values()))))
         nodes = np.empty(_ROWS_AT_A_TIME, np.int32)
         for start in range(0, len(log_odds), _ROWS_AT_A_TIME):
@@ -125,7 +129,7 @@ def _table(columns: Columns, features: Sequence[str], rows: slice | Flags) -> Fl
     size = len(next(iter(columns.values()))[rows])
     table = np.empty((size, len(features)), np.float32, order="F")
     for place, name in enumerate(features):
-        table[:, place] = columns[name][rows] if name in columns else np.nan
+        table[:, place] = columns[name][rows]
     return np.fmax(table, _MISSING, out=table)
 
 

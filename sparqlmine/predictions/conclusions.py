@@ -54,7 +54,7 @@ class Conclusions:
 
     relation: str
     pairs: Ints
-    """The subjects and objects, packed and sorted."""
+    """The subjects and objects, packed. They must be sorted for adding or finding triples."""
     rules: tuple[MeasuredRule, ...] = ()
     """Strongest first."""
     places: tuple[Ints, ...] = ()

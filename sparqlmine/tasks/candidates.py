@@ -5,14 +5,23 @@ from dataclasses import dataclass
 from functools import partial
 
 from sparqlmine.arrays import Flags, Ints, contains, unpack
-from sparqlmine.features.evidence import Evidence
-from sparqlmine.features.sources import Features
+from sparqlmine.features.evidence import Evidence, FeatureSource
+from sparqlmine.features.sources import SOURCES, WITHOUT_RULES, Features
 from sparqlmine.mining.workers import Workers
 from sparqlmine.model.folds import Unit
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.matching import IndexMatcher, takes_loops
+from sparqlmine.rules.sparql import Measure
 from sparqlmine.tasks.links.shortlist import Shortlist
 from sparqlmine.tasks.method import Method, RulesByHead
+
+_MOST_CASES_PER_FACT = 1_000
+"""A rule whose body holds so often for each fact that it explains makes no candidates. Around a
+hub, such a rule would propose every pair of the hub's neighbours."""
+
+
+def sources_for(method: Method) -> Sequence[type[FeatureSource]]:
+    return SOURCES if method.with_rule_evidence else WITHOUT_RULES
 
 
 @dataclass(frozen=True)
@@ -32,8 +41,8 @@ class RuleTask:
         return Unit.LINK if self.method.on_links else Unit.PAIR
 
     @property
-    def with_rule_evidence(self) -> bool:
-        return self.method.with_rule_evidence
+    def sources(self) -> Sequence[type[FeatureSource]]:
+        return sources_for(self.method)
 
     def candidates(self, features: Features) -> Callable[[str], Conclusions]:
         engine = features.evidence.engine
@@ -49,7 +58,12 @@ class RuleTask:
         )
 
         def candidates(relation: str) -> Conclusions:
-            conclusions = conclude(relation, rules.get(relation, []))
+            own = rules.get(relation, [])
+            if not (self.rules_only or self.method.on_links):
+                limits = [_MOST_CASES_PER_FACT * measured.support for measured in own]
+                sizes = evidence.engine.count([m.rule for m in own], Measure.BODY_SIZE, limits)
+                own = [m for m, size, most in zip(own, sizes, limits, strict=True) if size < most]
+            conclusions = conclude(relation, own)
             if self.rules_only:
                 return conclusions
             suggested = features.suggestions(relation)

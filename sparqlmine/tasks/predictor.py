@@ -1,10 +1,13 @@
-"""The one place where a triple gets its confidence, whichever command asks."""
+"""The one place where a triple gets its confidence, whichever command asks.
+
+The confidence depends on the graph, the seed and the options that change the search for rules.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, contains
+from sparqlmine.arrays import Floats, Ints, contains, distinct, unpack
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.sources import Features
 from sparqlmine.mining.companions import find_doubles
@@ -16,13 +19,14 @@ from sparqlmine.model.training import LEAST_EXAMPLES, train
 from sparqlmine.predictions.conclusions import Conclusions, Scored, cautious_bound
 from sparqlmine.predictions.matching import IndexMatcher
 from sparqlmine.rules.sparql import Measure
-from sparqlmine.tasks.candidates import RuleTask
+from sparqlmine.tasks.candidates import RuleTask, sources_for
 from sparqlmine.tasks.links.shortlist import least_promise
 from sparqlmine.tasks.method import Method
 
-MOST_WITHOUT_SUPPORT = 0.05
+NON_CANDIDATE_FACTOR = 0.05
 """The model learns only from candidates. Any other triple gets this share of what it says."""
 
+_TRIPLES_AT_A_TIME = 300_000
 _SMALL_GRAPH = 10_000
 _WEAK_RULES = Thresholds(min_support=3, min_head_coverage=0.002, min_pca=0.005)
 """A graph with so few facts can afford the many candidates of these rules."""
@@ -56,7 +60,8 @@ class TrainedTask:
         every = method if costly else method.searching(heads=())
         least = least_promise(len(edges.open_links), len(edges.relations))
         task = RuleTask(every, every.heads(engine), workers, least, method.given is not None)
-        name = "links" if method.on_links else "facts"
+        beside = " beside links" if features.evidence.has_links else ""
+        name = "links" if method.on_links else "facts" + beside
         if name not in learned.models:
             learned.models[name] = train(features.evidence, task, method.seed, workers.jobs)
         self.model = learned.models[name]
@@ -71,12 +76,17 @@ class TrainedTask:
         assert self.model is not None
         features, relation = self._features, candidates.relation
         end = features.evidence.edges.relations[relation].functional_end
-        triples = candidates.with_owners_of(pairs, end).including(pairs)
-        triples = features.evidence.with_rules_on_facts(triples)
-        is_candidate = contains(candidates.pairs, triples.pairs)
-        confidence = self.model.confidence(relation, features.columns(triples, end, is_candidate))
-        confidence[~is_candidate] *= MOST_WITHOUT_SUPPORT
-        return confidence[np.searchsorted(triples.pairs, pairs)]
+        # An owner's triples are described together, since they are each other's rivals.
+        owners = unpack(pairs)[end]
+        confidence, part = np.zeros(len(pairs)), owners % (len(pairs) // _TRIPLES_AT_A_TIME + 1)
+        for rows in (part == number for number in distinct(part)):
+            triples = candidates.with_owners_of(pairs[rows], end).including(pairs[rows])
+            triples = features.evidence.with_rules_on_facts(triples)
+            is_candidate = contains(candidates.pairs, triples.pairs)
+            own = self.model.confidence(relation, features.columns(triples, end, is_candidate))
+            own[~is_candidate] *= NON_CANDIDATE_FACTOR
+            confidence[rows] = own[np.searchsorted(triples.pairs, pairs[rows])]
+        return confidence
 
 
 class Predictor:
@@ -86,7 +96,7 @@ class Predictor:
     def __init__(
         self, evidence: Evidence, method: Method, workers: Workers, learned: Learned
     ) -> None:
-        self.features, self.learned = Features(evidence), learned
+        self.features, self.learned = Features(evidence, sources_for(method)), learned
         self.task = TrainedTask(method, self.features, workers, learned)
         """The method's own."""
         self._links: TrainedTask | None = None

@@ -128,3 +128,13 @@ def test_the_figures_on_famous_people(shared, tmp_path):
     assert figures["not_an_open_triad"] == 0
     assert figures["ap"] >= 0.32
     assert figures["precision_at_100"] >= 0.65
+
+
+def test_a_pair_whose_links_are_unknown_is_not_judged_as_unlinked():
+    """Only films have links. Whether a person links to a country is not known."""
+    lines = [f"town{n} in country{n % 3}" for n in range(30)]
+    for n in range(90):
+        lines += [f"film{n} by person{n}; film{n} link person{n}; person{n} born town{n % 30}"]
+        lines += [f"film{n} link town{n % 30}"] * (n % 3 == 0)
+    judged = sparqlmine.evaluate_triads(store_of(triples(";".join(lines)))).step_one
+    assert (judged.open_triads, judged.base_rate) == (90, pytest.approx(1 / 3))

@@ -27,13 +27,11 @@ from sparqlmine.rules.rule import Atom
 _ROUNDS = 5
 _MOST_TRAINING_FACTS = 40_000
 _BOOSTING = Boosting(100, 0.15, num_leaves=16, max_depth=4, min_data_in_leaf=50, lambda_l2=10)
-_WEIGHT = 2 / 3
-"""Of each of the two log likelihood ratios, since they rest partly on the same counts."""
+_ROLE_WEIGHT, _MODEL_WEIGHT = 0.8, 0.6
+"""The two log likelihood ratios rest partly on the same counts, so neither counts in full."""
 
 _STRAY_ROLE = (1, 8)
-"""The beta distribution of the share of a value's facts that have a role which it holds in error."""
-_REPEAT = 0.8
-"""The chance that an error is repeated once more. A role held fifty times is hardly an error."""
+"""The beta distribution of the share of a value's facts in a role that it holds in error."""
 _UNUSUAL = 0.02
 """The share of true facts that look like errors by their roles, such as an actor's one film as a
 director. It bounds what the roles alone can say."""
@@ -65,7 +63,7 @@ class _Described(NamedTuple):
 
 
 def suspect_facts(evidence: Evidence, seed: int, jobs: int, least: float = 0.05) -> list[Suspect]:
-    """The facts whose chance of being wrong is at least `least`. None in a very small graph."""
+    """The facts whose chance of being wrong is at least `least`. A tiny graph has none."""
     if sum(map(len, evidence.edges.facts.values())) < LEAST_EXAMPLES:
         return []
     by_model = _by_model(evidence, seed, jobs)
@@ -74,9 +72,9 @@ def suspect_facts(evidence: Evidence, seed: int, jobs: int, least: float = 0.05)
     def suspects(relation: str) -> list[Suspect]:
         pairs = evidence.edges.facts[relation]
         by_role, prior = roles.log_odds(relation)
-        chance = expit(prior + _WEIGHT * (by_role + by_model[relation])).clip(max=HIGHEST)
+        chance = expit(prior + _ROLE_WEIGHT * by_role + _MODEL_WEIGHT * by_model[relation])
         return [
-            roles.explained(relation, pairs.item(row), round(chance.item(row), 6))
+            roles.explained(relation, pairs.item(row), round(min(chance.item(row), HIGHEST), 6))
             for row in np.flatnonzero(chance >= least).tolist()
         ]
 
@@ -88,7 +86,9 @@ def _by_model(evidence: Evidence, seed: int, jobs: int) -> dict[str, Floats]:
     """For each relation's facts, the log of how much more they look like corrupted facts."""
     facts, folds = evidence.edges.facts, Folds(evidence.engine, Unit.FACT, seed)
     by_fold = [folds.hidden(fold) for fold in range(FOLDS)]
-    result = {relation: np.zeros(len(facts[relation])) for relation in by_fold[0]}
+    result: dict[str, Floats] = {
+        relation: np.zeros(len(facts[relation])) for relation in by_fold[0]
+    }
     waiting: list[_Described] = []
     trees: Trees | None = None
     corrupted_per_fact: dict[str, float] = {}
@@ -177,8 +177,8 @@ class _Roles:
         """For each fact, the log likelihood ratio that its value holds the role in error; and the
         relation's prior log-odds of an error.
 
-        Among a value's other facts, the number with this relation is beta-binomial. The distribution
-        for true roles and the error rate are fitted to the relation by maximum likelihood.
+        Among a value's other facts, the number with this relation is beta-binomial. The
+        distribution for true roles and the error rate are fitted by maximum likelihood.
         """
         side = 1 - self._evidence.edges.relations[relation].functional_end
         values = unpack(self._evidence.edges.facts[relation])[side]
@@ -194,11 +194,13 @@ class _Roles:
         def fit(candidate: tuple[Floats, float]) -> float:
             right, rate = candidate
             mixture = np.logaddexp(right + np.log(1 - rate), wrong + np.log(rate))
-            return float(weights @ mixture + _PRIOR_WRONG * np.log(rate) + _PRIOR_RIGHT * np.log(1 - rate))
+            return float(
+                weights @ mixture + _PRIOR_WRONG * np.log(rate) + _PRIOR_RIGHT * np.log(1 - rate)
+            )
 
         right, rate = max(product([likelihood(*own) for own in _TRUE_ROLES], _ERROR_RATES), key=fit)
         right = np.logaddexp(right + np.log(1 - _UNUSUAL), wrong + np.log(_UNUSUAL))
-        return (wrong - right + in_role * np.log(_REPEAT))[rows], float(np.log(rate / (1 - rate)))
+        return (wrong - right)[rows], float(np.log(rate / (1 - rate)))
 
     def explained(self, relation: str, pair: int, confidence: float) -> Suspect:
         index, edges, ends = self._index, self._evidence.edges, divmod(pair, 1 << 32)
@@ -212,17 +214,21 @@ class _Roles:
         value, role = ("{object}", "value") if side else ("{subject}", "subject")
         others = "only in this fact" if own == 1 else f"in {own:,}"
         reason = Remark(
-            f"{value} is the {role} of {{0}} in {counts.max():,} fact{'s' * int(counts.max() > 1)}, "
+            f"{value} is the {role} of {{0}} in {counts.max():,} facts, "
             f"and of {{relation}} {others}",
             (usual,),
         )
         is_stated = contains(edges.facts[usual], np.array([pair])).item()
         fits = self._shares_a_role(relation, usual, 1 - side) and not is_stated
-        return Suspect(fact, confidence, (reason,), fact._replace(predicate=usual) if fits else None)
+        return Suspect(
+            fact, confidence, (reason,), fact._replace(predicate=usual) if fits else None
+        )
 
     def _shares_a_role(self, relation: str, other: str, side: int) -> bool:
         """Whether it is common for the entities on this side of one relation to have the other."""
-        ours, theirs = (self._index.sources(self._index.relation_arrow[r] + side) for r in (relation, other))
+        ours, theirs = (
+            self._index.sources(self._index.relation_arrow[r] + side) for r in (relation, other)
+        )
         return bool(contains(theirs, ours[:1000]).mean() >= 0.25)
 
 

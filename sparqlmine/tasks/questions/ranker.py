@@ -110,7 +110,14 @@ class Ranker:
         parts.clear()
         # More examples bear more and larger trees.
         trees, leaves = int(np.clip(found // 20, 100, 300)), int(np.clip(found // 300, 12, 63))
-        boosting = Boosting(trees, 0.07, leaves, 8, min_data_in_leaf=40, lambda_l2=10)
+        boosting = Boosting(
+            trees,
+            learning_rate=0.07,
+            num_leaves=leaves,
+            max_depth=8,
+            min_data_in_leaf=40,
+            lambda_l2=10,
+        )
         chance = np.where(right, 1, min(1, _MOST_ROWS / len(right)))
 
         def fit(member: int) -> Trees:

@@ -13,7 +13,7 @@ from sparqlmine.parallel import run_tasks
 from sparqlmine.predictions.conclusions import Conclusions, Scored
 from sparqlmine.progress import stage
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
-from sparqlmine.tasks.predictor import MOST_WITHOUT_SUPPORT, Predictor
+from sparqlmine.tasks.predictor import NON_CANDIDATE_FACTOR, Predictor
 from sparqlmine.tasks.triads.cleaning import cleaned
 from sparqlmine.tasks.triads.pair_scores import METHODS, Training
 from sparqlmine.tasks.triads.relation_rules import RelationRules
@@ -55,7 +55,7 @@ class Finder:
 
     def propose(self, predictor: Predictor, least: float) -> list[Scored]:
         """Step two: for each relation, the open triads whose confidence reaches `least`."""
-        weak = least <= MOST_WITHOUT_SUPPORT or predictor.task.model is None
+        weak = least <= NON_CANDIDATE_FACTOR or predictor.task.model is None
         named = self._named_by_apriori() if weak else {}
 
         def work(relation: str) -> Scored:

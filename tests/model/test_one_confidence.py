@@ -1,0 +1,89 @@
+"""A fact has one confidence, whichever command asks, and a saved model gives it again."""
+
+import json
+
+import pytest
+
+import sparqlmine
+from sparqlmine import SparqlmineError
+from tests.support.graphs import EX, hide, store_of, studio, towns, triples
+
+GRAPH, HIDDEN = hide(towns(600), ["nationality"])
+GRAPH |= triples("; ".join(f"person{n} nationality country{n % 5}" for n in range(0, 600, 30)))
+
+
+def confidences(predictions):
+    return {one.triple: one.confidence for one in predictions}
+
+
+@pytest.fixture(scope="module")
+def predicted():
+    return sparqlmine.predict(store_of(GRAPH), min_confidence=0)
+
+
+@pytest.fixture(scope="module")
+def model(predicted, tmp_path_factory):
+    predicted.save_model(path := tmp_path_factory.mktemp("model") / "model.json")
+    return path
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda graph: sparqlmine.predict(graph, subject=min(HIDDEN)[0], relation="ex:nationality"),
+        lambda graph: sparqlmine.predict(graph, object=min(HIDDEN)[2], relation="ex:nationality"),
+        lambda graph: sparqlmine.predict(graph, heads="ex:nationality", entailed=True),
+        lambda graph: sparqlmine.triads(graph, min_confidence=0),
+    ],
+    ids=["subject", "object", "one head", "triads"],
+)
+def test_every_way_of_asking_gives_the_confidence_of_predict(predicted, ask):
+    expected, found = confidences(predicted), confidences(ask(store_of(GRAPH)))
+    shared = found.keys() & expected.keys()
+    assert max(found[fact] for fact in shared) > 0.5
+    assert {fact: found[fact] for fact in shared} == {fact: expected[fact] for fact in shared}
+    assert all(found[fact] <= 0.05 for fact in found.keys() - shared)
+
+
+def test_predict_and_semantify_agree_on_an_open_link():
+    visible, hidden = hide(studio(160), ["director"])
+    visible |= {(s, EX + "credited", o) for s, p, o in studio(160) if p == EX + "composer"}
+    visible, _ = hide(visible, ["credited"])
+    graph = sparqlmine.open_graph(store_of(visible | {(o, EX + "made", s) for s, _, o in hidden}))
+    by_links = confidences(sparqlmine.semantify(graph, min_confidence=0))
+    by_rules = confidences(sparqlmine.predict(graph, min_confidence=0))
+    shared = by_links.keys() & by_rules.keys()
+    assert len(shared) > 5
+    assert all(by_links[fact] == by_rules[fact] for fact in shared)
+
+
+def test_a_saved_model_skips_training_and_gives_the_same_file(predicted, model, monkeypatch):
+    monkeypatch.setattr("sparqlmine.tasks.predictor.train", None)
+    again = sparqlmine.predict(store_of(GRAPH), min_confidence=0, model=model)
+    assert "".join(again.serialize()) == "".join(predicted.serialize())
+    fact = min(HIDDEN)
+    answers = sparqlmine.predict(store_of(GRAPH), subject=fact[0], relation=fact[1], model=model)
+    assert confidences(answers)[fact] == confidences(predicted)[fact]
+
+
+def test_a_saved_model_applies_to_a_later_version_with_new_entities_and_relations(model):
+    later = GRAPH | triples("aaron born town3; aaron aardvark person1; person2 aardvark person1")
+    found = confidences(sparqlmine.predict(store_of(later), model=model))
+    assert found[EX + "aaron", EX + "nationality", EX + "country3"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda saved: saved.update(format_version=99), "newer format"),
+        (lambda saved: saved["models"]["facts"]["stated"]["tested"][0].insert(0, 0), "damaged"),
+        (lambda saved: saved["models"]["facts"]["stated"].update(features=["one"]), "damaged"),
+        (lambda saved: saved["models"]["facts"]["judged"]["features"].append("text"), "lacks"),
+    ],
+)
+def test_a_model_that_does_not_fit_is_refused(model, tmp_path, damage, message):
+    saved = json.loads(model.read_text())
+    damage(saved)
+    (tmp_path / "model.json").write_text(json.dumps(saved))
+    with pytest.raises(SparqlmineError, match=message):
+        sparqlmine.predict(store_of(GRAPH), model=tmp_path / "model.json")
