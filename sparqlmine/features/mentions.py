@@ -116,6 +116,8 @@ class _NameFinder:
             if not entities and self._starts_with_two_capitals(tokens, start):
                 end = start + 2
             while end < len(tokens) and self._continues_a_name(tokens, start, end):
+                if self._label_at(tokens, end)[0] > end + 1:
+                    break  # what came before is a title, as in "Sir Alec Guinness"
                 end, entities = end + 1, ()
             if end > start:
                 names.append(_Name(start, end, entities))

@@ -39,9 +39,9 @@ _TRUST_GAIN = 4
 _LEAST_TRUST = 0.04
 _POOLED_WEIGHT = 100
 """How many strong candidates of its own a relation needs to count as much as all the others."""
-_SLACK, _STRONG_ODDS = 1.75, 15
+_SLACK, _STRONG_ODDS, _MOST_SLACK = 1.75, 15, 5
 """First values may be missing this many times as often as assumed, and once more for every so much
-of their odds."""
+of their odds, up to a limit."""
 
 _MOST_MISSING_BY_TEXT = 4
 """The most missing facts that texts may promise for each stated fact that they confirm."""
@@ -98,7 +98,9 @@ class Calibration:
         further = np.minimum(np.tanh(self.further_values * signals.stated_odds), _HIGHEST_FURTHER)
         odds = self.trust * signals.judged_odds
         # An owner may simply have no value. That is the likelier, the fewer like it have one.
-        expected = _ASSUMED * signals.stated_odds * (_SLACK + odds / _STRONG_ODDS)
+        expected = (
+            _ASSUMED * signals.stated_odds * np.minimum(_SLACK + odds / _STRONG_ODDS, _MOST_SLACK)
+        )
         first = np.minimum(odds / (1 + odds), expected)
         by_structure = np.where(signals.has_value, further, first)
         best: Floats = np.maximum(by_structure, self.text_scale * _by_text(signals))

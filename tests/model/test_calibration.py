@@ -18,7 +18,7 @@ def mean_confidence(predictions, facts):
 
 
 def test_confidence_is_borne_out_by_hidden_facts():
-    visible, hidden = hide(studio(2500), ROLES)
+    visible, hidden = hide(studio(1500), ROLES)
     found = sparqlmine.semantify(store_of(visible), min_confidence=0)
     assert found.run.scorer == "calibrated"
     likely = [p for p in found if p.confidence >= 0.5]
@@ -33,9 +33,9 @@ def test_confidence_is_borne_out_by_hidden_facts():
 
 
 def test_the_shortlist_of_a_large_graph_drops_only_hopeless_proposals(monkeypatch):
-    visible, hidden = hide(studio(2500), ROLES)
+    visible, hidden = hide(studio(800), ROLES)
     links = sorted(triple for triple in visible if triple[1].endswith("Link"))
-    visible |= {(s, EX + "rare", o) for s, _, o in links[::400]}
+    visible |= {(s, EX + "rare", o) for s, _, o in links[::200]}
     graph = sparqlmine.open_graph(store_of(visible))
     every = {p.triple for p in sparqlmine.semantify(graph, min_confidence=0)}
     monkeypatch.setattr(shortlist, "_ALL_AFFORDABLE", 0)

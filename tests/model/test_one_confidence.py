@@ -46,10 +46,10 @@ def test_every_way_of_asking_gives_the_confidence_of_predict(predicted, ask):
 
 
 def test_predict_and_semantify_agree_on_an_open_link():
-    visible, hidden = hide(studio(160), ["director"])
-    visible |= {(s, EX + "credited", o) for s, p, o in studio(160) if p == EX + "composer"}
-    visible, _ = hide(visible, ["credited"])
-    graph = sparqlmine.open_graph(store_of(visible | {(o, EX + "made", s) for s, _, o in hidden}))
+    makers = {
+        (o, EX + "made", s) for s, p, o in studio(160) if p in (EX + "director", EX + "composer")
+    }
+    graph = sparqlmine.open_graph(store_of(hide(studio(160), ["director"])[0] | makers))
     by_links = confidences(sparqlmine.semantify(graph, min_confidence=0))
     by_rules = confidences(sparqlmine.predict(graph, min_confidence=0))
     shared = by_links.keys() & by_rules.keys()

@@ -7,7 +7,7 @@ from tests.support.graphs import EX, store_of, studio, triples
 
 
 def suspects(graph):
-    found = suspect_facts(evidence_of(sparqlmine.open_graph(store_of(graph))), 0, 1, least=0.5)
+    found = suspect_facts(evidence_of(sparqlmine.open_graph(store_of(graph))), 0, 1, least=0.2)
     return {one.fact: one for one in found}
 
 

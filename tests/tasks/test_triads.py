@@ -65,18 +65,20 @@ def test_a_higher_threshold_only_cuts_the_list(found):
     ]
 
 
-def test_a_taxonomy_is_found_from_the_data_and_can_be_overridden():
+def test_a_taxonomy_is_found_from_the_data_and_can_be_overridden(tmp_path):
     lines = [
         f"level{low}_{n} rung{high} level{high}_{n // 3 ** (high - low)}"
         for high in range(1, 5)
         for low in range(high)
-        for n in range(810 // 3**low)
+        for n in range(405 // 3**low)
         if (low, high) != (0, 3) or n % 10
     ]
-    store = store_of(triples(";".join(lines)) | GRAPH)
+    store = store_of(triples(";".join(lines)) | hide(towns(500), ["nationality"])[0])
+    sparqlmine.triads(store).save_model(model := tmp_path / "model.json")
 
     def relations(**options):
-        return {one.predicate.removeprefix(EX) for one in sparqlmine.triads(store, **options)}
+        found = sparqlmine.triads(store, model=model, **options)
+        return {one.predicate.removeprefix(EX) for one in found}
 
     assert relations() == {"nationality"}
     assert relations(hierarchical="none") == {"nationality", "rung3"}

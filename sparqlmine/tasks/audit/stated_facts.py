@@ -40,7 +40,7 @@ _TRUE_ROLES = [
     for mean in (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98)
     for size in (1, 2, 4, 8)
 ]
-_ERROR_RATES = (0.003, 0.01, 0.03, 0.06, 0.1, 0.2)
+_ERROR_RATES = (0.01, 0.03, 0.06, 0.1, 0.2)
 _PRIOR_WRONG, _PRIOR_RIGHT = 4, 196
 """Pseudo-counts, which keep a small relation's error rate near one in fifty."""
 

@@ -1,0 +1,1 @@
+"""Finds wrong facts, missing values and duplicates, as exceptions to mined constraints."""
