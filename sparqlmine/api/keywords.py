@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
-from sparqlmine.messages import naming_keywords
+from sparqlmine.messages import naming_keywords, with_keywords
 from sparqlmine.options import Option, Settings
 from sparqlmine.settings import Reading
 
@@ -55,13 +55,23 @@ def takes(
             if reading and any(isinstance(value, Graph) for value in given.values()):
                 raise UsageError(f"The graph is already open. Pass `{reading[0]}` to open_graph.")
             with naming_keywords(kind):
-                return run(cast(Given, kind(**given)))
+                result = run(cast(Given, kind(**given)))
+            for notes in _notes_in(result):
+                notes[:] = [with_keywords(note, kind) for note in notes]
+            return result
 
         vars(function).update(run=run, __signature__=signature)
         function.__doc__ = _documented(run, options)
         return cast(Function[Keywords, Given, Result], function)
 
     return decorate
+
+
+def _notes_in(result: object) -> list[list[str]]:
+    """The lists of notes in a result, in its summary, and in the report of each scorer."""
+    summaries = (getattr(one, "summary", None) for one in (result, getattr(result, "rules", None)))
+    holders: list[Any] = [result, *summaries, *getattr(result, "scorers", {}).values()]
+    return [holder.notes for holder in holders if hasattr(holder, "notes")]
 
 
 def _parameter(one: Option) -> inspect.Parameter:

@@ -19,6 +19,8 @@ class Faults:
         self.skipped_to, self.mended = skipped_to, set[str]()
         self.relative: set[str] = set()
         """The IRIs that were made from relative ones, for lack of a base."""
+        self.passed_over: list[Path] = []
+        """The text files in a folder that were not read, because they hold no triples."""
         self._skipped: set[tuple[Path, int]] = set()
         if skipped_to is None:
             return
@@ -32,7 +34,7 @@ class Faults:
         skipped_to.write_bytes(_HEADER)
 
     def valid(self, iri: str) -> str:
-        """The IRI with all that it may not hold percent-encoded."""
+        """The IRI, with any characters that are not allowed in one percent-encoded."""
         if is_iri(iri):
             return iri
         start, mark, fragment = _NOT_IN_AN_IRI.sub(lambda odd: quote(odd[0]), iri).partition("#")
@@ -43,7 +45,7 @@ class Faults:
         return mended
 
     def skip(self, path: Path, number: int, line: bytes, problem: str) -> bool:
-        """Keep a bad line. False if the run has to stop instead."""
+        """Save a bad line to the file of skipped lines. False if the user gave no such file."""
         if self.skipped_to is not None and (path, number) not in self._skipped:
             self._skipped.add((path, number))
             note = " ".join(f"# {path}, line {number}: {problem}".split())
@@ -61,6 +63,11 @@ class Faults:
             notes.append(
                 f"Relative IRIs that became names: {len(self.relative):,}, such as "
                 f"<{min(self.relative)}>. Give the address that they are relative to with --base."
+            )
+        if self.passed_over:
+            notes.append(
+                f"Text files that were not read, as they have under three columns: "
+                f"{len(self.passed_over):,}, such as {self.passed_over[0]}."
             )
         if self._skipped:
             notes.append(

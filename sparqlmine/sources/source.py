@@ -43,7 +43,7 @@ class Sources:
     """Files, or one store, endpoint or rdflib graph."""
 
     descriptions: tuple[str, ...]
-    """For a run's record: names without their folders, which are nobody else's business."""
+    """The names that a run records in its output. Folders are left out, as they may be private."""
     files: tuple[DataFile, ...] = ()
     store: Store | None = None
     folder: Path | None = None
@@ -51,11 +51,11 @@ class Sources:
     rdflib_graph: rdflib.Graph | None = None
     faults: Faults = field(default_factory=Faults)
     state: str | None = None
-    """Of the folder's files, just before the store was opened."""
+    """A hash of the sizes and times of the folder's files, taken before the store was opened."""
     lock: ReadLock | None = None
     """Keeps other processes from writing the folder's store while this object lives."""
     columns: tuple[str, ...] = ()
-    """Of the subject, the relation and the object in tables, if the user named them."""
+    """The subject, relation and object columns of tables, if the user named them."""
     tables: dict[DataFile, str] = field(default_factory=dict)
     """How each table was read."""
     literals: dict[DataFile, LiteralsOfFile] = field(default_factory=dict)
@@ -94,24 +94,16 @@ class Sources:
             require_finished(path)
         folders = list(filter(is_store, paths))
         if not folders:
-            found = (file for path in paths for file in data_files(path, input_format(format)))
+            lists: list[Path] = []
+            found = (file for p in paths for file in data_files(p, input_format(format), lists))
             files = tuple(dict.fromkeys(found))
             if columns and all(file.syntax for file in files):
                 raise UsageError("--columns is for tables, and no source is one. Drop it.")
-            return cls(
-                tuple(
-                    sorted(
-                        {
-                            p.resolve().name if p.is_dir() else p.name
-                            for p in paths
-                            if not is_our_output(p)
-                        }
-                    )
-                ),
-                files,
-                faults=Faults(Path(skipped_to) if skipped_to else None, (f.path for f in files)),
-                columns=requested_columns(columns),
-            )
+            names = {(p.resolve() if p.is_dir() else p).name for p in paths if not is_our_output(p)}
+            faults = Faults(Path(skipped_to) if skipped_to else None, (f.path for f in files))
+            faults.passed_over = lists
+            columns = requested_columns(columns)
+            return cls(tuple(sorted(names)), files, faults=faults, columns=columns)
         if len(paths) > 1:
             raise UsageError(
                 f"{folders[0]} is a store, which must be the only source. "
@@ -209,11 +201,8 @@ def rdflib_quads(graph: rdflib.Graph) -> Iterator[Quad]:
 
     parts = graph.store.contexts() if isinstance(graph, rdflib.ConjunctiveGraph) else [graph]
     for part in parts:
-        named = part is not graph and isinstance(part.identifier, rdflib.URIRef)
-        name = (
-            convert(part.identifier)
-            if named and part.identifier != DATASET_DEFAULT_GRAPH_ID
-            else None
-        )
+        is_named = part is not graph and isinstance(part.identifier, rdflib.URIRef)
+        is_default = not is_named or part.identifier == DATASET_DEFAULT_GRAPH_ID
+        name = None if is_default else convert(part.identifier)
         for subject, predicate, value in part:
             yield Quad(convert(subject), convert(predicate), convert(value), name)

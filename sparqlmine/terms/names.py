@@ -51,6 +51,9 @@ _BARE = re.compile(r'[^\s?<>#"@][^\s<>]*')
 _FULL_WIDTH = re.compile("[ -~\\uff01-\\uff5e]+")
 _OPERATORS = {"&", "∧", "=>", "⇒", "!=", "≠", "a", ".", ","}
 _NAME_PUNCTUATION = "/:@!$&'()*+,;="
+_BEFORE_A_TITLE = re.compile(
+    r"^https?://([\w-]+\.)*((dbpedia|yago-knowledge)\.org/resource|wikipedia\.org/wiki)/"
+)
 
 
 def is_iri(text: str) -> bool:
@@ -137,7 +140,7 @@ class Names:
         return f"<{iri}>"
 
     def shortener(self) -> Callable[[str], str]:
-        """`short` with a memory, for writing the same IRIs many times."""
+        """`short` with a cache, for writing the same IRIs many times."""
         return lru_cache(1 << 16)(self.short)
 
     def as_in_table(self, iri: str) -> str:
@@ -150,8 +153,7 @@ class Names:
             return parse_literal(iri).value
         if iri.startswith(self.base) and iri != self.base:
             return unquote(iri[len(self.base) :])
-        # DBpedia's page titles may hold slashes, as in AC/DC.
-        local = iri.removeprefix(PREFIXES["dbr"])
+        local = _BEFORE_A_TITLE.sub("", iri)  # a Wikipedia title may hold slashes, as in AC/DC
         if local == iri:
             local = re.split("[/#]" if "/" in iri else ":", iri.rstrip("/#"))[-1]
         return unquote(local).replace("_", " ") or iri

@@ -74,6 +74,12 @@ def test_a_method_s_error_names_the_method_but_a_file_s_name_is_left_alone(tmp_p
         sparqlmine.predict(tmp_path / "my --top.nt")
 
 
+def test_a_note_names_the_keyword_in_python_and_the_flag_in_a_shell():
+    (note,) = sparqlmine.mine(CITIES, min_head_size=9999).summary.notes
+    assert "`min_head_size` is 9,999" in note
+    assert "--min-head-size is 9,999" in run("mine", CITIES, "--min-head-size", 9999).stderr
+
+
 def test_a_value_of_the_wrong_type_is_refused():
     with pytest.raises(sparqlmine.UsageError, match=r"`min_pca` is '0\.5'. Give a share"):
         sparqlmine.mine(CITIES, min_pca="0.5")

@@ -124,7 +124,7 @@ def test_an_update_for_an_invented_graph_is_refused(tmp_path, graph):
 def test_names_without_a_base_are_pointed_out_and_xml_refuses_what_it_cannot_hold(tmp_path):
     fact = Atom(*(f"urn:sparqlmine:name:{name}" for name in ("a", "spouse(s)", "b")))
     VerdictFile(path := tmp_path / "v.ttl").record({fact: "accepted"}, "me")
-    assert "--base" in sparqlmine.export(path, tmp_path / "a.nt").notes[0]
+    assert "`base`" in sparqlmine.export(path, tmp_path / "a.nt").notes[0]
     with pytest.raises(SparqlmineError, match="RDF/XML cannot"):
         sparqlmine.export(path, tmp_path / "a.rdf")
 

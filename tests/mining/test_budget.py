@@ -18,7 +18,7 @@ def test_a_time_limit_keeps_what_was_done_and_says_how_to_repeat_it(monkeypatch)
         patched.setattr(richer, "constant_path_rules", lambda *arguments: never.wait() and {})
         cut = sparqlmine.mine(STORE, time_limit=2, **OPTIONS)
     never.set()
-    steps = int(re.search(r"--steps (\d+)", cut.summary.notes[0])[1])
+    steps = int(re.search(r"`steps=(\d+)`", cut.summary.notes[0])[1])
     again = sparqlmine.mine(STORE, steps=steps, **OPTIONS)
     assert "".join(cut.serialize()) == "".join(again.serialize())
     assert f"\t{steps} of 9\n" in "".join(cut.serialize())
@@ -41,4 +41,4 @@ def test_a_budget_that_suffices_changes_nothing(scorer):
 def test_an_evaluation_says_how_far_its_search_got():
     thresholds = {name: value for name, value in OPTIONS.items() if name != "engine"}
     found = sparqlmine.evaluate_facts(STORE, scorers="max", steps=4, **thresholds)
-    assert "--steps 4" in found.scorers["max"].notes[0]
+    assert "`steps=4`" in found.scorers["max"].notes[0]

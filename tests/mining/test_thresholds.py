@@ -19,12 +19,12 @@ def test_thresholds_are_inclusive_and_exact():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"min_head_size": 101}, "has 100 facts and --min-head-size is 101"),
-        ({"min_support": 101}, "has 100 facts and --min-support is 101"),
-        ({"min_support": 8}, "best support is 7 and --min-support is 8"),
-        ({"min_head_coverage": 0.08}, "best head coverage is 0.07 and --min-head-coverage is 0.08"),
-        ({"min_pca": 0.11}, "best PCA confidence is 0.1 and --min-pca is 0.11"),
-        ({"max_atoms": 1}, "--max-atoms"),
+        ({"min_head_size": 101}, "has 100 facts and `min_head_size` is 101"),
+        ({"min_support": 101}, "has 100 facts and `min_support` is 101"),
+        ({"min_support": 8}, "best support is 7 and `min_support` is 8"),
+        ({"min_head_coverage": 0.08}, "best head coverage is 0.07 and `min_head_coverage` is 0.08"),
+        ({"min_pca": 0.11}, "best PCA confidence is 0.1 and `min_pca` is 0.11"),
+        ({"max_atoms": 1}, "`max_atoms`"),
     ],
 )
 def test_an_empty_result_names_the_threshold(options, message):

@@ -35,7 +35,7 @@ def test_link_and_type_predicates_can_be_chosen():
     with pytest.raises(SparqlmineError, match="`link_predicate`"):
         sparqlmine.semantify(store)
     untyped = sparqlmine.semantify(store, link_predicate="ex:cites", min_support=1, **ALL)
-    assert "--type-predicate" in untyped.summary.notes[0]
+    assert "`type_predicate`" in untyped.summary.notes[0]
     found = sparqlmine.semantify(
         store, link_predicate="ex:cites", type_predicate="ex:kind", min_support=1, **ALL
     )
@@ -98,4 +98,4 @@ def test_reasons_leave_out_near_duplicates():
 def test_an_empty_result_names_the_least_confidence():
     found = sparqlmine.semantify(CITIES, min_confidence=0.99)
     assert not list(found)
-    assert "--min-confidence is 0.99" in found.summary.notes[-1]
+    assert "`min_confidence` is 0.99" in found.summary.notes[-1]

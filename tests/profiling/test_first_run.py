@@ -96,7 +96,8 @@ def test_a_named_path_serves_as_head_and_as_body(way, tmp_path):
 def test_the_summary_offers_paths_and_a_bad_one_is_an_error(tmp_path):
     source = write_turtle(tmp_path / "graph.ttl", museum()[0])
     assert (
-        MAKER.replace("maker", "--path carried_out_by") in sparqlmine.mine(source).summary.notes[-1]
+        MAKER.replace("maker", "`paths` carried_out_by")
+        in sparqlmine.mine(source).summary.notes[-1]
     )
     for path, message in (
         ("m=crm:P14_carried_out_by/crm:P108i_was_produced_by", "joins no two IRIs"),

@@ -155,5 +155,5 @@ def test_what_is_set_aside_counts_each_triple_once(tmp_path, monkeypatch, block)
 def test_relative_iris_become_names_and_are_reported(tmp_path):
     path = saved(tmp_path, "a.ttl", "@prefix : <terms/> . <a> :p <b> .")
     assert read(path) == {(NAME + "a", NAME + "terms/p", NAME + "b")}
-    assert "--base" in sparqlmine.mine(path).summary.notes[-1]
+    assert "`base`" in sparqlmine.mine(path).summary.notes[-1]
     assert read(path, base=EX) == {(EX + "a", EX + "terms/p", EX + "b")}

@@ -140,6 +140,39 @@ def test_a_folder_is_read_without_its_notes_and_our_outputs(tmp_path):
         sparqlmine.mine(tmp_path).save(tmp_path / "a.tsv")
 
 
+def test_a_list_of_names_in_a_folder_is_passed_over_with_a_note(tmp_path):
+    names = saved(tmp_path, "names.txt", "".join(f"{EX}{n},{n}\n" for n in range(50)))
+    with pytest.raises(SparqlmineError, match="fewer than three columns"):
+        facts(tmp_path)
+    saved(tmp_path, "train.txt", TSV)
+    assert facts(tmp_path) == set(ROWS)
+    assert any(str(names) in note for note in sparqlmine.mine(tmp_path).summary.notes)
+    with pytest.raises(SparqlmineError, match="fewer than three columns"):
+        facts([names, tmp_path / "train.txt"])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "towns"),
+    [
+        ("cp1250", "Kielce Toruń Świnoujście Elbląg Płock"),
+        ("cp1250", "Kroměříž Třinec Havířov Břeclav"),
+        ("cp1251", "Тверь Иркутск Воронеж"),
+        ("cp1252", "Sète Béziers Alençon Nîmes"),
+        ("cp1252", "Bodø Ávila Coruña Setúbal"),
+        ("cp1253", "Καβάλα Χανιά Ιωάννινα"),
+        ("cp1254", "Nevşehir Tekirdağ Uşak İnegöl"),
+        ("cp932", "名古屋 さっぽろ 神戸市 つくば"),
+        ("gb18030", "成都市 重庆市 哈尔滨 西安"),
+        ("utf-16-be", "Toruń Sète"),
+    ],
+    ids=lambda value: value if value.isascii() else "",
+)
+def test_a_code_page_keeps_its_letters(tmp_path, encoding, towns):
+    rows = [(f"p{n}", "born", town) for n, town in enumerate(towns.split() * 4)]
+    text = table("{}\t{}\t{}", rows=rows)
+    assert facts(saved(tmp_path, "a.tsv", text.encode(encoding))) == set(rows)
+
+
 def test_openke_as_a_folder_or_by_its_file_of_triples(tmp_path):
     for name, text in OPENKE.items():
         saved(tmp_path, name, text)
@@ -193,8 +226,8 @@ def test_unclear_columns_are_refused_until_they_are_named(tmp_path, name):
         ("a.csv", sheet(NAMED) + "p1,born,Portland, Oregon\n", {}, "put it in quotes"),
         ("a.tsv", TSV.encode() + "é\tb\tc".encode("cp1252"), {}, "line 53: not UTF-8"),
         ("a.tsv", table("{}\t{}\t{}\t1") + "p1\tborn\tNice\t-1", {}, "rows as false"),
-        ("a.nt", TSV, {}, "--input-format"),
-        ("a.data", TSV, {}, "--input-format"),
+        ("a.nt", TSV, {}, "input.format"),
+        ("a.data", TSV, {}, "input.format"),
         ("a.xlsx", zipped(**{"[Content_Types].xml": "<a/>"}), {}, "Save its table as CSV"),
         ("a.zip", FORMS["parts.zip"][:-50], {}, "cut short"),
         ("a.tsv.zst", zstd.compress(TSV.encode())[:-9], {}, "cut short"),

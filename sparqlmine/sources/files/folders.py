@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.sources.files.data_file import FORMATS, SIGNATURE, DataFile, extension, reading
+from sparqlmine.sources.files.table import Table
 
 # Hidden files, notes, and the false triples that come with some benchmarks.
 _NO_DATA = re.compile(
@@ -20,15 +21,18 @@ _OUR_FILES = (
 )
 
 
-def data_files(path: Path, format: str = "") -> list[DataFile]:
-    """The file itself, or all data files in the folder or archive, at any depth."""
+def data_files(path: Path, format: str, passed_over: list[Path]) -> list[DataFile]:
+    """The file itself, or all data files in the folder or archive, at any depth.
+
+    Text files that hold no triples are added to `passed_over`, unless there are no others.
+    """
     if path.is_dir():
         inside = [own.relative_to(path) for own in sorted(path.rglob("*")) if own.is_file()]
         files = [
             file
             for name in _chosen(inside, format)
             if (path / name).stat().st_size
-            for file in data_files(path / name, format)
+            for file in data_files(path / name, format, passed_over)
         ]
     elif path.suffix.lower() == ".zip":
         with reading(path), zipfile.ZipFile(path) as archive:
@@ -42,11 +46,21 @@ def data_files(path: Path, format: str = "") -> list[DataFile]:
             f"{path} {what} no file whose name tells a format. Check the path, or name the "
             "format with --input-format."
         )
-    return files
+    others = [file for file in files if not _is_list(file)] or files
+    passed_over += [file.name for file in files if file not in others]
+    return others
+
+
+def _is_list(file: DataFile) -> bool:
+    """Whether this is a .txt file with under three columns, such as a list of names."""
+    if file.format != "table" or extension(file.name) != ".txt":
+        return False
+    widths = [len(cells) for _, cells in Table(file).sample if any(cells)]
+    return 2 * sum(width >= 3 for width in widths) < len(widths)
 
 
 def _chosen(names: list[Path], format: str) -> list[Path]:
-    """Beside OpenKE's triples lie only its lists of names, and subsets of the same triples."""
+    """Chosen by name. In an OpenKE folder, the other files only name or repeat the triples."""
     openke = {name.parent for name in names if name.name == "train2id.txt"}
     return [
         name

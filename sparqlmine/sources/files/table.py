@@ -1,6 +1,6 @@
 """Reads rows from a text table of any kind: triples, rules or verdicts.
 
-charset-normalizer tells the encoding, CleverCSV the separator, and `csv` reads quoted cells.
+chardet detects the encoding, CleverCSV the separator, and `csv` reads quoted cells.
 """
 
 import codecs
@@ -23,9 +23,10 @@ SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": 
 QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 SAMPLE_ROWS = 2_000
 
-# A few accented letters fit many code pages, so there is only one for each script.
-_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030"]
-_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_CODE_PAGES = ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257", "cp932", "gb18030"]
+_WIDE_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_PRIOR = {"cp1252": 2}
+"""A few accented letters fit several code pages, and the Western one is by far the commonest."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _DECODED = re.compile("[\x80-\udc7f\udd00-\U0010ffff]")
 _WORD = re.compile(r'"(?:[^"\\]|\\.|"")*"\S*|<[^<>]*>\.?(?!\S)|\S+')
@@ -64,7 +65,7 @@ class Table:
 
     @property
     def description(self) -> str:
-        return f"{self.encoding.replace('_', '-')} with {SEPARATORS[self.separator]}"
+        return f"{self.encoding} with {SEPARATORS[self.separator]}"
 
     @cached_property
     def sample(self) -> list[Row]:
@@ -158,7 +159,7 @@ class Table:
 
 
 def _has_undecoded(text: str) -> bool:
-    """Encoding finds the marks of such bytes several times faster than a search does."""
+    """Whether some bytes could not be decoded. `encode` finds them faster than a search does."""
     try:
         text.encode()
     except UnicodeEncodeError:
@@ -176,19 +177,19 @@ def _encoding_of(data: bytes) -> str:
     is_wide = data[:64].count(0) > 3 or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if not is_wide:
         text = data.decode(errors="surrogateescape")
-        if not _has_undecoded(text) or (
-            len(_DECODED.findall(text)) >= len(_UNDECODED.findall(text))
-        ):
+        if not _has_undecoded(text) or len(_DECODED.findall(text)) >= len(_UNDECODED.findall(text)):
             return "utf-8"
-    from charset_normalizer import from_bytes
+        data = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    from chardet import detect_all
 
-    sample = data[: min(len(data) & ~3, 4096)] if is_wide else data
-    best = from_bytes(sample, cp_isolation=_WIDE_ENCODINGS if is_wide else _ENCODINGS).best()
-    return best.encoding if best else "utf-8"
+    allowed = _WIDE_ENCODINGS if is_wide else _CODE_PAGES
+    guesses = detect_all(data, True, include_encodings=allowed, no_match_encoding=allowed[0])
+    scores = {codecs.lookup(one["encoding"] or "utf-8").name: one["confidence"] for one in guesses}
+    return max(scores, key=lambda name: scores[name] * _PRIOR.get(name, 1))
 
 
 def _separator(text: str, format: str, is_header: bool) -> str:
-    """Tabs in most lines are no accident. Spaces count only if nothing else is in most lines."""
+    """The mark that most lines contain. A tab wins over the others, and a space is the fallback."""
     outside_quotes = re.sub(r'(?<![^\t,;| \n])"(?:[^"\t]|"")*+"', '"x"', text[: 1 << 17])
     lines = list(islice(filter(_is_data, io.StringIO(outside_quotes)), _SNIFFED_LINES))
     marks = [
