@@ -1,23 +1,34 @@
-"""Lets long work say how far it is, without knowing who listens."""
+"""Progress reports. Long steps announce themselves here, and the command line draws the bars."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from typing import TypeVar
 
+Item = TypeVar("Item")
 Advance = Callable[[int], None]
 Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 
-def _deaf(description: str, total: int | None) -> AbstractContextManager[Advance]:
+def _ignore(description: str, total: int | None) -> AbstractContextManager[Advance]:
     return nullcontext(lambda steps: None)
 
 
-_listener: ContextVar[Listener] = ContextVar("listener", default=_deaf)
+_listener: ContextVar[Listener] = ContextVar("listener", default=_ignore)
 
 
 def stage(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
     """Announce a stage of `total` steps. The function it yields may be called from any thread."""
     return _listener.get()(description, total)
+
+
+def tracked(items: Iterable[Item], description: str, step: int = 10_000) -> Iterator[Item]:
+    """The same items, as a stage that advances after every `step` of them."""
+    with stage(description) as advance:
+        for number, item in enumerate(items, 1):
+            if number % step == 0:
+                advance(step)
+            yield item
 
 
 @contextmanager

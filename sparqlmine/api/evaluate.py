@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job, budget_of, require_facts
+from sparqlmine.api.jobs import Job, budget_of
 from sparqlmine.api.keywords import takes
 from sparqlmine.api.results import Predictions
 from sparqlmine.errors import SparqlmineError
@@ -15,6 +15,7 @@ from sparqlmine.evaluation.release import ReleaseReport, check_release
 from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.graph.contents import Contents
+from sparqlmine.graph.lookup import require_facts
 from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds

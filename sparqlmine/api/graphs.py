@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from sparqlmine.api.keywords import takes
 from sparqlmine.errors import UsageError
-from sparqlmine.graph.graph import Graph, Reading
+from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.presets import presets_for
+from sparqlmine.graph.reading import Reading
 from sparqlmine.settings import Connecting, GraphSettings, Loading, Pairs, listed
-from sparqlmine.sources.endpoint.client import Connection
+from sparqlmine.sources.endpoint.requests import Connection
 from sparqlmine.sources.source import Source, Sources
 from sparqlmine.terms.graph_choice import DEFAULT_GRAPH, GraphChoice
 from sparqlmine.terms.names import DEFAULT_BASE

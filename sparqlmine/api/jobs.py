@@ -1,16 +1,15 @@
-"""The first steps of every job: choose the engine, read the graph, and check that it will do."""
+"""The first steps of every job: choose the engine, read the graph, and check its contents."""
 
-import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sparqlmine.api.results import Summary
 from sparqlmine.counting.choice import EngineChoice, choose_engine
-from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.lookup import require_class, require_relation
+from sparqlmine.graph.lookup import path_advice, require_facts, require_links
 from sparqlmine.mining.budget import Budget
 from sparqlmine.mining.workers import Workers
 from sparqlmine.parallel import available_cores
@@ -24,7 +23,6 @@ from sparqlmine.settings import (
     PredictSettings,
     listed,
 )
-from sparqlmine.sources.blank_paths import blank_share_is_large, suggest_paths
 
 if TYPE_CHECKING:
     from sparqlmine.tasks.method import Method, ScorerName
@@ -120,54 +118,9 @@ class Job:
             **{f"predictions {why}": count for why, count in sorted(predictions.items())},
         }
         notes = notes + path_advice(self.graph) + self.graph.sources.faults.notes()
-        return Summary(
-            self.graph.contents, self.choice, notes, {k: n for k, n in left_out.items() if n}
-        )
+        left_out = {what: count for what, count in left_out.items() if count}
+        return Summary(self.graph.contents, self.choice, notes, left_out)
 
 
 def budget_of(settings: Budgeting) -> Budget:
     return Budget(settings.time_limit, settings.steps)
-
-
-def path_advice(graph: Graph) -> list[str]:
-    if graph.scope.paths or not blank_share_is_large(graph.scope, graph.catalogue.census()):
-        return []
-    advice = "Many edges have a blank node, and are not used unless you name a path through it"
-    if not graph.in_memory:
-        return [f"{advice}. `sparqlmine profile` suggests some."]
-    found = suggest_paths(graph.read(), graph.scope, graph.names)
-    flags = "".join(f"\n  --path {shlex.quote(one.path)}" for one in found)
-    return [f"{advice}. The commonest:{flags}"] if found else []
-
-
-def require_facts(graph: Graph, heads: Iterable[str] = ()) -> None:
-    if not graph.relations:
-        aside = ", ".join(f"{n:,} {why}" for why, n in graph.contents.set_aside.items())
-        if not graph.catalogue.census():
-            raise SparqlmineError("The source holds no triples. Check that it is the right one.")
-        raise SparqlmineError(
-            "The source holds no facts between IRIs"
-            + (f" (set aside: {aside})" if aside else "")
-            + ". "
-            + (
-                "".join(path_advice(graph))
-                or "Add the file with the facts, or check --include, --exclude and --preset."
-            )
-        )
-    if graph.scope.subject_class:
-        require_class(graph, graph.scope.subject_class)
-    for head in (*graph.scope.path_of, *heads):
-        require_relation(graph, head)
-
-
-def require_links(graph: Graph) -> None:
-    link = graph.names.short(graph.scope.link_predicate)
-    if not graph.contents.links:
-        raise SparqlmineError(
-            f"The graph has no {link} links. Add the file that holds them, name their predicate "
-            "with --link-predicate, or use `predict`, which needs none."
-        )
-    if graph.scope.link_predicate in graph.relations:
-        raise UsageError(
-            f"{link} cannot be both the link and a relation. Drop it from --include or --head."
-        )

@@ -8,13 +8,11 @@ from pyoxigraph import Quad
 from sparqlmine.api.graphs import connection_of, open_graph, sources_of
 from sparqlmine.api.keywords import takes
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.graph.class_slice import slice_quads
-from sparqlmine.progress import stage
+from sparqlmine.graph.slices.class_slice import slice_quads
+from sparqlmine.progress import tracked
 from sparqlmine.settings import FOR_ANY_LOAD, GraphSettings, Loading, LoadSettings
 from sparqlmine.sources.store import fill_store, filling
 from sparqlmine.terms.names import DEFAULT_BASE
-
-_STEP = 10_000
 
 
 class Loaded(int):
@@ -38,7 +36,7 @@ def load(settings: LoadSettings) -> Loaded:
         for one in settings.changed(Loading):
             if one.name not in FOR_ANY_LOAD:
                 raise UsageError(
-                    f"Without --class all is loaded, so {one.flag} has no effect. Drop it."
+                    f"Without --class everything is loaded, so {one.flag} has no effect. Drop it."
                 )
         sources = sources_of(settings.source, settings)
         read = _fill(store, sources.quads(sources.names(settings.base or DEFAULT_BASE)))
@@ -57,16 +55,14 @@ def _fill(store: Path, quads: Iterable[Quad]) -> int:
 
     def counted() -> Iterator[Quad]:
         nonlocal read
-        with stage("Loading triples") as advance:
-            for read, quad in enumerate(quads, 1):
-                if read % _STEP == 0:
-                    advance(_STEP)
-                yield quad
+        for quad in tracked(quads, "Loading triples"):
+            read += 1
+            yield quad
         if not read:
             raise SparqlmineError("The source holds no triples. Check that it is the right one.")
 
     with filling(store):
         fill_store(store, counted())
         if (loaded := open_graph(store)).fits_in_memory():
-            loaded.read()  # which leaves the index in the folder
+            loaded.read()  # this writes the snapshot into the store's folder
     return read

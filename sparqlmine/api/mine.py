@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job, budget_of, require_facts
+from sparqlmine.api.jobs import Job, budget_of
 from sparqlmine.api.keywords import takes
 from sparqlmine.api.results import Rules, Summary
 from sparqlmine.counting.choice import choose_engine
@@ -23,6 +23,7 @@ from sparqlmine.formats.rule_reading import (
 )
 from sparqlmine.formats.rule_writing import figures
 from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.lookup import require_facts
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.richer import richer_languages

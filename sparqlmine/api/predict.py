@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job, require_links
+from sparqlmine.api.jobs import Job
 from sparqlmine.api.keywords import takes
 from sparqlmine.api.mine import have_classes, relations_in, stated_rules
 from sparqlmine.api.proposing import ALL_LEFT_OUT, PredictionRun
@@ -12,7 +12,7 @@ from sparqlmine.counting.protocol import Engine
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.rule_reading import StatedRule
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.lookup import require_class, require_relation
+from sparqlmine.graph.lookup import require_class, require_links, require_relation
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
@@ -107,15 +107,8 @@ def _propose(command: str, graph: Graph, settings: PredictSettings) -> Predictio
         "types": settings.types,
         "steps": reach.steps if reach and cut_short else None,
     }
-    return run.result(
-        proposals,
-        outcome.scorer,
-        outcome.rules,
-        recorded,
-        mined=True,
-        reach=reach,
-        kind=Predictions,
-    )
+    scorer, rules = outcome.scorer, outcome.rules
+    return run.result(proposals, scorer, rules, recorded, mined=True, reach=reach, kind=Predictions)
 
 
 def _with_rules(

@@ -1,10 +1,11 @@
 """`profile` and `gain`."""
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job, require_facts
+from sparqlmine.api.jobs import Job
 from sparqlmine.api.keywords import takes
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.errors import UsageError
+from sparqlmine.graph.lookup import require_facts
 from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds

@@ -32,9 +32,8 @@ def answer(graph: Graph, settings: PredictSettings) -> Predictions:
                 f"A question finds its own rules, so {one.flag} has no effect. Drop it."
             )
     settings = replace(settings, heads=relations, top=settings.top or ANSWERS)
-    job = Job.for_learning(graph, settings, "A question", "Use --include").with_constants(
-        asked=False
-    )
+    job = Job.for_learning(graph, settings, "A question", "Use --include")
+    job = job.with_constants(asked=False)
     run = PredictionRun("predict", settings, job, 0, learns=True)
     job.check()
     (head,), entity = job.heads, entity_named(job.graph, subject or settings.object or "")

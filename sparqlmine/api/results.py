@@ -35,7 +35,7 @@ from sparqlmine.progress import stage
 from sparqlmine.rules.rule import MeasuredRule, is_variable
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.rules.syntax import rule_text
-from sparqlmine.sources.endpoint.client import Connection
+from sparqlmine.sources.endpoint.requests import Connection
 from sparqlmine.sources.source import PathLike
 from sparqlmine.terms.graph_choice import PREDICTION_GRAPHS
 

@@ -61,7 +61,7 @@ def _default(context: typer.Context, parameter: Any, from_file: dict[str, Any]) 
 
 
 def _has_effect(command: str | None, name: str, given: dict[str, Any]) -> bool:
-    """A flag that has no effect is refused. In a file it is ignored, as meant for other runs."""
+    """Whether a setting applies to this run. Others are ignored, as one file serves many runs."""
     if command == "load" and "of_class" not in given:
         return name in FOR_ANY_LOAD or all(name != one.name for one in Loading.options)
     if name in ("output_graph", "update_url") and command != "publish":

@@ -75,14 +75,8 @@ def triads(settings: TriadEvaluationSettings, report: TableReport) -> None:
         "The graphs, without direction",
         ["Graph", "Nodes", "Edges", "Clustering coefficient", "Mean path length"],
         (
-            [
-                name,
-                f"{g.nodes:,}",
-                f"{g.edges:,}",
-                f"{g.clustering:.3f}",
-                f"{g.mean_path_length:.2f}",
-            ]
-            for name, g in found.graphs.items()
+            [n, f"{g.nodes:,}", f"{g.edges:,}", _number(g.clustering), f"{g.mean_path_length:.2f}"]
+            for n, g in found.graphs.items()
         ),
     )
     if one := found.step_one:
@@ -128,10 +122,8 @@ def release(settings: ReleaseSettings, report: Report) -> None:
         f"The later version confirms {confirmed.right:,} of {confirmed.total:,} "
         f"predictions: {interval(confirmed)}."
     )
-    if found.already_known:
-        print(
-            f"{found.already_known:,} more were already known under an alias, and are not counted."
-        )
+    if known := found.already_known:
+        print(f"{known:,} more were already known under an alias, and are not counted.")
     print_table(
         "By confidence",
         ["Confidence", "Predictions", "Confirmed", "Share (95% interval)"],
@@ -198,9 +190,7 @@ def _print_evaluation(found: "Evaluation", short: Callable[[str], str], rows: in
         ("judged proposals", "bands_judged"),
         ("where a value is visible", "bands_visible"),
     ):
-        by_range = [
-            {band_range(band): band for band in getattr(quality, kind)} for quality in overall
-        ]
+        by_range = [{band_range(b): b for b in getattr(quality, kind)} for quality in overall]
         print_table(
             f"Stated confidence → observed precision (proposals): {title}",
             ["Confidence", *titles],
@@ -214,12 +204,8 @@ def _print_evaluation(found: "Evaluation", short: Callable[[str], str], rows: in
         "By relation; stated → observed is for judged proposals at 0.5 or more",
         [*header, "Stated → observed"],
         (
-            [
-                short(relation) if title == titles[0] else "",
-                title,
-                *_relation_row(own.by_relation[relation]),
-            ]
-            for relation in list(reports[0].by_relation)[:rows]
+            [short(r) if title == titles[0] else "", title, *_relation_row(own.by_relation[r])]
+            for r in list(reports[0].by_relation)[:rows]
             for title, own in zip(titles, reports, strict=True)
         ),
         text_columns=(0, 1),

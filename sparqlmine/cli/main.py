@@ -40,10 +40,8 @@ def application(typed: Sequence[str] | None = None) -> typer.Typer:
     for group, functions in ((app, _COMMANDS), (evaluations, _EVALUATIONS)):
         for function in functions:
             name = function.__name__
-            may_run = typed is None or name in typed
-            group.command(name, help=function.__doc__)(
-                command(function) if may_run else lambda: None
-            )
+            run = command(function) if typed is None or name in typed else lambda: None
+            group.command(name, help=function.__doc__)(run)
     return app
 
 
@@ -92,9 +90,8 @@ def _status() -> int:
         print(f"Error: {error.with_flags or error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except OSError as error:
-        print(
-            f"Error: {error}. Check the path, its permissions and the free space.", file=sys.stderr
-        )
+        remedy = "Check the path, its permissions and the free space."
+        print(f"Error: {error}. {remedy}", file=sys.stderr)
         return 1
     except MemoryError:
         print("Error: out of memory. Narrow the job with --head or --include.", file=sys.stderr)

@@ -52,9 +52,8 @@ class _Bars:
         def advance(steps: int) -> None:
             nonlocal done
             done += steps
-            bars.update(
-                task, completed=done, done=f"{done:,}" + (f" of {total:,}" if total else "")
-            )
+            out_of = f" of {total:,}" if total else ""
+            bars.update(task, completed=done, done=f"{done:,}{out_of}")
 
         bars.start()
         try:

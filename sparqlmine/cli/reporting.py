@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,9 +66,8 @@ def describe_contents(contents: Contents) -> list[str]:
     if contents.links:
         read.append(counted(contents.links, "link"))
     if contents.types:
-        read.append(
-            f"{counted(contents.types, 'type')} of {counted(contents.classes, 'class', 'classes')}"
-        )
+        classes = counted(contents.classes, "class", "classes")
+        read.append(f"{counted(contents.types, 'type')} of {classes}")
     aside = ", ".join(f"{counted(n, 'triple')} {why}" for why, n in contents.set_aside.items())
     scope = "\n             ".join(contents.scope) or "the whole graph"
     literals = ", ".join(f"{n:,} as {kind}" for kind, n in contents.literals.items())
@@ -88,9 +87,8 @@ def summarize(summary: Summary, lines: Mapping[str, str], best: Iterable[str] = 
     for title, text in lines.items():
         remark(f"{title:<12} {text}")
     if summary.left_out:
-        remark(
-            "Left out     " + "; ".join(f"{what}: {n:,}" for what, n in summary.left_out.items())
-        )
+        counts = (f"{what}: {n:,}" for what, n in summary.left_out.items())
+        remark(f"Left out     {'; '.join(counts)}")
     for line in best:
         remark(f"  {line}")
     for note in summary.notes:
@@ -115,9 +113,7 @@ def print_json(figures: Any) -> None:
     def plain(value: Any) -> Any:
         if isinstance(value, Prediction):
             return prediction_table.as_json(value)
-        return (
-            asdict(value) if is_dataclass(value) and not isinstance(value, type) else value.item()
-        )
+        return value.item() if hasattr(value, "dtype") else asdict(value)  # NumPy's, or a dataclass
 
     print(json.dumps(figures, default=plain, ensure_ascii=False))
 
@@ -148,9 +144,9 @@ def percent(share: float | None) -> str:
 
 
 def interval(share: Share) -> str:
-    return (
-        "-" if share.value is None else f"{share.value:.1%} ({share.low:.0%} to {share.high:.0%})"
-    )
+    if share.value is None:
+        return "-"
+    return f"{share.value:.1%} ({share.low:.0%} to {share.high:.0%})"
 
 
 def band_range(band: Band) -> str:

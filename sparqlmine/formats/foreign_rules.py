@@ -35,7 +35,7 @@ _SELF = "me_myself_i"
 def amie_rules(
     records: Iterable[tuple[int, Mapping[str, str]]], names: Names, origin: str
 ) -> Iterator[Foreign]:
-    """The lines of its log are passed over. It writes -1 for what it did not count."""
+    """The rules in AMIE's output, without its log lines. A count of -1 means not counted."""
     for number, record in records:
         text, *cells = record.values()
         if any(cells) or " => " in text:
@@ -57,8 +57,8 @@ def is_anyburl(lines: list[str]) -> bool:
 def anyburl_rules(lines: list[str], names: Names, origin: str) -> Iterator[Foreign]:
     """In AnyBURL's rules no variable stands for the same entity as another, or as a constant.
 
-    AMIE can print its own rules in this format, but means them as it always does, and puts the
-    PCA body size first. Its log gives it away, or else that it writes six decimals every time.
+    AMIE can also print its rules in this format, but without that condition, and with the
+    PCA body size first. Such a file has AMIE's log lines, or six decimals in every confidence.
     """
     rules = [_ANYBURL_RULE.fullmatch(line.strip()) for line in lines]
     has_log = any(map(_AMIE_LOG.match, lines))
@@ -134,9 +134,7 @@ def anyburl_lines(rules: Iterable[tuple[Rule, Mapping[str, str]]], names: Names)
                 for atom in atoms
             ]
             if not any(" " in word for atom in words for word in atom):
-                head, *body = (
-                    f"{relation}({subject},{value})" for subject, relation, value in words
-                )
+                head, *body = (f"{relation}({x},{y})" for x, relation, y in words)
                 support = int(float(figures.get("support", 1)))
                 size = int(float(figures.get("body_size") or figures.get("pca_body_size", 1)))
                 yield f"{size}\t{support}\t{support / max(size, 1)}\t{head} <= {', '.join(body)}\n"

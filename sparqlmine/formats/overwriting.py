@@ -130,9 +130,8 @@ def _sealed_as(path: Path, format: str) -> str | None:
     if not (found := _SEAL.search(written)):
         return None
     last_line = _LAST_LINE.get(format, "").format(found[0].decode()).encode()
-    is_right = written.endswith(last_line) and _digest(path, size - len(last_line)).startswith(
-        found[2].decode()
-    )
+    digest = _digest(path, size - len(last_line))
+    is_right = written.endswith(last_line) and digest.startswith(found[2].decode())
     return found[1].decode() if is_right else ""
 
 
@@ -151,7 +150,7 @@ def _kinds_by_layout(path: Path, format: str, wanted: str) -> set[str]:
 
 
 def _kinds_of_turtle(lines: Iterator[str]) -> set[str]:
-    """It may have no comment, and no statement but ours."""
+    """Turtle is ours only if it has no comments, and only the statements that we write."""
     first, text = next(lines), "".join(lines)
     if not first.startswith(SIGNATURE) or re.search(r"(?m)(^|[;,.])[ \t]*#", text):
         return set()
@@ -186,9 +185,8 @@ def _kinds_of_csv(lines: Iterator[str]) -> set[str]:
         is_ours = len(header) > 4 and all(len(row) == len(header) for row in rows)
         return {DATA_SET} if is_ours else set()
     kind = {"score": PAIRS, "object": PREDICTIONS}.get("".join(header[2:3]))
-    return (
-        {kind} if kind and (kind == PAIRS or "scorer" in header) and _fit(header, rows) else set()
-    )
+    is_ours = (kind == PAIRS or "scorer" in header) and _fit(header, rows)
+    return {kind} if kind and is_ours else set()
 
 
 def _fit(header: list[str], rows: Iterable[list[str]]) -> bool:

@@ -10,7 +10,7 @@ from sparqlmine.terms.scope import Scope
 
 
 def check_scope(asked: Scope, catalogue: Catalogue, names: Names) -> None:
-    """A mistyped flag would otherwise narrow the graph in silence, or fail to."""
+    """Refuse a mistyped IRI, which would otherwise include or exclude nothing without a word."""
     census = catalogue.census()
     if not census:
         return
@@ -28,15 +28,12 @@ def check_scope(asked: Scope, catalogue: Catalogue, names: Names) -> None:
                 )
     for path in asked.paths:
         if path.relation in census or path.relation in asked.reserved:
-            raise UsageError(
-                f"--path {names.short(path.relation)}: that name is taken. Choose another."
-            )
+            shown = names.short(path.relation)
+            raise UsageError(f"--path {shown}: that name is taken. Choose another.")
         for predicate, _ in path.steps:
             if predicate not in census:
-                hint = suggestion(predicate, census, names)
-                raise SparqlmineError(
-                    f"--path: the graph has no predicate {names.short(predicate)}. {hint}"
-                )
+                shown, hint = names.short(predicate), suggestion(predicate, census, names)
+                raise SparqlmineError(f"--path: the graph has no predicate {shown}. {hint}")
 
 
 def suggestion(typed: str, known: Collection[str], names: Names) -> str:

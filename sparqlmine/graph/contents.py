@@ -1,11 +1,12 @@
-"""The summary of what takes part in a run, and of what does not."""
+"""The part of a run's summary that says which triples are used, and which are set aside."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from sparqlmine.graph.attributes import LiteralUse
 from sparqlmine.graph.edges import RelationSize
+from sparqlmine.graph.presets import Preset
 from sparqlmine.sources.triples import Tally
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
@@ -29,27 +30,18 @@ class Contents:
     """How many literals are used as `dates`, `numbers`, `texts` and `constants`."""
 
 
-def contents_of(
-    scope: Scope,
-    census: Mapping[str, Tally],
-    relations: Mapping[str, RelationSize],
-    links: int,
-    classes: Mapping[str, int],
-    preset_description: str,
-    names: Names,
-    uses: Mapping[str, LiteralUse],
-) -> Contents:
-    literals: Counter[str] = Counter()
-    for kind, triples in uses.values():
-        literals[kind] += triples
-    aside: Counter[str] = Counter()
-    for _, reason, triples in set_aside(scope, census, relations, links, uses):
-        aside[reason] += triples
-    words = (
-        [f"preset {scope.preset}: {preset_description} (--preset none lifts it)"]
-        if scope.preset
-        else []
-    )
+def totals(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """The sum for each name, in alphabetical order."""
+    sums: Counter[str] = Counter()
+    for name, count in counts:
+        sums[name] += count
+    return dict(sorted(sums.items()))
+
+
+def scope_in_words(scope: Scope, preset: Preset | None, names: Names) -> list[str]:
+    words = []
+    if preset:
+        words.append(f"preset {preset.name}: {preset.description} (--preset none lifts it)")
     for title, patterns in (("only", scope.include), ("without", scope.exclude)):
         if patterns:
             words.append(f"{title} {', '.join(map(names.short, patterns.written()))}")
@@ -58,19 +50,7 @@ def contents_of(
         words.append(f"subjects of the class {names.short(scope.subject_class)}")
     if scope.paper_links:
         words.append("only links whose ends each occur in a fact")
-    facts = sum(size.facts for size in relations.values())
-    types = sum(classes.values())
-    return Contents(
-        facts,
-        len(relations),
-        links,
-        types,
-        len(classes),
-        dict(sorted(aside.items())),
-        scope.preset,
-        words,
-        literals=dict(sorted(literals.items())),
-    )
+    return words
 
 
 def set_aside(
@@ -80,7 +60,7 @@ def set_aside(
     links: int,
     uses: Mapping[str, LiteralUse],
 ) -> Iterator[tuple[str, str, int]]:
-    """Each predicate that loses triples, with the reason and their number."""
+    """Each predicate with triples that are not used, with the reason and their number."""
     for predicate, tally in census.items():
         unused = max(0, tally.with_literals - (uses[predicate].triples if predicate in uses else 0))
         lost = {"with literals": unused, "with blank nodes": tally.with_blank_nodes}
@@ -89,7 +69,6 @@ def set_aside(
         elif predicate == scope.link_predicate:
             lost["with an end out of scope"] = tally.between_iris - links
         elif predicate not in (scope.type_predicate, scope.subclass_predicate):
-            lost[scope.why_not_a_relation(predicate) or "with an end out of scope"] = (
-                tally.between_iris
-            )
+            reason = scope.why_not_a_relation(predicate) or "with an end out of scope"
+            lost[reason] = tally.between_iris
         yield from ((predicate, reason, triples) for reason, triples in lost.items() if triples)

@@ -19,7 +19,7 @@ def term(text: str) -> str:
 
 
 def one_of(wanted: Sequence[str], others: Sequence[str]) -> str:
-    """A test that tells two sets of predicates apart. Lists are searched item by item."""
+    """A test that {0} is wanted. It lists the smaller set, since servers search lists linearly."""
     if not others:
         return ""
     return _listed("IN", wanted) if len(wanted) < len(others) else _listed("NOT IN", others)
@@ -40,16 +40,15 @@ def inside(variable: str, patterns: Patterns) -> str:
 
 
 def _along(path: NamedPath, subject: str, value: str) -> str:
-    """A step forwards and then one backwards could meet in a literal, which is no node here."""
+    """The path's pattern. Where a backward step follows a forward one, literals are ruled out."""
     stem = "?_" + hashlib.sha256(f"{subject} {path.relation} {value}".encode()).hexdigest()[:6]
     parts, start, steps = [], term(subject), []
     for number, (step, following) in enumerate(zip_longest(path.steps, path.steps[1:])):
         steps.append("^" * step.backward + term(step.predicate))
         if following and following.backward and not step.backward:
-            parts.append(
-                f"{start} {'/'.join(steps)} {stem}{number} . FILTER(!isLiteral({stem}{number}))"
-            )
-            start, steps = f"{stem}{number}", []
+            middle = f"{stem}{number}"
+            parts.append(f"{start} {'/'.join(steps)} {middle} . FILTER(!isLiteral({middle}))")
+            start, steps = middle, []
     return " ".join([*parts, f"{start} {'/'.join(steps)} {term(value)} ."])
 
 
@@ -57,14 +56,14 @@ def entity_test(scope: Scope, variable: str) -> str:
     """A test of whether an IRI is in scope; empty if all are."""
     unwanted = scope.exclude | scope.unwanted_entities
     tests = [outside(variable, unwanted)] if unwanted else []
-    return " && ".join(
-        tests + ([inside(variable, scope.only_entities)] if scope.only_entities else [])
-    )
+    if scope.only_entities:
+        tests.append(inside(variable, scope.only_entities))
+    return " && ".join(tests)
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """How one graph's scope is spelled in SPARQL."""
+    """Writes the SPARQL patterns and filters that keep a query within one graph's scope."""
 
     scope: Scope
     type_path: str
@@ -86,9 +85,8 @@ class Dialect:
         if portable and (scope.include or scope.named):
             test = _listed("IN", relations)
         elif portable:
-            test = outside(
-                "{0}", scope.reserved | scope.exclude | scope.unwanted_relations | scope.steps
-            )
+            others = scope.reserved | scope.exclude | scope.unwanted_relations | scope.steps
+            test = outside("{0}", others)
             test += f" && {inside('{0}', scope.only_relations)}" if scope.only_relations else ""
         type_path = term(scope.type_predicate)
         if scope.subclass_predicate in census:

@@ -64,7 +64,7 @@ class Edges:
 
     @cached_property
     def classes(self) -> list[str]:
-        """The classes that rules may use: of those with the same members, the first."""
+        """The classes that rules may use. Of several with the same members, only the first."""
         first: dict[bytes, str] = {}
         for name, members in sorted(self.members.items()):
             first.setdefault(members.tobytes(), name)
@@ -85,10 +85,9 @@ class Edges:
         """The same graph less some facts, given as sorted pairs for each relation."""
         facts = {r: k[~contains(hidden[r], k)] if r in hidden else k for r, k in self.facts.items()}
         facts = {relation: keys for relation, keys in facts.items() if len(keys)}
-        # A link that outlived the last fact of one of its ends would betray the hidden fact.
-        links = (
-            _between_facts(self.links, facts, len(self.terms)) if self.paper_links else self.links
-        )
+        links = self.links
+        if self.paper_links:  # a link to an entity with no fact left would reveal a hidden fact
+            links = _between_facts(links, facts, len(self.terms))
         return replace(self, facts=facts, links=links)
 
 
@@ -115,14 +114,8 @@ def scoped_edges(triples: Triples, scope: Scope) -> Edges:
     links = in_scope(triples.of(scope.link_predicate))
     if scope.paper_links:
         links = _between_facts(links, facts, len(triples.terms))
-    return Edges(
-        triples.terms,
-        facts,
-        links,
-        _members(triples, scope, entity),
-        scope.heads,
-        scope.paper_links,
-    )
+    members = _members(triples, scope, entity)
+    return Edges(triples.terms, facts, links, members, scope.heads, scope.paper_links)
 
 
 def _between_facts(links: Ints, facts: Mapping[str, Ints], entities: int) -> Ints:
@@ -140,9 +133,7 @@ def class_finder(triples: Triples, scope: Scope) -> Callable[[str], list[str]]:
     """
     hierarchy = Hierarchy(triples.named(triples.of(scope.subclass_predicate)))
     return lambda stated: [
-        name
-        for name in hierarchy.above(stated)
-        if scope.is_class(name) and not name.startswith(BLANK)
+        c for c in hierarchy.above(stated) if scope.is_class(c) and not c.startswith(BLANK)
     ]
 
 

@@ -78,20 +78,10 @@ class Index:
 
     def targets(self, entities: Ints, arrow: int) -> Ints:
         """The sorted entities that the arrow leads to from any of these."""
-        return distinct(
-            self.slots.target[spread(*self._ranges(entities, np.full_like(entities, arrow)))[1]]
-        )
-
-    def slot_sizes(self, entities: Ints, arrows: Ints) -> Ints:
-        """How many entities each arrow leads to from its entity."""
-        starts, ends = self._ranges(entities, arrows)
-        return ends - starts
-
-    def _ranges(self, entities: Ints, arrows: Ints) -> tuple[Ints, Ints]:
-        keys, starts = pack(entities, arrows), self.slots.first_target
-        return starts[self._slot_keys.searchsorted(keys)], starts[
-            self._slot_keys.searchsorted(keys, "right")
-        ]
+        keys, first = pack(entities, np.full_like(entities, arrow)), self.slots.first_target
+        starts = first[self._slot_keys.searchsorted(keys)]
+        ends = first[self._slot_keys.searchsorted(keys, "right")]
+        return distinct(self.slots.target[spread(starts, ends)[1]])
 
     @cached_property
     def _slot_keys(self) -> Ints:
@@ -104,10 +94,9 @@ class Index:
 
     @cached_property
     def second_degrees(self) -> Ints:
-        """For each entity, the facts of its neighbours."""
-        totals = np.append(
-            0, np.cumsum(self.fact_degrees[self.neighbours.neighbour], dtype=np.int64)
-        )
+        """For each entity, the sum of its neighbours' degrees."""
+        degrees = self.fact_degrees[self.neighbours.neighbour]
+        totals = np.append(0, np.cumsum(degrees, dtype=np.int64))
         return np.diff(totals[self.neighbours.first])
 
     @cached_property

@@ -1,9 +1,52 @@
-"""Finds the relation, class or entity that the user named, or says what may have been meant."""
+"""Checks that a graph has what a job needs or the user named, and otherwise says what to do."""
 
-from sparqlmine.errors import SparqlmineError
+import shlex
+from collections.abc import Iterable
+
+from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.checks import suggestion
 from sparqlmine.graph.graph import Graph
+from sparqlmine.sources.blank_paths import blank_share_is_large, suggest_paths
 from sparqlmine.terms.literals import is_literal
+
+
+def path_advice(graph: Graph) -> list[str]:
+    if graph.scope.paths or not blank_share_is_large(graph.scope, graph.catalogue.census()):
+        return []
+    advice = "Many edges have a blank node, and are not used unless you name a path through it"
+    if not graph.in_memory:
+        return [f"{advice}. `sparqlmine profile` suggests some."]
+    found = suggest_paths(graph.read(), graph.scope, graph.names)
+    flags = "".join(f"\n  --path {shlex.quote(one.path)}" for one in found)
+    return [f"{advice}. The commonest:{flags}"] if found else []
+
+
+def require_facts(graph: Graph, heads: Iterable[str] = ()) -> None:
+    if not graph.catalogue.census():
+        raise SparqlmineError("The source holds no triples. Check that it is the right one.")
+    if not graph.relations:
+        aside = ", ".join(f"{n:,} {why}" for why, n in graph.contents.set_aside.items())
+        aside = aside and f" (set aside: {aside})"
+        usual = "Add the file with the facts, or check --include, --exclude and --preset."
+        remedy = "".join(path_advice(graph)) or usual
+        raise SparqlmineError(f"The source holds no facts between IRIs{aside}. {remedy}")
+    if graph.scope.subject_class:
+        require_class(graph, graph.scope.subject_class)
+    for head in (*graph.scope.path_of, *heads):
+        require_relation(graph, head)
+
+
+def require_links(graph: Graph) -> None:
+    link = graph.names.short(graph.scope.link_predicate)
+    if not graph.contents.links:
+        raise SparqlmineError(
+            f"The graph has no {link} links. Add the file that holds them, name their predicate "
+            "with --link-predicate, or use `predict`, which needs none."
+        )
+    if graph.scope.link_predicate in graph.relations:
+        raise UsageError(
+            f"{link} cannot be both the link and a relation. Drop it from --include or --head."
+        )
 
 
 def require_relation(graph: Graph, relation: str) -> None:
@@ -13,9 +56,8 @@ def require_relation(graph: Graph, relation: str) -> None:
     if relation in graph.scope.path_of:
         problem = f"The path {shown} joins no two IRIs. Check the order and direction of its steps."
     elif tally is None:
-        problem = f"The graph has no relation {shown}. " + suggestion(
-            relation, graph.relations, graph.names
-        )
+        hint = suggestion(relation, graph.relations, graph.names)
+        problem = f"The graph has no relation {shown}. {hint}"
     elif tally.between_iris:
         problem = f"{shown} is out of scope. Change --include, --exclude or --preset."
     else:
@@ -29,10 +71,8 @@ def require_relation(graph: Graph, relation: str) -> None:
 
 def require_class(graph: Graph, name: str) -> None:
     if name not in graph.class_sizes:
-        hint = suggestion(name, graph.class_sizes, graph.names)
-        raise SparqlmineError(
-            f"The graph has no members of a class {graph.names.short(name)}. {hint}"
-        )
+        shown, hint = graph.names.short(name), suggestion(name, graph.class_sizes, graph.names)
+        raise SparqlmineError(f"The graph has no members of a class {shown}. {hint}")
 
 
 def entity_named(graph: Graph, typed: str) -> str:
@@ -40,9 +80,8 @@ def entity_named(graph: Graph, typed: str) -> str:
     triples, names = graph.read(), graph.names
     if is_literal(typed) and triples.mentions(literal := names.term(typed)):
         return literal
-    if triples.mentions(
-        iri := names.expand(str(typed).removeprefix("<").removesuffix(">"))
-    ) and graph.scope.is_entity(iri):
+    iri = names.expand(str(typed).removeprefix("<").removesuffix(">"))
+    if triples.mentions(iri) and graph.scope.is_entity(iri):
         return iri
     labels = triples.labels(triples.terms)
     shown = {iri: labels.get(iri) or names.label(iri) for iri in triples.terms if iri[0] != "_"}
@@ -53,6 +92,5 @@ def entity_named(graph: Graph, typed: str) -> str:
         return same[0]
     some = " or ".join(names.short(iri) for iri in sorted(same or found, key=len)[:3])
     hint = f"Did you mean {some}?" if some else "Give its IRI or its label."
-    raise SparqlmineError(
-        f"The graph has {'more than one' if same else 'no'} entity {typed}. {hint}"
-    )
+    how_many = "more than one" if same else "no"
+    raise SparqlmineError(f"The graph has {how_many} entity {typed}. {hint}")

@@ -1,4 +1,4 @@
-"""Chooses a preset from what a graph contains, and lays it under the user's own choices."""
+"""Presets: ready-made scopes for well-known graphs, such as DBpedia and Wikidata."""
 
 import re
 import tomllib
@@ -65,10 +65,10 @@ class Preset:
         has_head = any(size and p in self.lists["heads"] for p, size in sizes.items())
         return has_head and ours >= _NEARLY_ALL * sum(sizes.values())
 
-    def under(
+    def applied_to(
         self, asked: Scope, chosen_roles: frozenset[str], catalogue: Catalogue | None = None
     ) -> Scope:
-        """What the user included, or named in a flag, is never narrowed by a preset.
+        """The user's scope with this preset added. What the user included or named stays in.
 
         With a catalogue, the patterns of editions that the graph lacks are left out.
         """
@@ -108,12 +108,9 @@ def _expanded(texts: Iterable[object]) -> Iterator[str]:
 
 @cache
 def shipped_presets() -> dict[str, Preset]:
-    found = {
-        f.name.removesuffix(".toml"): f
-        for f in files("sparqlmine.presets").iterdir()
-        if f.name.endswith(".toml")
-    }
-    return {name: Preset.parse(name, found[name].read_text("utf-8")) for name in sorted(found)}
+    found = {f.name.removesuffix(".toml"): f for f in files("sparqlmine.presets").iterdir()}
+    names = sorted(name for name, file in found.items() if file.name.endswith(".toml"))
+    return {name: Preset.parse(name, found[name].read_text("utf-8")) for name in names}
 
 
 def presets_for(wanted: str) -> list[Preset]:

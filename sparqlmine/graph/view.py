@@ -33,7 +33,7 @@ class View:
     dialect: Dialect
     predicates: Container[str]
     classes_of: Callable[[str], list[str]] | None = None
-    """Follows the subclasses, if the database cannot be trusted to."""
+    """Gives a class's superclasses, for servers that miscount `rdfs:subClassOf*`."""
 
     @cached_property
     def with_literals(self) -> Dialect:
@@ -41,20 +41,14 @@ class View:
         test, properties = self.dialect.is_relation, sorted(self.dialect.scope.with_constants)
         if not properties:
             return self.dialect
-        return replace(
-            self.dialect, is_relation=f"{test} || {{0}} IN ({iri_list(properties, ', ')})"
-        )
+        test += f" || {{0}} IN ({iri_list(properties, ', ')})"
+        return replace(self.dialect, is_relation=test)
 
     @cached_property
     def relations(self) -> dict[str, RelationSize]:
         fact = self.with_literals.any_fact("?x", "?h", "?y", "?x", "?y")
         with counting("the sizes of the relations"):
-            parts = by_predicate(
-                self.database,
-                "?h",
-                lambda within: query("relation_sizes", within=within, fact=fact),
-            )
-            rows = [row for part in parts for row in part]
+            rows = by_predicate(self.database, "?h", "relation_sizes", fact=fact)
         return {relation: RelationSize(*map(int, counts)) for relation, *counts in sorted(rows)}
 
     @cached_property
@@ -102,9 +96,9 @@ class View:
 
     @cached_property
     def classes(self) -> list[str]:
-        """The classes that rules may use: of those with the same members, the first."""
-        by_size = defaultdict(list)
-        for name, size in self.class_sizes.items():
+        """The classes that rules may use. Of several with the same members, only the first."""
+        by_size, sizes = defaultdict(list), self.class_sizes
+        for name, size in sizes.items():
             by_size[size].append(name)
         suspects = sorted(name for names in by_size.values() if len(names) > 1 for name in names)
         copies = set()
@@ -116,9 +110,7 @@ class View:
                 member_of_d=self._member("?d"),
             )
             for name, other, shared in self.database.select(text):
-                if other < name and int(shared) == self.class_sizes[name] == self.class_sizes.get(
-                    other
-                ):
+                if other < name and int(shared) == sizes[name] == sizes.get(other):
                     copies.add(name)
         return [name for name in self.class_sizes if name not in copies]
 

@@ -1,4 +1,4 @@
-"""Bounds a search by time, or by the number of steps that an earlier search got through."""
+"""Limits a search by time, or by a number of steps, which repeats a search that ran out of time."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -34,6 +34,6 @@ class Budget:
     def run(
         self, work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int, description: str
     ) -> tuple[list[Result], Reach]:
-        """The results of the first steps, up to one that was not done in time."""
+        """The results of the tasks, up to the first one that was not finished in time."""
         results = run_tasks(work, tasks[: self.steps], jobs, description, self.seconds)
         return results, Reach(len(results), len(tasks))

@@ -22,17 +22,17 @@ class Companion(NamedTuple):
 
 
 def find_companions(engine: Engine) -> list[Companion]:
-    """Two relations that each mostly accompany the other, or one that nearly always does."""
+    """Pairs of relations that share 80% of the facts of each, or 97% of the facts of the first."""
     return [one for one, back in _overlaps(engine) if back >= _BOTH_WAYS or one.share >= _ONE_WAY]
 
 
 def find_twins(engine: Engine, relation: str) -> list[Companion]:
-    """The relation's twins and stored inverses: each mostly accompanies the other."""
+    """The relations that share 80% of their facts with this one, and it with them."""
     return [one for one, back in _overlaps(engine, [relation]) if back >= _BOTH_WAYS]
 
 
 def find_doubles(engine: Engine, mirrors: Container[str]) -> frozenset[str]:
-    """The relations that a better one mostly covers, without being much wider."""
+    """Redundant relations: a preferred one has 80% of their facts, which are half of its own."""
 
     def merit(relation: str) -> tuple[bool, bool, int, str]:
         head = engine.scope.is_head(relation)
@@ -46,16 +46,13 @@ def find_doubles(engine: Engine, mirrors: Container[str]) -> frozenset[str]:
 
 
 def _overlaps(engine: Engine, only: Iterable[str] = ()) -> Iterator[tuple[Companion, float]]:
-    """Each relation that is mostly accompanied, with the share that it is of its companion."""
+    """Each relation with 80% of its facts in another, and their share of that other's facts."""
     for relation in only or engine.relations:
         size = engine.relations[relation]
         if size.facts >= _LEAST_FACTS:
             least = math.ceil(_BOTH_WAYS * size.facts)
-            for rule, shared in sorted(
-                engine.refine(Rule.empty(relation), Refinement.CLOSING, least).items()
-            ):
+            supports = engine.refine(Rule.empty(relation), Refinement.CLOSING, least)
+            for rule, shared in sorted(supports.items()):
                 subject, other, _ = rule.body[0]
-                yield (
-                    Companion(relation, other, subject != X, shared / size.facts),
-                    shared / engine.relations[other].facts,
-                )
+                companion = Companion(relation, other, subject != X, shared / size.facts)
+                yield companion, shared / engine.relations[other].facts

@@ -1,4 +1,4 @@
-"""Says which threshold emptied a search."""
+"""Explains why a search found no rules."""
 
 from dataclasses import replace
 
@@ -31,9 +31,7 @@ def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:
             flag = "head-size" if wanted.min_head_size >= wanted.min_support else "support"
             cause += f" of the relations that reach --min-{flag}"
         return cause
-    supported = {
-        head: support for head, support in best.items() if support >= max(1, wanted.min_support)
-    }
+    supported = {head: n for head, n in best.items() if n >= max(1, wanted.min_support)}
     if not supported:
         most = max(best.values())
         return f"the best support is {most:,} and --min-support is {wanted.min_support:,}"
@@ -43,8 +41,7 @@ def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:
             f"the best head coverage is {coverage:.3g} and "
             f"--min-head-coverage is {wanted.min_head_coverage}"
         )
-    relaxed = replace(
-        search, thresholds=replace(wanted, min_pca=0.0), with_body_size=False, richer=()
-    )
+    any_pca = replace(wanted, min_pca=0.0)
+    relaxed = replace(search, thresholds=any_pca, with_body_size=False, richer=())
     confidence = relaxed.run(engine, Workers(jobs))[0].pca_confidence
     return f"the best PCA confidence is {confidence:.3g} and --min-pca is {wanted.min_pca}"

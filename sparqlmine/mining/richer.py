@@ -31,18 +31,15 @@ def constant_rules(engine: Engine, head: str, min_support: int, max_atoms: int) 
 
 def constant_path_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
     """a(x,z) ∧ b(z,d) ⇒ h(x,c), where b is no inverse; and the same for h(c,y)."""
-    return (
-        _with_constants(engine, head, Refinement.CONSTANT_PATH, min_support)
-        if max_atoms > 2
-        else {}
-    )
+    if max_atoms < 3:
+        return {}
+    return _with_constants(engine, head, Refinement.CONSTANT_PATH, min_support)
 
 
 def _with_constants(engine: Engine, head: str, refinement: Refinement, least: int) -> Candidates:
     found, recounted = {}, []
-    for rule, support in engine.refine(
-        aimed(Rule.empty(head), engine.scope), refinement, least
-    ).items():
+    seed = aimed(Rule.empty(head), engine.scope)
+    for rule, support in engine.refine(seed, refinement, least).items():
         if (guarded := rule.guarded()) is rule:
             found[rule] = support
         else:
@@ -65,12 +62,8 @@ class Longer:
         scope, short = engine.scope, self.language(engine, head, min_support, max_atoms)
         context = scope.link_predicate, scope.type_predicate
         full = [rule for rule in short if sum(a.predicate not in context for a in rule.body) == 2]
-        wider = sorted(
-            {
-                rule.with_distinct_variables()
-                for rule in refined(engine, full, Refinement.CLOSING, min_support)
-            }
-        )
+        closed = refined(engine, full, Refinement.CLOSING, min_support)
+        wider = sorted({rule.with_distinct_variables() for rule in closed})
         seeds = self.seeds(engine, head, min_support, 1)
         return (
             short

@@ -33,7 +33,6 @@ class Search:
     """Relations that are left out of paths, since another covers nearly the same pairs."""
     also: "Search | None" = None
     """Another language with other thresholds, searched for the same heads."""
-
     richer: tuple[Language, ...] = ()
     """More languages with the same thresholds."""
     reached: frozenset[Step] | None = None
@@ -49,7 +48,7 @@ class Search:
         """
         heads = self.large_heads(engine)[::-1]
         steps = [(stage, head) for stage in range(len(self.richer) + 1) for head in heads]
-        over = threading.Event()  # tells the steps that still run that nobody waits for them
+        over = threading.Event()  # tells the steps that are still running to stop
         try:
             found, reach = budget.run(
                 lambda step: self._step(engine, *step, over.is_set), steps, jobs, "Mining rules"
@@ -66,9 +65,8 @@ class Search:
         return best_first(chain.from_iterable(found))
 
     def head_sizes(self, engine: Engine) -> dict[str, int]:
-        possible = (
-            r for r in engine.relations if engine.scope.is_head(r) and r not in self.mirrors
-        )
+        in_scope = filter(engine.scope.is_head, engine.relations)
+        possible = (relation for relation in in_scope if relation not in self.mirrors)
         return {r: head_size(engine, r) for r in self.heads or possible if r in engine.relations}
 
     def large_heads(self, engine: Engine) -> list[str]:
@@ -77,11 +75,8 @@ class Search:
         return sorted((head for head in sizes if sizes[head] >= least), key=lambda h: -sizes[h])
 
     def rules_of(self, engine: Engine, head: str) -> list[MeasuredRule]:
-        stages = [
-            n
-            for n in range(len(self.richer) + 1)
-            if self.reached is None or (n, head) in self.reached
-        ]
+        every = range(len(self.richer) + 1)
+        stages = [n for n in every if self.reached is None or (n, head) in self.reached]
         found = [measured for stage in stages for measured in self._step(engine, stage, head)]
         return list(dict.fromkeys(found)) if self.richer else found
 
@@ -93,9 +88,7 @@ class Search:
             engine, head, thresholds.support_needed(size), thresholds.max_atoms
         )
         if self.doubles:
-            supports = {
-                rule: n for rule, n in supports.items() if not self._has_double_in_path(rule)
-            }
+            supports = {r: n for r, n in supports.items() if not self._has_double_in_path(r)}
         limits = [thresholds.first_failing_pca_size(support) for support in supports.values()]
         candidates, pca_sizes = list(supports), []
         for part in batches(range(len(limits)), _COUNTS_AT_A_TIME if is_late else UNLIMITED):
@@ -130,23 +123,15 @@ def skyline(rules: Sequence[MeasuredRule], link_predicate: str) -> list[Measured
         return list(rules)  # these have no closed sub-rule
     by_rule = {measured.rule: measured for measured in rules}
 
-    def beats(measured: MeasuredRule, other: MeasuredRule | None) -> bool:
-        return (
-            other is None
-            or measured.support * other.pca_body_size > other.support * measured.pca_body_size
-        )
+    def beats_its_sub_rules(one: MeasuredRule) -> bool:
+        shorter = filter(None, map(by_rule.get, _sub_rules(one.rule, link_predicate)))
+        return all(one.support * s.pca_body_size > s.support * one.pca_body_size for s in shorter)
 
-    return [
-        measured
-        for measured in rules
-        if all(
-            beats(measured, by_rule.get(sub)) for sub in _sub_rules(measured.rule, link_predicate)
-        )
-    ]
+    return list(filter(beats_its_sub_rules, rules))
 
 
 def _sub_rules(rule: Rule, link_predicate: str) -> Iterator[Rule]:
-    """Those with fewer atoms. A rule with a link keeps it, and its classes."""
+    """The rule without some of its body atoms. A rule with a link keeps that, and its classes."""
     optional = [atom for atom in rule.body if atom.predicate != link_predicate]
     if len(optional) < len(rule.body):
         optional = [atom for atom in optional if is_variable(atom.object)]

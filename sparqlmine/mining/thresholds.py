@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 from sparqlmine.counting.protocol import UNLIMITED
 from sparqlmine.rules.rule import MeasuredRule
@@ -18,10 +19,8 @@ class Thresholds:
     max_atoms: int = 3
     """The head counts, link and type atoms do not."""
 
-    def replacing(self, **given: float | None) -> "Thresholds":
-        """Each value that is not None replaces its own default, and no other."""
-        changes = {name: value for name, value in given.items() if value is not None}
-        return replace(self, **changes)  # type: ignore[arg-type]
+    def replacing(self, **given: Any) -> "Thresholds":
+        return replace(self, **given)
 
     def support_needed(self, head_size: int) -> int:
         return max(1, self.min_support, math.ceil(_exact(self.min_head_coverage) * head_size))
@@ -52,6 +51,6 @@ def _exact(share: float) -> Fraction:
 
 AMIE = Thresholds(min_head_coverage=0.01, min_head_size=100, min_pca=0.1)
 PAPER = Thresholds(min_support=100, min_pca=0.2)
-# The calibrated scorer weighs weak rules itself, so it takes them in.
+# The calibrated scorer can use weak rules, since it learns how much to trust them.
 LEARNING_ON_LINKS = Thresholds(min_support=3, min_head_coverage=0.001, min_pca=0.1)
 LEARNING_ON_FACTS = Thresholds(min_support=3, min_head_coverage=0.01, min_pca=0.1)

@@ -52,7 +52,7 @@ class Workers:
             return list(client.gather(futures))
 
     def check(self) -> None:
-        """Refuse before the graph is read, not after it."""
+        """Test the cluster, so that a failure shows before the graph is read."""
         if self.scheduler is not None:
             with _cluster(self.scheduler) as client:
                 client.submit(_unpack, b"N.", VERSION, pure=False).result()  # a pickled None

@@ -29,9 +29,8 @@ class Ontology:
             for kind in ("Symmetric", "Transitive", "Functional", "InverseFunctional")
         )
         self._paths = scope.paths
-        implications = [
-            (a, b, False) for a, b in schema.pairs(_SUB) + _both_ways(schema.pairs(_SAME))
-        ]
+        same_direction = schema.pairs(_SUB) + _both_ways(schema.pairs(_SAME))
+        implications = [(a, b, False) for a, b in same_direction]
         implications += [(a, b, True) for a, b in _both_ways(schema.pairs(_INVERSE))]
         implications += [(relation, relation, True) for relation in symmetric]
         steps = [
@@ -46,9 +45,8 @@ class Ontology:
         apart = _both_ways(schema.pairs(_DISJOINT) + schema.pairs(_EXCLUSIVE))
         # owl:AllDifferent has owl:members too, but they are individuals, which are never looked up.
         groups = [group for holder in DISJOINT_LISTS for _, group in _lists(schema, holder)]
-        self._disjoint = _grouped(
-            apart + [pair for group in groups for pair in permutations(group, 2)]
-        )
+        apart += [pair for group in groups for pair in permutations(group, 2)]
+        self._disjoint = _grouped(apart)
         self._says_anything = bool(steps or self.transitive or self._paths)
 
     def implied_by(self, relation: str) -> set[Step]:
@@ -105,7 +103,8 @@ class Ontology:
     def mirrors(self, relations: Mapping[str, RelationSize]) -> dict[str, str]:
         """Each relation that only restates another, as its declared inverse or equivalent.
 
-        The one that stands for both has the shortest IRI of those that are not much the rarer.
+        It is mapped to the one that is kept: the shortest IRI among those that have at least half
+        as many facts as the largest.
         """
         found = {}
         for relation in relations:
@@ -121,9 +120,7 @@ def _along(facts: set[Atom], relation: str, steps: Iterable[Step]) -> set[Atom]:
     pairs = {(end, end) for fact in facts for end in (fact.subject, fact.object)}
     for predicate, backward in steps:
         moves = [(o, s) if backward else (s, o) for s, p, o in facts if p == predicate]
-        pairs = {
-            (start, end) for start, middle in pairs for source, end in moves if source == middle
-        }
+        pairs = {(start, end) for start, at in pairs for source, end in moves if source == at}
     return {Atom(start, relation, end) for start, end in pairs}
 
 

@@ -1,4 +1,4 @@
-"""Sorts out proposals that are no news, or that the ontology rules out."""
+"""Finds the proposals that are already known or entailed, or that contradict the ontology."""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -6,21 +6,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from sparqlmine.arrays import (
-    Flags,
-    Ints,
-    contains,
-    distinct,
-    joined,
-    pack,
-    swapped,
-    unpack,
-)
+from sparqlmine.arrays import Flags, Ints, contains, distinct, joined, pack, swapped, unpack
 from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.slices.slice import COMPLETE_SUBJECT
 from sparqlmine.rules.rule import Atom
 from sparqlmine.schema.aliases import Aliases
 from sparqlmine.schema.ontology import Ontology
-from sparqlmine.sources.slices.slice import COMPLETE_SUBJECT
 from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.hierarchy import Hierarchy
 from sparqlmine.terms.paths import Step
@@ -61,9 +52,8 @@ class OntologyFilter:
             found[np.array(partial, bool)] = Finding.OUTSIDE_THE_SLICE
         if rejected := self._rejected.get(relation):
             ends = zip(*(end.tolist() for end in unpack(pairs)), strict=True)
-            found[np.array([(terms[x], terms[y]) in rejected for x, y in ends], bool)] = (
-                Finding.REJECTED_BEFORE
-            )
+            is_rejected = [(terms[x], terms[y]) in rejected for x, y in ends]
+            found[np.array(is_rejected, bool)] = Finding.REJECTED_BEFORE
         return found
 
     def _by_schema(self, relation: str, pairs: Ints, terms: list[str]) -> Ints:
@@ -74,9 +64,8 @@ class OntologyFilter:
         for end, entities in enumerate(ends):
             for name in ontology.barred_classes(relation, end).intersection(self.graph.class_sizes):
                 members = self._members_of(name)
-                found[[terms[entity] in members for entity in entities.tolist()]] = (
-                    Finding.AGAINST_DISJOINTNESS
-                )
+                is_member = [terms[entity] in members for entity in entities.tolist()]
+                found[is_member] = Finding.AGAINST_DISJOINTNESS
         implying, barred = ontology.implying(relation), ontology.barred_relations(relation)
         chained = [step for step in implying if step.predicate in ontology.transitive]
         single = [
@@ -89,26 +78,22 @@ class OntologyFilter:
         if not (chained or single or self._census.keys() & {*others, *ALIAS_PREDICATES}):
             return found
 
-        needed = {relation, *others} | {
-            s.predicate for step, _ in single for s in ontology.implying(step.predicate)
-        }
-        known = self._known(needed)
+        functional = {s.predicate for step, _ in single for s in ontology.implying(step.predicate)}
+        known = self._known({relation, *others, *functional})
         subjects, objects = (known.numbers(entities, terms) for entities in ends)
         proposed = pack(subjects, objects)
         found[contains(known.facts(barred), proposed)] = Finding.AGAINST_DISJOINTNESS
         for (name, backward), end in single:
             has_one = distinct(unpack(known.facts(ontology.implying(name)))[end])
-            found[contains(has_one, (subjects, objects)[end ^ backward])] = (
-                Finding.AGAINST_FUNCTIONALITY
-            )
+            owners = (subjects, objects)[end ^ backward]
+            found[contains(has_one, owners)] = Finding.AGAINST_FUNCTIONALITY
         entailed = contains(known.facts(implying), proposed)
         for name, backward in chained:
             start, goal = (objects, subjects) if backward else (subjects, objects)
             entailed |= _reaches(known.facts(ontology.implying(name)), start, goal)
         found[entailed] = Finding.ENTAILED
-        found[contains(known.facts({Step(relation, False)}), proposed)] = (
-            Finding.KNOWN_UNDER_AN_ALIAS
-        )
+        stated = known.facts({Step(relation, False)})
+        found[contains(stated, proposed)] = Finding.KNOWN_UNDER_AN_ALIAS
         return found
 
     def _members_of(self, name: str) -> set[str]:
@@ -121,9 +106,8 @@ class OntologyFilter:
             return self._everything
         paths = [self.graph.scope.path_of[r] for r in relations if r in self.graph.scope.path_of]
         steps = [step.predicate for path in paths for step in path.steps]
-        return _Known(
-            self.graph.catalogue.part([*relations, *steps, *ALIAS_PREDICATES]), self.graph
-        )
+        triples = self.graph.catalogue.part([*relations, *steps, *ALIAS_PREDICATES])
+        return _Known(triples, self.graph)
 
     @cached_property
     def _everything(self) -> "_Known":
@@ -131,7 +115,7 @@ class OntologyFilter:
 
 
 class _Known:
-    """Facts, with all aliases of an entity as one. Those out of scope count too: they are known."""
+    """The stated facts, in scope or not, with one number for all aliases of an entity."""
 
     def __init__(self, triples: Triples, graph: Graph) -> None:
         self._triples, self._aliases, self._paths = triples, Aliases(triples), graph.scope.path_of

@@ -29,9 +29,7 @@ class PathSuggestion:
 
 
 def blank_share_is_large(scope: Scope, census: Mapping[str, Tally]) -> bool:
-    tallies = [
-        tally for predicate, tally in census.items() if not scope.why_not_a_relation(predicate)
-    ]
+    tallies = [tally for p, tally in census.items() if not scope.why_not_a_relation(p)]
     blank = sum(tally.with_blank_nodes for tally in tallies)
     return blank > _LARGE_SHARE * (blank + sum(tally.between_iris for tally in tallies))
 
@@ -44,13 +42,10 @@ def suggest_paths(triples: Triples, scope: Scope, names: Names) -> list[PathSugg
     census = triples.census()
     if not blank_share_is_large(scope, census):
         return []
-    used = [
-        p
-        for p, tally in census.items()
-        if tally.with_blank_nodes and not scope.why_not_a_relation(p)
-    ]
+    in_scope = [p for p in census if not scope.why_not_a_relation(p)]
+    used = [p for p in in_scope if census[p].with_blank_nodes]
     predicates = sorted(used, key=lambda p: -census[p].with_blank_nodes)[:_MOST_PREDICATES]
-    relations = [triples.between_iris(p) for p in census if not scope.why_not_a_relation(p)]
+    relations = list(map(triples.between_iris, in_scope))
     found: dict[tuple[Step, ...], int] = {}
     for steps, matches in _matches(triples, predicates).most_common(6 * MOST_PATHS):
         if matches <= _MOST_MATCHES and _reverse(steps) not in found:
@@ -65,9 +60,8 @@ def suggest_paths(triples: Triples, scope: Scope, names: Names) -> list[PathSugg
                 found[chosen] = int(named.sum())
     known = {steps for path in scope.paths for steps in (path.steps, _reverse(path.steps))}
     taken, suggestions = {*census, *scope.path_of}, []
-    for steps in sorted(found.keys() - known, key=lambda steps: (-found[steps], steps))[
-        :MOST_PATHS
-    ]:
+    ranked = sorted(found.keys() - known, key=lambda steps: (-found[steps], steps))
+    for steps in ranked[:MOST_PATHS]:
         relation = _name(steps, names, taken)
         taken.add(relation)
         suggestions.append(PathSuggestion(NamedPath(relation, steps).text(names), found[steps]))
@@ -85,7 +79,7 @@ def _repeats(pairs: Ints, relations: list[Ints]) -> bool:
 
 
 def _matches(triples: Triples, predicates: list[str]) -> Counter[tuple[Step, ...]]:
-    """How often each path matches, from how many IRIs each step leads to from each blank node."""
+    """How often each path matches, by products of sparse matrices of blank nodes and steps."""
     from scipy.sparse import coo_array
 
     steps = [Step(predicate, backward) for predicate in predicates for backward in (False, True)]
@@ -100,12 +94,9 @@ def _matches(triples: Triples, predicates: list[str]) -> Counter[tuple[Step, ...
             cells = sources[within] - first, targets[within] - first
             inner[step] = coo_array((np.ones(within.sum()), cells), shape=(blanks, blanks))
     columns = np.repeat(np.arange(len(steps)), [len(own) for own in exits])
-    out = coo_array(
-        (np.ones(len(columns)), (np.concatenate(exits), columns)), (blanks, len(steps))
-    ).tocsr()
-    products = {(): out.T @ out} | {
-        (step,): out.T @ (matrix @ out) for step, matrix in inner.items()
-    }
+    entries = np.ones(len(columns)), (np.concatenate(exits), columns)
+    out = coo_array(entries, (blanks, len(steps))).tocsr()
+    products = {(): out.T @ out} | {(step,): out.T @ (inner[step] @ out) for step in inner}
     matches: Counter[tuple[Step, ...]] = Counter()
     for middle, product in products.items():
         counts = product.toarray()

@@ -1,7 +1,7 @@
-"""Anything that answers SPARQL, and the questions about a whole graph that are put to it."""
+"""The protocol of a store or an endpoint, and the queries that describe its whole graph."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 from urllib.parse import urlsplit
 
@@ -42,13 +42,13 @@ class Database(Protocol):
         """The triples of some predicates, at least those without a literal."""
 
     def can_name(self, iri: str) -> bool:
-        """False for an IRI that came invalid and was mended, so that no query matches it."""
+        """False for an invalid IRI that we percent-encoded: no query can match the original."""
 
     def resume(self, state: object) -> None:
-        """Where answers are costly, keep them, and reuse those kept while `state` was the same."""
+        """Start a checkpoint of answers, or reuse one that was made with the same `state`."""
 
     def finish(self) -> None:
-        """Drop the answers that were kept."""
+        """Delete the checkpoint."""
 
 
 def batches(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:
@@ -56,34 +56,31 @@ def batches(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def by_predicate(
-    database: Database, variable: str, text: Callable[[str], str]
-) -> Iterator[list[Row]]:
+def by_predicate(database: Database, variable: str, template: str, **parts: str) -> list[Row]:
     """The rows of a query grouped by predicate: at once, or else a few predicates at a time."""
+
+    def ask(within: str) -> list[Row]:
+        return database.select(query(template, within=within, **parts))
 
     def predicates() -> list[str]:
         return [predicate for (predicate,) in database.select(query("predicates"))]
 
-    return whole_or_in_parts(lambda within: database.select(text(within)), variable, predicates, 16)
+    return [row for rows in whole_or_in_parts(ask, variable, predicates, 16) for row in rows]
 
 
 class DatabaseCatalogue:
     """The `Catalogue` of a graph that stays in its database."""
 
     def __init__(self, database: Database, scope: Scope, language: str) -> None:
-        self._scope = scope
-        self._database, self._language = database, language
+        self._database, self._scope, self._language = database, scope, language
         self._census: dict[str, Tally] | None = None
 
     def census(self) -> dict[str, Tally]:
         if self._census is None:
             kinds: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
             with counting("the triples of each predicate"):
-                for rows in by_predicate(
-                    self._database, "?p", lambda within: query("census", within=within)
-                ):
-                    for predicate, kind, triples in rows:
-                        kinds[predicate][int(kind)] = int(triples)
+                for predicate, kind, triples in by_predicate(self._database, "?p", "census"):
+                    kinds[predicate][int(kind)] = int(triples)
             self._census = {predicate: Tally(*kinds[predicate]) for predicate in sorted(kinds)}
             self._database.resume(self._census)
         return self._census
@@ -135,13 +132,14 @@ class DatabaseCatalogue:
     def _about(self, template: str, iris: list[str]) -> Iterator[Row]:
         scope = self._scope
         labels = [p for p in self.census() if is_label(p, scope.label_predicates)]
-        if predicates := iri_list((p for p in labels if p not in scope.exclude), ", "):
+        predicates = iri_list((p for p in labels if p not in scope.exclude), ", ")
 
-            def ask(some: Sequence[str]) -> list[Row]:
-                return self._database.select(
-                    query(template, iris=iri_list(some), predicates=predicates)
-                )
+        def ask(some: Sequence[str]) -> list[Row]:
+            return self._database.select(
+                query(template, iris=iri_list(some), predicates=predicates)
+            )
 
+        if predicates:
             with counting("the labels"):
                 for rows in in_parts(ask, list(filter(self._database.can_name, iris))):
                     yield from rows

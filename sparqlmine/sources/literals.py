@@ -28,9 +28,8 @@ class LiteralTriple(NamedTuple):
     def literal(self) -> Literal:
         """A server may hold a language tag or a datatype that is not valid."""
         if self.language:
-            return Literal(
-                self.text, language=self.language if is_language(self.language) else "und"
-            )
+            language = self.language if is_language(self.language) else "und"
+            return Literal(self.text, language=language)
         datatype = self.datatype if is_iri(self.datatype) else XSD + "string"
         return Literal(self.text, datatype=NamedNode(datatype))
 
@@ -61,7 +60,7 @@ def literals_among(
 def endpoint_literals(
     database: EndpointDatabase, end: str, iris: Iterable[str], wanted: str
 ) -> Iterator[LiteralTriple]:
-    """Those that have one of the IRIs as `end`, which is ?s or ?p, and that pass a SPARQL test."""
+    """The literals whose `end` (?s or ?p) is one of the IRIs, and that pass the test `wanted`."""
 
     def ask(some: Sequence[str]) -> list[Row]:
         return database.select(query("literals", end=end, iris=iri_list(some), wanted=wanted))
@@ -76,8 +75,7 @@ def endpoint_literals(
             ) from None
 
     parts = list(batches(list(filter(database.can_name, iris))))
+    jobs = database.client.connection.connections
     for some in batches(parts, _BATCHES_AT_A_TIME):
-        for rows in run_tasks(
-            work, some, database.client.connection.connections, "Reading literals"
-        ):
+        for rows in run_tasks(work, some, jobs, "Reading literals"):
             yield from map(LiteralTriple._make, rows)

@@ -13,9 +13,7 @@ from sparqlmine.terms.scope import Scope
 BYTES_PER_TRIPLE = 120
 """The index engine's peak memory, IRIs included."""
 LEARNING_FACTOR = 2.5
-"""How many times as much a job needs that learns from hidden facts."""
-
-
+"""A job that trains a model needs this many times as much."""
 _SAMPLE_BYTES = 1 << 24
 
 
@@ -46,7 +44,7 @@ def cgroup_limits(root: Path) -> Iterator[int]:
 
 
 def files_fit(files: Iterable[DataFile], most: int) -> bool:
-    """Judged by each file's first megabytes, and generously: reading stops at the limit anyway."""
+    """Estimated from each file's start. The margin is wide, as reading stops at the limit too."""
     sizes = {f: f.path.stat().st_size for f in files if f.path.is_file()}
     if sum(sizes.values()) < most:  # no triple takes less than a byte
         return True

@@ -34,7 +34,7 @@ class Ids(dict[str, int]):
         return self.setdefault(iri, len(self))
 
     def of_written(self, text: str) -> int:
-        """For what N-Triples has between brackets; ValueError if that is no IRI at all."""
+        """The id for the text between < and > in N-Triples. ValueError if it is not an IRI."""
         if is_iri(text):
             return self.of_valid(text)
         if not _ABSOLUTE.fullmatch(text):

@@ -35,7 +35,7 @@ def whole_or_in_parts(
     iris: Callable[[], Sequence[str]],
     size: int = LONGEST_LIST,
 ) -> Iterator[Result]:
-    """`ask` takes a pattern that restricts the variable, at first an empty one."""
+    """Ask about everything. If that is too heavy, restrict the variable to a few IRIs at once."""
     try:
         yield ask("")
     except TooHeavyError:
@@ -46,7 +46,7 @@ def whole_or_in_parts(
 
 @contextmanager
 def counting(what: str) -> Iterator[None]:
-    """Say exactly what could not be counted."""
+    """Turn a TooHeavyError into an error that names what could not be counted."""
     try:
         yield
     except TooHeavyError as error:

@@ -19,7 +19,7 @@ _UNREADABLE = OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile
 
 
 class Snapshot:
-    """It is used only while the store's files are as they were. Any write changes those."""
+    """A snapshot is valid only while the store's files are unchanged, so any write outdates it."""
 
     def __init__(self, folder: Path, state: str, language: str) -> None:
         self._folder, self._path, self._language = folder, folder / _NAME, language

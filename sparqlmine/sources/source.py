@@ -12,8 +12,9 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
 
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.sources.database import Database
-from sparqlmine.sources.endpoint.client import Client, Connection, is_url, is_wrapper
+from sparqlmine.sources.endpoint.client import Client
 from sparqlmine.sources.endpoint.database import EndpointDatabase
+from sparqlmine.sources.endpoint.requests import Connection, is_url, is_wrapper
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.columns import requested_columns
 from sparqlmine.sources.files.data_file import DataFile, input_format, is_our_output

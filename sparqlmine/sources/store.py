@@ -146,14 +146,14 @@ class StoreDatabase:
         self._graphs: list[Any] = [DefaultGraph()]
         ours = set() if choice.wanted else {g for (g,) in self.select(query("prediction_graphs"))}
         named = [graph for graph in store.named_graphs() if graph.value not in ours]
-        choice.meet(graph.value for graph in named if isinstance(graph, NamedNode))
+        choice.met.update(graph.value for graph in named if isinstance(graph, NamedNode))
         self._graphs = [graph for graph in named if choice.takes(graph.value)]
         if choice.takes_default_graph:
             self._graphs.append(DefaultGraph())
 
     def select(self, text: str, rows: int | None = None) -> list[Row]:
         def solutions() -> list[Row]:
-            found = self._run(text)
+            found: Any = self.store.query(text, default_graph=self._graphs)
             whole = [variable.value in self._as_terms for variable in found.variables]
             if any(whole):
                 return [tuple(map(_as_text, row, whole)) for row in found]
@@ -171,15 +171,12 @@ class StoreDatabase:
         return True
 
     def resume(self, state: object) -> None:
-        """A store's answers are cheap, so none is kept."""
+        """A store needs no checkpoint."""
 
     def finish(self) -> None:
-        """See `resume`."""
+        """A store has no checkpoint to delete."""
 
     def quads(self, predicates: Sequence[str] | None = None) -> Iterator[Quad]:
         for graph in self._graphs:
             for predicate in [None] if predicates is None else map(NamedNode, predicates):
                 yield from self.store.quads_for_pattern(None, predicate, None, graph)
-
-    def _run(self, text: str) -> Any:
-        return self.store.query(text, default_graph=self._graphs)

@@ -39,7 +39,7 @@ class _FolderLock:
 
 @dataclass
 class _Users:
-    """Those who use one store in this process."""
+    """The readers and the writer of one store, in this process."""
 
     turn: threading.RLock = field(default_factory=threading.RLock)
     readers: weakref.WeakSet[_FolderLock] = field(default_factory=weakref.WeakSet)
@@ -63,7 +63,7 @@ class ReadLock(_FolderLock):
 
 @contextmanager
 def write_lock(folder: Path) -> Iterator[None]:
-    """Be the only user of a folder. One that is missing is made, and removed if it stays empty."""
+    """Lock a folder exclusively. A missing folder is made, and removed again if it stays empty."""
     users = _USERS.setdefault(folder.resolve(), _Users())
     with users.turn:
         is_new = not folder.exists()

@@ -25,6 +25,7 @@ from sparqlmine.terms.names import RDF, Names
 from sparqlmine.terms.scope import NO_CLASSES, Patterns, Scope
 
 _BATCH_CELLS = 3 << 13
+_NODE = NamedNode, BlankNode
 
 Lookup = Callable[[Ints | slice], Ints]
 """Gives the ids of some rows of a column."""
@@ -85,9 +86,7 @@ class TripleReader:
 
         for quad in quads:
             subject, predicate, value = quad.subject, self._valid(quad.predicate.value), quad.object
-            if isinstance(value, NamedNode | BlankNode) and isinstance(
-                subject, NamedNode | BlankNode
-            ):
+            if isinstance(value, _NODE) and isinstance(subject, _NODE):
                 if BlankNode in (type(subject), type(value)) and not self._is_read(predicate):
                     set_aside(Kind.WITH_BLANK_NODES)
                     continue
@@ -111,7 +110,7 @@ class TripleReader:
         self._add_cells(cells, self._terms, self._predicates)
 
     def read_triples(self, triples: Triples) -> None:
-        """Read again what was read with no scope. It must come first."""
+        """Apply the scope to triples that were read without one. Call it before other reads."""
         terms, ids = triples.terms, self._terms
         renumber = Renumbering(lambda numbers: [terms[n] for n in numbers.tolist()], ids.of_valid)
         for predicate, keys in triples.by_predicate.items():
@@ -135,27 +134,22 @@ class TripleReader:
 
     def read_schema(self, quads: Iterable[Quad], also: Iterable[str]) -> None:
         """Read an ontology: its labels and its statements in RDFS and OWL, but no individuals."""
-        others = {self._scope.subclass_predicate, *also}
+        others, labels = {self._scope.subclass_predicate, *also}, self._scope.label_predicates
 
         def is_schema(quad: Quad) -> bool:
             predicate = quad.predicate.value
             if predicate == RDF + "type":
                 return getattr(quad.object, "value", "") in NO_CLASSES
-            if isinstance(quad.object, Literal) and is_label(
-                predicate, self._scope.label_predicates
-            ):
+            if isinstance(quad.object, Literal) and is_label(predicate, labels):
                 return True
             return predicate in NO_CLASSES or predicate in others
 
         self.read_quads(filter(is_schema, quads))
 
     def _scan(self, block: bytes) -> Scanned | None:
-        """Loading the kernel pays only for a file of more than one block."""
-        if (
-            self._scan_block is None
-            and len(block) >= BLOCK_BYTES
-            and b"> .\n<" in block.replace(b"\r", b"")
-        ):
+        """Scan with the N-Triples kernel, which is worth loading only for a large file."""
+        may_start = self._scan_block is None and len(block) >= BLOCK_BYTES
+        if may_start and b"> .\n<" in block.replace(b"\r", b""):
             self._scan_block = self._scanner()
         return self._scan_block(block) if self._scan_block else None
 
@@ -241,9 +235,8 @@ class TripleReader:
         subjects, predicates, objects = np.hstack([np.zeros((3, 0), np.int32), *self._blocks])
         self._blocks.clear()
         # The narrowest type lets NumPy use its radix sort.
-        order = np.argsort(
-            predicates.astype(np.min_scalar_type(len(self._predicates))), kind="stable"
-        )
+        narrowest = np.min_scalar_type(len(self._predicates))
+        order = np.argsort(predicates.astype(narrowest), kind="stable")
         keys = pack(new_id[subjects], new_id[objects])[order]
         starts = offsets(predicates, len(self._predicates))
         return Triples(

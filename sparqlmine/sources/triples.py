@@ -29,7 +29,7 @@ def literal_count(terms: list[str]) -> int:
 
 
 class Tally(NamedTuple):
-    """The triples of one predicate, by what they join."""
+    """How many triples one predicate has, by the kind of their subject and object."""
 
     between_iris: int
     with_blank_nodes: int
@@ -40,7 +40,7 @@ class Catalogue(Protocol):
     """What can be asked of a graph without holding its edges: in memory, or in a database."""
 
     def census(self) -> Mapping[str, Tally]:
-        """Each predicate's triples."""
+        """How many triples each predicate has."""
 
     def part(self, predicates: Iterable[str]) -> "Triples":
         """The triples of some predicates, such as those of the schema, and perhaps of others."""
@@ -89,15 +89,10 @@ class Triples:
         not_held = dict(self.not_held)
         for predicate, own in subjects.items():
             keys = [number[iri] << 32 | number[v] for v, iris in own.items() for iri in iris]
-            by_predicate[predicate] = distinct(
-                np.append(
-                    by_predicate.get(predicate, np.zeros(0, np.int64)), np.array(keys, np.int64)
-                )
-            )
-            tally = not_held[predicate]
-            not_held[predicate] = tally._replace(
-                with_literals=max(0, tally.with_literals - len(keys))
-            )
+            earlier = by_predicate.get(predicate, np.zeros(0, np.int64))
+            by_predicate[predicate] = distinct(np.append(earlier, np.array(keys, np.int64)))
+            left = max(0, not_held[predicate].with_literals - len(keys))
+            not_held[predicate] = not_held[predicate]._replace(with_literals=left)
         blank_nodes = range(bisect_left(terms, BLANK), bisect_left(terms, "_;"))
         return replace(
             self, terms=terms, blank_nodes=blank_nodes, by_predicate=by_predicate, not_held=not_held
@@ -118,9 +113,8 @@ class Triples:
         ids = self.ids(sorted(patterns.iris))
         found[ids[ids >= 0]] = True
         for space in patterns.namespaces:
-            found[
-                bisect_left(self.terms, space) : bisect_left(self.terms, space + "\U0010ffff")
-            ] = True
+            end = bisect_left(self.terms, space + "\U0010ffff")
+            found[bisect_left(self.terms, space) : end] = True
         return found
 
     def along(self, path: NamedPath) -> Ints:
@@ -142,10 +136,8 @@ class Triples:
     def census(self) -> dict[str, Tally]:
         tallies = {}
         for predicate in sorted({*self.by_predicate, *self.not_held}):
-            named, other = (
-                len(self.between_iris(predicate)),
-                self.not_held.get(predicate, Tally(0, 0, 0)),
-            )
+            named = len(self.between_iris(predicate))
+            other = self.not_held.get(predicate, Tally(0, 0, 0))
             blank = len(self.of(predicate)) - named
             tallies[predicate] = Tally(
                 named + other.between_iris, blank + other.with_blank_nodes, other.with_literals

@@ -33,14 +33,12 @@ class GraphChoice:
         self.named = tuple(graph for graph in self.wanted if graph != DEFAULT_GRAPH)
         self.takes_default_graph = not self.wanted or DEFAULT_GRAPH in self.wanted
         self.met: set[str] = set()
+        """The named graphs that the source is known to have."""
 
     def takes(self, graph: str) -> bool:
         if self.wanted:
             return graph in self.wanted
         return not graph.startswith((PREDICTION_GRAPHS, STAGING_GRAPHS))
-
-    def meet(self, graphs: Iterable[str]) -> None:
-        self.met.update(graphs)
 
     def select(self, quads: Iterable[Quad]) -> Iterator[Quad]:
         for quad in quads:
@@ -53,7 +51,7 @@ class GraphChoice:
                 yield quad
 
     def require_all_met(self) -> None:
-        """A mistyped graph would otherwise read as an empty one."""
+        """Refuse a graph that the source lacks. It would otherwise be read as an empty one."""
         for graph in self.named:
             if graph not in self.met:
                 have = ", ".join(f"<{name}>" for name in sorted(self.met)[:5])

@@ -33,12 +33,11 @@ class NamedPath:
             )
         if len(found) > MAX_STEPS:
             raise UsageError(f"--path {name} has more than {MAX_STEPS} steps. Shorten it.")
-        return cls(
-            names.iri(name), tuple(Step(names.iri(step[2]), bool(step[1])) for step in found)
-        )
+        steps = tuple(Step(names.iri(step[2]), backward=bool(step[1])) for step in found)
+        return cls(names.iri(name), steps)
 
     def text(self, names: Names) -> str:
-        """As `parse` reads it."""
+        """The path in the syntax that `parse` reads."""
         steps = []
         for predicate, backward in self.steps:
             short = names.short(predicate)

@@ -1,4 +1,4 @@
-"""Which relations, classes and entities take part. Every command and both engines ask here."""
+"""Which relations, classes and entities are used. All commands and both engines share this."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -35,12 +35,11 @@ class Patterns:
         return bool(self.iris or self.namespaces)
 
     def __or__(self, other: "Patterns") -> "Patterns":
-        return Patterns(
-            self.iris | other.iris, tuple(sorted({*self.namespaces, *other.namespaces}))
-        )
+        namespaces = sorted({*self.namespaces, *other.namespaces})
+        return Patterns(self.iris | other.iris, tuple(namespaces))
 
     def allows(self, iri: str) -> bool:
-        """As a restriction, for which no pattern at all means no restriction."""
+        """Whether the IRI matches, or there are no patterns at all."""
         return not self or iri in self
 
     def apart_from(self, other: "Patterns") -> "Patterns":
@@ -160,7 +159,7 @@ class Scope:
         return self.why_not_a_relation(predicate) in (None, "not included", "as steps of a path")
 
     def reads_texts(self, predicate: str) -> bool:
-        """Whether its texts are evidence. A preset's lists of relations do not hold them back."""
+        """Whether its texts are evidence. A preset's lists of relations do not apply to texts."""
         is_bookkeeping = predicate in self.reserved and predicate != RDFS + "comment"
         return self.reads_values(predicate) or not (is_bookkeeping or predicate in self.exclude)
 

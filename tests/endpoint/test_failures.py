@@ -12,8 +12,9 @@ import pytest
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.errors import RefusedError, TooHeavyError
-from sparqlmine.sources.endpoint.client import Client, Connection
+from sparqlmine.sources.endpoint.client import Client
 from sparqlmine.sources.endpoint.paging import Pager
+from sparqlmine.sources.endpoint.requests import Connection
 from tests.support.graphs import EX, hide, n_triples, store_of, towns, triples
 from tests.support.in_process import run
 from tests.support.relay import RESULTS, Relay, Reply
@@ -75,10 +76,9 @@ def test_a_query_that_is_too_heavy_is_split(real, failure):
 
     with Relay(real, interfere) as relay:
         found = sparqlmine.mine(relay.url, engine="sparql", standard_confidence=True)
-        assert list(found) == list(sparqlmine.mine(store_of(GRAPH), standard_confidence=True)) != []
-        if failure == "blazegraph":  # once recognised, every failure is handled in the same way
-            predicted = sparqlmine.predict(relay.url, engine="sparql", scorer="max")
-            assert list(predicted) == list(sparqlmine.predict(store_of(GRAPH), scorer="max")) != []
+        predicted = sparqlmine.predict(relay.url, engine="sparql", scorer="max", rules=found)
+    assert list(found) == list(sparqlmine.mine(store_of(GRAPH), standard_confidence=True)) != []
+    assert list(predicted) == list(sparqlmine.predict(store_of(GRAPH), scorer="max")) != []
 
 
 def test_what_cannot_be_counted_is_named(real):

@@ -1,6 +1,7 @@
 import sparqlmine
 from sparqlmine.rules.sparql import Measure, count_query
-from sparqlmine.sources.endpoint.client import Client, Connection
+from sparqlmine.sources.endpoint.client import Client
+from sparqlmine.sources.endpoint.requests import Connection
 from tests.support.literals import EXPECTED, FAMILIES, PEOPLE, plain
 from tests.support.servers import as_n_triples
 from tests.support.sources import HEADER

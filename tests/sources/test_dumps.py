@@ -205,7 +205,7 @@ def test_reading_never_touches_the_network(tmp_path):
 
 
 def test_files_that_cannot_fit_are_refused_before_they_are_read(tmp_path, monkeypatch):
-    monkeypatch.setattr("sparqlmine.graph.graph.most_triples", lambda: 50)
+    monkeypatch.setattr("sparqlmine.graph.reading.most_triples", lambda: 50)
     with pytest.raises(SparqlmineError, match=r"would not fit.*load --class"):
         sparqlmine.mine(
             saved(tmp_path, "a.nt.gz", gzip.compress(CLEAN + b"a bad line that is never met"))

@@ -4,7 +4,7 @@ import resource
 import subprocess
 
 import pytest
-from pyoxigraph import NamedNode, Quad, Store
+from pyoxigraph import Literal, NamedNode, Quad, Store
 
 import sparqlmine
 from sparqlmine.sources.store import StoreDatabase
@@ -32,13 +32,16 @@ def store(tmp_path):
     ],
     ids=str,
 )
-def test_a_run_starts_from_the_index_alone(store, options, monkeypatch):
+def test_a_run_takes_its_edges_from_the_index_alone(store, options, monkeypatch):
+    def only_literals(database, predicates):
+        return (quad for quad in quads(database, predicates) if isinstance(quad.object, Literal))
+
     def result(source):
         found = sparqlmine.semantify(source, engine="index", min_confidence=0, **options)
         return list(found.explanations()), found.summary.contents
 
-    expected = result(CITIES)
-    monkeypatch.setattr(StoreDatabase, "quads", lambda self, predicates: iter(()))
+    expected, quads = result(CITIES), StoreDatabase.quads
+    monkeypatch.setattr(StoreDatabase, "quads", only_literals)
     assert result(store) == expected
 
 

@@ -160,7 +160,7 @@ def test_a_list_of_names_in_a_folder_is_passed_over_with_a_note(tmp_path):
         ("cp1252", "Sète Béziers Alençon Nîmes"),
         ("cp1252", "Bodø Ávila Coruña Setúbal"),
         ("cp1253", "Καβάλα Χανιά Ιωάννινα"),
-        ("cp1254", "Nevşehir Tekirdağ Uşak İnegöl"),
+        ("cp1254", "Kırşehir Elazığ Uşak İnegöl"),  # noqa: RUF001
         ("cp932", "名古屋 さっぽろ 神戸市 つくば"),
         ("gb18030", "成都市 重庆市 哈尔滨 西安"),
         ("utf-16-be", "Toruń Sète"),

@@ -12,7 +12,8 @@ from urllib.parse import urlencode
 
 from pyoxigraph import RdfFormat, parse
 
-from sparqlmine.sources.endpoint.client import Client, Connection
+from sparqlmine.sources.endpoint.client import Client
+from sparqlmine.sources.endpoint.requests import Connection
 
 _INI = """
 [Database]

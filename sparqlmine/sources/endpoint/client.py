@@ -4,25 +4,19 @@ import json
 import re
 import threading
 import time
+from collections.abc import Callable
 from email.message import Message
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.error import HTTPError, URLError
 from urllib.parse import urljoin
 from urllib.request import Request
 
 from sparqlmine.errors import EndpointError, RefusedError, TooHeavyError
-from sparqlmine.sources.endpoint.requests import (
-    Connection,
-    Requests,
-    is_url,
-    is_wrapper,
-    shown,
-)
+from sparqlmine.sources.endpoint.requests import Connection, Requests, shown
 
-__all__ = ["Answer", "Client", "Connection", "is_url", "is_wrapper"]
-
+Result = TypeVar("Result")
 BACK_OFF = (1.0, 2.0, 4.0, 8.0)
 """The seconds before each retry."""
 RATE_LIMIT_WAIT = 60.0
@@ -46,7 +40,7 @@ class Answer(NamedTuple):
 
 
 class _PassingError(EndpointError):
-    """A failure that may be over in a moment."""
+    """A failure that is worth retrying, after at least `wait` seconds."""
 
     def __init__(self, message: str, wait: float = 0) -> None:
         super().__init__(message)
@@ -62,7 +56,7 @@ class Client:
         self._not_before = 0.0
         self.requests = 0
         self.server = ""
-        """What the server calls itself."""
+        """The Server header of the last answer."""
 
     @classmethod
     def of_wrapper(cls, wrapper: Any, connection: Connection) -> "Client":
@@ -73,8 +67,7 @@ class Client:
         def send() -> Answer:
             return self._parse(*self._send(self._requests.query(text, graphs), text))
 
-        answer: Answer = self._retrying(send, BACK_OFF)
-        return answer
+        return self._retrying(send, BACK_OFF)
 
     def update(self, text: str, *, repeatable: bool = True) -> None:
         def send() -> None:
@@ -84,7 +77,7 @@ class Client:
 
         self._retrying(send, BACK_OFF if repeatable else ())
 
-    def _retrying(self, attempt: Any, pauses: tuple[float, ...]) -> Any:
+    def _retrying(self, attempt: Callable[[], Result], pauses: tuple[float, ...]) -> Result:
         for pause in (*pauses, None):
             try:
                 with self._slots:
@@ -93,10 +86,9 @@ class Client:
                     return attempt()
             except _PassingError as error:
                 if pause is None or error.wait > LONGEST_WAIT:
-                    raise EndpointError(
-                        f"{error} Check the server, and run the command again."
-                    ) from None
-                # Every thread waits: a server that asks for a pause means the whole client.
+                    remedy = "Check the server, and run the command again."
+                    raise EndpointError(f"{error} {remedy}") from None
+                # A pause that the server asks for applies to all our threads.
                 self._not_before = max(self._not_before, time.monotonic() + max(pause, error.wait))
         raise AssertionError("the last attempt returns or raises")
 
@@ -121,16 +113,13 @@ class Client:
         except ValueError:  # urllib's answer to a scheme of authentication that it lacks
             raise self._unauthorised(401) from None
         except TimeoutError:
-            raise TooHeavyError(
-                f"{self.name} did not finish within --timeout {timeout:g} s."
-            ) from None
+            late = f"{self.name} did not finish within --timeout {timeout:g} s."
+            raise TooHeavyError(late) from None
         except (OSError, HTTPException) as error:
             if _GAVE_UP.search(_complaint(body[-_MAX_ERROR_BYTES:]).rpartition("}")[2]):
                 raise TooHeavyError(f"{self.name} gave up in mid-answer.") from None
-            reason = error.reason if isinstance(error, URLError) else error
-            raise _PassingError(
-                f"The connection to {self.name} failed: {self._quoted(str(reason))}."
-            ) from None
+            reason = self._quoted(str(error.reason if isinstance(error, URLError) else error))
+            raise _PassingError(f"The connection to {self.name} failed: {reason}.") from None
 
     def _refusal(self, error: HTTPError, sent: str) -> EndpointError:
         status = error.code
@@ -151,9 +140,8 @@ class Client:
             return TooHeavyError(said)  # QLever reports a timeout as 429
         if status in (408, 429, 502, 503) or "40001" in text:  # the last is Virtuoso's deadlock
             seconds = _seconds(wait) if wait else RATE_LIMIT_WAIT * (status == 429)
-            return _PassingError(
-                said + f" It asks for a pause of {seconds:.0f} s." * bool(seconds), seconds
-            )
+            pause = f" It asks for a pause of {seconds:.0f} s." if seconds else ""
+            return _PassingError(said + pause, seconds)
         return RefusedError(f"{said} Check the URL, and that it allows this request.")
 
     def _unauthorised(self, status: int) -> EndpointError:
@@ -177,9 +165,8 @@ class Client:
         except ValueError:
             if _GAVE_UP.search(_complaint(body[-_MAX_ERROR_BYTES:])[-20_000:]):
                 raise TooHeavyError(f"{self.name} gave up in mid-answer.") from None
-            raise _PassingError(
-                f"{self.name} sent an answer that is cut short or damaged."
-            ) from None
+            problem = f"{self.name} sent an answer that is cut short or damaged."
+            raise _PassingError(problem) from None
         try:
             variables = results["head"]["vars"]
             kinds = {"uri": "<", "bnode": "_"}
@@ -202,7 +189,7 @@ class Client:
 
 
 def _complaint(body: bytes | bytearray, sent: str = "") -> str:
-    """A server's own words. Blazegraph echoes the whole query before them, and Virtuoso after."""
+    """A server's error message, without our query, which Blazegraph and Virtuoso echo."""
     text = body.decode(errors="replace").partition("SPARQL query:")[0]
     return _NOISE.sub(" ", text.replace(sent, ""))
 

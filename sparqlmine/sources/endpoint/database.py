@@ -41,12 +41,8 @@ class EndpointDatabase:
         return self.is_oxigraph or self.client.server.startswith("Virtuoso/07.2")
 
     def resume(self, state: object) -> None:
-        source = (
-            self.client.url,
-            self.client.connection.parameters,
-            self.client.user,
-            self._pager.graphs,
-        )
+        client = self.client
+        source = client.url, client.connection.parameters, client.user, self._pager.graphs
         self._pager.checkpoint.open(source, state)
 
     def finish(self) -> None:
@@ -107,9 +103,8 @@ class EndpointDatabase:
 
 def quads_of(triples: list[Row]) -> Iterator[Quad]:
     def node(value: str) -> NamedNode | BlankNode:
-        return (
-            BlankNode("b" + value.encode().hex()) if value.startswith(BLANK) else NamedNode(value)
-        )
+        is_blank = value.startswith(BLANK)
+        return BlankNode("b" + value.encode().hex()) if is_blank else NamedNode(value)
 
     return (Quad(node(s), NamedNode(p), node(o)) for s, p, o in triples)
 
@@ -127,7 +122,7 @@ def _graphs(server: Pager, choice: GraphChoice) -> tuple[str, ...]:
                 raise SparqlmineError(
                     f"{name} has no graph <{graph}>, or it is empty. Check --graph."
                 )
-        choice.meet(choice.named)
+        choice.met.update(choice.named)
         return choice.named
     try:
         found, ours = (
@@ -135,15 +130,14 @@ def _graphs(server: Pager, choice: GraphChoice) -> tuple[str, ...]:
             for q in ("named_graphs", "prediction_graphs")
         )
     except TooHeavyError as error:
-        raise EndpointError(
-            f"{error} It could not list its graphs: name them with --graph."
-        ) from None
+        remedy = "It could not list its graphs: name them with --graph."
+        raise EndpointError(f"{error} {remedy}") from None
     except EndpointError as error:
         if " answered 400" not in str(error):
             raise
         return ()  # a store of triples alone, such as Wikidata's, refuses GRAPH
     graphs = sorted(g for g in found - ours if choice.takes(g) and not _SYSTEM_GRAPH.match(g))
-    choice.meet(graphs)
+    choice.met.update(graphs)
     if len(graphs) > MOST_GRAPHS:
         raise SparqlmineError(
             f"{name} has {len(graphs):,} graphs. Name some with --graph, or give --graph default."

@@ -62,7 +62,10 @@ def read_endpoint(
 def _blank_edges(
     database: EndpointDatabase, census: Mapping[str, Tally], scope: Scope
 ) -> list[Row]:
-    """Those that paths, subclasses and lists lead through; all, if paths are to be suggested."""
+    """The triples with a blank node that paths, subclasses and lists need.
+
+    If the graph has many, all are read, so that paths through them can be suggested.
+    """
     present = [p for p, tally in census.items() if tally.with_blank_nodes and scope.is_read(p)]
     if blank_share_is_large(scope, census):
         with suppress(TooHeavyError):  # the suggestions are only advice

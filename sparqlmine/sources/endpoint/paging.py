@@ -1,4 +1,4 @@
-"""Gets all rows of a query, and proves that they are all. Status 200 alone proves nothing."""
+"""Gets all rows of a query, and checks them against a count, since servers cut answers silently."""
 
 from collections.abc import Callable, Sequence
 
@@ -19,9 +19,7 @@ class Pager:
 
     def count(self, text: str, *, fresh: bool = False) -> int:
         """The one number of a COUNT query. A missing row is a failure, not zero."""
-        answer = (None if fresh else self.checkpoint.get(text)) or self.client.select(
-            text, self.graphs
-        )
+        answer = self.client.select(text, self.graphs) if fresh else self._answer(text)
         if len(answer.rows) != 1 or not "".join(answer.rows[0])[1:].isdecimal():
             raise TooHeavyError(f"{self.client.name} answered a count with no number.")
         self.checkpoint.put(text, answer)
@@ -31,7 +29,7 @@ class Pager:
         """The rows of a query of IRIs and counts in one request, or None if they must be paged."""
         wrapped = query("packed", select=text, texts=_as_text(variables), limit=str(PAGE_ROWS))
         try:
-            answer = self.checkpoint.get(wrapped) or self.client.select(wrapped, self.graphs)
+            answer = self._answer(wrapped)
         except RefusedError:
             return None
         if [len(row) for row in answer.rows] != [2]:
@@ -46,7 +44,7 @@ class Pager:
         return {tuple(v and ('"' if v.isdecimal() else "<") + v for v in row) for row in rows}
 
     def rows(self, text: str, expected: int | None = None) -> Rows:
-        """Unordered pages are the fastest. If they do not add up, sorted ones, then buckets."""
+        """Tries unordered pages, then sorted pages, then hash buckets, until the count agrees."""
         counting = query("row_count", select=text)
         asked = [counting]
         first = self._page(text, 0, asked)
@@ -60,11 +58,10 @@ class Pager:
             ]
             return set().union(*(self._pages(part, total, asked) for part in parts))
 
+        in_order = query("sorted", select=text, variables=variables)
         ways: list[Callable[[int], Rows]] = [
             lambda total: self._pages(text, total, asked, first),
-            lambda total: self._pages(
-                query("sorted", select=text, variables=variables), total, asked
-            ),
+            lambda total: self._pages(in_order, total, asked),
             in_buckets,
         ]
         for attempt, way in enumerate(ways):
@@ -89,7 +86,7 @@ class Pager:
         total = self.count(counting)
         if not total:
             return set()
-        answer = self.checkpoint.get(text) or self.client.select(text, self.graphs)
+        answer = self._answer(text)
         rows = set(map(tuple, answer.rows))
         if len(rows) == total:
             self.checkpoint.put(text, answer)
@@ -103,6 +100,9 @@ class Pager:
             "in one answer, and blank nodes cannot be matched between answers. "
             "Raise the server's limit on rows, or read a dump of it."
         )
+
+    def _answer(self, text: str) -> Answer:
+        return self.checkpoint.get(text) or self.client.select(text, self.graphs)
 
     def _pages(self, text: str, total: int, asked: list[str], first: Answer | None = None) -> Rows:
         """A short page is not the end, since servers cap their answers."""

@@ -53,7 +53,7 @@ def is_url(text: object) -> bool:
 
 
 def is_wrapper(source: object) -> TypeIs[SPARQLWrapper]:
-    """Whoever has a SPARQLWrapper has imported its package, so this need not."""
+    """Avoids the slow import: if the package is not loaded, the source cannot be one."""
     package = sys.modules.get("SPARQLWrapper")
     return package is not None and isinstance(source, package.SPARQLWrapper)
 

@@ -68,7 +68,7 @@ def _without_dot(cell: str) -> str:
 
 
 class Notation:
-    """How one table tells a literal from a name. Rewrites its cells so that quotes alone do.
+    """Rewrites the cells of one table, so that literals have quotes and names do not.
 
     Spreadsheets and R put quotes around names, while RDF tools put them around literals. A quoted
     object is therefore a name in a table that quotes only what needs it, or everything.
@@ -122,20 +122,14 @@ class Notation:
         if string := _KGTK_STRING.fullmatch(text):
             return f'"{string[1]}"{string[2]}'
         if self._has_full_iris:
-            is_name = bool(
-                not text or _NODE.fullmatch(text) or not _FULL_IRI.match(subject.strip())
-            )
+            is_name = not text or _NODE.fullmatch(text) or not _FULL_IRI.match(subject.strip())
         else:
-            is_name = bool(not _KGTK_VALUE.match(text) or _KGTK_VALUE.match(subject))
+            is_name = not _KGTK_VALUE.match(text) or bool(_KGTK_VALUE.match(subject))
         if is_name or text.startswith('"'):
             return cell
-        datatype = next(
-            (name for name, form in _DATATYPES.items() if form.fullmatch(text)), "string"
-        )
+        datatype = next((n for n, form in _DATATYPES.items() if form.fullmatch(text)), "string")
         return '"' + text.replace("\\", "\\\\") + f'"^^<{XSD}{datatype}>'
 
     def _is_needlessly_quoted(self, cell: str) -> bool:
         found = QUOTED.fullmatch(cell)
-        return bool(
-            found and not _NEEDS_QUOTES.search(found[1]) and self._separator not in found[1]
-        )
+        return bool(found and not (_NEEDS_QUOTES.search(found[1]) or self._separator in found[1]))

@@ -120,12 +120,8 @@ def _under_header(rows: list[Row], at: int, places: Places) -> Columns:
     widths = Counter(len(cells) for _, cells in rows[at + 1 :])
     if widths.keys() == {len(header) + 1} and all(c[0].isdigit() for _, c in rows[at + 1 :]):
         # R writes row numbers, and no name for their column.
-        return Columns(
-            (places[0] + 1, places[1] + 1, places[2] + 1),
-            len(header) + 1,
-            number + 1,
-            ("", *header),
-        )
+        shifted = _places([place + 1 for place in places])
+        return Columns(shifted, len(header) + 1, number + 1, ("", *header))
     relations = set(_column(rows[at + 1 :], places[1]))
     above = _column(rows[:at], places[1])
     has_facts = bool(relations.intersection(above)) or len(set(above)) < len(above)
@@ -149,10 +145,8 @@ def _as_requested(rows: list[Row], requested: tuple[str, ...], has_header: bool)
     if not 0 <= min(places) <= max(places) < width:
         raise UnclearError(f"its columns have the numbers 1 to {width}")
     if header is not None or has_header:
-        cells = starts[header or 0]
-        return Columns(
-            places, width, rows[header or 0][0] + 1, (*cells, *[""] * (width - len(cells)))
-        )
+        number, cells = rows[header or 0]
+        return Columns(places, width, number + 1, (*cells, *[""] * (width - len(cells))))
     return Columns(places, width, rows[0][0])
 
 
@@ -179,7 +173,10 @@ def _by_header(rows: list[Row]) -> Columns | None:
 
 
 def _ends(header: list[str]) -> tuple[int, int]:
-    """`source` often names the provenance, and `from` and `start` a date."""
+    """The subject's and the object's columns.
+
+    Some words need care: `source` often names the provenance, and `from` and `start` a date.
+    """
     words, roles = list(map(_word, header)), _roles(header)
     for suffix in _END_SUFFIXES:
         pairs = [(s, o) for s, o in _ENDS if {s + suffix, o + suffix} <= set(words)]
@@ -195,9 +192,8 @@ def _ends(header: list[str]) -> tuple[int, int]:
     subjects = [n for n, role in enumerate(roles) if role == 0]
     if len(subjects) == roles.count(2) == 1 and (len(header) == 3 or subjects[0] < roles.index(2)):
         return subjects[0], roles.index(2)
-    raise UnclearError(
-        f"the header ({', '.join(header)}) leaves the subject or the object in doubt"
-    )
+    names = ", ".join(header)
+    raise UnclearError(f"the header ({names}) leaves the subject or the object in doubt")
 
 
 def _relation_candidates(header: list[str]) -> Iterator[int]:
@@ -222,10 +218,8 @@ def _by_position(rows: list[Row], has_header: bool) -> Columns:
     if has_header or _is_unknown_header(first, rows):
         roles = _roles(first[n] for n in used[:3] if n < len(first))
         in_place = all(role in (None, n) for n, role in enumerate(roles))
-        if not (
-            in_place
-            and (has_header or _word(first[min(used[1], len(first) - 1)]) in _CERTAIN_RELATIONS)
-        ):
+        names_relation = _word(first[min(used[1], len(first) - 1)]) in _CERTAIN_RELATIONS
+        if not (in_place and (has_header or names_relation)):
             raise UnclearError(
                 f"line {number} ({', '.join(first)}) looks like a header, but does not name a "
                 "subject, a relation and an object"
@@ -258,7 +252,11 @@ def _stands_out(cells: list[str], rows: list[Row]) -> bool:
 
 
 def _is_unknown_header(first: list[str], rows: list[Row]) -> bool:
-    """It must stand out, and use a header's words, look unlike the rest, or be alone in that."""
+    """Whether the first row looks like a header, although it does not name all three roles.
+
+    None of its cells may recur in its column. It must also have typical header words, or be written
+    unlike the other rows, or be the only row that shares no cell with another.
+    """
     if any(map(_NO_HEADING.fullmatch, first)) or not _stands_out(first, rows):
         return False
     if len(set(_roles(first)) - {None}) > 1 or set(map(_word, first)) & set(_CERTAIN_RELATIONS):
@@ -280,7 +278,7 @@ def _look(cell: str) -> tuple[bool, bool]:
 
 
 def _disagreement(rows: list[Row], columns: Columns) -> str:
-    """Relations are few and do not occur as entities. Says what speaks against these columns."""
+    """Why the data contradicts these columns, or "". Relations should be few, and no entities."""
     subjects, relations, objects = (set(_column(rows, place)) for place in columns.places)
     names = columns.names
     if rows and {relation.lower() for relation in relations} <= _NO_RELATIONS:

@@ -28,9 +28,10 @@ else:
 STANDARD_INPUT = "-"
 SIGNATURE = "# Written by sparqlmine"
 RELATIVE = "sparqlmine-relative:/"
-"""Stands in for such a base while a file is parsed."""
+"""While a file is parsed, this replaces a base that has no slash. See `parser_base`."""
 BLOCK_BYTES = 1 << 20
 MAX_LINE_BYTES = 1 << 23  # half of what Oxigraph's parser can buffer
+TOO_LONG = f"longer than {MAX_LINE_BYTES >> 20} MB"
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys((".gz", ".gzip"), igzip.open),
@@ -116,9 +117,8 @@ def open_bytes(path: Path, opened: IO[bytes] | None = None, member: str = "") ->
     """The bytes of a file or of a zip archive's member, decompressed and past a byte-order mark."""
     with reading(path), ExitStack() as stack:
         is_piped = str(path) == STANDARD_INPUT
-        stream: Any = (
-            sys.stdin.buffer if is_piped else opened or stack.enter_context(path.open("rb"))
-        )
+        stream: Any = sys.stdin.buffer if is_piped else opened
+        stream = stream or stack.enter_context(path.open("rb"))
         if member:
             archive = stack.enter_context(zipfile.ZipFile(stream))
             try:
@@ -241,31 +241,27 @@ class DataFile:
         with self.path.open("rb") as raw, open_bytes(self.path, raw, self.member) as stream:
             start = raw.tell() if self.member else 0
             text = stream.read(sample_bytes)
-            edges: int = (
-                text.count(b"> .") if self.syntax else text.count(b"\n") - text.count(b'\t"')
-            )
+            lines = text.count(b"\n") - text.count(b'\t"')
+            edges: int = text.count(b"> .") if self.syntax else lines
             if len(text) < sample_bytes:
                 return edges
-            if not self.member:
-                return edges * self.path.stat().st_size / max(raw.tell(), 1)
-            with zipfile.ZipFile(self.path) as archive:
-                return (
-                    edges * archive.getinfo(self.member).compress_size / max(raw.tell() - start, 1)
-                )
+            size = self.path.stat().st_size
+            if self.member:
+                with zipfile.ZipFile(self.path) as archive:
+                    size = archive.getinfo(self.member).compress_size
+            return edges * size / max(raw.tell() - start, 1)
 
     def blocks(self) -> Iterator[tuple[int, bytes]]:
         """Blocks of whole lines, each with the number of its first line.
 
-        Only a format that does not go by lines may have a longer one than MAX_LINE_BYTES.
+        In N-Triples and N-Quads, a line that is longer than MAX_LINE_BYTES is an error.
         """
         line, by_lines = 1, self.syntax in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
         with self.open() as stream:
             while block := stream.read(BLOCK_BYTES):
                 block += (rest := stream.readline(MAX_LINE_BYTES))
                 if by_lines and len(rest) == MAX_LINE_BYTES:
-                    raise self.error(
-                        line + block.count(b"\n"), f"longer than {MAX_LINE_BYTES >> 20} MB"
-                    )
+                    raise self.error(line + block.count(b"\n"), TOO_LONG)
                 yield line, block
                 line += block.count(b"\n")
 
@@ -293,9 +289,8 @@ class DataFile:
         try:
             yield
         except SyntaxError as error:
-            raise self.error(
-                error.lineno and error.lineno + first_line - 1, problem_of(error)
-            ) from None
+            line = error.lineno and error.lineno + first_line - 1
+            raise self.error(line, problem_of(error)) from None
         except MemoryError as error:  # how the parser refuses a huge token
             raise self.error(None, str(error) or "too large to read") from None
 

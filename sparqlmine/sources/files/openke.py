@@ -31,9 +31,8 @@ class OpenKeTable:
             try:
                 yield number, [names[key] if names else key for names, key in columns]
             except KeyError as error:
-                raise self.file.error(
-                    number, f"{error} is not in entity2id.txt or relation2id.txt"
-                ) from None
+                problem = f"{error} is not in entity2id.txt or relation2id.txt"
+                raise self.file.error(number, problem) from None
 
 
 def _lines(file: DataFile) -> Iterator[tuple[int, str]]:

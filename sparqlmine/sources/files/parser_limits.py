@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 from xml.parsers import expat
 
 import numpy as np
@@ -21,9 +22,8 @@ _OPAQUE = re.compile(
 
 def guarded(blocks: Iterable[bytes], syntax: RdfFormat | None) -> Iterator[bytes]:
     """The same blocks. Raises SyntaxError in place of one that passes a limit."""
-    check = (
-        _xml if syntax == RdfFormat.RDF_XML else _json if syntax == RdfFormat.JSON_LD else _turtle
-    )()
+    checks: dict[object, Any] = {RdfFormat.RDF_XML: _xml, RdfFormat.JSON_LD: _json}
+    check = checks.get(syntax, _turtle)()
     for block in blocks:
         check(block)
         yield block
@@ -36,7 +36,7 @@ def _steps(block: bytes, opening: bytes, closing: bytes) -> Ints:
 
 
 def _turtle() -> Callable[[bytes], None]:
-    """Brackets in literals need not pair up, so a block that seems too deep is counted without."""
+    """Counts brackets. If they seem too deep, it counts again without those in literals."""
     depth = 0
 
     def check(block: bytes) -> None:

@@ -53,7 +53,7 @@ def unescaped(iri: str) -> str:
 def raw_quads(
     file: DataFile, base: str, faults: Faults, scan: Scan | None = None
 ) -> Iterator[Quad]:
-    """IRIs may be invalid, and blank nodes keep their labels.
+    """A file's quads as they are written: IRIs may be invalid, and blank nodes keep their labels.
 
     Turtle is read by lines for as long as it is N-Triples, since dumps are often named so.
     """
@@ -63,9 +63,8 @@ def raw_quads(
                 if file.syntax not in (*_BY_LINES, *_PERHAPS_BY_LINES):
                     raise _NotByLinesError
                 scanned = scan(block) if scan else None
-                quads = _Lines(file, first_line, block, base, faults).quads(
-                    scanned and scanned.others
-                )
+                lines = _Lines(file, first_line, block, base, faults)
+                quads = lines.quads(scanned and scanned.others)
             except _NotByLinesError:
                 rest = chain([block], (later for _, later in blocks))
                 with file.located(first_line):
@@ -118,7 +117,7 @@ def valid_quads(quads: Iterable[Quad], faults: Faults) -> Iterator[Quad]:
 
 
 class _Lines:
-    """One block of a file that goes by lines."""
+    """One block of a file that has a statement on each line."""
 
     def __init__(
         self, file: DataFile, first_line: int, block: bytes, base: str, faults: Faults
@@ -138,7 +137,7 @@ class _Lines:
         return self._parsed(range(len(self._lines)) if places is None else places)
 
     def _parsed(self, places: Sequence[int]) -> list[Quad]:
-        """Halves are tried again, down to single lines: an unclosed quote swallows good ones."""
+        """After an error each half is parsed alone, since an unclosed quote hides later lines."""
         try:
             return list(parse(b"\n".join([self._lines[place] for place in places]), self._syntax))
         except SyntaxError as error:

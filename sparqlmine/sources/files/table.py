@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import chain, islice
 
 from sparqlmine.sources.faults import Faults
-from sparqlmine.sources.files.data_file import BLOCK_BYTES, MAX_LINE_BYTES, DataFile
+from sparqlmine.sources.files.data_file import BLOCK_BYTES, MAX_LINE_BYTES, TOO_LONG, DataFile
 
 Row = tuple[int, list[str]]
 """The number of a row's first line, and its cells."""
@@ -43,7 +43,7 @@ def unquoted(cell: str) -> str:
 
 
 class Table:
-    """A file that is read once. `sample` has its first rows, from which the rest is judged."""
+    """A table that can be read only once. Its first rows, in `sample`, decide how it is read."""
 
     def __init__(self, file: DataFile, faults: Faults | None = None, column: str = "") -> None:
         """With `column`, the table starts at the first line that has a cell of this name."""
@@ -136,7 +136,7 @@ class Table:
                 end = len(text) if is_last else text.rfind("\n") + 1
                 text, rest = text[:end], text[end:]
                 if len(rest) > MAX_LINE_BYTES:
-                    raise self.file.error(line, f"longer than {MAX_LINE_BYTES >> 20} MB")
+                    raise self.file.error(line, TOO_LONG)
                 if text:
                     yield line, self._checked(line, text.removeprefix("\ufeff"))
                 if is_last:

@@ -23,7 +23,7 @@ Block = tuple[Sequence[int], list[str]]
 
 
 class TripleTable:
-    """Once its first triple is read, it notes in `summaries` how it was read."""
+    """The triples of one table. It adds a line to `summaries` that says how the table was read."""
 
     def __init__(
         self,
@@ -42,9 +42,8 @@ class TripleTable:
         rows = [(number, self._plain(cells)) for number, cells in self._table.sample]
         self._columns = Columns((0, 1, 2), 3, 1)
         if rows := [row for row in rows if row[1] and not _is_remark(row[1])]:
-            self._columns = find_columns(
-                rows, columns, str(file.name), has_header=self._table.has_header
-            )
+            has_header = self._table.has_header
+            self._columns = find_columns(rows, columns, str(file.name), has_header=has_header)
         places = self._columns.places
         first = [
             cells[place]
@@ -57,12 +56,10 @@ class TripleTable:
     def blocks(self) -> Iterator[Block]:
         table = self._table
         if isinstance(table, Table) and table.by_lines:
-            blocks = (self._split(table, *text) for text in table.texts())
+            blocks: Iterable[Block] = (self._split(table, *text) for text in table.texts())
         else:
             rows = table.rows()
-            blocks = (
-                self._block(some) for some in iter(lambda: list(islice(rows, _ROWS_AT_A_TIME)), [])
-            )
+            blocks = map(self._block, iter(lambda: list(islice(rows, _ROWS_AT_A_TIME)), []))
         for numbers, cells in blocks:
             self._notation.quote_literals(cells)
             if cells and self._file not in self._summaries:
@@ -152,17 +149,15 @@ class TripleTable:
             advice = f"If a name holds {SEPARATORS[separator]}, put it in quotes"
             self._bad(number, written, f"{problem}. {advice}", skippable=separator == "\t")
         else:
-            self._bad(
-                number, written, problem, skippable=not re.search(r"[\t,;| ].+[\t,;| ]", row[0])
-            )
+            has_other_separator = re.search(r"[\t,;| ].+[\t,;| ]", row[0])
+            self._bad(number, written, problem, skippable=not has_other_separator)
 
     def _bad(self, number: int, row: list[str], problem: str, *, skippable: bool = True) -> None:
         """`skippable` is whether to advise skipping, which is no remedy for a wrong separator."""
         line = self._table.separator.join(row).encode()
         if not self._faults.skip(self._file.name, number, line, problem):
-            raise self._file.error(
-                number, problem, skippable=skippable, read_as=self._table.description
-            )
+            read_as = self._table.description
+            raise self._file.error(number, problem, skippable=skippable, read_as=read_as)
 
 
 def _trimmed(cells: list[str]) -> list[str]:

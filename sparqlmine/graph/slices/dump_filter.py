@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
 from sparqlmine.errors import UsageError
-from sparqlmine.progress import stage
+from sparqlmine.graph.slices.slice import Need, axiom_predicates
+from sparqlmine.progress import tracked
 from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.files.rdf import raw_quads, valid_quads
-from sparqlmine.sources.slices.slice import Need, axiom_predicates
 from sparqlmine.sources.source import Sources
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.hierarchy import Hierarchy
@@ -16,11 +16,9 @@ from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import ALIAS_PREDICATES, Scope
 
-_STEP = 100_000
-
 
 class DumpFilter:
-    """The first pass notes each file's predicates, so that later ones skip the files of no use."""
+    """The first pass records each file's predicates, so that later passes can skip some files."""
 
     def __init__(
         self, sources: Sources, names: Names, graphs: GraphChoice, scope: Scope, store: Store
@@ -106,26 +104,21 @@ class DumpFilter:
                 )
 
     def _keep(self, quads: Iterator[Quad]) -> None:
-        self._store.bulk_extend(
-            valid_quads((Quad(*quad.triple) for quad in quads), self._sources.faults)
-        )
+        without_graphs = (Quad(*quad.triple) for quad in quads)
+        self._store.bulk_extend(valid_quads(without_graphs, self._sources.faults))
 
     def _triples(self, file: DataFile, purpose: str) -> Iterator[tuple[Quad, str, str, str]]:
-        """Those whose subject is an IRI. The object is empty unless it is one too."""
+        """Each quad whose subject is an IRI, with its three IRIs. Any other object is empty."""
         faults, last, subject = self._sources.faults, "", ""
-        quads = (
-            raw_quads(file, self._names.base, faults)
-            if file.syntax
-            else self._sources.file_quads(file, self._names)
-        )
-        with stage(f"Searching {file.path.name} for {purpose}") as advance:
-            for number, quad in enumerate(self._graphs.select(quads), 1):
-                if number % _STEP == 0:
-                    advance(_STEP)
-                if isinstance(start := quad.subject, NamedNode):
-                    if (written := start.value) != last:
-                        last, subject = written, faults.valid(written)
-                    value = (
-                        faults.valid(end.value) if isinstance(end := quad.object, NamedNode) else ""
-                    )
-                    yield quad, subject, quad.predicate.value, value
+        if file.syntax:
+            quads = raw_quads(file, self._names.base, faults)
+        else:
+            quads = self._sources.file_quads(file, self._names)
+        for quad in tracked(
+            self._graphs.select(quads), f"Searching {file.path.name} for {purpose}"
+        ):
+            if isinstance(start := quad.subject, NamedNode):
+                if (written := start.value) != last:
+                    last, subject = written, faults.valid(written)
+                value = faults.valid(end.value) if isinstance(end := quad.object, NamedNode) else ""
+                yield quad, subject, quad.predicate.value, value

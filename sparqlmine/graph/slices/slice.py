@@ -28,7 +28,7 @@ _SCHEMA_ROUNDS = 12
 
 
 class Need(Enum):
-    """What a slice is about to ask of some IRIs."""
+    """The kind of triples that a slice will query next."""
 
     MEMBERS = auto()
     NEIGHBOURS = auto()
@@ -84,24 +84,19 @@ class Slice:
         return replace(self, scope=self.scope.for_editions(editions))._around(members)
 
     def _around(self, members: list[str]) -> Iterator[Quad]:
-        scope = self.scope
-        link = f"?p = <{scope.link_predicate}>"
+        scope, wanted = self.scope, self._wanted
         self.fetch(Need.MEMBERS, members)
-        complete = self._without_hubs(
-            members, "?s", self._wanted, MOST_TRIPLES_OF_A_MEMBER, "members"
-        )
-        triples = self._triples(complete, "?s", self._wanted, "the members")
+        complete = self._without_hubs(members, "?s", wanted, MOST_TRIPLES_OF_A_MEMBER, "members")
+        triples = self._triples(complete, "?s", wanted, "the members")
         near = sorted({o for _, p, o in triples if self._joins_entities(p)}.difference(complete))
 
         # Of the triples that point to a member, links are kept only if they start in the slice.
-        entered = self._without_hubs(
-            complete, "?o", self._wanted, MOST_TRIPLES_OF_A_MEMBER, "members"
-        )
+        entered = self._without_hubs(complete, "?o", wanted, MOST_TRIPLES_OF_A_MEMBER, "members")
         within = {*near, *complete}
-        incoming = self._triples(entered, "?o", self._wanted, "what points to them")
+        incoming = self._triples(entered, "?o", wanted, "what points to them")
         triples |= {t for t in incoming if t[1] != scope.link_predicate or t[0] in within}
 
-        facts = f"{self._wanted} && !({link})"
+        facts = f"{wanted} && !(?p = <{scope.link_predicate}>)"
         self.fetch(Need.NEIGHBOURS, near)
         small = self._without_hubs(near, "?s", facts, MOST_TRIPLES_OF_A_NEIGHBOUR, "neighbours")
         triples |= self._triples(small, "?s", facts, "their neighbours")
@@ -131,9 +126,8 @@ class Slice:
         for only in filter(None, (scope.include, scope.only_relations)):
             fact += f" && {inside('?p', only)}"
         ends = "".join(f" && {test}" for end in ("?s", "?o") if (test := entity_test(scope, end)))
-        classes = (
-            inside("?o", scope.only_classes) if scope.only_classes else outside("?o", NO_CLASSES)
-        )
+        only_classes = scope.only_classes
+        classes = inside("?o", only_classes) if only_classes else outside("?o", NO_CLASSES)
         kinds = [
             f"({fact} || ?p = <{scope.link_predicate}>){ends}",
             f"?p = <{scope.type_predicate}> && {classes}",
@@ -146,9 +140,8 @@ class Slice:
         return iri in only if only else iri not in NO_CLASSES
 
     def _joins_entities(self, predicate: str) -> bool:
-        return predicate == self.scope.link_predicate or not self.scope.why_not_a_relation(
-            predicate
-        )
+        scope = self.scope
+        return predicate == scope.link_predicate or not scope.why_not_a_relation(predicate)
 
     def _members(self, size: int) -> list[str]:
         if not size:
@@ -156,7 +149,7 @@ class Slice:
                 f"The source has no members of <{self.of_class}>. "
                 "Check --class and --type-predicate, and that the ontology is among the sources."
             )
-        # The server thins them out by hash, so that millions need not be sent to choose a few.
+        # The server samples them by hash, so that it need not send millions for us to choose a few.
         share, found = (2 * self.limit + 100) / size, list[str]()
         while len(found) < self.limit:
             bound = "g" if share >= 1 else f"{int(share * 16**8):08x}"
@@ -205,16 +198,14 @@ class Slice:
     def _labels(self, iris: Sequence[str]) -> Iterator[Quad]:
         languages = {self.language.lower().partition("-")[0], "en", "mul", ""}
         predicates = iri_list((*self.scope.label_predicates, *LABEL_PREDICATES), ", ")
-        for iri, predicate, text, language in self._rows(
-            "labels", iris, "Reading labels", predicates=predicates
-        ):
+        rows = self._rows("labels", iris, "Reading labels", predicates=predicates)
+        for iri, predicate, text, language in rows:
             if language.lower().partition("-")[0] in languages and is_language(language):
-                yield Quad(
-                    NamedNode(iri), NamedNode(predicate), Literal(text, language=language or None)
-                )
+                label = Literal(text, language=language or None)
+                yield Quad(NamedNode(iri), NamedNode(predicate), label)
 
     def _literals(self, iris: Sequence[str]) -> Iterator[Quad]:
-        """Those in the language that could be dates, numbers, texts or constants."""
+        """The literals in the wanted language that could be dates, numbers, texts or constants."""
         scope = self.scope
         in_scope = f"{outside('?p', scope.reserved | scope.exclude)} || ?p = <{RDFS}comment>"
         wanted = f"{language_test(self.language)} && ({in_scope})"

@@ -9,8 +9,8 @@ from pyoxigraph import Quad, Store
 
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
-from sparqlmine.sources.slices.dump_filter import DumpFilter
-from sparqlmine.sources.slices.slice import Slice
+from sparqlmine.graph.slices.dump_filter import DumpFilter
+from sparqlmine.graph.slices.slice import Slice
 from sparqlmine.sources.store import StoreDatabase
 from sparqlmine.terms.graph_choice import GraphChoice
 
@@ -18,10 +18,8 @@ from sparqlmine.terms.graph_choice import GraphChoice
 def slice_quads(graph: Graph, of_class: str, limit: int, seed: int, jobs: int) -> Iterator[Quad]:
     reading, database = graph.reading, graph.database
     # Counting the predicates of so large a graph is too costly, so the class chooses the preset.
-    preset = next(
-        (p for p in reading.presets if reading.force_preset or of_class in p.lists["classes"]), None
-    )
-    scope = preset.under(reading.scope, reading.chosen_roles) if preset else reading.scope
+    presets = [p for p in reading.presets if reading.force_preset or of_class in p.lists["classes"]]
+    scope = presets[0].applied_to(reading.scope, reading.chosen_roles) if presets else reading.scope
     with ExitStack() as stack:
         hooks: Any = {}
         if database is None:
