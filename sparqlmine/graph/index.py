@@ -78,10 +78,17 @@ class Index:
 
     def targets(self, entities: Ints, arrow: int) -> Ints:
         """The sorted entities that the arrow leads to from any of these."""
-        keys, first = pack(entities, np.full_like(entities, arrow)), self.slots.first_target
-        starts = first[self._slot_keys.searchsorted(keys)]
-        ends = first[self._slot_keys.searchsorted(keys, "right")]
+        starts, ends = self._ranges(entities, np.full_like(entities, arrow))
         return distinct(self.slots.target[spread(starts, ends)[1]])
+
+    def slot_sizes(self, entities: Ints, arrows: Ints) -> Ints:
+        """How many entities each arrow leads to from its entity."""
+        starts, ends = self._ranges(entities, arrows)
+        return ends - starts
+
+    def _ranges(self, entities: Ints, arrows: Ints) -> tuple[Ints, Ints]:
+        keys, first, slots = pack(entities, arrows), self.slots.first_target, self._slot_keys
+        return first[slots.searchsorted(keys)], first[slots.searchsorted(keys, "right")]
 
     @cached_property
     def _slot_keys(self) -> Ints:

@@ -8,8 +8,12 @@ from pyoxigraph import Literal, NamedNode, Quad, Store
 
 import sparqlmine
 from sparqlmine.sources.store import StoreDatabase
+from sparqlmine.terms.names import RDFS
 from tests.support.commands import COMMAND, run
 from tests.support.graphs import CITIES, EX, n_triples, towns, write
+
+AXIOMS = Store()
+AXIOMS.add(Quad(*map(NamedNode, (EX + "capital", RDFS + "subPropertyOf", EX + "city"))))
 
 
 def facts(source, **options):
@@ -28,9 +32,9 @@ def store(tmp_path):
         {},
         {"exclude": ["ex:Linz", "ex:capital"]},
         {"include": ["ex:river", "ex:country"]},
-        {"ontology": CITIES},
+        {"ontology": AXIOMS},
     ],
-    ids=str,
+    ids=lambda options: "".join(options),
 )
 def test_a_run_takes_its_edges_from_the_index_alone(store, options, monkeypatch):
     def only_literals(database, predicates):

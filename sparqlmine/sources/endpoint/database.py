@@ -62,6 +62,10 @@ class EndpointDatabase:
         found = self._pager.packed(self._nameable(text), re.findall(r"\?(\w+)", projection))
         return self.select(text) if found is None else self._values(found)
 
+    def select_with_blank_nodes(self, text: str) -> list[Row]:
+        """All solutions in one answer, since a blank node's label holds only within that."""
+        return self._values(self._pager.rows_with_blank_nodes(self._nameable(text)))
+
     def _values(self, rows: Rows) -> list[Row]:
         return sorted(tuple(map(self._value, row)) for row in rows)
 
@@ -77,8 +81,7 @@ class EndpointDatabase:
         """
         if not predicates:
             return []
-        text = query("blank_edges", predicates=iri_list(predicates))
-        return self._values(self._pager.rows_with_blank_nodes(self._nameable(text)))
+        return self.select_with_blank_nodes(query("blank_edges", predicates=iri_list(predicates)))
 
     def quads(self, predicates: Sequence[str]) -> Iterator[Quad]:
         for predicate in predicates:
