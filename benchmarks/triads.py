@@ -16,16 +16,16 @@ from pathlib import Path
 import numpy as np
 from processes import SPARQLMINE, once
 from scipy.stats import spearmanr
-from sklearn.metrics import average_precision_score
 from speed import as_table, facts_of
 
 import sparqlmine
-from sparqlmine.arrays import contains, joined, swapped, unpack
+from sparqlmine.arrays import joined
 from sparqlmine.evaluation.triads import judge_step_one
-from sparqlmine.tasks.triads.cleaning import cleaned
-from sparqlmine.tasks.triads.finder import hiding
-from sparqlmine.tasks.triads.pair_scores import METHODS, Training
-from sparqlmine.tasks.triads.triad_graph import TriadGraph
+from sparqlmine.tasks.triads.finder import Finder, Plan
+from sparqlmine.tasks.triads.pair_scores import METHODS
+from sparqlmine.tasks.triads.triad_graph import TriadGraph, fold_of
+
+PLAN = Plan("combined", frozenset(), 0, 2)
 
 
 def quality(script: Path, data: Path, salts: list[str], work: Path) -> None:
@@ -44,36 +44,29 @@ def quality(script: Path, data: Path, salts: list[str], work: Path) -> None:
     print(data.name, f"step two: {statistics.mean(accuracies):.3f}, the mean of {accuracies}")
 
 
-def where_links_are_known(data: Path) -> None:
-    """Average precision on a graph that has links only for the pages in link-scope.txt."""
-    graph = sparqlmine.open_graph(sorted(data.glob("*.nt.gz")))
-    pages = {line.strip("<>") for line in (data / "link-scope.txt").read_text("utf-8").split()}
-    known = np.array([iri in pages for iri in graph.edges.terms])
-    triads = TriadGraph(cleaned(graph.edges), None)
-    training = Training(triads, *triads.sample(0), 0, 2)
-    rankers = {name: method(training) for name, method in METHODS.items()}
-    rankers["adamic-adar"] = lambda part: part.adamic_adar
-    parts = [part for block in triads.blocks for part in triads.open_triads(block)]
-    pairs, links = np.concatenate([part.pairs for part in parts]), graph.edges.links
-    kept = np.logical_or(*(known[ends] for ends in unpack(pairs)))
-    linked = (contains(links, pairs) | contains(links, swapped(pairs)))[kept]
-    print(f"{data.name}: {kept.sum():,} pairs, base rate {linked.mean():.3f}")
-    for name, rank in rankers.items():
-        scores = np.concatenate([rank(part) for part in parts])[kept]
-        print(f"{data.name} {name}: {average_precision_score(linked, scores):.3f}")
+def step_one(graph: TriadGraph, truth: np.ndarray, title: str) -> None:
+    result = judge_step_one(graph, truth, 0, 2)
+    figures = {name: round(own.ap, 3) for name, own in result.methods.items()}
+    print(f"{title}: {result.open_triads:,} pairs, base rate {result.base_rate:.3f}, {figures}")
+
+
+def on_links(data: Path) -> None:
+    edges = sparqlmine.open_graph(sorted(data.glob("*.nt.gz"))).edges
+    finder = Finder(edges, None, PLAN)
+    step_one(finder.graph, finder.in_cleaned_graph(edges.links), f"{data.name}, links")
 
 
 def on_hidden_facts(data: Path) -> None:
     """Step one with no links to judge by: it should rank the pairs whose facts were hidden."""
     edges = sparqlmine.open_graph([facts_of(data), *data.glob("types*.nt.gz")]).edges
-    visible, hidden = hiding(TriadGraph(cleaned(edges), None), 0, 0)
-    result = judge_step_one(visible, joined(list(hidden.values())), 0, 2)
-    figures = {name: round(own.ap, 3) for name, own in result.methods.items()}
-    print(f"{data.name}, hidden facts: base rate {result.base_rate:.3f}, {figures}", flush=True)
+    hidden = {r: keys[fold_of(keys, 10, 0) == 0] for r, keys in edges.facts.items()}
+    finder = Finder(edges.without(hidden), None, PLAN)
+    truth = finder.in_cleaned_graph(joined(list(hidden.values())))
+    step_one(finder.graph, truth, f"{data.name}, hidden facts")
 
 
 def estimates(data: Path) -> None:
-    network = TriadGraph(cleaned(sparqlmine.open_graph(data / "facts.nt.gz").edges), None).network
+    network = Finder(sparqlmine.open_graph(data / "facts.nt.gz").edges, None, PLAN).graph.network
     exact, estimated = network.exact_centrality(), network.estimated_centrality(0, 2)
     for name, ours, theirs in zip(exact._fields, estimated, exact, strict=True):
         print(f"{name}: rank correlation {spearmanr(ours, theirs).statistic:.3f} with networkx")
@@ -94,7 +87,7 @@ def main() -> None:
         quality(arguments.judge, arguments.data, arguments.salts, work)
         estimates(arguments.data)
         if arguments.partial:
-            where_links_are_known(arguments.partial)
+            on_links(arguments.partial)
         for other in arguments.others:
             on_hidden_facts(other)
         if large := arguments.large:

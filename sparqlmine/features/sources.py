@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, distinct, highest, joined, unpack
+from sparqlmine.features.conflicts import ConflictFeatures
 from sparqlmine.features.degrees import DegreeFeatures
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.features.links import LinkFeatures
@@ -26,6 +27,7 @@ SOURCES: tuple[type[FeatureSource], ...] = (
     LinkFeatures,
     ValueFeatures,
     TextFeatures,
+    ConflictFeatures,
 )
 WITHOUT_RULES = tuple(source for source in SOURCES if source is not RuleFeatures)
 

@@ -39,7 +39,7 @@ _TRUST_GAIN = 4
 _LEAST_TRUST = 0.04
 _POOLED_WEIGHT = 100
 """How many strong candidates of its own a relation needs to count as much as all the others."""
-_SLACK, _STRONG_ODDS, _MOST_SLACK = 1.75, 15, 5
+_SLACK, _STRONG_ODDS, _MOST_SLACK = 1.75, 20, 4
 """First values may be missing this many times as often as assumed, and once more for every so much
 of their odds, up to a limit."""
 

@@ -79,7 +79,9 @@ def _fit_trees(examples: Examples, seed: int, jobs: int) -> tuple[Trees, Trees]:
         lambda_l2=leaf / 5,
     )
     blind = {
-        n: own for n, own in examples.columns.items() if not n.startswith(("owner_", "rivals_"))
+        n: own
+        for n, own in examples.columns.items()
+        if not n.startswith(("owner_", "rivals_", "objection"))
     }
     draws = np.random.default_rng(seed).random(len(examples.hidden))
     share = min(1 / _MEMBERS, _MOST_ROWS / len(draws))

@@ -22,6 +22,7 @@ from sparqlmine.rules.sparql import Measure
 from sparqlmine.tasks.candidates import RuleTask, sources_for
 from sparqlmine.tasks.links.shortlist import least_promise
 from sparqlmine.tasks.method import Method
+from sparqlmine.tasks.premises import DOUBTFUL_PREMISE_FACTOR, Premises
 
 NON_CANDIDATE_FACTOR = 0.05
 """The model learns only from candidates. Any other triple gets this share of what it says."""
@@ -69,6 +70,7 @@ class TrainedTask:
             method = method.searching(also=None, thresholds=search.thresholds)
             mined, task = None, replace(task, rules_only=True)
         self.rules = mined or method.rules_by_head(engine, self.heads, workers)
+        self._premises = Premises(features.evidence)
         self.candidates = task.applying(self.rules, features)
 
     def confidence(self, candidates: Conclusions, pairs: Ints) -> Floats:
@@ -85,6 +87,9 @@ class TrainedTask:
             is_candidate = contains(candidates.pairs, triples.pairs)
             own = self.model.confidence(relation, features.columns(triples, end, is_candidate))
             own[~is_candidate] *= NON_CANDIDATE_FACTOR
+            likely = own > NON_CANDIDATE_FACTOR
+            doubtful = self._premises.are_doubtful(triples.only(likely))
+            own[np.flatnonzero(likely)[doubtful]] *= DOUBTFUL_PREMISE_FACTOR
             confidence[rows] = own[np.searchsorted(triples.pairs, pairs[rows])]
         return confidence
 

@@ -3,6 +3,7 @@
 import pytest
 
 import sparqlmine
+from tests.support.evidence import described_books
 from tests.support.graphs import EX, store_of, triples
 
 
@@ -33,3 +34,30 @@ def test_a_weak_rule_through_a_hub_does_not_pair_all_its_neighbours():
 @pytest.mark.parametrize("name", ["near-inverse", "pca-blind"])
 def test_the_reported_graphs_give_nothing(shared, name):
     assert not len(sparqlmine.predict(shared / f"inputs/graphs/{name}.ttl"))
+
+
+def test_a_fact_that_rests_on_an_exception_loses_confidence():
+    """One college IRI stands for two colleges, so it lies in two countries."""
+    lines = [f"college{n} town town{n}; college{n} land land{n % 9}" for n in range(500)]
+    lines += [f"town{n} in land{n % 9}" for n in range(50, 500)]
+    found = sparqlmine.predict(
+        store_of(triples(";".join([*lines, "college0 land land5"]))), min_confidence=0
+    )
+    confidence = {
+        (one.subject, one.object): one.confidence for one in found if one.predicate == EX + "in"
+    }
+    assert confidence[EX + "town1", EX + "land1"] > 0.9
+    assert confidence[EX + "town0", EX + "land5"] < 0.5
+
+
+def test_a_text_does_not_overrule_a_strong_constraint(tmp_path):
+    """Every book has one author, so a second one is doubted however plainly a text names it."""
+    books = described_books(tmp_path)
+    books.write_text(books.read_text() + "\nex:book0 ex:author ex:writer77 .")
+    (second,) = [
+        one
+        for one in sparqlmine.predict(books, min_confidence=0)
+        if one.triple == (EX + "book0", EX + "author", EX + "writer0")
+    ]
+    assert second.confidence < 0.5
+    assert any("hardly any is in two" in remark for remark in second.evidence)

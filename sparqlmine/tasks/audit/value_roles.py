@@ -1,0 +1,111 @@
+"""Whether a fact's value holds its role in error, judged by the value's other facts.
+
+A composer of 19 films is unlikely to be the editor of a twentieth, since editors mostly do nothing
+else. A writer of one film may well have directed 19.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaln
+
+from sparqlmine.arrays import Floats, contains, joined, pack, unpack
+from sparqlmine.features.evidence import Evidence
+from sparqlmine.predictions.remarks import Remark
+from sparqlmine.rules.rule import Atom
+
+_STRAY_ROLE = (1, 8)
+"""The beta distribution of the share of a value's facts in a role that it holds in error."""
+_UNUSUAL = 0.02
+"""The share of true facts that look like errors by their roles, such as an actor's one film as a
+director. It bounds what the roles alone can say."""
+_TRUE_ROLES = [
+    (mean * size, (1 - mean) * size)
+    for mean in (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98)
+    for size in (1, 2, 4, 8)
+]
+_ERROR_RATES = (0.01, 0.03, 0.06, 0.1, 0.2)
+_PRIOR_WRONG, _PRIOR_RIGHT = 4, 196
+"""Pseudo-counts, which keep a small relation's error rate near one in fifty."""
+
+
+class Suspect(NamedTuple):
+    fact: Atom
+    confidence: float
+    reasons: tuple[Remark, ...]
+    correction: Atom | None
+    """The same two ends with the value's usual relation, if the graph lacks that fact."""
+
+
+class ValueRoles:
+    """How often each entity is the value of each relation, on either side."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, self._index = evidence, evidence.engine.index
+        facts = list(evidence.edges.facts.values())
+        self._totals = [evidence.count(ends) for ends in unpack(joined(facts))]
+
+    def log_odds(self, relation: str) -> tuple[Floats, float]:
+        """For each fact, the log likelihood ratio that its value holds the role in error; and the
+        relation's prior log-odds of an error.
+
+        Among a value's other facts, the number with this relation is beta-binomial. The
+        distribution for true roles and the error rate are fitted by maximum likelihood.
+        """
+        side = 1 - self._evidence.edges.relations[relation].functional_end
+        values = unpack(self._evidence.edges.facts[relation])[side]
+        others = pack(self._evidence.count(values)[values] - 1, self._totals[side][values] - 1)
+        cases, rows, weights = np.unique(others, return_inverse=True, return_counts=True)
+        in_role, total = unpack(cases)
+
+        def likelihood(a: float, b: float) -> Floats:
+            return betaln(in_role + a, total - in_role + b) - betaln(a, b)  # type: ignore[no-any-return]
+
+        wrong = likelihood(*_STRAY_ROLE)
+
+        def fit(candidate: tuple[Floats, float]) -> float:
+            right, rate = candidate
+            mixture = np.logaddexp(right + np.log(1 - rate), wrong + np.log(rate))
+            return float(
+                weights @ mixture + _PRIOR_WRONG * np.log(rate) + _PRIOR_RIGHT * np.log(1 - rate)
+            )
+
+        right, rate = max(product([likelihood(*own) for own in _TRUE_ROLES], _ERROR_RATES), key=fit)
+        right = np.logaddexp(right + np.log(1 - _UNUSUAL), wrong + np.log(_UNUSUAL))
+        return (wrong - right)[rows], float(np.log(rate / (1 - rate)))
+
+    def explained(self, relation: str, pair: int, confidence: float) -> Suspect:
+        index, edges, ends = self._index, self._evidence.edges, divmod(pair, 1 << 32)
+        side = 1 - edges.relations[relation].functional_end
+        arrows = np.arange(side, index.link_arrow, 2)
+        counts = index.slot_sizes(np.full(len(arrows), ends[side]), arrows)
+        own, usual = counts[index.relation_arrow[relation] // 2], index.relations[counts.argmax()]
+        fact = Atom(edges.terms[ends[0]], relation, edges.terms[ends[1]])
+        if counts.max() <= own:
+            return Suspect(fact, confidence, (_UNLIKE_THE_OTHERS,), None)
+        value, role = ("{object}", "value") if side else ("{subject}", "subject")
+        others = "only in this fact" if own == 1 else f"in {own:,}"
+        reason = Remark(
+            f"{value} is the {role} of {{0}} in {counts.max():,} facts, "
+            f"and of {{relation}} {others}",
+            (usual,),
+        )
+        is_stated = contains(edges.facts[usual], np.array([pair])).item()
+        fits = self._shares_a_role(relation, usual, 1 - side) and not is_stated
+        return Suspect(
+            fact, confidence, (reason,), fact._replace(predicate=usual) if fits else None
+        )
+
+    def _shares_a_role(self, relation: str, other: str, side: int) -> bool:
+        """Whether it is common for the entities on this side of one relation to have the other."""
+        ours, theirs = (
+            self._index.sources(self._index.relation_arrow[r] + side) for r in (relation, other)
+        )
+        return bool(contains(theirs, ours[:1000]).mean() >= 0.25)
+
+
+_UNLIKE_THE_OTHERS = Remark(
+    "the classes, neighbours and other facts of {subject} and {object} are unlike those of other "
+    "{relation} facts"
+)
