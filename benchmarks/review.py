@@ -15,12 +15,14 @@ sys.path.append(str(Path(__file__).parents[1]))
 from tests.support.browser import chromium, reviewing
 
 VERDICT = """async () => {
-    const line = document.querySelector("#list [aria-current]"), start = performance.now();
-    const saved = new Promise((done) => new MutationObserver(
-        () => line.querySelector(".accepted") && done()).observe(line, {childList: true}));
+    const status = document.getElementById("status"), start = performance.now();
+    const saved = new Promise((done) =>
+        new MutationObserver(done).observe(status, {childList: true}));
     document.getElementById("accept").click();
     await saved;
-    return performance.now() - start;
+    const taken = performance.now() - start;
+    await new Promise((later) => setTimeout(later, 200));
+    return taken;
 }"""
 
 
@@ -41,7 +43,7 @@ def main() -> None:
         page, start = browser.new_page(), time.perf_counter()
         with reviewing(path) as url:
             page.goto(url)
-            page.wait_for_selector("#card h2")
+            page.wait_for_selector("#matches:not(:empty)")
             print(f"From the command to the first prediction: {time.perf_counter() - start:.1f} s")
             times = [page.evaluate(VERDICT) for _ in range(200)]
         print(f"Saved in: median {statistics.median(times):.0f} ms, most {max(times):.0f} ms")

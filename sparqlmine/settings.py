@@ -56,8 +56,8 @@ AnyPredictions = Annotated[
 Target = Annotated["Store | PathLike | SPARQLWrapper", Value(str, "TARGET", "a store or endpoint")]
 
 _SOURCE = "RDF files, tables, folders of them (- is standard input), a store, or an endpoint."
-_PREDICTIONS = "A .ttl or .csv file of predictions."
-_VERDICTS = "The verdicts; by default NAME.verdicts.ttl, beside the predictions."
+_PREDICTIONS = "A .ttl or .csv file of predictions or findings."
+_VERDICTS = "Use only this file of verdicts, and none of those beside the predictions."
 
 
 def listed(texts: Texts | None) -> list[str]:
@@ -174,7 +174,7 @@ class Proposing(Seeded):
     )
     only_missing: bool = option("Only for subjects that have no value yet.", False)
     top: Positive | None = option("The most predictions for each relation.")
-    verdicts: Files | None = option("Leave out the facts that this file rejects.")
+    verdicts: Files | None = option("Leave out what these verdicts reject, and learn from them.")
     model: File | None = option("Use this saved model, and train only the parts that it lacks.")
 
 
@@ -295,17 +295,19 @@ class ReviewSettings(VerdictSettings):
 class ExportSettings(Settings):
     file: File = argument("Predictions, verdicts or rules.", kw_only=False)
     output: File = argument(
-        "RDF or .csv; for facts also .ru (an update) or .qs (QuickStatements); "
+        "RDF or .csv; for facts also .ru (the change set) or .qs (QuickStatements); "
         "for rules .rq (CONSTRUCT) or .ttl (SHACL).",
         kw_only=False,
         flag="--output",
     )
     accepted: bool = option("Export the accepted facts, as plain triples.", False)
+    wrong: bool = option("Export the facts confirmed wrong, as plain triples.", False)
+    undo: bool = option("Write the update that undoes the change set.", False)
     rules: bool = option("Export the rules that the predictions cite.", False)
     verdicts: File | None = option(_VERDICTS)
     relations: Iris | None = option("Export only this relation.", flag="--relation")
     min_confidence: Share = option("The lowest confidence; for rules, PCA confidence.", 0)
-    graph: Iri | None = option("The graph that an update adds to, or `default`.")
+    graph: Iri | None = option("The graph that an update changes, or `default`.")
     separately: bool = option("Write a query for each rule, not one for all.", False)
 
 

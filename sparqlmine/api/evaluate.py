@@ -11,7 +11,7 @@ from sparqlmine.api.keywords import takes
 from sparqlmine.api.results import Predictions
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.plots import save_plots
-from sparqlmine.evaluation.release import ReleaseReport, check_release
+from sparqlmine.evaluation.release import ReleaseReport, check_release, literal_facts
 from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.graph.contents import Contents
@@ -28,6 +28,7 @@ from sparqlmine.settings import (
     listed,
 )
 from sparqlmine.sources.source import PathLike
+from sparqlmine.terms.literals import is_literal
 
 if TYPE_CHECKING:
     from sparqlmine.evaluation.holdout import ScorerReport
@@ -139,10 +140,14 @@ def evaluate_release(settings: ReleaseSettings) -> ReleaseReport:
         proposed = list(settings.predictions)
     else:
         proposed = list(read_predictions(Path(settings.predictions)))
+    if any(one.kind for one in proposed):
+        raise SparqlmineError(
+            "These are an audit's findings, which predict nothing. Give predictions."
+        )
     with open_graph.run(settings.converted(GraphSettings, source=settings.later)) as graph:
-        triples, before = graph.read(), None
+        triples, before, literals = graph.read(), None, literal_facts(proposed, graph)
         require_facts(graph)
-    for relation in sorted({one.predicate for one in proposed}):
+    for relation in sorted({one.predicate for one in proposed if not is_literal(one.object)}):
         if relation not in triples.by_predicate and relation not in graph.scope.path_of:
             raise SparqlmineError(
                 f"The later version has no {graph.names.short(relation)}, which was predicted. "
@@ -151,4 +156,4 @@ def evaluate_release(settings: ReleaseSettings) -> ReleaseReport:
     if settings.earlier is not None:
         with open_graph.run(settings.converted(GraphSettings, source=settings.earlier)) as earlier:
             before = earlier.read()
-    return check_release(proposed, triples, graph.scope, before)
+    return check_release(proposed, triples, literals, graph.scope, before)

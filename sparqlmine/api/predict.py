@@ -18,11 +18,11 @@ from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.predictions.proposals import HeadProposals, Proposals
 from sparqlmine.rules.literals import with_literals_of
-from sparqlmine.rules.rule import is_variable
+from sparqlmine.rules.rule import MeasuredRule, is_variable
 from sparqlmine.rules.syntax import safeguarded
 from sparqlmine.settings import PredictSettings, SemantifySettings
 from sparqlmine.tasks.method import Method
-from sparqlmine.tasks.proposing import Outcome, by_formula, by_model
+from sparqlmine.tasks.proposing import by_formula, by_model
 
 DEFAULT_MIN_CONFIDENCE = 0.5
 
@@ -91,11 +91,16 @@ def _propose(command: str, graph: Graph, settings: PredictSettings) -> Predictio
         outcome = by_model(predictor, run.keeper(evidence.engine), job.jobs)
     else:
         outcome = by_formula(method, engine, run.keeper(engine), job.workers)
-    proposals, reach = Proposals(outcome.kept, outcome.terms, on_links=on_links), outcome.reach
+    kept = run.selected(outcome.kept)
+    proposals, reach = Proposals(kept, outcome.terms, on_links=on_links), outcome.reach
     cut_short = reach.notes if reach else []
     run.notes += cut_short
     if not len(proposals) and (outcome.rules or not cut_short):
-        why = ALL_LEFT_OUT if proposals.left_out else _why_empty(method, outcome, run, engine)
+        why = (
+            ALL_LEFT_OUT
+            if proposals.left_out
+            else _why_empty(method, kept, outcome.rules, run, engine)
+        )
         run.notes.append(why)
     recorded = {
         **asdict(method.search.thresholds),
@@ -151,16 +156,20 @@ def _require_terms(stated: StatedRule, graph: Graph) -> None:
 
 
 def _why_empty(
-    method: Method, outcome: Outcome[HeadProposals], run: PredictionRun, engine: Engine
+    method: Method,
+    kept: list[HeadProposals],
+    rules: list[MeasuredRule],
+    run: PredictionRun,
+    engine: Engine,
 ) -> str:
     graph = run.job.graph
-    if outcome.kept:
-        offered, best = sum(h.offered for h in outcome.kept), max(h.highest for h in outcome.kept)
+    if kept:
+        offered, best = sum(h.offered for h in kept), max(h.highest for h in kept)
         return (
             f"No predictions: the best of {offered:,} proposals has confidence {best:.3g} "
             f"and --min-confidence is {run.selection.min_confidence}."
         )
-    if outcome.rules:
+    if rules:
         where = " on an unsemantified link" if method.on_links else ""
         return f"No predictions: the rules conclude nothing new{where}. Try a lower --min-pca."
     if method.given is not None:

@@ -1,19 +1,19 @@
 """The steps that `semantify`, `predict`, questions and `triads` share, from settings to result."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from sparqlmine.api.jobs import Job
 from sparqlmine.api.results import Predictions, Rules
+from sparqlmine.api.teaching import Teaching
 from sparqlmine.arrays import Floats
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.formats.prediction_writing import Run
 from sparqlmine.formats.rule_writing import RuleDescriber
 from sparqlmine.formats.turtle import minted
-from sparqlmine.formats.verdicts import REJECTED, latest, read_verdicts
 from sparqlmine.mining.budget import Reach
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.proposals import HeadProposals, Proposals
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from sparqlmine.model.saving import Learned
 
 Result = TypeVar("Result", bound=Predictions)
+Kept = HeadProposals | Scored
 
 ALL_LEFT_OUT = "No predictions: all that were confident enough were left out, as counted above."
 
@@ -41,11 +42,9 @@ class PredictionRun:
         self.command, self.job, self._model_file = command, job, settings.model
         least = usual_confidence if settings.min_confidence is None else settings.min_confidence
         self.selection = Selection(least, settings.only_missing, settings.top, job.with_entailed)
-        given = settings.verdicts
-        files = paths_in(given if isinstance(given, str | os.PathLike) else list(given or ()))
-        verdicts = latest(verdict for path in files for verdict in read_verdicts(path))
-        self.rejected = [fact for fact, own in verdicts.items() if own.outcome == REJECTED]
-        self.inputs = [*files, *paths_in(settings.model)]
+        self.teaching = Teaching(settings.verdicts)
+        self.rejected = self.teaching.refused
+        self.inputs = [*self.teaching.files, *paths_in(settings.model)]
         self.notes: list[str] = []
         self.learned: Learned | None = None
         if learns:
@@ -55,19 +54,26 @@ class PredictionRun:
             self.learned = saving.Learned() if model is None else saving.read_model(Path(model))
         self._parts_read = self._model_parts()
 
-    def keeper(
-        self, engine: Engine, shares: Floats | None = None
-    ) -> Callable[[Scored], HeadProposals]:
-        """The function that selects among one relation's scored triples. Threads may share it."""
-        ontology_filter = OntologyFilter(self.job.graph, self.job.ontology, self.rejected)
-        return lambda scored: HeadProposals.of(
-            scored,
+    def keeper(self, engine: Engine, shares: Floats | None = None) -> Callable[[Scored], Kept]:
+        """The function that selects among one relation's scored triples. Threads may share it.
+
+        With verdicts it keeps them all, since the correction needs every relation's scores.
+        """
+        self._select = partial(
+            HeadProposals.of,
             selection=self.selection,
-            ontology_filter=ontology_filter,
+            ontology_filter=OntologyFilter(self.job.graph, self.job.ontology, self.rejected),
             engine=engine,
             cite_all=self.learned is None,
             shares=shares,
         )
+        return (lambda scored: scored) if self.teaching.judged else self._select
+
+    def selected(self, kept: Sequence[Kept]) -> list[HeadProposals]:
+        """Each relation's proposals, from all that the keeper returned."""
+        if waiting := [one for one in kept if isinstance(one, Scored)]:
+            return list(map(self._select, self.teaching.corrected(waiting)))
+        return [one for one in kept if isinstance(one, HeadProposals)]
 
     def result(
         self,
@@ -92,6 +98,7 @@ class PredictionRun:
         trained = [part for part in self._model_parts() if part not in self._parts_read]
         if self._model_file and trained:
             self.notes.append(f"Trained, since {self._model_file} lacks it: {', '.join(trained)}.")
+        self.notes += self.teaching.notes
         listed = job.shown(rules) if mined else rules
         summary = job.summary(self.notes, len(rules) - len(listed), proposals.left_out)
         if self.learned is not None:
@@ -120,6 +127,7 @@ class PredictionRun:
             "path": [path.text(Names()) for path in scope.paths],
             "preset": scope.preset,
             "lang": graph.reading.language if self.learned and graph.attributes.texts else None,
+            "verdicts": "\n".join(map(str, self.teaching.files)),
             "subject_class": scope.subject_class,
             **asdict(self.selection),
             "min_confidence": float(self.selection.min_confidence),

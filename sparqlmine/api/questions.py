@@ -49,7 +49,7 @@ def answer(graph: Graph, settings: PredictSettings) -> Predictions:
     refused = sum(fact.predicate == head and entity in fact for fact in run.rejected)
     most = (settings.top or ANSWERS) + refused + _SPARE
     scored, shares = best_answers(predictor, ranker, arrow, index.id_of(entity), most)
-    heads = [run.keeper(evidence.engine, shares)(scored)] if len(shares) else []
+    heads = run.selected([run.keeper(evidence.engine, shares)(scored)] if len(shares) else [])
     proposals = Proposals(heads, index.edges.terms, on_links=False, by_object=subject is None)
     proposals.left_out.pop(BEYOND_TOP, None)
     run.notes += ranker.reach.notes

@@ -2,23 +2,16 @@
 
 import getpass
 import webbrowser
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sparqlmine.api.keywords import takes
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.evaluation.sampling import Draw, SampleReport
+from sparqlmine.evaluation.sampling import SampleReport, latest_draw
 from sparqlmine.formats.prediction_reading import PredictionFile, read_predictions
-from sparqlmine.formats.spreadsheets import is_sheet
-from sparqlmine.formats.verdicts import (
-    Verdict,
-    VerdictFile,
-    beside,
-    in_sheet,
-    is_verdict_file,
-    latest,
-    read_verdicts,
-)
+from sparqlmine.formats.verdict_file import is_verdict_file
+from sparqlmine.formats.verdict_history import FoundVerdicts
 from sparqlmine.settings import ReviewSettings, VerdictSettings
 
 if TYPE_CHECKING:
@@ -38,14 +31,18 @@ def review(settings: ReviewSettings) -> "ReviewServer":
     from sparqlmine.review_page.server import ReviewServer
 
     path = Path(settings.predictions)
-    listing, file, others = _opened(settings)
-    if not listing.facts:
+    predictions, history = _opened(settings)
+    if not predictions.claims:
         raise SparqlmineError(f"{path} has no predictions. Write it with a lower --min-confidence.")
-    file.routes = listing.routes
-    if settings.sample:
-        file.note_sample(settings.sample, settings.seed, listing.digest)
-    desk = Desk(listing, file, others, settings.reviewer or _login_name(), _draw(listing, file))
-    server = ReviewServer(desk, settings.port)
+    desk = Desk(predictions, history, settings.reviewer or _login_name())
+    notes = [history.note, f"Each verdict is saved in {history.own} as you give it."]
+    server = ReviewServer(desk, settings.port, notes)
+    try:  # only now, so that a busy port changes nothing
+        if settings.sample:
+            history.note_sample(settings.sample, settings.seed, predictions.digest)
+    except SparqlmineError:
+        server.close()
+        raise
     if settings.browser:
         webbrowser.open(server.url)
     return server
@@ -60,34 +57,22 @@ def evaluate_verdicts(settings: VerdictSettings) -> SampleReport:
     >>> sparqlmine.evaluate_verdicts("found.ttl").size
     2
     """
-    listing, file, others = _opened(settings)
-    if (draw := _draw(listing, file)) is None:
-        problem = "other predictions than these" if file.samples else "no random sample"
+    predictions, history = _opened(settings)
+    if (draw := latest_draw(predictions, history.samples)) is None:
+        problem = "other predictions than these" if history.samples else "no random sample"
         raise SparqlmineError(
-            f"{file.path} is about {problem}, and verdicts that were not drawn at random say "
+            f"{history.own} is about {problem}, and verdicts that were not drawn at random say "
             f"nothing of the rest. Run `sparqlmine review {settings.predictions} --sample 60`."
         )
-    return draw.report(latest([*file.current.values(), *others]))
+    return replace(draw.report(history.standing), notes=[history.note])
 
 
-def _opened(settings: VerdictSettings) -> tuple[PredictionFile, VerdictFile, list[Verdict]]:
-    """A spreadsheet's verdicts are read, but new ones never go there."""
-    path = Path(settings.predictions)
+def _opened(settings: VerdictSettings) -> tuple[PredictionFile, FoundVerdicts]:
+    path, named = Path(settings.predictions), settings.verdicts
     if is_verdict_file(path):
         raise UsageError(f"{path} holds verdicts. Give the predictions, and this as --verdicts.")
-    listing, own = read_predictions(path), Path(settings.verdicts or beside(path))
-    others = list(in_sheet(path)) if is_sheet(path) else []
-    if is_sheet(own):
-        others, own = others + read_verdicts(own), beside(path)
-    if own.suffix.lower() != ".ttl" or not own.parent.is_dir():
-        raise UsageError(f"{own}: give --verdicts a .ttl or .csv file, in a folder that exists.")
-    file = VerdictFile(own)
-    return listing, file, file.news_among(others)
-
-
-def _draw(listing: PredictionFile, file: VerdictFile) -> Draw | None:
-    own = [sample for sample in file.samples if sample.digest == listing.digest]
-    return Draw(listing, own[-1].size, own[-1].seed) if own else None
+    predictions = read_predictions(path)
+    return predictions, FoundVerdicts.of(path, predictions, Path(named) if named else None)
 
 
 def _login_name() -> str:

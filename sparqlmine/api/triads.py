@@ -73,7 +73,9 @@ def triads(settings: TriadSettings) -> Connections:
         finder = Finder(graph.edges, graph.scope.subject_class, plan)
         evidence = evidence_of(graph, with_links=False)
         predictor = predictor_for(job, method, run.learned, evidence)
-        heads = list(map(run.keeper(evidence.engine), finder.propose(predictor, least)))
+        heads = run.selected(
+            list(map(run.keeper(evidence.engine), finder.propose(predictor, least)))
+        )
         proposals = Proposals(heads, graph.edges.terms, on_links=True)
         if names := ", ".join(map(graph.names.short, hierarchical)):
             run.notes.append(

@@ -23,15 +23,16 @@ def explain(settings: ExplainSettings, report: Report) -> None:
 
 
 def review(settings: ReviewSettings) -> None:
-    """Accept and reject predictions in your browser."""
+    """Accept and reject predictions or findings in your browser."""
     server = sparqlmine.review.run(settings)
     print(server.url, flush=True)
-    remark("Each verdict is saved as you give it. Press Ctrl-C to stop.")
+    for note in (*server.notes, "Press Ctrl-C to stop."):
+        remark(note)
     server.wait()
 
 
 def export(settings: ExportSettings) -> None:
-    """Write accepted facts, predictions or rules in another format."""
+    """Write a change set, accepted facts, predictions or rules in another format."""
     done = sparqlmine.export.run(settings)
     remark(f"Wrote {counted(done.count, done.what)} to {settings.output}")
     for note in done.notes:
@@ -46,6 +47,8 @@ def publish(settings: PublishSettings) -> None:
 def verdicts(settings: VerdictSettings, report: Report) -> None:
     """Estimate precision from your verdicts on a random sample."""
     found = sparqlmine.evaluate_verdicts.run(settings)
+    for note in found.notes:
+        remark(note)
     if report.json:
         print_json(found)
         return

@@ -1,16 +1,19 @@
 """Checks predictions against a later version of the graph."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
 
 from sparqlmine.arrays import Ints, contains, distinct
 from sparqlmine.evaluation.metrics import Band, Share, bands
+from sparqlmine.graph.graph import Graph
 from sparqlmine.predictions.record import Prediction
+from sparqlmine.rules.rule import Atom
 from sparqlmine.schema.aliases import Aliases
 from sparqlmine.sources.triples import Triples
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.scope import Scope
 
 
@@ -23,10 +26,31 @@ class ReleaseReport:
     """Predictions that are not counted, since an alias shows that they were no news."""
 
 
+def literal_facts(predictions: Sequence[Prediction], graph: Graph) -> set[Atom]:
+    """The graph's literals for the subjects and relations for which one was predicted."""
+    subjects = defaultdict(set)
+    for one in predictions:
+        if is_literal(one.object):
+            subjects[one.predicate].add(one.subject)
+    return {
+        Atom(subject, relation, value)
+        for relation, own in subjects.items()
+        for subject, values in graph.literal_values(relation, own).items()
+        for value in values
+    }
+
+
 def check_release(
-    predictions: Sequence[Prediction], later: Triples, scope: Scope, earlier: Triples | None
+    predictions: Sequence[Prediction],
+    later: Triples,
+    literals: Set[Atom],
+    scope: Scope,
+    earlier: Triples | None,
 ) -> ReleaseReport:
-    """An IRI and its aliases in the later version count as one."""
+    """An IRI and its aliases in the later version count as one.
+
+    `literals` are its facts from `literal_facts`.
+    """
     aliases = Aliases(later)
 
     def keys(pairs: list[tuple[str, str]]) -> Ints:
@@ -38,8 +62,10 @@ def check_release(
 
     places: dict[str, list[int]] = defaultdict(list)
     for place, prediction in enumerate(predictions):
-        places[prediction.predicate].append(place)
-    right, new = np.ones((2, len(predictions)), bool)
+        if not is_literal(prediction.object):
+            places[prediction.predicate].append(place)
+    right = np.array([one.triple in literals for one in predictions], bool)
+    new = np.ones(len(predictions), bool)
     for relation, own in places.items():
         group = [predictions[place] for place in own]
         proposed = keys([(one.subject, one.object) for one in group])

@@ -2,16 +2,17 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from heapq import nsmallest
 
 import numpy as np
 
 from sparqlmine.evaluation.metrics import Share
 from sparqlmine.formats.prediction_reading import PredictionFile
-from sparqlmine.formats.verdicts import ACCEPTED, UNSURE, Verdict
-from sparqlmine.rules.rule import Atom
+from sparqlmine.formats.verdict_file import Sample
+from sparqlmine.formats.verdicts import ACCEPTED, REJECTED, Standing
+from sparqlmine.predictions.record import Claim
 
 _CANDIDATES = 3
 _UNITS = {"semantify": "links", "triads": "pairs"}
@@ -27,36 +28,46 @@ class SampleReport:
     judged: int
     """How many, from the start of the sample, have all their verdicts. Only those are counted."""
     unsure: int
+    """Those that are disputed count as unsure."""
     precision_at_1: Share
     precision_at_3: Share
+    notes: list[str] = field(default_factory=list)
+
+
+def drawn(keys: Iterable[str], size: int, seed: int) -> list[str]:
+    """A random sample, of which a smaller one with the same seed is the start."""
+    return nsmallest(size, keys, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest())
+
+
+def latest_draw(predictions: PredictionFile, samples: Iterable[Sample]) -> "Draw | None":
+    own = [sample for sample in samples if sample.digest == predictions.digest]
+    return Draw(predictions, own[-1].size, own[-1].seed) if own else None
 
 
 class Draw:
     """Links with their best three candidates; or single predictions, where there are no links."""
 
     def __init__(self, predictions: PredictionFile, size: int, seed: int) -> None:
-        self._facts = predictions.facts
-        self._unit = _UNITS.get(predictions[0].command) if self._facts else None
+        self._claims = predictions.claims
+        self._unit = _UNITS.get(predictions[0].command) if self._claims else None
         units: dict[str, list[int]] = defaultdict(list)
-        for place, fact in enumerate(self._facts):
-            units[" ".join(fact[::2] if self._unit else fact)].append(place)
-        drawn = nsmallest(
-            size, units, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest()
-        )
-        self._population, self.units = len(units), [units[key][:_CANDIDATES] for key in drawn]
+        for place, claim in enumerate(self._claims):
+            units[" ".join(claim[::2] if self._unit else filter(None, claim))].append(place)
+        self._population = len(units)
+        self.units = [units[key][:_CANDIDATES] for key in drawn(units, size, seed)]
 
-    def report(self, verdicts: Mapping[Atom, Verdict]) -> SampleReport:
+    def report(self, standing: Mapping[Claim, Standing]) -> SampleReport:
         """A verdict past the first gap is left out: whoever chose it did not choose at random."""
-        judged: list[list[str]] = []
+        judged: list[list[bool | None]] = []
         for unit in self.units:
-            own = [verdicts.get(self._facts[place]) for place in unit]
-            outcomes = [verdict.outcome for verdict in own if verdict and not verdict.by_rule]
-            if len(outcomes) < len(unit):
+            own = [standing.get(self._claims[place]) for place in unit]
+            read = [one.outcome for one in own if one and not one.decisive.unread]
+            if len(read) < len(unit):
                 break
-            judged.append(outcomes)
+            judged.append([{ACCEPTED: True, REJECTED: False}.get(outcome) for outcome in read])
 
         def precision(k: int) -> Share:
-            decided = [o == ACCEPTED for outcomes in judged for o in outcomes[:k] if o != UNSURE]
+            decided = [right for outcomes in judged for right in outcomes[:k] if right is not None]
             return Share.of(np.array(decided, bool))
 
         return SampleReport(
@@ -64,7 +75,7 @@ class Draw:
             self._population,
             len(self.units),
             len(judged),
-            sum(outcomes.count(UNSURE) for outcomes in judged),
+            sum(outcomes.count(None) for outcomes in judged),
             precision(1),
             precision(_CANDIDATES),
         )

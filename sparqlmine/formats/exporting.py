@@ -1,43 +1,45 @@
 """Decides what an export holds, from its settings and from the kinds of its two files."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pyoxigraph import NamedNode
 
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.formats import verdicts as verdict_files
-from sparqlmine.formats.fact_export import as_quickstatements, as_triple, as_update
+from sparqlmine.formats.change_set import ChangeSet
+from sparqlmine.formats.fact_export import as_quickstatements, as_triple
 from sparqlmine.formats.files import csv_text, output_format, write_text
 from sparqlmine.formats.foreign_rules import anyburl_lines
 from sparqlmine.formats.overwriting import EXPORTED_RULES, FACTS, PREDICTIONS, RULES
-from sparqlmine.formats.path_facts import UNKNOWN, triples_of
-from sparqlmine.formats.prediction_reading import read_predictions, routes_in
+from sparqlmine.formats.prediction_reading import claims_and_routes, read_predictions
 from sparqlmine.formats.prediction_table import COLUMNS, FINDING_COLUMNS, as_csv
 from sparqlmine.formats.rdf_export import RDF_FORMATS, only_predictions, write_rdf
 from sparqlmine.formats.rule_export import as_construct, as_shacl
 from sparqlmine.formats.rule_reading import read_rules
 from sparqlmine.formats.spreadsheets import is_sheet
 from sparqlmine.formats.turtle import STATEMENT_CLASSES, Records
-from sparqlmine.formats.verdicts import Verdict
+from sparqlmine.formats.verdict_file import is_verdict_file
+from sparqlmine.formats.verdict_history import FoundVerdicts, VerdictHistory
+from sparqlmine.formats.verdicts import SUFFIX
 from sparqlmine.predictions.record import Claim
 from sparqlmine.rules.rule import Atom
 from sparqlmine.settings import ExportSettings, listed
 from sparqlmine.sources.files.data_file import DataFile, extension, is_rdf
 from sparqlmine.sources.files.table import Table
-from sparqlmine.sources.source import PathLike
 from sparqlmine.terms.graph_choice import DEFAULT_GRAPH, graph_name
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 from sparqlmine.terms.scope import Scope
+
+_WHATEVER_THE_VERDICT = "They are there whatever their verdicts. --accepted exports accepted facts."
 
 
 @dataclass(frozen=True)
 class Exported:
     what: str
-    """accepted fact, prediction, rule or verdict."""
+    """accepted fact, wrong fact, change, prediction, finding, rule or verdict."""
     count: int
     notes: list[str] = field(default_factory=list)
 
@@ -63,11 +65,12 @@ class _Choice:
 
 
 def export_file(settings: ExportSettings) -> Exported:
-    path, target, graph = Path(settings.file), Path(settings.output), settings.graph
-    accepted, rules, verdicts = settings.accepted, settings.rules, settings.verdicts
-    if accepted and rules:
-        raise UsageError("--accepted and --rules ask for different things. Choose one.")
-    is_merge = target.name.lower().endswith(verdict_files.SUFFIX)
+    path, target = Path(settings.file), Path(settings.output)
+    rules, verdicts = settings.rules, settings.verdicts
+    asked = [name for name in ("accepted", "wrong", "undo", "rules") if getattr(settings, name)]
+    if len(asked) > 1:
+        raise UsageError(f"--{asked[0]} and --{asked[1]} ask for different things. Choose one.")
+    is_merge, of_verdicts = target.name.lower().endswith(SUFFIX), bool(asked and not rules)
     for read in (path, *([Path(verdicts)] if verdicts and not is_merge else [])):
         if target.exists() and read.exists() and target.samefile(read):
             raise UsageError(f"{target} is also the input, and would be lost. Choose another name.")
@@ -75,43 +78,35 @@ def export_file(settings: ExportSettings) -> Exported:
     names = Names(prefixes=PREFIXES | declared)
     choice = _Choice(frozenset(map(names.iri, listed(settings.relations))), settings.min_confidence)
     kind, ending = _kind_of(path), target.suffix.lower()
-    if graph and ending != ".ru":
-        raise UsageError("--graph is for a SPARQL update. End the output's name in .ru.")
-    if not accepted and (rules or kind == "rules" or ending in (".rq", ".anyburl")):
+    if (settings.graph or settings.undo) and ending != ".ru":
+        flag = "--undo" if settings.undo else "--graph"
+        raise UsageError(f"{flag} is for a SPARQL update. End the output's name in .ru.")
+    if not of_verdicts and (rules or kind == "rules" or ending in (".rq", ".anyburl")):
         return _rules(path, target, choice, settings.separately)
     if kind == "rules":
-        raise UsageError(f"{path} holds no predictions or verdicts, which --accepted needs.")
-    judged = _verdicts(path, kind, verdicts)
-    if is_merge:
-        return _merge(_chosen(judged, path, kind, choice), target)
-    if (
-        accepted
-        or kind == "verdicts"
-        or ending in (".ru", ".qs")
-        or (kind == "sheet" and ending != ".csv")
-    ):
-        chosen = _chosen(judged, path, kind, choice)
-        facts = sorted(v.fact for v in chosen if v.outcome == verdict_files.ACCEPTED)
-        routes = _routes(judged, path, kind)
-        return _write_facts([triples_of(f, routes.get(f, "")) for f in facts], target, names, graph)
-    if output_format(target, ("csv", *RDF_FORMATS), kind=PREDICTIONS) != "csv":
+        raise UsageError(f"{path} holds no predictions or verdicts, which --{asked[0]} needs.")
+    named = Path(verdicts) if verdicts else None
+    if named and not (is_merge and named == target):
+        DataFile.at(named)  # it must exist
+    of_verdicts |= kind == "verdicts" or ending in (".ru", ".qs")
+    if not (is_merge or of_verdicts or (kind == "sheet" and ending != ".csv")):
+        if output_format(target, ("csv", *RDF_FORMATS), kind=PREDICTIONS) == "csv":
+            return _sheet(path, target, choice, named)
         return _statements(path, target, choice, declared)
-    found = list(read_predictions(path))
-    choice.check((one.predicate for one in found), path)
-    found = [one for one in found if choice.takes(one.predicate, one.confidence)]
-    words = {Claim(*fact): verdict.words for fact, verdict in judged.items()}
-    columns = FINDING_COLUMNS if any(one.kind for one in found) else COLUMNS
-    write_text(
-        target, as_csv(found, words, columns, has_paths=any(one.via for one in found)), PREDICTIONS
-    )
-    return Exported("prediction", len(found))
+    history, routes = _verdicts(path, kind, named)
+    takes, note = _chosen(history, path, kind, choice), history.note
+    if is_merge:
+        claims = list(filter(takes, history.standing))
+        return Exported("verdict", history.copy_to(target, claims), [note])
+    done = _write_changes(ChangeSet(history, routes, takes), settings, names)
+    return replace(done, notes=[*done.notes, note])
 
 
 def _kind_of(path: Path) -> str:
     if is_sheet(path):
         columns = Table(DataFile.at(path, "table"), column="(?:predicate|verdict)").column_names
         return "sheet" if columns else "rules"
-    if verdict_files.is_verdict_file(path):
+    if is_verdict_file(path):
         return "verdicts"
     if is_rdf(path):
         for quad in DataFile.at(path).quads(DEFAULT_BASE):
@@ -120,41 +115,23 @@ def _kind_of(path: Path) -> str:
     return "rules"
 
 
-def _verdicts(path: Path, kind: str, named: PathLike | None) -> dict[Atom, Verdict]:
-    own = Path(named) if named else verdict_files.beside(path)
-    found = list(verdict_files.in_sheet(path)) if kind == "sheet" else []
-    if kind == "verdicts":
-        found = verdict_files.read_verdicts(path)
-    if is_sheet(own):
-        found += verdict_files.read_verdicts(own)
-    elif named or (kind != "verdicts" and own.exists()):
-        file = verdict_files.VerdictFile(DataFile.at(own).path)
-        found = [*(file.news_among(found) if kind == "sheet" else found), *file.current.values()]
-    return verdict_files.latest(found)
-
-
-def _routes(judged: dict[Atom, Verdict], path: Path, kind: str) -> dict[Atom, str]:
-    """The route of each judged fact of a path. The predictions have it if the verdict does not."""
-    found = {} if kind == "verdicts" else routes_in(path)
-    stem = path.name.removesuffix(verdict_files.SUFFIX)
-    for ending in (".ttl", ".csv") if kind == "verdicts" else ():
+def _verdicts(path: Path, kind: str, named: Path | None) -> tuple[VerdictHistory, dict[Atom, str]]:
+    """With the routes that the predictions record, for the verdicts that have none."""
+    if kind != "verdicts":
+        claims, routes, of_run = claims_and_routes(path)
+        return FoundVerdicts(path, claims, named, of_run), routes
+    routes = {}
+    for ending in (".ttl", ".csv"):
         with suppress(SparqlmineError):  # there may be no predictions beside the verdicts
-            found |= routes_in(path.with_name(stem + ending))
-    found = {fact: verdict.via for fact, verdict in judged.items() if verdict.via} | found
-    paths = {fact.predicate for fact in found}
-    return {fact: found.get(fact, UNKNOWN) for fact in judged if fact.predicate in paths}
+            routes |= claims_and_routes(path.with_name(path.name.removesuffix(SUFFIX) + ending))[1]
+    return VerdictHistory([path, *filter(Path.exists, [named] if named else [])]), routes
 
 
-def _merge(verdicts: list[Verdict], target: Path) -> Exported:
-    file = verdict_files.VerdictFile(target)
-    new = [v for v in file.news_among(verdicts) if file.current.get(v.fact, v) <= v]
-    file.add(new)
-    return Exported("verdict", len(new))
-
-
-def _chosen(judged: dict[Atom, Verdict], path: Path, kind: str, choice: _Choice) -> list[Verdict]:
-    """The verdicts to export. Those on an earlier run's predictions have confidence 0 here."""
-    if not judged:
+def _chosen(
+    history: VerdictHistory, path: Path, kind: str, choice: _Choice
+) -> Callable[[Claim], bool]:
+    """Which claims to export. Those that are not among these predictions have confidence 0."""
+    if not history.standing:
         raise SparqlmineError(
             f"There are no verdicts for {path}. Run `sparqlmine review`, fill in a CSV's verdict "
             "column, or name their file with --verdicts. Predictions become RDF only from .ttl."
@@ -162,30 +139,54 @@ def _chosen(judged: dict[Atom, Verdict], path: Path, kind: str, choice: _Choice)
     if choice.least and kind == "verdicts":
         raise UsageError("Verdicts have no confidence. Give the predictions file, with --accepted.")
     file = read_predictions(path) if choice.least else None
-    confidence = dict(zip(file.facts, file.confidences, strict=True)) if file else {}
-    choice.check((fact.predicate for fact in judged), path)
-    return [v for f, v in judged.items() if choice.takes(f.predicate, confidence.get(f, 0))]
+    confidence = dict(zip(file.claims, file.confidences, strict=True)) if file else {}
+    choice.check((claim.predicate for claim in history.standing), path)
+    return lambda claim: choice.takes(claim.predicate, confidence.get(claim, 0))
 
 
-def _write_facts(
-    facts: list[list[Atom]], target: Path, names: Names, graph: str | None
-) -> Exported:
-    """Each fact is given as its triples, of which that of a path has several."""
-    chosen = output_format(target, (*RDF_FORMATS, "csv", "ru", "qs"), kind=FACTS)
-    if chosen == "ru" and not graph:
-        raise UsageError("An update needs --graph IRI, or --graph default. Add one.")
-    named = graph_name(graph or DEFAULT_GRAPH, names)
+def _write_changes(changes: ChangeSet, settings: ExportSettings, names: Names) -> Exported:
+    """An update holds the whole change set. Any other file holds one of its two sides."""
+    target, notes = Path(settings.output), list(changes.notes)
+    formats = (*RDF_FORMATS, "csv", *(() if settings.wrong else ("ru", "qs")))
+    chosen = output_format(target, formats, kind=FACTS)
+    facts = [[fact] for fact in changes.deleted] if settings.wrong else changes.added_triples()
     triples = sorted({triple for fact in facts for triple in fact})
-    writers: dict[str, Callable[[], Iterator[str]]] = {
-        "csv": lambda: csv_text(Atom._fields, triples),
-        "ru": lambda: as_update(facts, None if named == DEFAULT_GRAPH else named),
-        "qs": lambda: as_quickstatements(triples),
-    }
-    if chosen in writers:
-        write_text(target, writers[chosen](), FACTS)
-    else:
+    notes[:0] = _note_on_base(iri for triple in triples for iri in triple)
+    added, deleted = len(changes.added), len(changes.deleted)
+    if chosen == "ru":
+        if not settings.graph:
+            raise UsageError("An update needs --graph IRI, or --graph default. Add one.")
+        graph = graph_name(settings.graph, names)
+        write = changes.undo if settings.undo else changes.update
+        write_text(target, write(None if graph == DEFAULT_GRAPH else graph), FACTS)
+        does = "undoes the update that adds" if settings.undo else "adds"
+        notes.append(
+            f"It {does} the accepted facts ({added:,}) and deletes the wrong ({deleted:,})."
+        )
+        return Exported("change", added + deleted, notes)
+    if chosen in RDF_FORMATS:
         write_rdf(list(map(as_triple, triples)), target, names.prefixes, FACTS)
-    return Exported("accepted fact", len(facts), _note_on_base(iri for t in triples for iri in t))
+    else:
+        text = csv_text(Atom._fields, triples) if chosen == "csv" else as_quickstatements(triples)
+        write_text(target, text, FACTS)
+    if deleted and not settings.wrong:
+        notes.append(
+            f"The facts confirmed wrong ({deleted:,}) are not in it. --wrong exports them."
+        )
+    return Exported("wrong fact" if settings.wrong else "accepted fact", len(facts), notes)
+
+
+def _sheet(path: Path, target: Path, choice: _Choice, named: Path | None) -> Exported:
+    file = read_predictions(path)
+    history = FoundVerdicts.of(path, file, named)
+    choice.check((claim.predicate for claim in file.claims), path)
+    found = [one for one in file if choice.takes(one.predicate, one.confidence)]
+    are_findings = any(claim.kind for claim in file.claims)
+    columns = FINDING_COLUMNS if are_findings else COLUMNS
+    text = as_csv(found, history.standing, columns, has_paths=any(one.via for one in found))
+    write_text(target, text, PREDICTIONS)
+    what = "finding" if are_findings else "prediction"
+    return Exported(what, len(found), [_WHATEVER_THE_VERDICT, history.note])
 
 
 def _note_on_base(iris: Iterable[str]) -> list[str]:
@@ -209,7 +210,8 @@ def _statements(path: Path, target: Path, choice: _Choice, prefixes: dict[str, s
         if choice.takes(relation, float(records.one(name, SM + "confidence")))
     }
     write_rdf(list(only_predictions(path, records, kept)), target, prefixes, PREDICTIONS)
-    return Exported("prediction", len(kept))
+    what = "finding" if records.of_class(SM + "Finding") else "prediction"
+    return Exported(what, len(kept), [_WHATEVER_THE_VERDICT])
 
 
 def _rules(path: Path, target: Path, choice: _Choice, separately: bool) -> Exported:

@@ -1,7 +1,7 @@
-"""Accepted facts for the graph's owner: as a SPARQL update, or as QuickStatements for Wikidata."""
+"""Facts as operations of a SPARQL update, or as QuickStatements for Wikidata."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pyoxigraph import BlankNode, NamedNode, Triple
 
@@ -32,22 +32,33 @@ def as_triple(fact: Atom) -> Triple:
     )
 
 
-def as_update(facts: Sequence[Sequence[Atom]], graph: str | None) -> Iterator[str]:
-    """Adds to the default graph if `graph` is None.
-
-    Servers refuse very long operations. A fact's triples stay in one, for their blank nodes.
-    """
-    for number, batch in enumerate(batches(facts)):
+def insertions(facts: Sequence[Sequence[Atom]], graph: str | None) -> Iterator[str]:
+    """Servers refuse very long operations. A fact's triples stay in one, for their blank nodes."""
+    for batch in batches(facts):
         own = dict.fromkeys(triple for fact in batch for triple in fact)
-        triples = "\n".join(f"{as_triple(triple)} ." for triple in own)
-        if any(end.startswith(BLANK) for triple in own for end in triple):
-            placed = f"GRAPH {iri_list([graph])} {{\n{triples}\n}}" if graph else triples
-            text = query("insert_with_blank_nodes", triples=placed)
-        elif graph is None:
-            text = query("insert_default", triples=triples)
-        else:
-            text = query("insert", graph=iri_list([graph]), triples=triples)
-        yield ";\n" * (number > 0) + text + "\n"
+        has_blank = any(end.startswith(BLANK) for triple in own for end in triple)
+        name = "insert_with_blank_nodes" if has_blank else "insert_data"
+        yield query(name, triples=_placed(map(as_triple, own), graph))
+
+
+def deletions(triples: Sequence[Atom], graph: str | None) -> Iterator[str]:
+    for batch in batches(triples):
+        yield query("delete_data", triples=_placed(map(as_triple, batch), graph))
+
+
+def removal_of_new_nodes(triples: Iterable[Atom], graph: str | None) -> str:
+    """Deletes what was inserted with blank nodes, which can only be found by their triples."""
+    patterns = (
+        " ".join(f"?{t.value}" if isinstance(t, BlankNode) else str(t) for t in as_triple(triple))
+        for triple in dict.fromkeys(triples)
+    )
+    return query("delete_with_blank_nodes", triples=_placed(patterns, graph))
+
+
+def _placed(triples: Iterable[object], graph: str | None) -> str:
+    """In the default graph if `graph` is None."""
+    text = "\n".join(f"{triple} ." for triple in triples)
+    return f"GRAPH {iri_list([graph])} {{\n{text}\n}}" if graph else text
 
 
 def as_quickstatements(facts: Sequence[Atom]) -> Iterator[str]:

@@ -68,6 +68,11 @@ def routes_of(graph: Graph, facts: Iterable[Atom]) -> dict[Atom, str]:
     return routes
 
 
+def stated_steps(route: str) -> int:
+    """How many of a route's first triples the graph already has: those that lead to an IRI."""
+    return sum(node.startswith("<") for node in route.split()[1::2])
+
+
 def triples_of(fact: Atom, route: str) -> list[Atom]:
     """The fact itself, if it has no route. A new node is a blank node."""
     if not route:

@@ -4,8 +4,8 @@ import gc
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from sparqlmine.predictions.record import Claim, Prediction, Reason
 from sparqlmine.predictions.remarks import Remark
 from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import Atom
-from sparqlmine.rules.syntax import parse_atom
+from sparqlmine.rules.syntax import parse_atom, parse_rule
 from sparqlmine.sources.files.data_file import is_our_output
 from sparqlmine.terms.names import PROV, RDF, SM, Names
 from sparqlmine.terms.scope import Scope
@@ -44,6 +44,9 @@ class PredictionFile(ABC):
     repairs: list[bool]
     ties: list[str]
     routes: dict[Atom, str]
+    verdict_files: Sequence[str] = ()
+    """What the run was given as --verdicts."""
+    _wording = Wording({}, STORED_NAMES, Scope())
 
     @abstractmethod
     def __getitem__(self, place: int) -> Prediction: ...
@@ -55,9 +58,22 @@ class PredictionFile(ABC):
     def __iter__(self) -> Iterator[Prediction]:
         return (self[place] for place in range(len(self.claims)))
 
-    def premises(self, prediction: Prediction) -> dict[Atom, str]:
-        """The stated facts that its reasons rest on, in words. A sheet does not record them."""
+    def premises(self, prediction: Prediction) -> dict[Atom, tuple[str, str, str]]:
+        """The stated facts that its reasons rest on, with labels. A sheet does not record them."""
         return {}
+
+    def rule_in_words(self, text: str) -> str:
+        """For one of `rules`. A finding's constraint stays as it is."""
+        wording = self._wording
+        if text and not self.claims[0].kind:
+            with suppress(SparqlmineError):  # a sheet does not declare its prefixes
+                rule = parse_rule(text, wording.names, wording.scope, as_written=True)
+                return wording.rule_in_words(rule)
+        return text
+
+    @cached_property
+    def places(self) -> dict[Claim, int]:
+        return dict(zip(self.claims, range(len(self.claims)), strict=True))
 
     @cached_property
     def facts(self) -> list[Atom]:
@@ -77,15 +93,13 @@ def read_predictions(path: Path) -> PredictionFile:
         return _Statements(path)
 
 
-def routes_in(path: Path) -> dict[Atom, str]:
-    """The routes that a file records for facts of named paths. A sheet needs no confidences."""
-    if is_sheet(path):
-        return {
-            claim_in(row, place).fact: row["via"]
-            for place, row in sheet_rows(path)
-            if row.get("via")
-        }
-    return read_predictions(path).routes
+def claims_and_routes(path: Path) -> tuple[Collection[Claim], dict[Atom, str], Sequence[str]]:
+    """What an export of verdicts needs, with `verdict_files`. A sheet may lack its confidences."""
+    if not is_sheet(path):
+        file = read_predictions(path)
+        return file.places, file.routes, file.verdict_files
+    routes = {claim_in(row, place): row.get("via") for place, row in sheet_rows(path)}
+    return routes, {claim.fact: via for claim, via in routes.items() if via}, ()
 
 
 def _best_first(claim: Claim, confidence: float, share: float | None) -> tuple[float, Claim]:
@@ -168,6 +182,10 @@ class _Statements(PredictionFile):
         if not runs:
             raise SparqlmineError(f"{path} holds no predictions. {REMEDY}")
         wording_of = {run: _wording(records, run, labels) for run in runs}
+        self._wording = wording_of[runs[0]]
+        self.verdict_files = [
+            name for own in _settings(records, "verdicts") for name in own.split("\n")
+        ]
         self._measured = {name: stated.measured() for name, stated in rules_in(records).items()}
 
         subjects, relations = (
@@ -203,12 +221,12 @@ class _Statements(PredictionFile):
     def labels(self, place: int) -> tuple[str, str, str]:
         return self._wordings[place].labels_of(self.claims[place].fact)
 
-    def premises(self, prediction: Prediction) -> dict[Atom, str]:
+    def premises(self, prediction: Prediction) -> dict[Atom, tuple[str, str, str]]:
         """Links are no facts. A type may be inherited and a path derived, so neither is stated."""
-        wording = self._wordings[0]
+        wording = self._wording
         others = {wording.scope.link_predicate, wording.scope.type_predicate, *self._paths}
         facts = (fact for reason in prediction.reasons for fact in reason.facts)
-        return {fact: wording.fact(fact) for fact in facts if fact.predicate not in others}
+        return {fact: wording.labels_of(fact) for fact in facts if fact.predicate not in others}
 
     def __getitem__(self, place: int) -> Prediction:
         name, fact, wording = self._names[place], self.claims[place].fact, self._wordings[place]
@@ -274,9 +292,12 @@ def _remarks_of_format_1(records: Records, name: str) -> Iterator[Remark]:
         yield Remark("the link is returned" if returned in TRUE else "the link is not returned")
 
 
+def _settings(records: Records, name: str) -> list[str]:
+    settings = (setting.partition("=") for _, setting in records.pairs(SM + "setting"))
+    return [value for own, _, value in settings if own == name]
+
+
 def _path_relations(records: Records) -> Iterator[str]:
     """The relations that a setting such as `path=maker=ex:a/ex:b` defines as paths."""
-    for _, setting in records.pairs(SM + "setting"):
-        kind, _, paths = setting.partition("=")
-        if kind == "path":
-            yield from map(STORED_NAMES.iri, re.findall(r"(?:^| )(<[^<>]*>|[^ =]+)=", paths))
+    for paths in _settings(records, "path"):
+        yield from map(STORED_NAMES.iri, re.findall(r"(?:^| )(<[^<>]*>|[^ =]+)=", paths))

@@ -7,6 +7,8 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.files import csv_text
 from sparqlmine.formats.spreadsheets import claim_in
 from sparqlmine.formats.turtle import STORED_NAMES, decimal
+from sparqlmine.formats.verdict_sheet import VERDICT_COLUMNS, verdict_cells
+from sparqlmine.formats.verdicts import Standing
 from sparqlmine.predictions.record import Claim, Prediction, Reason
 from sparqlmine.terms.names import is_iri
 
@@ -48,14 +50,14 @@ def as_row(prediction: Prediction) -> dict[str, Any]:
 
 def as_csv(
     predictions: Iterable[Prediction],
-    verdicts: Mapping[Claim, str],
+    verdicts: Mapping[Claim, Standing],
     columns: Sequence[str],
     *,
     has_paths: bool,
 ) -> Iterator[str]:
-    columns = (*columns, *["via"] * has_paths, "verdict")
+    columns = (*columns, *["via"] * has_paths, *VERDICT_COLUMNS)
     rows = (
-        as_row(one) | {"via": one.via, "verdict": verdicts.get(one.claim, "")}
+        as_row(one) | {"via": one.via} | verdict_cells(verdicts.get(one.claim))
         for one in predictions
     )
     return csv_text(columns, ([_cell(row[name]) for name in columns] for row in rows))

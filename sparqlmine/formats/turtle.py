@@ -17,7 +17,9 @@ from sparqlmine.terms.literals import is_literal, literal_term
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 
 FORMAT_VERSION = 1
-"""Of files of rules and of verdicts."""
+"""Of files of rules."""
+VERDICTS_VERSION = 2
+"""In version 1, every verdict was on a prediction, and the latest held whoever gave it."""
 PREDICTIONS_VERSION = 2
 """In version 1, every prediction had a reason, and every reason was a rule."""
 STORED_NAMES = Names()

@@ -18,6 +18,13 @@ from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 
 _ACCENT = re.compile("[\u0300-\u036f]")
+_WITHOUT_DECOMPOSITION = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "æ": "ae", "œ": "oe", "þ": "th", "_": " "}
+    | dict.fromkeys("\u2018\u2019\u02bb\u02bc`", "'")
+    | dict.fromkeys("\u201c\u201d", '"')
+    | dict.fromkeys("\u2010\u2013\u2014", "-")
+    | {"\u0131": "i"}
+)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _CONTEXT = 160
 """The most characters of a sentence that are quoted on each side of the mention."""
@@ -66,6 +73,11 @@ class Wording:
             return f"[{self.entity(iri)}]" if iri in self.labels else self.names.short(iri)
 
         return rule_text(rule, show)
+
+    def rule_in_words(self, rule: Rule) -> str:
+        capitals = {term: term[1:].upper() for atom in rule.body for term in atom if term[0] == "?"}
+        *body, head = (self.fact(atom.substitute(capitals)) for atom in (*rule.body, rule.head))
+        return f"If {', and '.join(body)}, then {head}"
 
     def rule_reason(self, rule: MeasuredRule, facts: tuple[Atom, ...]) -> Reason:
         """The known cases leave out subjects that have no value, so all cases are counted too."""
@@ -165,6 +177,6 @@ def _one_line(label: str) -> str:
 
 
 def plain(label: str) -> str:
-    """Without case, accents and underscores, for searching."""
-    letters = unicodedata.normalize("NFKD", label.replace("_", " ").casefold())
-    return _ACCENT.sub("", letters)
+    """Without case, accents, underscores and typographic marks, for searching."""
+    letters = unicodedata.normalize("NFKD", label.casefold())
+    return _ACCENT.sub("", letters).translate(_WITHOUT_DECOMPOSITION)

@@ -1,17 +1,21 @@
-"""Serves the page on loopback, to no other origin or host name."""
+"""Serves the page on loopback, only under a secret address and to no other origin or host name."""
 
+import secrets
 import socket
 import threading
-from datetime import datetime
+import zlib
+from contextlib import suppress
 from typing import Any, Self
 
 from flask import Flask, Response, abort, request
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.review_page.desk import Desk, Filter, Json
-from sparqlmine.rules.rule import Atom
+from sparqlmine.review_page.desk import Desk
+from sparqlmine.review_page.listing import Json
 
+_CALLS = {name for name in vars(Desk) if not name.startswith("_")}
+_USUAL_PORTS = range(20_000, 30_000)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -20,35 +24,24 @@ _HEADERS = {
 }
 
 
-def _application(desk: Desk) -> Flask:
-    app, lock = Flask(__name__, static_folder="page", static_url_path=""), threading.Lock()
+def _application(desk: Desk, secret: str) -> Flask:
+    app, lock = (
+        Flask(__name__, static_folder="page", static_url_path=f"/{secret}"),
+        threading.Lock(),
+    )
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=1 << 24)
 
-    def saved(time: datetime) -> Json:
-        return {"time": time.isoformat(), "progress": desk.progress()}
+    @app.before_request
+    def require_secret() -> tuple[Json, int] | None:
+        if secrets.compare_digest(request.path.split("/")[1].encode(), secret.encode()):
+            return None
+        return {"error": "Open the whole address that `sparqlmine review` printed last."}, 403
 
-    def undo(time: str) -> Json:
-        desk.undo(datetime.fromisoformat(time))
-        return {"progress": desk.progress()}
-
-    calls: dict[str, Any] = {
-        "overview": desk.overview,
-        "page": lambda after, **wanted: desk.page(Filter(**wanted), after),
-        "states": lambda facts: {
-            "states": desk.states(Atom(*f) for f in facts),
-            "progress": desk.progress(),
-        },
-        "judge": lambda fact, **verdict: saved(desk.judge(Atom(*fact), **verdict)),
-        "left": lambda rule: {"left": len(desk.left_of(rule))},
-        "reject-rule": lambda rule: saved(desk.reject_rule(rule)),
-        "undo": undo,
-    }
-
-    @app.get("/")
+    @app.get(f"/{secret}/")
     def page() -> Response:
         return app.send_static_file("index.html")
 
-    @app.post("/api/<name>")
+    @app.post(f"/{secret}/api/<any({', '.join(_CALLS)}):name>")
     def call(name: str) -> tuple[Json, int]:
         # Flask takes only a body marked as JSON, which no form of another site can send.
         if request.origin not in (None, f"http://{request.host}"):
@@ -56,10 +49,12 @@ def _application(desk: Desk) -> Flask:
         arguments = request.get_json()
         try:
             with lock:
-                desk.catch_up()
-                return calls[name](**arguments), 200
-        except SparqlmineError as error:
-            return {"error": str(error)}, 409
+                desk.status()
+                return getattr(desk, name)(**arguments) | desk.status(), 200
+        except UsageError as error:
+            return {"error": str(error)}, 400
+        except SparqlmineError as error:  # such as a full disk, so the page tries again
+            return {"error": str(error)}, 503
         except (AttributeError, LookupError, TypeError, ValueError):
             return {"error": "That request makes no sense. Reload the page."}, 400
 
@@ -76,22 +71,32 @@ class _Silent(WSGIRequestHandler):
         """The terminal belongs to the command."""
 
 
-class ReviewServer:
-    """Runs in the background until it is closed."""
+def _listener(port: int, owner: str) -> socket.socket:
+    """A review that is started again gets the same port if it can.
 
-    def __init__(self, desk: Desk, port: int) -> None:
-        try:
-            listener = socket.create_server(("127.0.0.1", port))
-        except (OSError, OverflowError) as error:
-            raise UsageError(
-                f"Port {port} cannot be used ({error}). Choose another --port."
-            ) from None
-        with listener:
-            self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+    The browser keeps unsaved verdicts by port, and can then hand them over.
+    """
+    if not port:
+        usual = _USUAL_PORTS[zlib.crc32(owner.encode(errors="replace")) % len(_USUAL_PORTS)]
+        with suppress(OSError):
+            return socket.create_server(("127.0.0.1", usual))
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"Port {port} cannot be used ({error}). Choose another --port.") from None
+
+
+class ReviewServer:
+    """Runs in the background until it is closed. `notes` say which files it reads and writes."""
+
+    def __init__(self, desk: Desk, port: int, notes: list[str]) -> None:
+        self.notes, secret = notes, secrets.token_hex(16)
+        with _listener(port, desk.owner) as listener:
+            self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/{secret}/"
             self._http = make_server(
                 "127.0.0.1",
                 port,
-                _application(desk),
+                _application(desk, secret),
                 True,
                 request_handler=_Silent,
                 fd=listener.fileno(),

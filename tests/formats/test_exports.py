@@ -12,11 +12,11 @@ from rdflib.compare import isomorphic
 
 import sparqlmine
 from sparqlmine import SparqlmineError
-from sparqlmine.formats.verdicts import VerdictFile
 from sparqlmine.rules.rule import Atom
 from sparqlmine.terms.names import PREFIXES
 from tests.support.graphs import EX
 from tests.support.servers import Virtuoso, virtuoso_programs
+from tests.support.verdicts import record
 
 DBR = PREFIXES["dbr"]
 NAMES = [
@@ -83,7 +83,7 @@ def values(graph):
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # rdflib's, about its own parser
 @pytest.mark.parametrize("ending", [*RDF_ENDINGS, "ru"])
 def test_odd_names_arrive_as_they_are(tmp_path, ending, virtuoso):
-    VerdictFile(path := tmp_path / "v.ttl").record(dict.fromkeys(FACTS, "accepted"), "me")
+    record(path := tmp_path / "v.ttl", dict.fromkeys(FACTS, "accepted"), "me")
     target, is_update = tmp_path / f"facts.{ending}", ending == "ru"
     sparqlmine.export(path, target, graph="DEFAULT" if is_update else None)
     assert values(in_rdflib(target)) == FACTS
@@ -116,14 +116,14 @@ def test_predictions_and_rules_load_whole(tmp_path, ending, virtuoso):
 
 @pytest.mark.parametrize("graph", ["dbpedia.org", "data"])
 def test_an_update_for_an_invented_graph_is_refused(tmp_path, graph):
-    VerdictFile(path := tmp_path / "v.ttl").record(dict.fromkeys(FACTS, "accepted"), "me")
+    record(path := tmp_path / "v.ttl", dict.fromkeys(FACTS, "accepted"), "me")
     with pytest.raises(SparqlmineError, match="is not an IRI"):
         sparqlmine.export(path, tmp_path / "a.ru", graph=graph)
 
 
 def test_names_without_a_base_are_pointed_out_and_xml_refuses_what_it_cannot_hold(tmp_path):
     fact = Atom(*(f"urn:sparqlmine:name:{name}" for name in ("a", "spouse(s)", "b")))
-    VerdictFile(path := tmp_path / "v.ttl").record({fact: "accepted"}, "me")
+    record(path := tmp_path / "v.ttl", {fact: "accepted"}, "me")
     assert "`base`" in sparqlmine.export(path, tmp_path / "a.nt").notes[0]
     with pytest.raises(SparqlmineError, match="RDF/XML cannot"):
         sparqlmine.export(path, tmp_path / "a.rdf")
@@ -164,7 +164,7 @@ def test_a_fact_of_a_path_becomes_its_real_triples(tmp_path, middle, more, node,
     sparqlmine.export(sheet, merged := tmp_path / "alone.verdicts.ttl")
     sparqlmine.predict(source, paths=MAKER, **LENIENT).save(turtle := tmp_path / "q.ttl")
     fact = Atom(EX + "w0", "urn:sparqlmine:name:maker", EX + "a0")
-    VerdictFile(beside := tmp_path / "q.verdicts.ttl").record({fact: "accepted"}, "me")
+    record(beside := tmp_path / "q.verdicts.ttl", {fact: "accepted"}, "me")
     for given in (sheet, merged, turtle, beside):
         assert sparqlmine.export(given, tmp_path / "a.ttl", accepted=True).count == 1
         assert isomorphic(in_rdflib(tmp_path / "a.ttl"), expected)
@@ -184,7 +184,7 @@ def test_verdicts_from_the_page_keep_the_path_without_the_predictions(tmp_path):
     server = sparqlmine.review(tmp_path / "p.ttl", browser=False, reviewer="me")
     try:
         verdict = {
-            "fact": [EX + "w0", "urn:sparqlmine:name:maker", EX + "a0"],
+            "claim": [EX + "w0", "urn:sparqlmine:name:maker", EX + "a0"],
             "outcome": "accepted",
         }
         headers = {"Content-Type": "application/json"}
@@ -202,6 +202,50 @@ def test_a_path_through_shared_nodes_is_refused(tmp_path):
     with pytest.raises(SparqlmineError, match="maker stands for a path"):
         sparqlmine.export(sheet, tmp_path / "a.ttl")
     assert not (tmp_path / "a.ttl").exists()
+
+
+def judged_changes(folder):
+    """A graph, and verdicts that add a plain fact and two of a path, and delete three."""
+    values = ['"1985"^^<http://www.w3.org/2001/XMLSchema#gYear>', '"say \\"hi\\""@en', f"<{EX}a1>"]
+    more = "".join(f" ex:w3 ex:note {value} . " for value in values)
+    source = works(
+        folder, "ex:p{n}", more + "ex:w0 ex:producedBy ex:p0 . ex:w20 ex:signedBy ex:a1 ."
+    )
+    sparqlmine.export(accepted_in_a_sheet(source), path := folder / "p.verdicts.ttl")
+    wrong = [
+        (EX + "w3", EX + "note", value.strip("<>") if value[0] == "<" else value, "wrong")
+        for value in values
+    ]
+    record(path, dict.fromkeys([*wrong, min(FACTS)], "accepted"))
+    return source, path
+
+
+def test_a_change_set_and_its_undo_restore_the_graph_in_oxigraph(tmp_path):
+    source, verdicts = judged_changes(tmp_path)
+    (store := Store()).load(path=source)
+    before = set(store)
+    assert sparqlmine.export(verdicts, tmp_path / "do.ru", graph="default").count == 6
+    sparqlmine.export(verdicts, tmp_path / "undo.ru", graph="default", undo=True)
+    store.update((tmp_path / "do.ru").read_text("utf-8"))
+    assert {quad.predicate.value for quad in before - set(store)} == {EX + "note"}
+    assert (len(before - set(store)), len(set(store) - before)) == (3, 4)
+    store.update((tmp_path / "undo.ru").read_text("utf-8"))
+    assert set(store) == before
+
+
+def test_a_change_set_and_its_undo_restore_the_graph_in_virtuoso(tmp_path, virtuoso):
+    source, verdicts = judged_changes(tmp_path)
+    before, graph = in_virtuoso(virtuoso, source), f"urn:test:{tmp_path.name}:{source.name}"
+
+    def after(**options):
+        sparqlmine.export(verdicts, tmp_path / "a.ru", graph=f"<{graph}>", **options)
+        (virtuoso.folder / "export").write_bytes((tmp_path / "a.ru").read_bytes())
+        sql(virtuoso, "exec('SPARQL ' || file_to_string('export'));")
+        return set(map(tuple, virtuoso.select(f"SELECT ?s ?p ?o FROM <{graph}> {{ ?s ?p ?o }}")))
+
+    changed = after()
+    assert (len(before - changed), len(changed - before)) == (3, 4)
+    assert after(undo=True) == before
 
 
 def concluded(source, rules):

@@ -8,8 +8,9 @@ from sparqlmine import SparqlmineError
 from sparqlmine.formats.files import write_text
 from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.formats.prediction_table import as_row
-from sparqlmine.formats.verdicts import VerdictFile
+from sparqlmine.formats.verdict_history import VerdictHistory
 from tests.support.graphs import CITIES, EX, ROOT
+from tests.support.verdicts import fill_in, on_disk, record
 
 LABELS = """
 @prefix ex: <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
@@ -171,12 +172,29 @@ class TestStoredFiles:
         result = sparqlmine.verify(self.FOLDER / f"rules.{ending}", CITIES)
         assert (len(result.rules), result.differences, result.unstated) == (2, [], 0)
 
-    def test_verdicts_keep_opening(self):
-        file = VerdictFile(self.FOLDER / "predictions.verdicts.ttl")
+    def test_verdicts_keep_opening_and_growing(self, tmp_path):
+        (path := tmp_path / "v.ttl").write_bytes(
+            (self.FOLDER / "predictions.verdicts.ttl").read_bytes()
+        )
+        record(path, {("a:Rhine", "a:p", "a:o"): "unsure"})
+        history = VerdictHistory([path])
         assert {
-            (v.fact.subject.rpartition("/")[2], v.words, v.reviewer) for v in file.current.values()
-        } == {("Vltava", "accepted", "curator"), ("Danube", "rejected by rule", "curator")}
-        assert [sample[1:3] for sample in file.samples] == [(2, 1)]
+            (claim.subject.rpartition("/")[2], own.words, own.decisive.reviewer)
+            for claim, own in history.standing.items()
+        } == {
+            ("Vltava", "accepted", "curator"),
+            ("Danube", "rejected by rule", "curator"),
+            ("a:Rhine", "unsure", "me"),
+        }
+        assert [sample[1:3] for sample in history.samples] == [(2, 1)]
+
+    def test_a_sheet_keeps_its_verdicts_and_revives_no_old_one(self, tmp_path):
+        (sheet := tmp_path / "p.csv").write_bytes((self.FOLDER / "predictions.csv").read_bytes())
+        a, b = fill_in(sheet, ["yes", "yes"])
+        assert sparqlmine.export(sheet, tmp_path / "a.nt").count == 2
+        for outcome in ("accepted", "rejected"):
+            record(path := tmp_path / "p.verdicts.ttl", {a: outcome})
+        assert on_disk(path, sheet) == {a: "rejected", b: "accepted"}
 
     def test_a_later_format_asks_for_an_upgrade(self, tmp_path):
         text = (self.FOLDER / "predictions.ttl").read_text("utf-8")

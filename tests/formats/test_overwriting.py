@@ -11,8 +11,8 @@ from sparqlmine.cli.main import application
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats.files import write_text
 from sparqlmine.formats.prediction_reading import read_predictions
-from sparqlmine.formats.verdicts import VerdictFile
 from tests.support.graphs import CITIES, ROOT
+from tests.support.verdicts import record
 
 PREDICT = "predict kb.ttl --scorer max --min-support 5 --min-head-size 5 --min-confidence 0"
 MINE = "mine kb.ttl --min-head-size 5"
@@ -45,7 +45,7 @@ def written(tmp_path_factory):
         run(f"{PREDICT} -o p.ttl --save-rules r.tsv")
         run(f"{PREDICT} -o p.csv")
     facts = [one.triple for one in read_predictions(folder / "p.ttl")]
-    VerdictFile(folder / "v.ttl").record(dict.fromkeys(facts, "accepted"), "me")
+    record(folder / "v.ttl", dict.fromkeys(facts, "accepted"), "me")
     return folder
 
 

@@ -11,15 +11,17 @@ from pyoxigraph import Store
 import sparqlmine
 from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.formats.prediction_table import as_row
-from sparqlmine.formats.verdicts import VerdictFile, beside, read_verdicts
+from sparqlmine.formats.verdict_file import beside
+from sparqlmine.formats.verdict_history import VerdictHistory
 from sparqlmine.predictions.remarks import Quotation
 from sparqlmine.predictions.wording import Wording
-from sparqlmine.review_page.desk import Desk, Filter
+from sparqlmine.review_page.desk import Desk
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 from tests.support.evidence import QUOTED, described_books, families, source
 from tests.support.graphs import CITIES, EX, ROOT
 from tests.support.in_process import run
+from tests.support.verdicts import on_disk
 
 pytestmark = pytest.mark.filterwarnings("ignore:Dataset.default_context")  # pySHACL uses it
 ENGINES = pytest.mark.parametrize("engine", ["index", "sparql"])
@@ -149,15 +151,19 @@ def test_a_predicted_literal_is_judged_exported_and_written_back(tmp_path, liter
         header, row = csv.reader(text)
     with (tabs := tmp_path / "filled.txt").open("w", encoding="utf-8", newline="") as text:
         csv.writer(text, delimiter="\t").writerows([header, [*row[:-1], "yes"]])
-    assert [verdict.fact for verdict in read_verdicts(tabs)] == [fact]
+    assert list(on_disk(tabs)) == [fact]
 
-    desk = Desk(read_predictions(sheet), VerdictFile(beside(turtle)), [], "me", None)
-    (card,) = desk.page(Filter(), -1)["rows"]
+    desk = Desk(read_predictions(sheet), VerdictHistory([], beside(turtle)), "me")
+    (card,) = desk.cards([0])["cards"]
     assert card["object_page"] is None
-    desk.judge(card["fact"], "accepted")
+    desk.judge(card["claim"], "accepted")
     assert sparqlmine.explain(turtle, "a0", literal)[0].triple == fact
     sparqlmine.export(turtle, tmp_path / "facts.ttl", accepted=True)
     sparqlmine.export(turtle, tmp_path / "facts.ru", graph="default")
+    later = tmp_path / "later.ttl"
+    for added, confirmed in (("", 0), (f"ex:a0 ex:grade {literal} .", 1)):
+        later.write_text(f"{graph.read_text('utf-8')} ex:a0 ex:knows ex:a1 . {added}", "utf-8")
+        assert sparqlmine.evaluate_release(turtle, later).confirmed.right == confirmed
     loaded, updated, written = Store(), Store(), Store()
     loaded.load(path=tmp_path / "facts.ttl")
     updated.update((tmp_path / "facts.ru").read_text())

@@ -8,10 +8,11 @@ from pyoxigraph import NamedNode, Store, parse
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.formats.prediction_reading import read_predictions
-from sparqlmine.formats.verdicts import VerdictFile, beside
+from sparqlmine.formats.verdict_file import beside
 from sparqlmine.rules.rule import Atom
-from tests.support.commands import run
 from tests.support.graphs import CITIES, EX
+from tests.support.in_process import run
+from tests.support.verdicts import record
 
 pytestmark = pytest.mark.filterwarnings("ignore:Dataset.default_context")  # pySHACL uses it
 
@@ -23,8 +24,10 @@ def values(triples):
 @pytest.fixture
 def accepted(predictions):
     facts = [one.triple for one in read_predictions(predictions)]
-    VerdictFile(beside(predictions)).record(
-        dict(zip(facts, ["accepted", "rejected", "unsure", "accepted"], strict=False)), "me"
+    record(
+        beside(predictions),
+        dict(zip(facts, ["accepted", "rejected", "unsure", "accepted"], strict=False)),
+        "me",
     )
     return {facts[0], facts[3]}
 
@@ -50,7 +53,7 @@ def test_quickstatements_are_for_wikidata_alone(predictions, accepted, tmp_path)
     fact = Atom(
         *(f"http://www.wikidata.org/{end}" for end in ("entity/Q1", "prop/direct/P2", "entity/Q3"))
     )
-    VerdictFile(tmp_path / "w.ttl").record({fact: "accepted"}, "me")
+    record(tmp_path / "w.ttl", {fact: "accepted"}, "me")
     sparqlmine.export(tmp_path / "w.ttl", tmp_path / "a.qs")
     assert (tmp_path / "a.qs").read_text() == "Q1\tP2\tQ3\n"
 

@@ -1,21 +1,27 @@
-"""The page in Chromium, by keyboard."""
+"""The page in Chromium, used as a curator does."""
 
 import json
+import re
 import shutil
 import urllib.request
+from contextlib import ExitStack
 from urllib.error import HTTPError
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 import sparqlmine
 from sparqlmine.formats.prediction_reading import read_predictions
-from sparqlmine.formats.verdicts import beside, read_verdicts
-from sparqlmine.review_page.desk import page_of
-from tests.support.browser import chromium, reviewing
-from tests.support.commands import run
-from tests.support.evidence import described_books, families
+from sparqlmine.formats.verdict_file import beside
+from sparqlmine.review_page.desk import GROUP_SAMPLE, page_of
+from tests.support.browser import chromium
+from tests.support.evidence import described_books, families, source
+from tests.support.findings import faults
 from tests.support.graphs import EX
+from tests.support.verdicts import on_disk, record
+
+expect.set_options(timeout=10_000)
 
 
 @pytest.fixture(scope="module")
@@ -26,122 +32,294 @@ def browser():
         yield started
 
 
-def opened(browser, url):
-    page = browser.new_page()
-    page.goto(url)
-    page.wait_for_selector("#list li")
-    return page
+@pytest.fixture
+def review(browser):
+    """Serves a file in this process, and opens it in a new tab. A script error fails the test."""
+    errors = []
+    with ExitStack() as stack:
+        context = stack.enter_context(browser.new_context())
+
+        def opened(path, reviewer="me", **options):
+            page = context.new_page()
+            page.on("pageerror", errors.append)
+            server = sparqlmine.review(path, browser=False, reviewer=reviewer, **options)
+            page.server = stack.enter_context(server)
+            page.goto(server.url)
+            page.wait_for_selector("#matches:not(:empty)")
+            return page
+
+        yield opened
+    assert not errors
 
 
-def on_disk(predictions):
-    return {verdict.fact: verdict.outcome for verdict in read_verdicts(beside(predictions))}
+@pytest.fixture
+def found(predictions):
+    return list(read_predictions(predictions))
 
 
-def test_verdicts_and_undo_survive_a_crash(browser, predictions):
-    facts = [one.triple for one in read_predictions(predictions)]
-    with reviewing(predictions, "--reviewer", "Ada") as url:
-        page = opened(browser, url)
-        page.keyboard.type("aruazzr")
-        expect(page.locator("#status")).to_have_text("Saved: rejected")
-        expect(page.locator("#list .state:visible")).to_have_text(
-            ["accepted", "rejected", "rejected"]
-        )
-    assert on_disk(predictions) == dict(
-        zip(facts, ["accepted", "rejected", "rejected"], strict=False)
-    )
-    page.keyboard.press("a")
-    expect(page.locator("#error")).to_contain_text("Not saved")
-    expect(page.locator("#list .state:visible").last).to_have_text("not saved")
-    with reviewing(predictions) as url:
-        page = opened(browser, url)
-        expect(page.locator("#progress")).to_contain_text(f"3 of {len(facts)} reviewed")
-        page.select_option("[name=verdict]", "rejected")
-        expect(page.locator("#list li")).to_have_count(2)
-    assert {verdict.reviewer for verdict in read_verdicts(beside(predictions))} == {"Ada"}
+def reviewed(page, number):
+    expect(page.locator("#progress")).to_have_text(re.compile(f"^{number} of"))
 
 
-def test_markup_shows_as_text_and_nothing_comes_from_elsewhere(browser, predictions):
-    with reviewing(predictions) as url:
-        page, asked = browser.new_page(), []
-        page.on("request", lambda request: asked.append(request.url))
-        page.goto(url)
-        expect(page.locator("#card h2")).to_contain_text("<b>bold</b>")
-        page.keyboard.press("v")
-        expect(page.locator("#overview h2")).to_have_text("No verdicts yet")
-        assert page.locator("img, b").count() == 0
-        assert all(one.startswith(url) for one in asked)
+def shows(page, one):
+    expect(page.locator("#card h2")).to_have_text(one.sentence)
 
 
-def test_two_tabs_lose_nothing_of_each_other(browser, predictions):
-    facts = [one.triple for one in read_predictions(predictions)]
-    with reviewing(predictions) as url:
-        first, second = opened(browser, url), opened(browser, url)
-        first.keyboard.type("aa")
-        expect(first.locator("#list .accepted")).to_have_count(2)
-        second.keyboard.type("jru")
-        expect(second.locator("#status")).to_have_text("Saved: unsure")
-        first.keyboard.press("z")
-        expect(first.locator("#list .state:visible")).to_have_text(
-            ["accepted", "rejected", "unsure"]
-        )
-    assert on_disk(predictions) == dict(
-        zip(facts, ["accepted", "rejected", "unsure"], strict=False)
-    )
+def matches(page, number):
+    expect(page.locator("#matches")).to_have_text(f"{number} found")
 
 
-def test_filters_and_rejecting_a_rule(browser, predictions):
-    found = list(read_predictions(predictions))
-    of_rule = {one.triple for one in found[1:] if one.rule == found[1].rule}
-    with reviewing(predictions) as url:
-        page = opened(browser, url)
-        page.keyboard.type("ax")
-        expect(page.locator("#question")).to_contain_text(f"the {len(of_rule)} unreviewed")
-        page.keyboard.press("Enter")
-        expect(page.locator("#status")).to_contain_text(f"{len(of_rule)} rejected")
-        assert on_disk(predictions) == {found[0].triple: "accepted"} | dict.fromkeys(
-            of_rule, "rejected"
-        )
-        page.keyboard.press("z")
-        expect(page.locator("#status")).to_have_text("Undone")
-        assert len(on_disk(predictions)) == 1
-        page.select_option("[name=verdict]", "")
-        page.select_option("[name=relation]", found[0].predicate)
-        page.fill("[name=low]", "0.3")
-        page.fill("[name=search]", "=1+1 E")
-        wanted = [
-            e
-            for e in found
-            if e.predicate == found[0].predicate and e.confidence >= 0.3 and "=1+1" in e.sentence
-        ]
-        expect(page.locator("#list .words")).to_have_text([one.sentence for one in wanted])
-        assert wanted
+def undo(page):
+    page.evaluate("document.getElementById('status').textContent = ''")
+    page.keyboard.press("z")
+    expect(page.locator("#status")).to_contain_text("Undone")
 
 
-def test_a_sample_is_reviewed_past_the_first_page_and_evaluated(browser, predictions):
-    assert "--sample" in run("evaluate", "verdicts", predictions, status=1).stderr
-    with reviewing(predictions, "--sample", 60) as url:
-        page = opened(browser, url)
-        total = int(page.inner_text("#matches").split()[0])
-        for _ in range(total):
-            page.wait_for_selector("#card h2")
-            page.keyboard.press("a" if "→ actor →" in page.inner_text("#card h2") else "r")
-        expect(page.locator("#progress")).to_contain_text(f"{total} of")
-        page.keyboard.press("v")
-        expect(page.locator("#estimate")).to_contain_text("60 of 60 links")
-    verdicts, report = (
-        on_disk(predictions),
-        json.loads(run("evaluate", "verdicts", predictions, "--json").stdout),
-    )
-    best = [
-        verdicts[e.triple]
-        for e in read_predictions(predictions)
-        if e.rank == 1 and e.triple in verdicts
+def sheet_of(folder, rows):
+    """Predictions from rows of subject label, relation and object label."""
+    lines = [
+        f"{EX}s{n},{EX}{p},{EX}o{n},{0.9 - n / 1000},{s},{o}" for n, (s, p, o) in enumerate(rows)
     ]
-    assert (report["precision_at_1"]["right"], report["precision_at_1"]["total"]) == (
-        best.count("accepted"),
-        60,
+    header = "subject,predicate,object,confidence,subject_label,object_label"
+    (path := folder / "own.csv").write_text("\n".join([header, *lines]), "utf-8")
+    return path
+
+
+def test_undo_shows_its_fact_even_outside_the_filter(review, predictions, found):
+    page = review(predictions)
+    page.keyboard.type("aru")
+    reviewed(page, 3)
+    page.select_option("[name=verdict]", "accepted")
+    matches(page, 1)
+    undo(page)
+    shows(page, found[2])
+    assert on_disk(beside(predictions)) == {
+        found[0].triple: "accepted",
+        found[1].triple: "rejected",
+    }
+
+
+def test_a_second_reviewer_sees_the_first_and_can_only_dispute(review, predictions, found):
+    ada, bob = review(predictions, "Ada"), review(predictions, "Bob")
+    ada.keyboard.type("aaaaa")
+    reviewed(bob, 5)
+    expect(bob.locator("#verdicts")).to_contain_text("accepted by Ada")
+    bob.keyboard.press("r")
+    expect(bob.locator("#error")).to_contain_text("now disputed")
+    shows(bob, found[5])
+    assert list(on_disk(beside(predictions)).values()).count("disputed") == 1
+
+
+def test_a_stopped_server_stops_the_page_and_a_restart_saves_the_rest(review, predictions, found):
+    page = review(predictions)
+    page.server.close()
+    page.keyboard.press("a")
+    expect(page.locator("#error")).to_contain_text("Not saved yet: 1")
+    page.keyboard.type("rrr")
+    again = review(predictions, port=urlsplit(page.server.url).port)
+    reviewed(again, 1)
+    expect(page).to_have_url(re.compile(again.server.url))
+    assert on_disk(beside(predictions)) == {found[0].triple: "accepted"}
+
+
+def test_verdicts_given_while_the_server_hangs_outlive_a_reload(review, predictions):
+    page, held = review(predictions), []
+    page.route("**/api/judge", lambda route: held.append(route))
+    page.keyboard.type("ar")
+    expect(page.locator("#error")).to_contain_text("Not saved yet: 2")
+    page.keyboard.type("aaa")
+    held[0].abort()
+    page.unroute("**/api/judge")
+    page.reload()
+    reviewed(page, 2)
+    assert sorted(on_disk(beside(predictions)).values()) == ["accepted", "rejected"]
+
+
+def test_no_verdict_falls_on_a_card_that_was_not_read(review, predictions, found):
+    page = review(predictions)
+    page.dblclick("#accept")
+    page.keyboard.press("Space")
+    page.focus("[name=relation]")
+    page.keyboard.type("actor", delay=40)
+    page.keyboard.press("Escape")
+    page.keyboard.type("v/aura", delay=40)
+    expect(page.locator("[name=search]")).to_have_value("aura")
+    matches(page, 0)
+    assert on_disk(beside(predictions)) == {found[0].triple: "accepted"}
+
+
+def test_reload_and_back_keep_the_filters_and_the_place(review, predictions, found):
+    page, actors = review(predictions), [one for one in found if one.predicate == EX + "actor"]
+    page.select_option("[name=relation]", EX + "actor")
+    matches(page, len(actors))
+    page.keyboard.type("jj")
+    page.reload()
+    shows(page, actors[2])
+    page.keyboard.press("v")
+    page.go_back()
+    shows(page, actors[2])
+    page.go_back()
+    matches(page, len(found))
+    page.hover("#scroller")
+    page.mouse.wheel(0, 10**6)
+    expect(page.locator("#list li .words").last).to_have_text(found[-1].sentence)
+
+
+def test_a_rule_is_rejected_in_words_and_taken_back_on_another_day(review, predictions, found):
+    page, rule = review(predictions), [one for one in found if one.rule == found[0].rule]
+    page.fill("[name=search]", found[0].subject)
+    matches(page, sum(found[0].subject in one.triple for one in found))
+    page.keyboard.press("Escape")
+    shows(page, found[0])
+    for taken_back in (True, False):
+        page.keyboard.press("x")
+        outside = sum(found[0].subject not in one.triple for one in rule)
+        expect(page.locator("#question")).to_contain_text(f"{outside} of them lie outside")
+        expect(page.locator("#doomed-rule")).to_contain_text("Y is a Person, then X")
+        page.keyboard.press("Enter")
+        expect(page.locator("#status")).to_contain_text(f"{len(rule)} rejected")
+        if taken_back:
+            undo(page)
+            reviewed(page, 0)
+    later = review(predictions)
+    reviewed(later, len(rule))
+    later.keyboard.press("v")
+    later.click("text=Take back")
+    reviewed(later, 0)
+
+
+def test_search_puts_exact_names_first_and_folds_letters(review, tmp_path):
+    names = ["Grand Hotel", "Random", "Ran (film)", "Ran", "Søren Wałęsa", "Ocean\u2019s Eleven"]
+    page = review(sheet_of(tmp_path, [(name, "p", "x") for name in names]))
+    for text, places in [
+        ("ran", [3, 2, 1, 0]),
+        ("soren walesa", [4]),
+        ("ocean's", [5]),
+        (f"<{EX}s1>", [1]),
+    ]:
+        page.fill("[name=search]", text)
+        expect(page.locator("#list .words")).to_have_text([f"{names[n]} → p → x" for n in places])
+
+
+def test_every_figure_of_the_overview_opens_its_list(review, predictions, found):
+    record(beside(predictions), {found[0].triple: "accepted", found[9].triple: "rejected"})
+    record(beside(predictions), {found[-1].triple: "rejected"}, unread=True)
+    page = review(predictions)
+    page.keyboard.press("v")
+    figures = page.locator("td:not(:first-child) button")
+    figures.first.wait_for()
+    for n in range(0, figures.count(), 5):
+        number = figures.nth(n).inner_text()
+        figures.nth(n).click()
+        matches(page, number)
+        page.go_back()
+    assert page.locator("img, b").count() == 0  # the labels' markup stays text
+
+
+def test_verdicts_correct_the_others_and_leave_the_card_in_front(review, tmp_path):
+    page = review(sheet_of(tmp_path, [(f"s{n}", "pq"[n >= 20], "x") for n in range(40)]))
+    page.keyboard.type("r" * 8)
+    reviewed(page, 8)
+    expect(page.locator("#card .about")).to_contain_text(re.compile(r"0\.[1-5].*from 0.89"))
+    expect(page.locator("#card h2")).to_have_text("s8 → p → x")
+    page.select_option("[name=order]", "teach")
+    expect(page.locator("#card h2")).to_contain_text("→ q →")
+    page.keyboard.press("v")
+    expect(page.locator("table").first.locator("td:first-child")).to_have_text(["q", "p"])
+
+
+def test_a_sample_is_reviewed_and_evaluated(review, predictions):
+    page = review(predictions, sample=8)
+    total = int(page.inner_text("#matches").split()[0])
+    page.keyboard.type("a" * total, delay=10)
+    reviewed(page, total)
+    page.keyboard.press("v")
+    expect(page.locator("#estimate")).to_contain_text("8 of 8 links")
+    assert sparqlmine.evaluate_verdicts(predictions).precision_at_3.right == total > 8
+
+
+def test_ties_premises_and_the_change_set(review, tmp_path):
+    families(tmp_path).save(path := tmp_path / "p.ttl")
+    page = review(path)
+    matches(page, 3)
+    page.uncheck("#tied")
+    page.keyboard.press("a")
+    reviewed(page, 1)
+    undo(page)
+    page.check("#tied")
+    page.click("text=Mark as wrong")
+    expect(page.locator("#card")).to_contain_text("right after all")
+    page.keyboard.type("ar")
+    reviewed(page, 3)
+    page.click("text=Download the change set")
+    expect(page.locator("#changes h2")).to_have_text("Facts to add: 2. Facts to delete: 1.")
+    exports = {
+        "changes.ru": {"graph": "default"},
+        "undo.ru": {"graph": "default", "undo": True},
+        "additions.nt": {"accepted": True},
+        "deletions.nt": {"wrong": True},
+    }
+    for name, options in exports.items():
+        with page.expect_download() as download:
+            page.click(f"text={name}")
+        sparqlmine.export(path, target := tmp_path / name, **options)
+        *lines, _checksum = target.read_text().splitlines()
+        assert download.value.path().read_text().splitlines() == lines != []
+
+
+def test_a_group_of_repairs_is_accepted_after_its_sample(review, tmp_path):
+    lines = [f"ex:a{n} ex:child ex:k{n} ." for n in range(200)]
+    lines += [f"ex:k{n} ex:parent ex:a{n} ." for n in range(30, 200)]
+    rules = ["?x ex:child ?y => ?y ex:parent ?x"]
+    sparqlmine.predict(source(tmp_path, lines), rules=rules, scorer="max").save(
+        path := tmp_path / "p.ttl"
     )
-    assert report["precision_at_3"]["total"] == total > 60
+    page = review(path)
+    page.click("text=Read a sample")
+    expect(page.locator("#group")).to_contain_text(f"{GROUP_SAMPLE} to go")
+    page.keyboard.type("a" * (GROUP_SAMPLE - 1) + "r")
+    expect(page.locator("#group")).to_contain_text("one by one")
+    undo(page)
+    page.keyboard.press("a")
+    page.click("text=Accept the other 10")
+    reviewed(page, 30)
+    assert list(on_disk(beside(path)).values()).count("accepted as a group") == 10
+
+
+def test_findings_show_their_fault_and_correction(review, tmp_path):
+    faults(tmp_path).save(path := tmp_path / "f.ttl")
+    page = review(path)
+    expect(page.locator("#card")).to_contain_text(re.compile("looks wrong.*19 films.*composer"))
+    page.keyboard.type("aaaaa")
+    reviewed(page, 5)
+    assert {claim.kind for claim in on_disk(beside(path))} == {"wrong", "missing", "duplicate"}
+
+
+def test_a_mention_is_marked_and_the_rest_of_a_quotation_stays_text(review, tmp_path):
+    found = sparqlmine.predict(described_books(tmp_path), min_confidence=0.3)
+    for path in (tmp_path / "p.ttl", tmp_path / "p.csv"):
+        found.save(path)
+        page = review(path)
+        expect(page.locator("#card mark")).to_have_text("Ann Aa")
+        expect(page.locator("#card")).to_contain_text("a <b>novel</b> written by Ann Aa.")
+
+
+def test_a_narrow_page_holds_still_and_arabic_keeps_the_claim_s_order(review, tmp_path):
+    page = review(
+        sheet_of(tmp_path, [("مصر", "عاصمة", "القاهرة"), *[("long " * 90, "p", "x")] * 2])
+    )
+    page.set_viewport_size({"width": 390, "height": 700})
+    subject, value, place = (
+        page.locator(one).bounding_box() for one in ("#subject", "#object", "#accept")
+    )
+    assert subject["x"] < value["x"]
+    page.keyboard.press("a")
+    reviewed(page, 1)
+    assert page.eval_on_selector("#card", "card => (card.scrollTop = 99, card.scrollTop)") > 0
+    page.keyboard.press("j")
+    assert page.eval_on_selector("#card", "card => card.scrollTop") == 0
+    assert page.locator("#accept").bounding_box() == place
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 @pytest.mark.parametrize(
@@ -153,63 +331,26 @@ def test_a_sample_is_reviewed_past_the_first_page_and_evaluated(browser, predict
         ({"Content-Type": "text/plain"}, 415),
     ],
 )
-def test_no_write_comes_from_another_origin_or_host(predictions, headers, status):
-    body = json.dumps(
-        {"fact": read_predictions(predictions).facts[0], "outcome": "accepted"}
-    ).encode()
+def test_no_write_comes_without_the_secret_or_from_elsewhere(predictions, found, headers, status):
+    body = json.dumps({"claim": found[0].claim, "outcome": "accepted"}).encode()
+
+    def refusal(url, extra):
+        sent = urllib.request.Request(url, body, {"Content-Type": "application/json"} | extra)
+        try:
+            urllib.request.urlopen(sent).close()
+        except HTTPError as error:
+            with error:
+                return error.code
+
     with sparqlmine.review(predictions, browser=False) as server:
-
-        def send(extra):
-            request = urllib.request.Request(
-                server.url + "api/judge", body, {"Content-Type": "application/json"} | extra
-            )
-            urllib.request.urlopen(request).close()
-
-        with pytest.raises(HTTPError, match=str(status)):
-            send(headers)
+        assert refusal(server.url + "api/judge", headers) == status
+        assert refusal(f"http://{urlsplit(server.url).netloc}/api/judge", {}) == 403
         assert not beside(predictions).exists()
-        send({})
-        assert len(on_disk(predictions)) == 1
-        port = int(server.url.strip("/").rpartition(":")[2])
-        assert (
-            "--port" in run("review", predictions, "--port", port, "--no-browser", status=2).stderr
-        )
+        assert refusal(server.url + "api/judge", {}) is None
+    assert len(on_disk(beside(predictions))) == 1
 
 
 def test_only_web_addresses_become_links():
     assert page_of("http://dbpedia.org/resource/AC/DC") == "https://en.wikipedia.org/wiki/AC/DC"
     assert page_of("http://de.dbpedia.org/resource/Köln") == "https://de.wikipedia.org/wiki/Köln"
     assert page_of("javascript:alert(1)") is page_of("urn:a:b") is None
-
-
-def test_one_verdict_covers_tied_facts_and_repairs_are_listed_apart(browser, tmp_path):
-    families(tmp_path).save(path := tmp_path / "p.ttl")
-
-    def outcomes():
-        return {fact.predicate.removeprefix(EX): own for fact, own in on_disk(path).items()}
-
-    with sparqlmine.review(path, browser=False) as server:
-        page = opened(browser, server.url)
-        expect(page.locator("#list li")).to_have_count(3)
-        page.keyboard.type("ar")
-        expect(page.locator("#status")).to_have_text("Saved: rejected")
-        assert outcomes() == {"child": "accepted", "parent": "accepted", "knows": "rejected"}
-        expect(page.locator("#card")).to_contain_text("last one")
-        page.keyboard.type("zz")
-        expect(page.locator("#progress")).to_contain_text("0 of 4")
-        page.uncheck("#tied")
-        page.keyboard.press("u")
-        expect(page.locator("#status")).to_have_text("Saved: unsure")
-        assert outcomes() == {"child": "unsure"}
-        page.select_option("[name=kind]", "repairs")
-        expect(page.locator("#list .words")).to_have_text(["kid1 → parent → adult1"])
-
-
-def test_a_mention_is_marked_and_the_rest_of_a_quotation_stays_text(browser, tmp_path):
-    found = sparqlmine.predict(described_books(tmp_path), min_confidence=0.3)
-    for path in (tmp_path / "p.ttl", tmp_path / "p.csv"):
-        found.save(path)
-        with sparqlmine.review(path, browser=False) as server:
-            page = opened(browser, server.url)
-            expect(page.locator("#card mark")).to_have_text("Ann Aa")
-            expect(page.locator("#card")).to_contain_text("a <b>novel</b> written by Ann Aa.")

@@ -9,9 +9,9 @@ import pytest
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.counting.chains import chain_supports
-from sparqlmine.formats.verdicts import VerdictFile
 from tests.support.commands import run
 from tests.support.graphs import CITIES, EX, hide, store_of, towns, triples, write
+from tests.support.verdicts import record
 
 GRAPH, HIDDEN = hide(towns(600), ["nationality"])
 
@@ -145,5 +145,5 @@ def test_rejected_answers_make_room_for_others(tmp_path):
         return [one.triple for one in sparqlmine.predict(store_of(GRAPH), **question, **options)]
 
     best = answers(top=45)
-    VerdictFile(path := tmp_path / "v.ttl").record(dict.fromkeys(best[:42], "rejected"), "me")
+    record(path := tmp_path / "v.ttl", dict.fromkeys(best[:42], "rejected"), "me")
     assert len(answers(top=3, verdicts=path)) == 3

@@ -1,23 +1,45 @@
-// One prediction: as a line of the list, and in full.
+// One prediction or finding: as a line of the list, and in full.
 
-import { element } from "./elements.js";
+import { button, element, isolated, prose } from "./elements.js";
 
-export function badge(state) {
-  return element("span", { className: `state ${state.replaceAll(" ", "-")}` }, state === "open" ? "" : state);
+const SCORES = {
+  bound: "a cautious estimate from its rules' counts",
+  max: "that of its best rule",
+  "noisy-or": "that of its rules combined",
+};
+const FAULTS = {
+  wrong: "This fact is in the graph, and looks wrong. Accept to delete it.",
+  missing: "A value seems to be missing here. Accept if it is.",
+  duplicate: "These look like duplicates. Accept if they are.",
+};
+
+const key = (letter) => element("kbd", {}, letter);
+export const sentence = (row) => row.labels.map((label) => `\u2068${label || "?"}\u2069`).join(" → ");
+export const byWhom = (row) => row.verdicts.map(([words, name]) => `${words} by ${name}`.replace("rule by", "rule, by")).join(", ");
+
+function badge(state, text = state) {
+  return state !== "open" && element("span", { className: `state ${state.replaceAll(" ", "-")}` }, text);
 }
 
-export function line(row) {
+function words([subject, relation, value], properties) {
+  return element("span", { className: "words", ...properties }, isolated(subject), " → ", isolated(relation), " → ", isolated(value || "?"));
+}
+
+export function line(row, stateOf) {
+  const kind = row.claim[3];
+  const state = badge(stateOf(row));
   return [
     element("span", { className: "confidence" }, row.confidence.toFixed(2)),
-    element("span", { className: "words" }, row.sentence),
-    badge(row.state),
-  ];
+    kind && element("span", { className: "kind" }, kind),
+    words(row.labels, { title: sentence(row) }),
+    state && Object.assign(state, { title: byWhom(row) }),
+  ].filter((part) => part);
 }
 
 function resource(row, end) {
   const href = row[`${end}_page`];
   const link = href ? { href, target: "_blank", rel: "noopener noreferrer" } : {};
-  return element(href ? "a" : "span", { id: end, title: row[end], ...link }, row[`${end}_label`]);
+  return element(href ? "a" : "span", { id: end, title: row[end], ...link }, isolated(row[`${end}_label`] || "?"));
 }
 
 function section(title, items) {
@@ -27,51 +49,64 @@ function section(title, items) {
 }
 
 function reason(text, mention) {
-  const marked = `[[${mention}]]`;
-  const start = mention ? text.indexOf(marked) : -1;
-  if (start >= 0) return [text.slice(0, start), element("mark", {}, mention), text.slice(start + marked.length)];
+  const [, source, quoted] = text.match(/^(the text about .*? says:) “(.*)”$/s) ?? [];
+  const start = mention && quoted ? quoted.indexOf(`[[${mention}]]`) : -1;
+  if (start >= 0) {
+    const parts = [quoted.slice(0, start), element("mark", {}, mention), quoted.slice(start + mention.length + 4)];
+    return [element("small", {}, source), element("blockquote", { dir: "auto" }, ...parts)];
+  }
   const [, facts, record] = text.match(/^(.*?)(?: \((a pattern that [^()]*)\))?$/s);
-  return [facts, record && element("small", {}, record)];
+  return [...prose(facts), record && element("small", {}, record)];
+}
+
+function confidence(row) {
+  const [now, before] = [row.confidence.toFixed(2), row.stated.toFixed(2)];
+  const notes = [
+    now === before ? SCORES[row.scorer] : `corrected from ${before} by the verdicts`,
+    row.share !== null && row.share !== undefined && `${row.share.toFixed(2)} if any answer is missing`,
+    row.entailed && "follows from the ontology",
+  ];
+  const text = [`Confidence ${now}`, ...notes].filter((note) => note).join(", ");
+  return element("p", { className: "about" }, element("meter", { value: row.confidence }), text);
 }
 
 // One verdict covers a fact and its inverses and twins, unless the curator clears the box.
-function ties(row) {
-  const box = element("input", { type: "checkbox", id: "tied", checked: !row.alone });
-  box.onchange = () => (row.alone = !box.checked);
-  return section(element("label", {}, box, " The same verdict for"), row.tied.map(line));
+function ties(row, { alone, setAlone, stateOf }) {
+  const box = element("input", { type: "checkbox", id: "tied", checked: !alone, onchange: () => setAlone(!box.checked) });
+  return section(element("label", {}, box, " The same verdict for"), row.tied.map((one) => line(one, stateOf)));
 }
 
-export function card(row, { onlyThisRule, rejectRule }) {
-  const key = (letter) => element("kbd", {}, letter);
-  const relation = element("em", { title: row.predicate }, row.predicate_label);
-  const hasPages = row.subject_page || row.object_page;
+function premise(one, judgePremise) {
+  const isWrong = one.state === "accepted";
+  const toggle = button(() => judgePremise(one, isWrong ? "rejected" : "accepted"), isWrong ? "It is right after all" : "Mark as wrong");
+  const mark = isWrong ? badge("rejected", "wrong") : one.state === "disputed" && badge(one.state);
+  return [words(one.labels), mark, " ", Object.assign(toggle, { className: "link premise" })];
+}
+
+export function card(row, actions) {
+  const relation = element("em", { title: row.predicate }, isolated(row.predicate_label));
+  const lines = (rows) => rows.map((one) => line(one, actions.stateOf));
+  const known = [row.subject_label, row.predicate_label, row.known_values || "nothing yet"];
+  const state = actions.stateOf(row);
   return [
     element("h2", {}, resource(row, "subject"), " → ", relation, " → ", resource(row, "object")),
-    element(
-      "p",
-      { className: "about" },
-      element("meter", { value: row.confidence }),
-      `Confidence ${row.confidence.toFixed(2)} (${row.scorer})`,
-      row.share !== null && `, share ${row.share.toFixed(2)}`,
-      row.repair && ", a repair",
-      row.entailed && ", and follows from the ontology",
-      hasPages && element("span", {}, "Open the subject ", key("s"), " or the object ", key("o")),
-      badge(row.state),
-    ),
-    ties(row),
-    section(`${row.predicate_label} of ${row.subject_label} so far`, [[row.known_values || "none"]]),
+    row.kind && element("p", { className: "fault" }, FAULTS[row.kind]),
+    confidence(row),
+    state !== "open" && element("p", { id: "verdicts" }, badge(state), " ", byWhom(row)),
+    ties(row, actions),
+    !row.kind && section("The graph already says", [[words(known)]]),
     section("Because", row.reasons.map((text, n) => reason(text, n === 0 && row.mention))),
-    section("Also", row.evidence.map((text) => [text])),
-    section("Other candidates between these two", row.same_pair.map(line)),
-    section(`Other candidates for ${row.predicate_label}`, row.same_relation.map(line)),
+    section("Likely correction", row.correction ? [prose(row.correction)] : []),
+    section("Also", row.evidence.map(prose)),
+    section("The facts that it rests on", row.premises.map((one) => premise(one, actions.judgePremise))),
+    section(`Other ${row.kind ? "findings" : "candidates"} between these two`, lines(row.same_pair)),
+    section(`Other ${row.kind ? "findings" : "candidates"} for ${row.predicate_label}`, lines(row.same_relation)),
+    row.repair && section("This is a mechanical repair", [[button(actions.sampleGroup, "Read a sample, then accept all like it")]]),
     row.rule &&
-      element(
-        "div",
-        {},
-        element("h3", {}, "Strongest rule"),
-        element("p", {}, element("code", {}, row.rule)),
-        element("button", { onclick: onlyThisRule }, "Show only this rule"),
-        element("button", { onclick: rejectRule }, "Reject all that is left of it ", key("x")),
-      ),
+      section(row.kind ? "Constraint" : "Strongest rule", [
+        [element("span", { title: row.rule }, ...prose(row.rule_words))],
+        [button(actions.onlyThisRule, "Show only these"), button(actions.rejectRule, "Reject all that are left ", key("x"))],
+      ]),
+    (row.subject_page || row.object_page) && element("p", { className: "pages" }, "Open the subject ", key("s"), " or the object ", key("o")),
   ].filter((part) => part);
 }

@@ -1,28 +1,15 @@
-// The counts by relation, confidence and rule. A row's name leads to its predictions.
+// The counts by kind, relation, confidence and rule, and the change set. Each count leads to its list.
 
-import { count, element, interval } from "./elements.js";
+import { button, byId, count, element, interval, prose } from "./elements.js";
+import { call } from "./server.js";
 
-const MOST_ROWS = 100;
-const COLUMNS = ["Predictions", "To review", "Accepted", "Rejected", "Unsure", "Rejected by rule"];
-const KEYS = ["total", "open", "accepted", "rejected", "unsure", "rejected by rule"];
+export const STATES = ["open", "accepted", "rejected", "unsure", "disputed", "accepted as a group", "rejected by rule"];
+export const titled = (name) => (name === "open" ? "To review" : name[0].toUpperCase() + name.slice(1));
 
-export const kindName = (row) => ({ discoveries: "Discoveries", repairs: "Repairs" })[row.key];
-
-function table(title, rows, nameOf, choose) {
-  const cell = (tag, content) => element(tag, {}, content);
-  const header = [title, ...COLUMNS, "Precision so far"].map((name) => cell("th", name));
-  const body = rows.slice(0, MOST_ROWS).map((row) =>
-    element(
-      "tr",
-      {},
-      cell("td", element("button", { className: "link", onclick: () => choose(row) }, nameOf(row))),
-      ...KEYS.map((key) => cell("td", row[key] ? count(row[key]) : "–")),
-      cell("td", interval(row.precision)),
-    ),
-  );
-  const cut = rows.length > MOST_ROWS && cell("caption", `The largest ${MOST_ROWS} of ${count(rows.length)}`);
-  return element("table", {}, cut, element("tr", {}, ...header), ...body);
-}
+const paragraph = (...parts) => element("p", {}, ...parts);
+const link = (onclick, ...parts) => Object.assign(button(onclick, ...parts), { className: "link" });
+const scrolling = (...rows) => element("div", { className: "wide" }, element("table", {}, ...rows));
+const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
 
 function estimate(sample) {
   if (!sample) return "For a fair estimate of the rest, start the review with --sample 60.";
@@ -31,24 +18,58 @@ function estimate(sample) {
   return sample.judged ? `${done} Precision at 1 is ${interval(sample.precision_at_1)}${three}.` : done;
 }
 
-export function overview(figures, filterBy) {
+function bandOf({ key }) {
+  const top = Number(key) + 0.1;
+  return { label: `${key} to ${top.toFixed(1)}`, filter: { low: key, high: top > 0.95 ? "" : (top - 1e-6).toFixed(6) } };
+}
+
+function unreadActions(actions, takeBack) {
+  const items = actions.map((one) => {
+    const what = `${count(one.count)} ${one.words}, by ${one.reviewer} on ${one.time.slice(0, 10)}: `;
+    return element("li", {}, what, ...prose(one.about), " ", link(() => takeBack(one.time), "Take back"));
+  });
+  return items.length && element("div", { id: "unread" }, element("h3", {}, "Verdicts given unread"), element("ul", {}, ...items));
+}
+
+export function overview(figures, { filterBy, takeBack }) {
   const { precision } = figures.progress;
-  const top = (row) => (Number(row.key) + 0.1).toFixed(1);
+  const states = STATES.filter((state, n) => n < 3 || figures.progress[state]);
+
+  function table(title, rows, describe) {
+    const body = rows.map((own) => {
+      const { label, filter } = describe(own);
+      const figure = (number, verdict) => (number ? link(() => filterBy({ ...filter, verdict }), count(number)) : "–");
+      const name = link(() => filterBy({ ...filter, verdict: "" }), ...prose(label));
+      const expected = own.open ? `about ${count(Math.round(own.expected))}` : "–";
+      return row("td", [name, expected, figure(own.total, ""), ...states.map((state) => figure(own[state], state)), interval(own.precision)]);
+    });
+    return rows.length && scrolling(row("th", [title, "True ones left", "All", ...states.map(titled), "Precision so far"]), ...body);
+  }
+
+  const corrected = figures.taught_by ? `, corrected by ${count(figures.taught_by)} of the verdicts` : "";
+  const cut = figures.rule_count > figures.rules.length ? ` (${figures.rules.length} of ${count(figures.rule_count)})` : "";
   return [
     element("h2", {}, precision.total ? `Precision so far: ${interval(precision)}` : "No verdicts yet"),
-    element(
-      "p",
-      {},
-      `${count(precision.right)} accepted of the ${count(precision.total)} that you decided one by one. `,
-      "Brackets are 95% intervals. This describes what you read, not the rest.",
+    paragraph(
+      `${count(precision.right)} accepted of the ${count(precision.total)} that were decided one by one. `,
+      "Brackets are 95% intervals. This describes what was read, not the rest.",
     ),
     element("p", { id: "estimate" }, estimate(figures.sample)),
-    element("p", {}, `Verdicts are saved in ${figures.file}, as those of ${figures.reviewer}.`),
-    ...(figures.kinds.length > 1 ? [table("Kind", figures.kinds, kindName, (row) => filterBy({ kind: row.key }))] : []),
-    table("Confidence", figures.bands, (row) => `${row.key} to ${top(row)}`, (row) =>
-      filterBy({ low: row.key, high: top(row) === "1.0" ? "" : (top(row) - 1e-6).toFixed(6) }),
-    ),
-    table("Relation", figures.relations, (row) => row.label, (row) => filterBy({ relation: row.key })),
-    table("Strongest rule", figures.rules, (row) => row.key, (row) => filterBy({ rule: row.key })),
-  ];
+    paragraph(`${figures.read} New ones are saved in ${figures.file}, as those of ${figures.reviewer}.`),
+    paragraph(`“True ones left” adds up the confidences of those to review${corrected}. Start where it is large, and near “To review”.`),
+    unreadActions(figures.actions, takeBack),
+    figures.kinds.length > 1 && table("Kind", figures.kinds, ({ key }) => ({ label: titled(key), filter: { kind: key } })),
+    table("Relation", figures.relations, ({ key, label }) => ({ label, filter: { relation: key } })),
+    table("Confidence", figures.bands, bandOf),
+    table(`Strongest rule${cut}`, figures.rules, ({ key, label }) => ({ label, filter: { rule: key } })),
+  ].filter((part) => part);
+}
+
+export function changeSummary({ added, deleted, notes }) {
+  return [element("h2", {}, `Facts to add: ${count(added)}. Facts to delete: ${count(deleted)}.`), ...notes.map((note) => paragraph(note))];
+}
+
+export async function download(name) {
+  const { text } = await call("download", { name, graph: byId("graph").value });
+  element("a", { href: URL.createObjectURL(new Blob([text])), download: name }).click();
 }

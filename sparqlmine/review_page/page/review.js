@@ -1,193 +1,266 @@
-// The state of the page, its keys and its calls to the server.
+// What the page shows, and what its keys and buttons do.
 
-import { card, line } from "./card.js";
-import { byId, count, element, percent } from "./elements.js";
-import { kindName, overview } from "./overview.js";
+import { FILTERS, readAddress, wanted, writeAddress } from "./address.js";
+import { byWhom, card, sentence } from "./card.js";
+import { button, byId, count, element, percent, prose, say, warn } from "./elements.js";
+import { cardAt, cardOf, drawList, fetchCards, list, markStale, revealCursor } from "./list.js";
+import { STATES, changeSummary, download, overview, titled } from "./overview.js";
+import { allSaved, call, hooks, save, stalled, takeOver, unsaved } from "./server.js";
 
-const filters = byId("filters");
+const VIEWS = ["review", "overview", "changes"];
+const POLL = 1000; // milliseconds between looks for other people's verdicts
+const LESSON = 5; // verdicts after which the cards that teach most are chosen again
+
+const filters = byId("filters").elements;
 const undoable = JSON.parse(sessionStorage.undoable ?? "[]");
-let rows = [];
-let cursor = 0;
-let exhausted = false;
-let queue = Promise.resolve();
-let presses = Promise.resolve();
+let version = null;
+let drawn = {}; // what the card, the group's line and the other views were last drawn from
+let alone = null; // the place whose verdict is not to cover its tied facts
+let busy = 0; // the actions under way that will put another card in front
 
-async function call(name, body = {}) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`api/${name}`, request).catch(() => {
-    throw new Error("The server does not answer. Start `sparqlmine review` again; all that was saved is kept.");
-  });
-  const answer = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
-  if (answer.error) throw new Error(answer.error);
-  if (answer.progress) showProgress(answer.progress);
-  return answer;
+// Drawing
+
+function stateOf(row) {
+  const waiting = unsaved.some((verdict) => verdict.covers.includes(row.place));
+  return waiting ? (stalled ? "not saved" : "saving") : row.state;
 }
 
-// Calls run one after another, so that keys can be pressed faster than the disk writes.
-function inTurn(work) {
-  queue = queue.then(work).catch((error) => {
-    byId("error").textContent = error.message;
-    byId("error").hidden = false;
-    say("");
-  });
+function redraw(id, source, parts) {
+  const text = JSON.stringify(source);
+  if (drawn[id] !== text) byId(id).replaceChildren(...parts());
+  drawn[id] = text;
 }
 
-function say(text) {
-  byId("status").textContent = text;
+function lastWords() {
+  if (list.cursor < list.places.length) return [];
+  if (!list.places.length) return [element("p", {}, "Nothing matches these filters.")];
+  if (unsaved.length) return [element("p", {}, "Saving…")];
+  return [element("p", {}, "That was the last one here."), button(() => go({ view: "changes" }), "Download the change set")];
 }
 
-function showProgress({ total, open, precision }) {
-  const accepted = precision.total ? `, ${percent(precision.value)} of those read accepted` : "";
-  byId("progress").textContent = `${count(total - open)} of ${count(total)} reviewed${accepted}`;
+function draw() {
+  const row = cardAt(list.cursor);
+  drawList(stateOf, move);
+  const actions = {
+    stateOf,
+    rejectRule,
+    alone: alone === row?.place,
+    setAlone: (isAlone) => (alone = isAlone ? row.place : null),
+    judgePremise: (premise, outcome) => judgePremise(row, premise, outcome),
+    onlyThisRule: () => filterBy({ rule: row.rule, verdict: "open" }),
+    sampleGroup: () => filterBy({ relation: row.predicate, order: "group", verdict: "open" }),
+  };
+  const source = row ? [row, stateOf(row)] : [list.cursor, list.places.length, unsaved.length];
+  redraw("card", source, () => (row ? card(row, actions) : lastWords()));
+  if (drawn.place !== row?.place) byId("card").scrollTop = 0;
+  drawn.place = row?.place;
+  for (const action of byId("actions").querySelectorAll("button")) action.disabled = stalled;
 }
 
-function wanted() {
-  const { search, kind, relation, rule, verdict, low, high, sample } = filters.elements;
-  const texts = { search: search.value, relation: relation.value, rule: rule.value, verdict: verdict.value };
-  const range = { low: Number(low.value || 0), high: Number(high.value || 1) };
-  return { ...texts, ...range, kind: kind.value, sample: sample.checked };
+function groupLine({ size, unread, accepted, left }, relation) {
+  if (size - unread > accepted) return ["Not all of this sample is right, so the rest need reading one by one."];
+  if (unread) return [`Read this random sample (${unread} of ${size} to go). If all are right, you can accept the other ${count(left)} at once.`];
+  if (!left) return ["No other repairs of this relation are left."];
+  return [`All ${size} of the sample are right. `, button(() => acceptGroup(relation), `Accept the other ${count(left)}`)];
 }
 
-async function loadPage({ afresh }) {
-  const page = await call("page", { ...wanted(), after: afresh ? -1 : rows.at(-1).position });
-  if (afresh) {
-    [rows, cursor] = [[], 0];
-    byId("list").replaceChildren();
-    byId("matches").textContent = `${count(page.total)} found`;
-  }
-  exhausted = !page.rows.length;
-  for (const row of page.rows) {
-    const place = rows.push(row) - 1;
-    row.item = byId("list").appendChild(element("li", { onclick: () => move(place) }, ...line(row)));
-  }
-  show();
-}
-
-function show() {
-  const row = rows[cursor];
-  byId("list").querySelector("[aria-current]")?.removeAttribute("aria-current");
-  row?.item.setAttribute("aria-current", "true");
-  row?.item.scrollIntoView({ block: "nearest" });
-  const empty = rows.length ? "That was the last one here." : "Nothing matches these filters.";
-  const actions = { onlyThisRule: () => filterBy({ rule: row.rule }), rejectRule };
-  byId("card").replaceChildren(...(row ? card(row, actions) : [element("p", {}, empty)]));
-}
-
-function move(place) {
-  cursor = Math.max(0, Math.min(place, rows.length));
-  show();
-  inTurn(() => !exhausted && cursor > rows.length - 15 && loadPage({ afresh: false }));
-}
-
-const linesOf = (row) => [row, ...row.tied, ...row.same_pair, ...row.same_relation];
-
-function setState(facts, state) {
-  const isJudged = (one) => facts.some((fact) => one.fact.every((term, n) => term === fact[n]));
-  for (const row of rows) {
-    for (const one of linesOf(row).filter(isJudged)) one.state = state;
-    if (isJudged(row)) row.item.replaceChildren(...line(row));
+// Fetches what the view lacks, and draws it.
+async function show() {
+  const { view, order, relation } = readAddress();
+  if (view === "overview") {
+    const figures = await call("overview");
+    redraw(view, figures, () => overview(figures, { filterBy, takeBack }));
+  } else if (view === "changes") {
+    const changes = await call("changes");
+    redraw("change-summary", changes, () => changeSummary(changes));
+  } else {
+    await fetchCards();
+    const group = order === "group" && (await call("group", { relation }));
+    byId("group").hidden = !group;
+    if (group) redraw("group", [group, relation], () => groupLine(group, relation));
+    draw();
   }
 }
 
-// Takes in what another tab, a whole rule's rejection or an undo has changed.
-async function refreshStates() {
-  const shown = rows.flatMap(linesOf);
-  const { states } = await call("states", { facts: shown.map((one) => one.fact) });
-  shown.forEach((one, n) => {
-    if (!(one.state === "not saved" && states[n] === "open")) one.state = states[n];
-  });
-  for (const row of rows) row.item.replaceChildren(...line(row));
-  show();
+let showing = null;
+let showAgain = false;
+
+// However often it is called, one `show` runs at a time.
+function showSoon() {
+  showAgain = true;
+  showing ??= (async () => {
+    while (showAgain) {
+      showAgain = false;
+      await show().catch(report);
+    }
+    showing = null;
+  })();
+  return showing;
 }
 
-function remember(time, fact) {
-  undoable.push({ time, fact });
+function report(error) {
+  if (!stalled) warn(error.message);
+}
+
+// Moving
+
+function move(index) {
+  list.cursor = Math.max(0, Math.min(index, list.places.length));
+  writeAddress({ at: list.places[list.cursor] ?? "" }, { replace: true });
+  revealCursor();
+  draw();
+  return showSoon();
+}
+
+// Among those still to review, the ones that have got a verdict meanwhile are passed over.
+function moveOn() {
+  const { verdict, order } = readAddress();
+  const settled = ["sample", "group"].includes(order) ? STATES.slice(1, 5) : STATES.slice(1);
+  const isDone = (row) => verdict === "open" && row && ["saving", ...settled].includes(stateOf(row));
+  let index = list.cursor + 1;
+  while (isDone(cardAt(index))) index += 1;
+  return move(index);
+}
+
+let turn = Promise.resolve();
+
+// Runs an action that changes the card in front. No verdict is taken until that card shows.
+function inTurn(action) {
+  busy += 1;
+  turn = turn.then(allSaved).then(action).catch(report).finally(() => (busy -= 1));
+}
+
+// The place `at` is shown even if the filters no longer match it.
+async function loadList(at) {
+  const { places } = await call("places", wanted());
+  list.places = at === "" || places.includes(Number(at)) ? places : [Number(at), ...places];
+  await move(at === "" ? 0 : list.places.indexOf(Number(at)));
+  byId("matches").textContent = `${count(places.length)} found`;
+}
+
+// Asks again what follows the card in front, which stays where it is.
+async function renewRest() {
+  const { places } = await call("places", wanted());
+  const kept = new Set(list.places.slice(0, list.cursor + 1));
+  list.places = [...kept, ...places.filter((place) => !kept.has(place))];
+}
+
+function followAddress() {
+  const address = readAddress();
+  if (address.rule && ![...filters.rule.options].some(({ value }) => value === address.rule)) {
+    filters.rule.append(new Option(cardAt(list.cursor)?.rule_words ?? address.rule, address.rule));
+  }
+  for (const name of FILTERS) {
+    if (filters[name].value !== address[name]) filters[name].value = address[name];
+  }
+  for (const view of VIEWS) {
+    byId(view).hidden = view !== address.view;
+    byId(`show-${view}`).ariaPressed = view === address.view;
+  }
+  inTurn(() => (readAddress().view === "review" ? loadList(readAddress().at) : showSoon()));
+}
+
+function go(changes, options) {
+  writeAddress(changes, options);
+  followAddress();
+}
+
+function filterBy(values) {
+  go({ ...Object.fromEntries(FILTERS.map((name) => [name, ""])), ...values, view: "review", at: "" });
+}
+
+// Judging
+
+function remember(time, place) {
+  if (undoable.at(-1)?.time !== time) undoable.push({ time, place });
   sessionStorage.undoable = JSON.stringify(undoable.slice(-500));
-  byId("error").hidden = rows.every((row) => row.state !== "not saved");
 }
 
 function judge(outcome) {
-  const row = rows[cursor];
-  if (!row) return;
-  const alone = Boolean(row.alone);
-  const facts = [row, ...(alone ? [] : row.tied)].map((one) => one.fact);
-  setState(facts, "saving");
-  inTurn(async () => {
-    try {
-      const { time } = await call("judge", { fact: row.fact, outcome, alone });
-      setState(facts, outcome);
-      remember(time, row.fact);
-      say(`Saved: ${outcome}`);
-    } catch (error) {
-      setState(facts, "not saved");
-      throw new Error(`Not saved. ${error.message}`);
-    } finally {
-      show();
-    }
-  });
-  move(nextOpen());
+  const row = cardAt(list.cursor);
+  if (!row || busy || stalled) return;
+  const body = { claim: row.claim, outcome, alone: alone === row.place };
+  const covers = [row, ...(body.alone ? [] : row.tied)].map(({ place }) => place);
+  save({ name: "judge", body, place: row.place, covers, seen: row.state });
+  moveOn();
 }
 
-// Among those still to review, the ones that went with their rule or with a tied fact are passed over.
-function nextOpen() {
-  const { verdict, sample } = wanted();
-  const covered = (row) => row.tied.length && !["open", "not saved"].includes(row.state);
-  const passed = (row) => verdict === "open" && (row.state === "rejected by rule" ? !sample : covered(row));
-  const place = rows.findIndex((row, n) => n > cursor && !passed(row));
-  return place < 0 ? rows.length : place;
+function judgePremise(row, premise, outcome) {
+  if (busy || stalled) return;
+  save({ name: "judge_premise", body: { claim: row.claim, premise: premise.claim, outcome }, place: row.place, covers: [] });
 }
+
+hooks.saved = ({ body, place, covers, seen }, { time, before, after }) => {
+  remember(time, place);
+  for (const row of covers.map(cardOf)) if (row && after) Object.assign(row, { state: after.state, verdicts: after.verdicts });
+  say(after ? `Saved: ${body.outcome}` : "Saved");
+  if (after?.state === "disputed") warn(`${sentence(after)} is now disputed, and will not be exported: ${byWhom(after)}.`);
+  else if (before && ![seen, after.state].includes(before.state)) warn(`${sentence(after)} had just been ${byWhom(before)}. Press z to restore that.`);
+  else warn("");
+  if (readAddress().order === "teach" && undoable.length % LESSON === 0) renewRest().then(showSoon, report);
+  draw();
+};
+hooks.refused = (verdict, error) => (warn(`Not saved. ${error.message}`), draw());
+hooks.stalled = () => (say(""), draw());
+hooks.answered = ({ version: latest, progress: { total, open, precision } }) => {
+  const accepted = precision.total ? `, ${percent(precision.value)} of those read accepted` : "";
+  byId("progress").textContent = `${count(total - open)} of ${count(total)} reviewed${accepted}`;
+  if (version !== latest) markStale();
+  version = latest;
+};
 
 function undo() {
+  if (stalled) return;
   inTurn(async () => {
     const last = undoable.at(-1);
     if (!last) return say("Nothing to undo");
     await call("undo", { time: last.time });
     undoable.pop();
     sessionStorage.undoable = JSON.stringify(undoable);
-    const find = () => rows.findIndex((row) => String(row.fact) === String(last.fact));
-    if (find() < 0) await loadPage({ afresh: true });
-    cursor = Math.max(0, find());
-    await refreshStates();
-    say("Undone");
+    if (!list.places.includes(last.place)) list.places.splice(list.cursor, 0, last.place);
+    list.cursor = list.places.indexOf(last.place);
+    await renewRest();
+    await move(list.cursor);
+    warn("");
+    say(`Undone: ${sentence(cardAt(list.cursor))}`);
   });
 }
 
 function rejectRule() {
-  const row = rows[cursor];
-  if (!row?.rule) return;
+  const row = cardAt(list.cursor);
+  if (!row?.rule || busy || stalled) return;
   inTurn(async () => {
-    const { left } = await call("left", { rule: row.rule });
+    const { left, outside } = await call("left_of_rule", { rule: row.rule, wanted: wanted() });
     const dialog = byId("confirm");
-    byId("question").textContent = `Reject the ${count(left)} unreviewed predictions whose strongest rule this is?`;
-    byId("doomed-rule").textContent = row.rule;
+    const beyond = outside ? `${count(outside)} of them lie outside` : "All of them are within";
+    byId("question").textContent = `Reject the ${count(left)} unreviewed ones that come from this? ${beyond} your filter.`;
+    byId("doomed-rule").replaceChildren(...prose(row.rule_words));
     dialog.returnValue = "";
     dialog.showModal();
     await new Promise((closed) => (dialog.onclose = closed));
     if (!dialog.returnValue) return;
-    remember((await call("reject-rule", { rule: row.rule })).time, row.fact);
-    await refreshStates();
-    say(`Saved: ${count(left)} rejected`);
-    move(nextOpen());
+    const saved = await call("reject_rule", { rule: row.rule });
+    remember(saved.time, row.place);
+    await renewRest();
+    await moveOn();
+    say(`Saved: ${count(saved.count)} rejected`);
   });
 }
 
-function filterBy(values) {
-  const cleared = { search: "", kind: "", relation: "", rule: "", low: "", high: "" };
-  for (const [name, value] of Object.entries({ ...cleared, ...values })) filters.elements[name].value = value;
-  filters.elements.sample.checked = false;
-  showView("review");
-  inTurn(() => loadPage({ afresh: true }));
+function acceptGroup(relation) {
+  inTurn(async () => {
+    const saved = await call("accept_group", { relation });
+    if (list.places.length) remember(saved.time, list.places.at(-1));
+    await showSoon();
+    say(`Saved: ${count(saved.count)} accepted`);
+  });
 }
 
-function showView(name) {
-  for (const view of ["review", "overview"]) {
-    byId(view).hidden = view !== name;
-    byId(`show-${view}`).ariaPressed = view === name;
-  }
-  if (name === "overview") {
-    inTurn(async () => byId("overview").replaceChildren(...overview(await call("overview"), filterBy)));
-  }
+function takeBack(time) {
+  inTurn(() => call("undo", { time }).then(showSoon));
 }
+
+// Keys and buttons
 
 const KEYS = {
   a: () => judge("accepted"),
@@ -195,64 +268,88 @@ const KEYS = {
   u: () => judge("unsure"),
   z: undo,
   x: rejectRule,
-  j: () => move(cursor + 1),
-  k: () => move(cursor - 1),
-  arrowdown: () => move(cursor + 1),
-  arrowup: () => move(cursor - 1),
+  j: () => move(list.cursor + 1),
+  k: () => move(list.cursor - 1),
+  arrowdown: () => move(list.cursor + 1),
+  arrowup: () => move(list.cursor - 1),
   s: () => byId("subject")?.click(),
   o: () => byId("object")?.click(),
-  "/": () => filters.elements.search.select(),
 };
-
-// An undo moves the cursor, and the list's end brings more rows. The next key waits for either.
-function press(key) {
-  presses = presses.then(() => {
-    KEYS[key]();
-    return key === "z" || cursor === rows.length ? queue : null;
-  });
-}
 
 document.onkeydown = (event) => {
   const key = event.key.toLowerCase();
+  const { view } = readAddress();
   if (event.ctrlKey || event.metaKey || event.altKey || byId("confirm").open) return;
   if (event.target.matches("input:not([type=checkbox]), select")) {
     if (key === "enter" || key === "escape") {
       event.preventDefault();
       event.target.blur();
     }
+  } else if (key === "/") {
+    event.preventDefault();
+    if (view !== "review") go({ view: "review" });
+    filters.search.select();
   } else if (key === "v") {
-    showView(byId("review").hidden ? "review" : "overview");
-  } else if (Object.hasOwn(KEYS, key) && !byId("review").hidden) {
+    go({ view: view === "review" ? "overview" : "review" });
+  } else if (Object.hasOwn(KEYS, key) && view === "review") {
     event.preventDefault();
     // A key that is held down may move, but judges only once.
-    if (!event.repeat || !"aruzx".includes(key)) press(key);
+    if (!event.repeat || !"aruzx".includes(key)) KEYS[key]();
   }
 };
 
-for (const [id, key] of Object.entries({ accept: "a", reject: "r", unsure: "u", undo: "z" })) {
-  byId(id).onclick = () => press(key);
+// A double click counts once, and a clicked button gives up the focus so that Space cannot press it again.
+document.addEventListener(
+  "click",
+  (event) => {
+    const pressed = event.target.closest("button");
+    if (event.detail) pressed?.blur();
+    if (pressed && event.detail > 1) event.stopPropagation();
+  },
+  { capture: true },
+);
+for (const [id, key] of Object.entries({ accept: "a", reject: "r", unsure: "u", undo: "z" })) byId(id).onclick = KEYS[key];
+for (const view of VIEWS) byId(`show-${view}`).onclick = () => go({ view });
+for (const one of byId("downloads").querySelectorAll("button")) one.onclick = () => inTurn(() => download(one.textContent));
+byId("scroller").onscroll = window.onresize = () => (draw(), showSoon());
+byId("filters").oninput = ({ target }) => {
+  const isTyping = target.matches("input") && readAddress()[target.name] !== "";
+  go({ [target.name]: target.value, at: "" }, { replace: isTyping });
+};
+window.onpopstate = followAddress;
+
+async function poll() {
+  let shown = version;
+  for (let failed = false; ; ) {
+    await new Promise((later) => setTimeout(later, POLL));
+    try {
+      await call("status");
+      if (failed && !stalled) warn("");
+      if (shown !== version) showSoon();
+      [shown, failed] = [version, false];
+    } catch (error) {
+      failed = true;
+      report(error);
+    }
+  }
 }
-for (const view of ["review", "overview"]) byId(`show-${view}`).onclick = () => showView(view);
-filters.oninput = (event) => {
-  if (event.target.matches("select")) event.target.blur();
-  inTurn(() => loadPage({ afresh: true }));
-};
-window.onfocus = () => inTurn(refreshStates);
-window.onbeforeunload = (event) => {
-  if (rows.some((row) => row.state === "saving")) event.preventDefault();
-};
 
 inTurn(async () => {
   const figures = await call("overview");
-  const option = (row, name) => new Option(`${name} (${count(row.total)})`, row.key);
-  filters.elements.relation.append(...figures.relations.map((row) => option(row, row.label)));
-  for (const row of figures.rules) filters.elements.rule.append(option(row, row.key));
-  // Repairs are listed apart, so that they do not bury the discoveries.
-  const { kind } = filters.elements;
-  kind.prepend(...figures.kinds.map((row) => option(row, kindName(row))));
-  kind.selectedIndex = 0;
-  kind.hidden = figures.kinds.length < 2;
-  byId("sample-choice").hidden = !figures.sample;
-  filters.elements.sample.checked = Boolean(figures.sample) && figures.sample.judged < figures.sample.size;
-  await loadPage({ afresh: true });
+  const option = (row) => new Option(`${row.label ?? titled(row.key)} (${count(row.total)})`, row.key);
+  filters.relation.append(...figures.relations.map(option));
+  filters.rule.append(...figures.rules.map(option));
+  filters.kind.append(...figures.kinds.map(option));
+  filters.kind.hidden = figures.kinds.length < 2;
+  filters.verdict.append(...STATES.map((state) => new Option(titled(state), state)));
+  filters.order.querySelector("[value=sample]").hidden = !figures.sample;
+  if (!location.hash) {
+    // Repairs are listed apart, so that they do not bury the discoveries.
+    const kind = figures.kinds.length > 1 && figures.kinds[0].key === "discoveries" ? "discoveries" : "";
+    const order = figures.sample?.judged < figures.sample?.size ? "sample" : "";
+    writeAddress({ kind, order, verdict: "open" }, { replace: true });
+  }
+  await takeOver(figures.owner);
+  followAddress();
+  poll();
 });

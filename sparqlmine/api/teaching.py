@@ -1,0 +1,86 @@
+"""What `--verdicts` does to a run: it leaves out what was rejected, and corrects the rest."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sparqlmine.formats.verdict_history import VerdictHistory
+from sparqlmine.formats.verdicts import ACCEPTED, REJECTED
+from sparqlmine.model.verdicts import Correction
+from sparqlmine.predictions.conclusions import Scored
+from sparqlmine.predictions.record import Claim, Prediction
+from sparqlmine.settings import Files, paths_in
+
+
+class Teaching:
+    """The correction is fitted on this run's own confidences for the claims that were judged."""
+
+    def __init__(self, given: Files | None) -> None:
+        self.files = paths_in(given if isinstance(given, str | os.PathLike) else list(given or ()))
+        history = VerdictHistory(self.files)
+        self.refused = history.refused_facts()
+        self.notes = [history.note] if self.files else []
+        self.judged = {
+            c: own for c, own in history.standing.items() if own.outcome in (ACCEPTED, REJECTED)
+        }
+
+    def corrected(self, heads: Sequence[Scored]) -> list[Scored]:
+        """Each relation's scored triples, in which an accepted fact has confidence 1."""
+        ends = {end for claim in self.judged for end in claim.fact}
+        terms = heads[0].matcher.terms if heads else []
+        number = {term: n for n, term in enumerate(terms) if term in ends}
+        wanted: dict[str, dict[int, Claim]] = defaultdict(dict)
+        for claim in self.judged:
+            if not claim.kind and claim.subject in number and claim.object in number:
+                wanted[claim.predicate][number[claim.subject] << 32 | number[claim.object]] = claim
+        found = []
+        for head in heads:
+            own, pairs = wanted[head.triples.relation], head.triples.pairs
+            places = np.flatnonzero(np.isin(pairs, list(own))).tolist()
+            found.append({place: own[pairs.item(place)] for place in places})
+        correction = self._fitted(
+            len(heads),
+            (
+                (n, heads[n].confidence.item(place), claim)
+                for n, own in enumerate(found)
+                for place, claim in own.items()
+            ),
+        )
+        corrected = []
+        for n, (head, claims) in enumerate(zip(heads, found, strict=True)):
+            confidence = correction(n, head.confidence).copy()
+            confidence[[place for place, claim in claims.items() if self._is_right(claim)]] = 1
+            corrected.append(head._replace(confidence=confidence))
+        return corrected
+
+    def corrected_findings(self, findings: Sequence[Prediction]) -> list[Prediction]:
+        """Without those that were rejected. One that was accepted has confidence 1."""
+        number: dict[tuple[str, str], int] = {}
+        groups = [number.setdefault((one.kind, one.predicate), len(number)) for one in findings]
+        pairs = zip(groups, findings, strict=True)
+        judged = ((n, one.confidence, one.claim) for n, one in pairs if one.claim in self.judged)
+        stated = np.array([one.confidence for one in findings])
+        corrected = self._fitted(len(number), judged)(np.array(groups, int), stated).tolist()
+        return [
+            replace(one, confidence=1.0 if one.claim in self.judged else confidence)
+            for one, confidence in zip(findings, corrected, strict=True)
+            if one.claim not in self.judged or self._is_right(one.claim)
+        ]
+
+    def _is_right(self, claim: Claim) -> bool:
+        return self.judged[claim].outcome == ACCEPTED
+
+    def _fitted(self, groups: int, judged: Iterable[tuple[int, float, Claim]]) -> Correction:
+        """From each judged claim's group and confidence. A verdict given unread teaches nothing."""
+        read = sorted(row for row in judged if not self.judged[row[2]].decisive.unread)
+        if read:
+            self.notes.append(f"Corrected the confidences by {len(read):,} of the verdicts.")
+        return Correction(
+            groups,
+            np.array([group for group, _, _ in read], int),
+            np.array([confidence for _, confidence, _ in read]),
+            [self._is_right(claim) for _, _, claim in read],
+        )
