@@ -7,6 +7,7 @@ from sparqlmine.errors import EndpointError, SparqlmineError, UsageError
 from sparqlmine.version import VERSION as __version__
 
 _NAMES_BY_MODULE = {
+    "api.audit": "Audit audit",
     "api.evaluate": "Evaluation evaluate_facts evaluate_links evaluate_ranking evaluate_release",
     "api.explain": "explain",
     "api.export": "export",
@@ -34,6 +35,8 @@ _NAMES_BY_MODULE = {
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
 if TYPE_CHECKING:  # which takes `import name as name` for an export
+    from sparqlmine.api.audit import Audit as Audit
+    from sparqlmine.api.audit import audit as audit
     from sparqlmine.api.evaluate import Evaluation as Evaluation
     from sparqlmine.api.evaluate import evaluate_facts as evaluate_facts
     from sparqlmine.api.evaluate import evaluate_links as evaluate_links

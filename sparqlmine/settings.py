@@ -248,6 +248,12 @@ class TriadSettings(Triads, Proposing, Entailing, GraphSettings, Threads):
     """For `triads`."""
 
 
+class AuditSettings(Seeded, GraphSettings, Threads):
+    min_confidence: Share = option("The lowest confidence to keep.", 0.2)
+    constraints: RuleSource | None = option("Check only these, with SPARQL where the data is.")
+    verdicts: Files | None = option("Learn from these verdicts, and leave out what they reject.")
+
+
 class TriadEvaluationSettings(Triads, Heads, GraphSettings, Threads):
     """For `evaluate_triads`."""
 

@@ -1,7 +1,7 @@
 """`mine` and `verify`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
@@ -12,7 +12,9 @@ from sparqlmine.api.jobs import Job, budget_of
 from sparqlmine.api.keywords import takes
 from sparqlmine.api.results import Rules, Summary
 from sparqlmine.counting.choice import choose_engine
+from sparqlmine.counting.constraints import ConstraintCounter
 from sparqlmine.counting.protocol import measured
+from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.rule_reading import (
     COUNTS,
     SHARES,
@@ -30,6 +32,7 @@ from sparqlmine.mining.richer import richer_languages
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import AMIE
 from sparqlmine.parallel import available_cores, run_tasks
+from sparqlmine.rules.constraint import MeasuredConstraint
 from sparqlmine.rules.literals import with_literals_of
 from sparqlmine.rules.rule import MeasuredRule, Rule, is_variable
 from sparqlmine.rules.syntax import rule_text
@@ -86,26 +89,43 @@ class Verification:
     """The rules with the counts that SPARQL gave, in the order in which they were stated."""
     differences: list[Difference]
     unstated: int
-    """How many rules came with no figures to compare."""
+    """How many rules and constraints came with no figures to compare."""
+    constraints: Sequence[MeasuredConstraint] = ()
+    """Any constraints, with the counts that SPARQL gave."""
 
 
 @takes(VerifySettings)
 def verify(settings: VerifySettings) -> Verification:
-    """Count rules again with SPARQL, and compare with the figures that they came with.
+    """Count rules or constraints again with SPARQL, and compare with their stated figures.
 
     >>> rules = sparqlmine.mine("examples/cities.ttl", min_head_size=5)
     >>> sparqlmine.verify(rules, "examples/cities.ttl").differences
     []
     """
     with open_graph.run(settings.converted(GraphSettings)) as graph:
-        stated = stated_rules(settings.rules, graph)
-        return _recount(stated, graph, settings.jobs or available_cores())
+        stated = stated_rules(settings.rules, graph, with_constraints=True)
+        jobs = settings.jobs or available_cores()
+        result = _recount(stated, graph, jobs)
+        if not stated.constraints:
+            return result
+        counted = ConstraintCounter(graph).measured([one for one, _ in stated.constraints], jobs)
+        differences = [
+            Difference(now.description, figure, value, str(getattr(now, figure)))
+            for (_, counts), now in zip(stated.constraints, counted, strict=True)
+            for figure, value in counts.items()
+            if value != str(getattr(now, figure))
+        ]
+        unstated = result.unstated + sum(not counts for _, counts in stated.constraints)
+        return Verification(result.rules, result.differences + differences, unstated, counted)
 
 
 def _recount(stated: StatedRules, graph: Graph, jobs: int) -> Verification:
     used = relations_in(stated, graph)
     graph = with_literals_of((one.rule for one in stated), graph.admitting((), used))
     choice = choose_engine(graph, "sparql")
+    if not stated and stated.constraints:  # which need no facts between IRIs
+        summary = Summary(graph.contents, choice, graph.sources.faults.notes())
+        return Verification(Rules([], graph, summary, inputs=stated.files), [], 0)
     require_facts(graph, sorted(relations_in((one for one in stated if not one.figures), graph)))
     engine = choice.start(graph, with_classes=have_classes((one.rule for one in stated), graph))
     sized = any({"body_size", "standard_confidence"} & one.figures.keys() for one in stated)
@@ -138,7 +158,18 @@ def _agrees(figure: str, stated: str, counted: MeasuredRule) -> bool:
     return bool(actual == (float(stated) if figure in COUNTS else stated))
 
 
-def stated_rules(rules: RuleSource, graph: Graph) -> StatedRules:
+def stated_rules(rules: RuleSource, graph: Graph, *, with_constraints: bool = False) -> StatedRules:
+    stated = _read(rules, graph)
+    if stated.constraints and not with_constraints:
+        text = stated.constraints[0][0].text(graph.names.short)
+        raise SparqlmineError(
+            f"{text} is a constraint, which concludes no fact. "
+            "Remove it, or give it to `verify` or `audit`."
+        )
+    return stated
+
+
+def _read(rules: RuleSource, graph: Graph) -> StatedRules:
     if isinstance(rules, str) and (" => " in rules or " ⇒ " in rules):
         rules = rules.splitlines()
     if isinstance(rules, str | os.PathLike):
@@ -150,7 +181,9 @@ def stated_rules(rules: RuleSource, graph: Graph) -> StatedRules:
     given = list(rules)
     texts = [rule for rule in given if isinstance(rule, str)]
     mined = [StatedRule(rule.rule, figures(rule)) for rule in given if not isinstance(rule, str)]
-    return StatedRules([*mined, *rules_of_lines(texts, graph.names, graph.scope, "The rules")])
+    stated = rules_of_lines(texts, graph.names, graph.scope, "The rules")
+    stated[:0] = mined
+    return stated
 
 
 def have_classes(rules: Iterable[Rule], graph: Graph) -> bool:

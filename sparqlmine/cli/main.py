@@ -10,14 +10,14 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from sparqlmine.cli import evaluate, mine, predict, profile, review
+from sparqlmine.cli import audit, evaluate, mine, predict, profile, review
 from sparqlmine.cli.flags import command
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.version import VERSION
 
 _COMMANDS = (
     *(mine.load, profile.profile, mine.mine, mine.verify),
-    *(predict.semantify, profile.gain, predict.predict, predict.triads),
+    *(predict.semantify, profile.gain, predict.predict, predict.triads, audit.audit),
     *(review.explain, review.review, review.export, review.publish),
 )
 _EVALUATIONS = (

@@ -60,21 +60,28 @@ def mine(settings: MineSettings, out: MineOutput) -> None:
 
 
 def verify(settings: VerifySettings, out: RuleOutput) -> None:
-    """Count a rule file again with SPARQL and show what differs. Exits with 1 if anything does."""
+    """Count rules or constraints again with SPARQL. Exits with 1 if any count differs."""
     outputs = [(out.output, sparqlmine.Rules.formats, sparqlmine.Rules.kind)]
     graph = open_checked(settings, outputs, paths_in(settings.rules))
     result = sparqlmine.verify.run(replace(settings, source=graph))
-    deliver(result.rules, out.output, "tsv" if result.unstated and not out.json else None)
+    deliver(
+        result.rules,
+        out.output,
+        "tsv" if result.unstated and result.rules and not out.json else None,
+    )
+    total = len(result.rules) + len(result.constraints)
     differing = len({difference.rule for difference in result.differences})
     if out.json:
-        figures = {"rules": len(result.rules), "differing": differing, "unstated": result.unstated}
-        print_json(figures | {"differences": result.differences})
+        figures = {"rules": total, "differing": differing, "unstated": result.unstated}
+        print_json(figures | {"differences": result.differences, "constraints": result.constraints})
     else:
+        for counts in result.constraints if result.unstated else ():
+            print(f"{counts.description}\n  {counts.exceptions:,} of {counts.cases:,} cases fail")
         for rule, differences in groupby(result.differences, lambda one: one.rule):
             print(rule)
             for one in differences:
                 print(f"  {one.figure}: stated {one.stated}, counted {one.counted}")
-    outcome = f"{len(result.rules) - differing - result.unstated:,} agree, {differing:,} differ"
+    outcome = f"{total - differing - result.unstated:,} agree, {differing:,} differ"
     if result.unstated:
         outcome += f", {result.unstated:,} had no figures to compare"
     summarize(result.rules.summary, {"Rules": outcome})

@@ -21,17 +21,19 @@ def profile(settings: GraphSettings, report: TableReport) -> None:
     found = sparqlmine.profile(graph)
     for note in graph.sources.faults.notes():
         remark(note)
-    line = ""
-    if found.next_command:
-        command, *flags = found.next_command
-        endpoint = graph.sources.endpoint  # its name has no password, unlike what was typed
-        sources = [endpoint.name] if endpoint else cast(list[str], settings.source)
-        words = [command, *sources, *as_typed(settings), *flags]
-        line = shlex.join(["sparqlmine", *words, "-o", "predictions.ttl"])
+    endpoint = graph.sources.endpoint  # its name has no password, unlike what was typed
+    sources = [endpoint.name] if endpoint else cast(list[str], settings.source)
+    command, *flags = found.next_command or [""]
+
+    def typed(name: str, output: str) -> str:
+        return shlex.join(["sparqlmine", name, *sources, *as_typed(settings), *flags, "-o", output])
+
+    line, audit = command and typed(command, "predictions.ttl"), typed("audit", "findings.csv")
     if report.json:
-        print_json(asdict(found) | {"next": line})
+        print_json(asdict(found) | {"next": line, "audit": audit})
         return
     _print_profile(found, graph.names.short, report.rows)
+    print(f"\nTo find what is wrong in the graph:\n  {audit}")
     print(
         f"\nNext:\n  {line}"
         if line

@@ -1,7 +1,7 @@
 """Reads rule files: our tables and Turtle, and plain text with a rule on each line."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,8 +9,10 @@ from pathlib import Path
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.foreign_rules import Foreign, amie_rules, anyburl_rules, is_anyburl
 from sparqlmine.formats.rule_context import recorded_scope
+from sparqlmine.formats.rule_shapes import constraints_in
 from sparqlmine.formats.rule_writing import property_of
 from sparqlmine.formats.turtle import STORED_NAMES, Records
+from sparqlmine.rules.constraint import Constraint, is_constraint, parse_constraint
 from sparqlmine.rules.rule import MeasuredRule, Rule
 from sparqlmine.rules.syntax import RuleShapeError, parse_rule
 from sparqlmine.sources.files.data_file import DataFile, is_rdf
@@ -61,7 +63,13 @@ class StatedRule:
         )
 
 
+StatedConstraint = tuple[Constraint, Mapping[str, str]]
+"""A constraint, with whatever counts its file gives for it."""
+
+
 class StatedRules(list[StatedRule]):
+    constraints: Sequence[StatedConstraint] = ()
+    """Only `verify` takes these."""
     skipped = 0
     """Another miner's rules of shapes that we lack."""
     files: tuple[Path, ...] = ()
@@ -77,10 +85,11 @@ def read_rules(path: Path, names: Names, scope: Scope, *, rebase: bool = False) 
     """With `rebase`, a table's names go under the base of `names`, not the one that it records."""
     if is_rdf(path):
         records = Records(path)
-        found = list(rules_in(records).values())
-        if not found and not records.of_class(SM + "RuleSet"):
+        found = StatedRules(rules_in(records).values())
+        found.constraints = list(constraints_in(records))
+        if not (found or found.constraints or records.of_class(SM + "RuleSet")):
             raise SparqlmineError(f"{path} describes no rules. Give a file from `sparqlmine mine`.")
-        return StatedRules(found)
+        return found
     table = Table(DataFile.at(path, "table"), column="rule")
     if table.column_names[:2] == ["rule", "head_coverage"]:  # AMIE's order
         return _foreign(amie_rules(table.records(), names, str(path)), names, scope, path)
@@ -90,10 +99,10 @@ def read_rules(path: Path, names: Names, scope: Scope, *, rebase: bool = False) 
     lines = [line for _, text in table.texts() for line in text.removesuffix("\n").split("\n")]
     if is_anyburl(lines):
         return _foreign(anyburl_rules(lines, names, str(path)), names, scope, path)
-    found = list(rules_of_lines(lines, names, scope, str(path)))
-    if not found:
+    found = rules_of_lines(lines, names, scope, str(path))
+    if not (found or found.constraints):
         raise SparqlmineError(f"{path} holds no rules. Write one on each line.")
-    return StatedRules(found)
+    return found
 
 
 def _foreign(rules: Iterable[Foreign], names: Names, scope: Scope, path: Path) -> StatedRules:
@@ -126,14 +135,22 @@ def rules_in(records: Records) -> dict[str, StatedRule]:
     return found
 
 
-def rules_of_lines(
-    lines: Iterable[str], names: Names, scope: Scope, origin: str
-) -> Iterator[StatedRule]:
+def rules_of_lines(lines: Iterable[str], names: Names, scope: Scope, origin: str) -> StatedRules:
+    found, constraints = StatedRules(), list[StatedConstraint]()
     for number, line in enumerate(map(str.strip, lines), 1):
         if declared := _DECLARATION.fullmatch(line):
             names = replace(names, prefixes={**names.prefixes, declared[1]: names.iri(declared[2])})
         elif line and not line.startswith("#"):
-            yield _stated(_without_comment(line), {}, names, scope, f"{origin}, line {number}")
+            text, place = _without_comment(line), f"{origin}, line {number}"
+            if not is_constraint(text):
+                found.append(_stated(text, {}, names, scope, place))
+                continue
+            try:
+                constraints.append((parse_constraint(text, names, scope), {}))
+            except SparqlmineError as error:
+                raise SparqlmineError(f"{place}: {error}") from None
+    found.constraints = constraints
+    return found
 
 
 def _without_comment(line: str) -> str:

@@ -76,7 +76,7 @@ class Literals:
 
         test = f"{language_test(language)} || {self._among(owners)}"
         with stage("Reading literals"):
-            found = gather_attributes(usable(self._read(wanted.union(owners), ids, test)), scope)
+            found = gather_attributes(usable(self.read(wanted.union(owners), ids, test)), scope)
         names = names_of(ids) if found.texts else {}
         return replace(
             found,
@@ -106,7 +106,7 @@ class Literals:
         if not predicates:
             return {}
         with stage("Reading literals"):
-            return repeated_values(self._read(predicates, None), always)
+            return repeated_values(self.read(predicates, None), always)
 
     def _may_repeat(self, predicate: str) -> bool:
         """Spares fetching an endpoint's texts and identifiers."""
@@ -122,7 +122,7 @@ class Literals:
     ) -> dict[str, dict[str, set[str]]]:
         """The literals of each predicate and subject."""
         found: dict[str, dict[str, set[str]]] = {p: defaultdict(set) for p in predicates}
-        for one in self._read(predicates, subjects):
+        for one in self.read(predicates, subjects):
             found[one.predicate][one.subject].add(literal_term(one.literal))
         return found
 
@@ -132,7 +132,7 @@ class Literals:
         others = sorted(self._present.difference(predicates))
         return one_of(sorted(predicates), others).format("?p") or "1 = 1"
 
-    def _read(
+    def read(
         self, predicates: Collection[str], subjects: Iterable[str] | None, test: str = "1 = 1"
     ) -> Iterator[LiteralTriple]:
         """The literals of some predicates.

@@ -42,16 +42,21 @@ def parse_atom(text: str, names: Names) -> Atom:
     return Atom(*(names.term(token) for token in _TOKEN.findall(text)))
 
 
-def parse_rule(text: str, names: Names, scope: Scope, *, as_written: bool = False) -> Rule:
-    """`as_written` is for rules that have counts, and so must not gain inequalities."""
+def sides_of(text: str) -> list[list[list[str]]]:
+    """The words of each part between two &, on each side of the arrow."""
     tokens = _TOKEN.findall(text)
     if tokens[-1:] == ["."]:
         tokens.pop()
-    sides = _split(tokens, ("=>", "⇒"))
+    return [_split(side, ("&", "∧")) for side in _split(tokens, ("=>", "⇒"))]
+
+
+def parse_rule(text: str, names: Names, scope: Scope, *, as_written: bool = False) -> Rule:
+    """`as_written` is for rules that have counts, and so must not gain inequalities."""
+    sides = sides_of(text)
     if len(sides) != 2:
         raise SparqlmineError(f"a rule needs one => with spaces around it. {_EXAMPLE}")
-    head = _atom(sides[1], names, scope)
-    parts = [three for part in _split(sides[0], ("&", "∧")) for three in _in_threes(part)]
+    head = _atom([token for part in sides[1] for token in part], names, scope)
+    parts = [three for part in sides[0] for three in _in_threes(part)]
     tests = [part for part in parts if _is_test(part)]
     if len(parts) - len(tests) > MAX_BODY_ATOMS:
         raise SparqlmineError(f"a rule may have {MAX_BODY_ATOMS} body atoms at most. Shorten it.")

@@ -1,0 +1,98 @@
+"""`audit`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sparqlmine.api.findings import Findings
+from sparqlmine.api.graphs import open_graph
+from sparqlmine.api.keywords import takes
+from sparqlmine.api.mine import stated_rules
+from sparqlmine.api.results import Summary
+from sparqlmine.counting.choice import EngineChoice
+from sparqlmine.counting.constraints import ConstraintCounter
+from sparqlmine.formats.files import output_format, write_text
+from sparqlmine.formats.rule_shapes import SHAPES, as_shapes
+from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.lookup import require_facts
+from sparqlmine.parallel import available_cores
+from sparqlmine.predictions.record import Claim, Prediction
+from sparqlmine.predictions.wording import Wording, labels_for
+from sparqlmine.rules.constraint import Constraint, MeasuredConstraint
+from sparqlmine.settings import AuditSettings, PathLike, paths_in
+from sparqlmine.tasks.audit.search import (
+    Ground,
+    constraints_of,
+    grounds_against_facts,
+    grounds_by_sparql,
+    grounds_of,
+    merged,
+    mine_constraints,
+)
+from sparqlmine.tasks.audit.statements import Statements
+
+
+class Audit(Findings):
+    """Findings, with the constraints that were mined for them."""
+
+    constraints: list[MeasuredConstraint]
+
+    def save_shapes(self, path: PathLike) -> None:
+        """Write the constraints as SHACL shapes in a .ttl file, each with its counts."""
+        output_format(Path(path), ("ttl",), self.inputs, SHAPES)
+        write_text(Path(path), as_shapes(self.constraints, self.graph.dialect), SHAPES)
+
+
+@takes(AuditSettings)
+def audit(settings: AuditSettings) -> Audit:
+    """Find wrong facts, missing values and duplicate entities, the likeliest faults first.
+
+    >>> sorted({finding.kind for finding in sparqlmine.audit("examples/cities.ttl")})
+    ['duplicate', 'missing', 'wrong']
+    """
+    with open_graph.run(settings) as graph:
+        inputs, jobs = paths_in(settings.verdicts), settings.jobs or available_cores()
+        if settings.constraints is None:
+            graph.require_memory("Mining constraints", "Give --constraints", learning=True)
+            engine, data = EngineChoice("index", "it mines the constraints"), Statements(graph)
+            if not data.pairs:
+                require_facts(graph)
+            checks = mine_constraints(data)
+            constraints, grounds = constraints_of(checks), list(grounds_of(data, checks))
+            if graph.relations:
+                grounds += grounds_against_facts(graph, settings.seed, jobs)
+            labels = data.blank_labels(term for claim, _ in grounds for term in claim.fact)
+        else:
+            stated = stated_rules(settings.constraints, graph, with_constraints=True)
+            engine = EngineChoice("sparql", "the constraints are given")
+            counter, labels = ConstraintCounter(graph), {}
+            given = [Constraint.of_rule(one.rule) for one in stated]
+            constraints = counter.measured(given + [one for one, _ in stated.constraints], jobs)
+            grounds = list(grounds_by_sparql(counter, constraints))
+            inputs += stated.files
+        findings, notes = list(_worded(graph, labels, grounds)), list[str]()
+        kept = [one for one in findings if one.confidence >= settings.min_confidence]
+        if not kept:
+            notes.append(f"No findings: none reaches --min-confidence {settings.min_confidence}.")
+        summary = Summary(graph.contents, engine, notes + graph.sources.faults.notes())
+        recorded = {"min-confidence": float(settings.min_confidence), "seed": settings.seed}
+        result = Audit(
+            kept, graph, summary, {k: str(v) for k, v in recorded.items()}, inputs=inputs
+        )
+        result.constraints = constraints
+        return result
+
+
+def _worded(
+    graph: Graph, labels: dict[str, str], grounds: list[tuple[Claim, Ground]]
+) -> Iterator[Prediction]:
+    terms = {term for claim, _ in grounds for term in claim.fact}
+    wording = Wording(labels_for(graph, terms) | labels, graph.names, graph.scope)
+    for claim, confidence, own in merged(grounds):
+        yield wording.finding(
+            claim.kind,
+            claim.fact,
+            confidence,
+            [ground.reason for ground in own],
+            correction=next((one.correction for one in own if one.correction), ""),
+            rule=own[0].constraint,
+        )

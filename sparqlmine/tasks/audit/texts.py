@@ -1,0 +1,215 @@
+"""Constraints on how values are written: datatype, lexical form, format and spelling."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
+
+from pyoxigraph import Literal
+
+from sparqlmine.arrays import unpack
+from sparqlmine.predictions.record import WRONG
+from sparqlmine.rules.constraint import NUMBER, Constraint
+from sparqlmine.rules.rule import X, Y
+from sparqlmine.tasks.audit.checks import (
+    DECLARED,
+    Check,
+    Suspect,
+    fault_chance,
+    nearly_holds,
+    share,
+)
+from sparqlmine.tasks.audit.spelling import is_misspelling
+from sparqlmine.tasks.audit.statements import Statements
+from sparqlmine.terms.names import XSD
+
+_ZONE = "(Z|[-+][0-9]{2}:[0-9]{2})?$"
+_YEAR, _MONTH = "^-?[0-9]{4,}", "-(0[1-9]|1[0-2])"
+_DAY = "(-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|-(0[13-9]|1[0-2])-30|-(0[13578]|1[02])-31)"
+_TIME = "([01][0-9]|2[0-4]):[0-5][0-9]:[0-6][0-9]([.][0-9]+)?"
+_SIGNED = "integer int long short byte negativeInteger nonPositiveInteger"
+_UNSIGNED = "nonNegativeInteger positiveInteger unsignedInt unsignedLong unsignedShort unsignedByte"
+_NUMBERS = {
+    **dict.fromkeys(_SIGNED.split(), "^[-+]?[0-9]+$"),
+    **dict.fromkeys(_UNSIGNED.split(), "^[+]?[0-9]+$"),
+    **dict.fromkeys(("double", "float"), NUMBER + "|^(-?INF|NaN)$"),
+    "decimal": "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)$",
+}
+_LEXICAL_FORMS = {
+    **_NUMBERS,
+    **dict.fromkeys(("dateTime", "dateTimeStamp"), f"{_YEAR}{_DAY}T{_TIME}{_ZONE}"),
+    "date": _YEAR + _DAY + _ZONE,
+    "gYearMonth": _YEAR + _MONTH + _ZONE,
+    "gYear": _YEAR + _ZONE,
+    "time": f"^{_TIME}{_ZONE}",
+    "boolean": "^(true|false|0|1)$",
+}
+_OTHER_DATATYPES = (
+    "string normalizedString token language Name NCName NMTOKEN NMTOKENS QName NOTATION ID IDREF "
+    "IDREFS ENTITY ENTITIES anyURI base64Binary hexBinary duration dayTimeDuration "
+    "yearMonthDuration gDay gMonth gMonthDay"
+)
+_DATATYPES = [XSD + name for name in (*_LEXICAL_FORMS, *_OTHER_DATATYPES.split())]
+_RUN = re.compile("([0-9]+)|([A-Za-z]+)|(.)", re.DOTALL)
+_LONGEST_CODE, _MOST_CATEGORIES, _MOST_RARE_VALUES = 40, 100, 1000
+_SYSTEMATIC = 20
+"""More values than this with the same fault have one cause, and make one finding."""
+
+Fact = tuple[int, int]
+
+
+def _datatype(data: Statements, value: int) -> str:
+    """As the function `datatype` of constraints gives it."""
+    if value >= len(data.literals):
+        return "node"
+    literal = data.literals[value]
+    pattern = _NUMBERS.get(literal.datatype.value.removeprefix(XSD))
+    return "number" if pattern and re.match(pattern, literal.value) else literal.datatype.value
+
+
+def _wrong(
+    p: str, facts: list[Fact], chance: float, reason: str, correction: str = ""
+) -> list[Suspect]:
+    if len(facts) > _SYSTEMATIC:
+        facts, reason = facts[:1], f"{reason}; {len(facts) - 1:,} more have the same fault"
+    return [Suspect(WRONG, s, p, o, chance, reason, correction) for s, o in facts]
+
+
+def _grouped(facts: list[Fact], key: Callable[[int], str]) -> dict[str, list[Fact]]:
+    """The facts by a key of their value, the largest group first."""
+    groups = defaultdict(list)
+    for fact in facts:
+        groups[key(fact[1])].append(fact)
+    return dict(sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])))
+
+
+def written_forms(data: Statements) -> Iterator[Check]:
+    for p, keys in data.pairs.items():
+        if p in data.relations:
+            continue
+        facts = list(zip(*(end.tolist() for end in unpack(keys)), strict=True))
+        kinds = _grouped(facts, lambda value: _datatype(data, value))
+        yield from _one_datatype(data, p, kinds, len(facts))
+        for datatype, own in kinds.items():
+            yield from _lexical_forms(data, p, datatype, own, len(kinds.get("number", ())))
+        if len(texts := kinds.get(XSD + "string", [])) == len(facts):
+            yield from _formats(data, p, texts)
+            yield from _categories(data, p, texts)
+
+
+def _one_datatype(
+    data: Statements, p: str, kinds: dict[str, list[Fact]], total: int
+) -> Iterator[Check]:
+    usual, *others = kinds
+    broken, short = total - len(kinds[usual]), data.graph.names.short
+    if not nearly_holds(total, broken):
+        return
+
+    def words(kind: str) -> str:
+        plain = {"node": "an entity", "number": "a number", XSD + "string": "a plain string"}
+        return plain.get(kind) or f"typed {short(kind)}"
+
+    suspects = []
+    for kind in others:
+        # A year among dates only says that the day is not known.
+        is_coarser = kind in (XSD + "gYear", XSD + "gYearMonth") and usual.startswith(XSD + "date")
+        reason = f"it is {words(kind)}; in {share(total - broken, total)} facts, "
+        reason += f"{data.name(p)} is {words(usual)}"
+        chance = fault_chance(total, broken, 0.01 if is_coarser else 0.7)
+        suspects += _wrong(p, kinds[kind], chance, reason)
+    wanted = usual if ":" in usual else f'"{usual}"'
+    constraint = Constraint.of([(X, p, Y)], [(f"datatype({Y})", "=", wanted)])
+    yield Check.of(constraint, total, broken, f"{data.name(p)} is {words(usual)}", suspects)
+
+
+def _lexical_forms(
+    data: Statements, p: str, datatype: str, facts: list[Fact], numbers: int
+) -> Iterator[Check]:
+    short = data.graph.names.short(datatype) if ":" in datatype else datatype
+    if datatype == XSD + "string" or datatype.endswith("#langString"):
+        pattern, fault = r"[^ \t\r\n]", "the text is empty"
+    elif pattern := _LEXICAL_FORMS.get(datatype.removeprefix(XSD), ""):
+        fault = f"it is no valid {short}"
+    else:
+        local = re.split("[/#:]", datatype)[-1]
+        is_near = "XMLSchema" in datatype or datatype.startswith(("xsd:", "xs:"))
+        if is_near and datatype not in _DATATYPES:
+            meant = get_close_matches(XSD + local, _DATATYPES, 1)[0]
+            reason = f"there is no datatype <{datatype}>, which {len(facts):,} values have"
+            correction = f"use the datatype {data.graph.names.short(meant)}"
+            yield Check(None, _wrong(p, facts[:1], DECLARED, reason, correction))
+        return
+    invalid = [fact for fact in facts if not re.search(pattern, data.literals[fact[1]].value)]
+    total = len(facts) + numbers * (datatype.removeprefix(XSD) in _NUMBERS)
+    reason = f"{fault}, like {share(len(invalid), total)} values of {data.name(p)}"
+    by_format = _grouped(invalid, lambda value: _format(data.literals[value].value, exact=False))
+    suspects = [one for own in by_format.values() for one in _wrong(p, own, DECLARED, reason)]
+    body = [(X, p, Y), (f"datatype({Y})", "=", datatype)]
+    constraint = Constraint.of(body, [(Y, "=~", str(Literal(pattern)))])
+    yield Check.of(constraint, len(facts), len(invalid), f"{data.name(p)} is well formed", suspects)
+
+
+def _escaped(text: str) -> str:
+    """SPARQL allows fewer escapes than `re.escape` writes."""
+    return re.sub(r"[\\|.?*+(){}\[\]^$]", r"\\\g<0>", text)
+
+
+def _format(text: str, *, exact: bool) -> str:
+    """A regular expression for the runs of digits and letters, with their lengths if `exact`."""
+    parts = []
+    for digits, letters, other in _RUN.findall(text[: _LONGEST_CODE + 1]):
+        length = f"{{{len(digits or letters)}}}" if exact else "+"
+        parts.append(_escaped(other) or ("[0-9]" if digits else "[A-Za-z]") + length)
+    return "".join(parts)
+
+
+def _formats(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
+    """Codes that nearly all have one format. Words and sentences have none."""
+    if any(len(data.literals[value].value) > 5 * _LONGEST_CODE for _, value in facts):
+        return
+    for exact in (True, False):
+        formats = _grouped(facts, lambda v: _format(data.literals[v].value, exact=exact))  # noqa: B023
+        usual = next(iter(formats))
+        fitting = [f for f in formats[usual] if len(data.literals[f[1]].value) <= _LONGEST_CODE]
+        broken = len(facts) - len(fitting)
+        values = {value for _, value in fitting}
+        is_code = ("[0-9]" in usual or exact) and nearly_holds(len(values), 0)
+        if not (is_code and nearly_holds(len(facts), broken)) or fitting != formats[usual]:
+            continue
+        loose = _format(data.literals[min(values)].value, exact=False)
+        others = [own for pattern, own in formats.items() if pattern != usual]
+        # Serial numbers and measures differ in length, and are not padded with zeros.
+        is_padded = any(re.search(r"(?<![0-9.])0[0-9]", data.literals[v].value) for v in values)
+        lengths_vary = any(re.fullmatch(loose, data.literals[own[0][1]].value) for own in others)
+        if exact and lengths_vary and not is_padded and broken > len(facts) / 100:
+            continue
+        reason = f"{share(len(fitting), len(facts))} values of {data.name(p)} have the format of "
+        reason += data.name(min(values))
+        chance = fault_chance(len(facts), broken, 0.4)
+        suspects = [one for own in others for one in _wrong(p, own, chance, reason)]
+        constraint = Constraint.of([(X, p, Y)], [(Y, "=~", str(Literal(f"^{usual}$")))])
+        yield Check.of(constraint, len(facts), broken, f"{data.name(p)} has one format", suspects)
+        return
+
+
+def _categories(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
+    """A few values that are each used often. A rare one is suspect if it resembles one of them."""
+    uses = _grouped(facts, lambda value: data.literals[value].value)
+    common = [text for text, own in uses.items() if len(own) >= 5]
+    broken = sum(len(own) for own in uses.values() if len(own) < 5)
+    if len(common) > _MOST_CATEGORIES or not nearly_holds(len(facts), broken):
+        return
+    spelt = {text.casefold().strip(): text for text in reversed(common)}
+    suspects = []
+    for text in list(uses)[:_MOST_RARE_VALUES]:
+        for near in get_close_matches(text.casefold().strip(), spelt, 1, cutoff=0.8):
+            meant, own = uses[spelt[near]], uses[text]
+            if len(meant) >= 5 * len(own) and is_misspelling(text.casefold().strip(), near):
+                reason = f"{len(own):,} have this spelling, and {len(meant):,} have "
+                reason += data.name(meant[0][1])
+                chance = fault_chance(len(meant), len(own), 0.7)
+                suspects += _wrong(p, own, chance, reason, f"write {data.name(meant[0][1])}")
+    pattern = Literal(f"^({'|'.join(map(_escaped, sorted(common)))})$")
+    constraint = Constraint.of([(X, p, Y)], [(Y, "=~", str(pattern))])
+    description = f"{data.name(p)} has one of {len(common)} values"
+    yield Check.of(constraint, len(facts), broken, description, suspects)

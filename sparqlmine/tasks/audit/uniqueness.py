@@ -1,0 +1,165 @@
+"""At most one value for a subject, and at most one subject for a value."""
+
+import re
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+
+from sparqlmine.arrays import Ints, distinct, pack, swapped, unpack
+from sparqlmine.graph.literal_forms import Form, read_form
+from sparqlmine.predictions.record import DUPLICATE, WRONG
+from sparqlmine.rules.constraint import Constraint
+from sparqlmine.rules.rule import X, Z
+from sparqlmine.tasks.audit.checks import (
+    DECLARED,
+    Check,
+    Suspect,
+    beyond_chance,
+    fault_chance,
+    nearly_holds,
+    share,
+)
+from sparqlmine.tasks.audit.statements import Statements
+from sparqlmine.terms.labels import is_label
+from sparqlmine.terms.names import SKOS
+
+_SHOWN = 4
+_MOST_COPIES = 5
+"""A value that more entities share is a placeholder or a category, and they are no duplicates."""
+_CODE = re.compile(r"\S*[0-9]\S*|[A-Z]{2,}|\S+[@:/]\S+")
+
+
+def _repeats(groups: Ints, values: Ints) -> Iterator[tuple[int, list[int]]]:
+    """Each of the sorted groups that has several values, with those values."""
+    found, starts, sizes = np.unique(groups, return_index=True, return_counts=True)
+    for place in np.flatnonzero(sizes > 1):
+        yield int(found[place]), values[starts[place] : starts[place] + sizes[place]].tolist()
+
+
+def _listed(data: Statements, ids: list[int]) -> str:
+    return ", ".join(sorted(map(data.name, ids[:_SHOWN]))) + ", …" * (len(ids) > _SHOWN)
+
+
+def single_values(data: Statements) -> Iterator[Check]:
+    """A property with texts in several languages may have one in each."""
+    for p, keys in data.pairs.items():
+        subjects, objects = unpack(keys)
+        head, slots = [(X, p, Z), (Z, "!=", "?v")], pack(subjects, np.zeros_like(subjects))
+        if objects.max() < len(data.literals):
+            tags = [data.literals[value].language or "" for value in objects.tolist()]
+            if len(set(tags)) > 1:
+                head.append((f"lang({Z})", "=", "lang(?v)"))
+                slots = pack(subjects, np.unique(tags, return_inverse=True)[1])
+        found, sizes = np.unique(slots, return_counts=True)
+        cases, broken = len(distinct(subjects)), len(distinct(found[sizes > 1] >> 32))
+        declared = p in data.ontology.functional or p == SKOS + "prefLabel"
+        if declared or nearly_holds(cases, broken):
+            # Several dates or numbers contradict each other more often than several entities do.
+            prior = 0.15 if p in data.relations else 0.5
+            chance = DECLARED if declared else fault_chance(cases, len(keys) - len(found), prior)
+            reason = f"{share(cases - broken, cases)} have just one"
+            reason += ", as the vocabulary demands" * declared
+            constraint = Constraint.of([(X, p, "?v")], head, negated=True)
+            suspects = _extra_values(data, p, slots, chance, reason)
+            yield Check.of(constraint, cases, broken, f"At most one {data.name(p)}", suspects)
+
+
+def _extra_values(
+    data: Statements, p: str, slots: Ints, chance: float, counts: str
+) -> Iterator[Suspect]:
+    """Of a subject's values, the one that is rarest in the graph stands for the conflict."""
+    order, objects = np.argsort(slots, kind="stable"), unpack(data.pairs[p])[1]
+    uses = np.bincount(objects)
+    for slot, values in _repeats(slots[order], objects[order]):
+        reason = f"it has {len(values)} values for {data.name(p)} ({_listed(data, values)}); "
+        rarest = min(values, key=uses.__getitem__)
+        yield Suspect(WRONG, slot >> 32, p, rarest, chance, reason + counts)
+
+
+def identifying_values(data: Statements) -> Iterator[Check]:
+    for p, keys in data.pairs.items():
+        objects, subjects = unpack(np.sort(swapped(keys)))
+        values, sizes = np.unique(objects, return_counts=True)
+        cases = len(distinct(subjects))
+        broken = len(distinct(subjects[np.repeat(sizes > 1, sizes)]))
+        declared = p in data.ontology.inverse_functional
+        if not (declared or nearly_holds(cases, broken // 2)):
+            continue
+        is_entity = data.is_described[values].mean() > 0.5
+        chance = fault_chance(len(values), (sizes > 1).sum(), 0.3 if is_entity else 0.6)
+        as_code = 1.0 if declared or is_entity else _code_likeness(data, p, values, sizes)
+        counts = f"{share((sizes == 1).sum(), len(values))} values belong to just one"
+        suspects = (_shared_entities if is_entity else _duplicates)(
+            data, p, _repeats(objects, subjects), DECLARED if declared else chance, as_code, counts
+        )
+        constraint = Constraint.of([(X, p, "?v")], [(Z, p, "?v"), (Z, "!=", X)], negated=True)
+        yield Check.of(constraint, cases, broken, f"No two share their {data.name(p)}", suspects)
+
+
+def _code_likeness(data: Statements, p: str, values: Ints, sizes: Ints) -> float:
+    """Near 1 for identifiers, and 0 for names and measures, which unrelated entities can share."""
+    if values[0] >= len(data.literals):
+        return 1.0
+    literals = [data.literals[value] for value in values[values < len(data.literals)].tolist()]
+    texts = [literal.value for literal in literals]
+    if is_label(p) or np.mean([bool(_CODE.fullmatch(text)) for text in texts]) < 0.9:
+        return 0.0
+    forms = [read_form(literal.value, literal.datatype.value) for literal in literals]
+    if sum(form < Form.NUMBER or n % 1 > 0 for form, n in forms) > len(forms) / 10:
+        return 0.0
+    if numbers := [n for form, n in forms if form == Form.NUMBER]:
+        # Numbers that identify are serial, or all of one length. Close ones show a crowded range.
+        gaps = np.diff(np.unique(numbers))
+        is_serial = gaps.sum() < 3 * len(numbers)
+        if not is_serial and np.bincount(list(map(len, texts))).max() < 0.95 * len(texts):
+            return 0.0
+        expected = float(np.sum(gaps <= np.gcd.reduce(gaps.astype(np.int64)))) / 2
+    else:
+        width = min(int(np.median(list(map(len, texts)))), 40)
+        space = prod(len({text[at : at + 1] for text in texts}) for at in range(width))
+        expected = len(texts) ** 2 / 2 / space
+    return beyond_chance(int((sizes > 1).sum()), expected)
+
+
+def _shared_entities(
+    data: Statements,
+    p: str,
+    groups: Iterator[tuple[int, list[int]]],
+    chance: float,
+    as_code: float,
+    counts: str,
+) -> Iterator[Suspect]:
+    for value, owners in groups:
+        reason = f"{data.name(value)} is the value of {data.name(p)} for {len(owners):,} "
+        reason += f"({_listed(data, owners)}); {counts}"
+        yield Suspect(WRONG, owners[-1], p, value, chance * as_code, reason)
+
+
+def _duplicates(
+    data: Statements,
+    p: str,
+    groups: Iterator[tuple[int, list[int]]],
+    chance: float,
+    as_code: float,
+    counts: str,
+) -> Iterator[Suspect]:
+    """Two that share a name are duplicates only if their other values agree too."""
+    for value, (first, *others) in groups:
+        shared = f"the {data.name(p)} {data.name(value)}"
+        if len(others) >= _MOST_COPIES:
+            reason = f"{len(others) + 1:,} entities have {shared}; {counts}"
+            yield Suspect(WRONG, first, p, value, chance * as_code / 2, reason)
+            continue
+        for other in others:
+            both = [
+                not set(mine).isdisjoint(data.values(other, q))
+                for q in data.pairs
+                if q != p and (mine := data.values(first, q)) and data.values(other, q)
+            ]
+            alike = (sum(both) / (len(both) + 1)) ** 2
+            agreement = f", and agree on {share(sum(both), len(both))} other properties" * bool(
+                both
+            )
+            reason = f"both have {shared}{agreement}; {counts}"
+            yield Suspect(DUPLICATE, first, p, other, chance * max(as_code, alike), reason)
