@@ -15,7 +15,7 @@ from sparqlmine.errors import UsageError
 from sparqlmine.settings import File, GraphSettings, Reading, paths_in
 
 if TYPE_CHECKING:
-    from sparqlmine.api.results import Predictions, Rules, Summary
+    from sparqlmine.api.results import Reviewable, Rules, Summary
     from sparqlmine.evaluation.metrics import Band, Share
     from sparqlmine.graph.contents import Contents
     from sparqlmine.graph.graph import Graph
@@ -52,7 +52,7 @@ def open_checked(
     return graph
 
 
-def deliver(result: Rules | Predictions, path: File | None, format: str | None) -> None:
+def deliver(result: Rules | Reviewable, path: File | None, format: str | None) -> None:
     """Write the file, or else standard output if a format is given."""
     if path is not None:
         result.save(path)
@@ -95,7 +95,7 @@ def summarize(summary: Summary, lines: Mapping[str, str], best: Iterable[str] = 
         remark(note)
 
 
-def summary_figures(result: Rules | Predictions) -> dict[str, Any]:
+def summary_figures(result: Rules | Reviewable) -> dict[str, Any]:
     summary, endpoint = result.summary, result.graph.sources.endpoint
     return {
         "requests": endpoint.requests if endpoint else 0,

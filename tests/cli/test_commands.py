@@ -9,13 +9,14 @@ from functools import partial
 import pytest
 from pyoxigraph import RdfFormat, Store, parse
 
-from tests.support import in_process
-from tests.support.commands import COMMAND, run
+from tests.support import commands
+from tests.support.commands import COMMAND
 from tests.support.graphs import CITIES, studio, triples, write
+from tests.support.in_process import run
 
 
 def test_results_go_to_standard_output_and_the_summary_to_standard_error():
-    done = run("semantify", CITIES)
+    done = commands.run("semantify", CITIES)
     assert len(list(parse(done.stdout, RdfFormat.TURTLE))) > 100
     for line in (
         "Read ",
@@ -25,7 +26,8 @@ def test_results_go_to_standard_output_and_the_summary_to_standard_error():
         "Linz → river → Danube",
     ):
         assert line in done.stderr
-    quiet = run("mine", "-", "--quiet", "--min-head-size", 1, input=CITIES.read_text("utf-8"))
+    text = CITIES.read_text("utf-8")
+    quiet = commands.run("mine", "-", "--quiet", "--min-head-size", 1, input=text)
     assert quiet.stdout.startswith("rule\tsupport\tpca_body_size\tpca_confidence\thead_coverage")
     assert quiet.stderr == ""
 
@@ -115,7 +117,7 @@ def test_ranking_reads_tables_by_their_columns_and_format(tmp_path):
     for name, own in (("train", facts[:-3]), ("test", facts[-3:])):
         (tmp_path / f"{name}.tsv").write_text("".join(f"{s}\t{r}\t{o}\n" for s, r, o in own))
         (tmp_path / f"{name}.data").write_text("".join(f"{o}\t{s}\t{r}\n" for s, r, o in own))
-    rank = partial(in_process.run, "evaluate", "ranking", "--json", cwd=tmp_path)
+    rank = partial(run, "evaluate", "ranking", "--json", cwd=tmp_path)
     plain = rank("--train", "train.tsv", "--test", "test.tsv")
     flags = ["--columns", "2,3,1", "--input-format", "tsv"]
     assert rank("--train", "train.data", "--test", "test.data", *flags).stdout == plain.stdout

@@ -66,8 +66,15 @@ GIVING_UP = {
 }
 
 
+@pytest.fixture(scope="module")
+def undisturbed():
+    store = store_of(GRAPH)
+    rules = sparqlmine.mine(store, standard_confidence=True, engine="index")
+    return list(rules), list(sparqlmine.predict(store, scorer="max", engine="index"))
+
+
 @pytest.mark.parametrize("failure", GIVING_UP)
-def test_a_query_that_is_too_heavy_is_split(real, failure):
+def test_a_query_that_is_too_heavy_is_split(real, undisturbed, failure):
     def interfere(request):
         listed = re.search(r"VALUES \S+ \{([^}]*)\}", request.text)
         joins = request.text.count("?z") > 1 or "?kind" in request.text or "?loops" in request.text
@@ -75,10 +82,12 @@ def test_a_query_that_is_too_heavy_is_split(real, failure):
         return GIVING_UP[failure](request) if heavy else None
 
     with Relay(real, interfere) as relay:
-        found = sparqlmine.mine(relay.url, engine="sparql", standard_confidence=True)
-        predicted = sparqlmine.predict(relay.url, engine="sparql", scorer="max", rules=found)
-    assert list(found) == list(sparqlmine.mine(store_of(GRAPH), standard_confidence=True)) != []
-    assert list(predicted) == list(sparqlmine.predict(store_of(GRAPH), scorer="max")) != []
+        graph = sparqlmine.open_graph(relay.url)
+        with graph:  # one checkpoint, so that the second run repeats no query of the first
+            found = sparqlmine.mine(graph, engine="sparql", standard_confidence=True)
+            predicted = sparqlmine.predict(graph, engine="sparql", scorer="max")
+    assert (list(found), list(predicted)) == undisturbed
+    assert all(undisturbed)
 
 
 def test_what_cannot_be_counted_is_named(real):

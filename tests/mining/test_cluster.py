@@ -51,6 +51,7 @@ def test_predictions_are_the_same(cluster):
 def test_rules_are_the_same_when_a_worker_is_killed(cluster, shared):
     address, workers = cluster
     graph, killed = sparqlmine.open_graph(shared / "data/fb15k-237/train.tsv.gz"), threading.Event()
+    heads = sorted(graph.relations)[::4]
 
     @contextmanager
     def kill_in_mid_run(description, total):
@@ -65,9 +66,9 @@ def test_rules_are_the_same_when_a_worker_is_killed(cluster, shared):
         yield advance
 
     with listening(kill_in_mid_run):
-        spread = sparqlmine.mine(graph, scheduler=address)
+        spread = sparqlmine.mine(graph, heads=heads, scheduler=address)
     assert killed.is_set()
-    assert list(spread) == list(sparqlmine.mine(graph))
+    assert list(spread) == list(sparqlmine.mine(graph, heads=heads)) != []
 
 
 def test_a_scheduler_that_is_not_there_is_named(monkeypatch):

@@ -48,10 +48,11 @@ def test_mine_finds_the_reference_rules(shared, name):
     assert_same(rules, expected(shared, name))
 
 
-@pytest.mark.parametrize("name", SETS[:4])
-def test_both_engines_write_the_same_files(shared, name):
+@pytest.mark.parametrize(("name", "step"), [("umls", 3), ("wn18rr", 1), ("dbpedia-films", 1)])
+def test_both_engines_write_the_same_files(shared, name, step):
+    """UMLS has so many rules that every third head will do. CoDEx is compared on real servers."""
     graph = sparqlmine.open_graph(facts(shared, name))
-    heads = sorted(graph.relations)[::3]
+    heads = sorted(graph.relations)[::step] if step > 1 else None
     index, sparql = (sparqlmine.mine(graph, heads=heads, engine=e) for e in ("index", "sparql"))
     assert len(index) > 0
     for format in ("tsv", "ttl"):
