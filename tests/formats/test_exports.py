@@ -3,6 +3,7 @@
 import csv
 import json
 import subprocess
+from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
 import pytest
@@ -239,10 +240,11 @@ def test_a_change_set_and_its_undo_restore_the_graph_in_virtuoso(tmp_path, virtu
 
     def after(**options):
         sparqlmine.export(verdicts, tmp_path / "a.ru", graph=f"<{graph}>", **options)
-        (virtuoso.folder / "export").write_bytes((tmp_path / "a.ru").read_bytes())
-        sql(virtuoso, "exec('SPARQL ' || file_to_string('export'));")
+        form = urlencode({"update": (tmp_path / "a.ru").read_text("utf-8")})
+        urlopen(virtuoso.url, form.encode()).close()
         return set(map(tuple, virtuoso.select(f"SELECT ?s ?p ?o FROM <{graph}> {{ ?s ?p ?o }}")))
 
+    sql(virtuoso, 'GRANT SPARQL_UPDATE TO "SPARQL";')
     changed = after()
     assert (len(before - changed), len(changed - before)) == (3, 4)
     assert after(undo=True) == before

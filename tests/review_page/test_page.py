@@ -252,7 +252,7 @@ def test_ties_premises_and_the_change_set(review, tmp_path):
     page.keyboard.type("ar")
     reviewed(page, 3)
     page.click("text=Download the change set")
-    expect(page.locator("#changes h2")).to_have_text("Facts to add: 2. Facts to delete: 1.")
+    expect(page.locator("#changes h2")).to_have_text("2 to add, 1 to delete")
     exports = {
         "changes.ru": {"graph": "default"},
         "undo.ru": {"graph": "default", "undo": True},

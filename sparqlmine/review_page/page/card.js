@@ -92,7 +92,7 @@ export function card(row, actions) {
     element("h2", {}, resource(row, "subject"), " → ", relation, " → ", resource(row, "object")),
     row.kind && element("p", { className: "fault" }, FAULTS[row.kind]),
     confidence(row),
-    state !== "open" && element("p", { id: "verdicts" }, badge(state), " ", byWhom(row)),
+    state !== "open" && element("p", { id: "verdicts" }, badge(state), " ", isolated(byWhom(row).replace(new RegExp(`^${state},? `), ""))),
     ties(row, actions),
     !row.kind && section("The graph already says", [[words(known)]]),
     section("Because", row.reasons.map((text, n) => reason(text, n === 0 && row.mention))),

@@ -56,7 +56,7 @@ export function overview(figures, { filterBy, takeBack }) {
     ),
     element("p", { id: "estimate" }, estimate(figures.sample)),
     paragraph(`${figures.read} New ones are saved in ${figures.file}, as those of ${figures.reviewer}.`),
-    paragraph(`“True ones left” adds up the confidences of those to review${corrected}. Start where it is large, and near “To review”.`),
+    paragraph(`“True ones left” adds up the confidences of those to review${corrected}. Time is best spent where it is large, and a large share of “To review”.`),
     unreadActions(figures.actions, takeBack),
     figures.kinds.length > 1 && table("Kind", figures.kinds, ({ key }) => ({ label: titled(key), filter: { kind: key } })),
     table("Relation", figures.relations, ({ key, label }) => ({ label, filter: { relation: key } })),
@@ -66,7 +66,7 @@ export function overview(figures, { filterBy, takeBack }) {
 }
 
 export function changeSummary({ added, deleted, notes }) {
-  return [element("h2", {}, `Facts to add: ${count(added)}. Facts to delete: ${count(deleted)}.`), ...notes.map((note) => paragraph(note))];
+  return [element("h2", {}, `${count(added)} to add, ${count(deleted)} to delete`), ...notes.map((note) => paragraph(note))];
 }
 
 export async function download(name) {

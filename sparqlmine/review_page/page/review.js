@@ -119,7 +119,9 @@ function moveOn() {
   const isDone = (row) => verdict === "open" && row && ["saving", ...settled].includes(stateOf(row));
   let index = list.cursor + 1;
   while (isDone(cardAt(index))) index += 1;
-  return move(index);
+  if (index >= list.places.length || cardAt(index)) return move(index);
+  // Someone else is far ahead, or the cards are late, so the server has to say which is next.
+  inTurn(() => renewRest().then(() => move(list.cursor + 1)));
 }
 
 let turn = Promise.resolve();
@@ -178,7 +180,8 @@ function remember(time, place) {
 
 function judge(outcome) {
   const row = cardAt(list.cursor);
-  if (!row || busy || stalled) return;
+  if (stalled) return;
+  if (!row || busy) return say("No verdict taken, since no card was ready");
   const body = { claim: row.claim, outcome, alone: alone === row.place };
   const covers = [row, ...(body.alone ? [] : row.tied)].map(({ place }) => place);
   save({ name: "judge", body, place: row.place, covers, seen: row.state });
