@@ -41,7 +41,7 @@ def totals(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
 def scope_in_words(scope: Scope, preset: Preset | None, names: Names) -> list[str]:
     words = []
     if preset:
-        words.append(f"preset {preset.name}: {preset.description} (--preset none lifts it)")
+        words.append(f"preset {preset.name}: {preset.description} (--preset none turns it off)")
     for title, patterns in (("only", scope.include), ("without", scope.exclude)):
         if patterns:
             words.append(f"{title} {', '.join(map(names.short, patterns.written()))}")

@@ -23,8 +23,14 @@ def test_a_run_with_a_saved_model_gives_the_same_output(command, tmp_path):
 def test_the_summary_names_the_parts_that_had_to_be_trained(tmp_path):
     run("semantify", CITIES, "--save-model", "links.json", cwd=tmp_path)
     done = run(*QUESTION, CITIES, "--model", "links.json", "--save-model", "all.json", cwd=tmp_path)
-    assert "links.json lacks it: the model of facts, the ranker for ex:river." in done.stderr
-    assert set(json.loads((tmp_path / "all.json").read_text())["models"]) == {"links", "facts"}
+    assert (
+        "links.json lacks it: the model of facts beside links, the ranker for ex:river."
+        in done.stderr
+    )
+    assert set(json.loads((tmp_path / "all.json").read_text())["models"]) == {
+        "links",
+        "facts beside links",
+    }
 
 
 def test_the_model_that_was_read_is_never_replaced(tmp_path):
@@ -55,4 +61,4 @@ def test_a_settings_file_s_model_is_ignored_by_a_scorer_that_has_none(tmp_path):
     (tmp_path / "settings.toml").write_text('model = "absent.json"')
     run("predict", CITIES, "--config", "settings.toml", "--scorer", "max", cwd=tmp_path)
     failed = run("predict", CITIES, "--config", "settings.toml", status=1, cwd=tmp_path)
-    assert "There is no model absent.json" in failed.stderr
+    assert "Could not read absent.json" in failed.stderr

@@ -83,7 +83,7 @@ def test_a_query_that_is_too_heavy_is_split(real, undisturbed, failure):
 
     with Relay(real, interfere) as relay:
         graph = sparqlmine.open_graph(relay.url)
-        with graph:  # one checkpoint, so that the second run repeats no query of the first
+        with graph:  # one checkpoint, so that the second run reuses the answers of the first
             found = sparqlmine.mine(graph, engine="sparql", standard_confidence=True)
             predicted = sparqlmine.predict(graph, engine="sparql", scorer="max")
     assert (list(found), list(predicted)) == undisturbed
