@@ -52,14 +52,14 @@ def audit(settings: AuditSettings, out: AuditOutputs) -> None:
     found = sparqlmine.audit.run(replace(settings, source=graph))
     if out.save_shapes:
         found.save_shapes(out.save_shapes)
-    deliver(found, out.output, None if out.json or out.write_back else out.format)  # type: ignore[arg-type]
+    deliver(found, out.output, None if out.json or out.write_back else out.format)
     targets = [str(out.output)] if out.output else []
     if out.write_back:
         targets.append(f"the graph <{found.write_back(out.update_url, out.output_graph)}>")
     kinds = Counter(one.kind for one in found)
     if out.json:
         figures = {"constraints": len(found.constraints), "findings": len(found), "kinds": kinds}
-        print_json(summary_figures(found) | figures)  # type: ignore[arg-type]
+        print_json(summary_figures(found) | figures)
     counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()) or "0"
     lines = {
         "Constraints": f"{len(found.constraints):,}{written_to(out.save_shapes)}",
