@@ -13,6 +13,7 @@ from sparqlmine.predictions.remarks import Remark
 
 class DegreeFeatures(FeatureSource):
     COMPARED = ("value_share_of_relation",)
+    CONNECTING = ("fact_along", "fact_back")
 
     def columns(self, triples: Conclusions) -> Columns:
         evidence, (xs, ys) = self.evidence, unpack(triples.pairs)

@@ -120,6 +120,8 @@ class FeatureSource(ABC):
     PROMISING: tuple[str, ...] = ()
     """The columns that are shares of stated facts. Training keeps more of the wrong examples that
     are high in one of them."""
+    CONNECTING: tuple[str, ...] = ()
+    """The columns that are true if the graph already joins the two ends directly."""
     TESTIMONY: tuple[str, ...] = ()
     """The columns that give the chance that a source outside the facts asserts the triple."""
     OBJECTION: tuple[str, ...] = ()

@@ -22,6 +22,7 @@ _REMARKS = (
 class LinkFeatures(FeatureSource):
     COMPARED = ("usual_meaning",)
     PROMISING = ("value_share_of_own_links",)
+    CONNECTING = ("link_along",)
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)

@@ -33,6 +33,7 @@ WITHOUT_RULES = tuple(source for source in SOURCES if source is not RuleFeatures
 
 _SUMMARIES = (
     ("promise", "PROMISING", np.fmax, 0.0),
+    ("connected", "CONNECTING", np.fmax, 0.0),
     ("testimony", "TESTIMONY", np.fmax, 0.0),
     ("objection", "OBJECTION", np.fmin, 1.0),
 )

@@ -5,6 +5,7 @@ How many of those candidates are true also depends on how incomplete the relatio
 what is fitted here, for each relation, from the training examples.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,8 +41,8 @@ _LEAST_TRUST = 0.04
 _POOLED_WEIGHT = 100
 """How many strong candidates of its own a relation needs to count as much as all the others."""
 _SLACK, _STRONG_ODDS, _MOST_SLACK = 1.75, 20, 4
-"""First values may be missing this many times as often as assumed, and once more for every so much
-of their odds, up to a limit."""
+"""First values may be missing this many times as often as others. Between connected entities it is
+once more for every so much of their odds, up to a limit."""
 
 _MOST_MISSING_BY_TEXT = 4
 """The most missing facts that texts may promise for each stated fact that they confirm."""
@@ -61,6 +62,10 @@ class Signals(NamedTuple):
     judged_odds: Floats
     """The same among owners that have a value, and with no regard to the owner's own record."""
     has_value: Flags
+    connected: Flags
+    """A link or another fact joins the two ends."""
+    restates: Flags
+    """A nearly perfect rule concludes it from other facts between the same two ends."""
     testimony: Floats
     """The chance that a text asserts the fact, or 0."""
     objection: Floats
@@ -89,19 +94,26 @@ class Calibration:
 
     further_values: float = _ASSUMED
     """Missing facts for each stated one, for owners that already have a value."""
+    first_values: float = _ASSUMED
+    """The same for owners that have none."""
+    repairs: float = _ASSUMED
+    """The same for further values that only restate other facts, as an inverse does."""
     trust: float = _LEAST_TRUST
     """How far the odds among owners with a value carry over to owners without one."""
     text_scale: float = 1.0
     """Less than 1 if the texts promise far more facts than the graph states."""
 
     def confidence(self, signals: Signals) -> Floats:
-        further = np.minimum(np.tanh(self.further_values * signals.stated_odds), _HIGHEST_FURTHER)
-        odds = self.trust * signals.judged_odds
-        # An owner may simply have no value. That is the likelier, the fewer like it have one.
-        expected = (
-            _ASSUMED * signals.stated_odds * np.minimum(_SLACK + odds / _STRONG_ODDS, _MOST_SLACK)
+        missing = (
+            np.where(signals.restates, self.repairs, self.further_values) * signals.stated_odds
         )
-        first = np.minimum(odds / (1 + odds), expected)
+        # The expected missing facts for each such candidate, bent smoothly to stay below 1.
+        further = np.minimum(missing / np.cbrt(1 + missing**3), _HIGHEST_FURTHER)
+        odds = self.trust * signals.judged_odds
+        # An owner may simply have no value, as an inland city lies on no sea. Strong evidence says
+        # otherwise only where the graph shows that the two ends belong together.
+        slack = np.minimum(_SLACK + signals.connected * odds / _STRONG_ODDS, _MOST_SLACK)
+        first = np.minimum(odds / (1 + odds), self.first_values * slack * signals.stated_odds)
         by_structure = np.where(signals.has_value, further, first)
         best: Floats = np.maximum(by_structure, self.text_scale * _by_text(signals))
         best *= np.minimum(1, signals.objection / _HARMLESS_OBJECTION)
@@ -114,13 +126,15 @@ def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
     pooled = sum(a.missing for a in strong.values()) / (
         sum(a.unstated for a in strong.values()) + 1
     )
-    fitted = {}
+    of_graph, fitted = _graph_completeness(relations.values()), {}
     for relation, examples in relations.items():
         missing, unstated = strong[relation]
         completeness = _completeness(examples)
         true_share = (missing + _POOLED_WEIGHT * pooled) / (unstated + _POOLED_WEIGHT)
         fitted[relation] = Calibration(
-            further_values=_ASSUMED / completeness**2,
+            further_values=_ASSUMED / max(completeness**2, of_graph),
+            first_values=_ASSUMED / of_graph,
+            repairs=_ASSUMED / completeness,
             trust=float(np.clip(_TRUST_GAIN * true_share / completeness, _LEAST_TRUST, 1)),
             text_scale=_text_scale(examples),
         )
@@ -166,6 +180,17 @@ def _completeness(examples: Labelled) -> float:
     stated, candidates = np.cumsum((odds * counts)[order]), np.cumsum(counts[order])
     best = np.searchsorted(stated, _TOP_SHARE * stated[-1])
     return max(1.0, float(stated[best] / candidates[best]) * _ASSUMED / _NOISE)
+
+
+def _graph_completeness(relations: Iterable[Labelled]) -> float:
+    """The same for the graph as a whole, which also tells of relations that have only weak rules.
+
+    Where facts are missing as assumed, no hidden fact has odds far above those assumed. In a
+    complete graph many have, since its best rules leave no candidate unstated.
+    """
+    odds = np.concatenate([r.signals.stated_odds[r.hidden & ~r.hidden_alone] for r in relations])
+    excess = np.log(np.maximum(1, odds * _ASSUMED / _NOISE)).sum() / max(len(odds), 1)
+    return max(1.0, float(np.exp(excess)) / _NOISE)
 
 
 def _by_text(signals: Signals) -> Floats:

@@ -14,6 +14,7 @@ from sparqlmine.parallel import run_tasks
 
 LEAST_EXAMPLES = 200
 """A model needs this many hidden facts among its candidates."""
+_NEARLY_PERFECT = 0.85
 _MEMBERS = 2
 _MOST_ROWS = 300_000
 
@@ -43,6 +44,8 @@ class Model:
             self.stated.odds(columns) * correction,
             self.judged.odds(columns) * correction,
             columns["owner_has_value"] > 0,
+            columns["connected"] > 0,
+            columns.get("rule_direct", 0 * correction) >= _NEARLY_PERFECT,
             columns["testimony"],
             columns["objection"],
         )

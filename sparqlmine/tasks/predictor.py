@@ -28,9 +28,9 @@ NON_CANDIDATE_FACTOR = 0.05
 """The model learns only from candidates. Any other triple gets this share of what it says."""
 
 _TRIPLES_AT_A_TIME = 300_000
-_SMALL_GRAPH = 10_000
+_SMALL_GRAPH, _SPARSE_DEGREE = 10_000, 20
 _WEAK_RULES = Thresholds(min_support=3, min_head_coverage=0.002, min_pca=0.005)
-"""A graph with so few facts can afford the many candidates of these rules."""
+"""A graph with so few facts, in all and for each entity, can afford these rules."""
 
 TOO_LITTLE = (
     f"There is too little to learn from: fewer than {LEAST_EXAMPLES} hidden facts were found "
@@ -49,7 +49,13 @@ class TrainedTask:
         method = method.searching(doubles=find_doubles(engine, search.mirrors))
         self.heads = method.heads(engine)
         facts = sum(map(len, edges.facts.values()))
-        if facts <= _SMALL_GRAPH and search.thresholds == LEARNING_ON_FACTS and not search.richer:
+        sparse = 2 * facts <= _SPARSE_DEGREE * np.count_nonzero(engine.index.fact_degrees)
+        if (
+            sparse
+            and facts <= _SMALL_GRAPH
+            and search.thresholds == LEARNING_ON_FACTS
+            and not search.richer
+        ):
             method = method.searching(thresholds=_WEAK_RULES)
         # Training searches again in every round.
         method, mined, self.reach = method.within_budget(

@@ -4,14 +4,14 @@ import pytest
 
 import sparqlmine
 from tests.support.evidence import described_books
-from tests.support.graphs import EX, store_of, triples
+from tests.support.graphs import EX, hide, store_of, triples
 
 
 def test_an_inverse_is_restored_only_for_entities_that_can_have_the_role():
     """Reviews and invoices are both about a shop, but a shop lists only its reviews."""
     lines = [f"review{n} about shop{n}; review{n} a Review" for n in range(800)]
     lines += [f"shop{n} hasReview review{n}" for n in range(8, 800)]
-    lines += [f"invoice{n} about shop{n}; invoice{n} a Invoice" for n in range(20)]
+    lines += [f"invoice{n} about shop{n}; invoice{n} a Invoice" for n in range(100, 120)]
     found = sparqlmine.predict(store_of(triples(";".join(lines))))
     assert {one.triple for one in found} == triples(
         ";".join(f"shop{n} hasReview review{n}" for n in range(8))
@@ -61,3 +61,12 @@ def test_a_text_does_not_overrule_a_strong_constraint(tmp_path):
     ]
     assert second.confidence < 0.5
     assert any("hardly any is in two" in remark for remark in second.evidence)
+
+
+def test_a_missing_inverse_is_restored_also_beside_other_values():
+    lines = [
+        f"person{n} knows person{(n + step) % 300}" for n in range(300) for step in (-2, -1, 1, 2)
+    ]
+    visible, hidden = hide(triples(";".join(lines)), ["knows"], share=0.02)
+    repairs = {one.triple for one in sparqlmine.predict(store_of(visible)) if one.repair}
+    assert repairs == {fact for fact in hidden if fact[::-1] in visible}
