@@ -8,6 +8,7 @@ from sparqlmine.api.graphs import open_graph
 from sparqlmine.api.keywords import takes
 from sparqlmine.api.mine import stated_rules
 from sparqlmine.api.results import Summary
+from sparqlmine.api.teaching import Teaching
 from sparqlmine.counting.choice import EngineChoice
 from sparqlmine.counting.constraints import ConstraintCounter
 from sparqlmine.formats.files import output_format, write_text
@@ -18,7 +19,7 @@ from sparqlmine.parallel import available_cores
 from sparqlmine.predictions.record import Claim, Prediction
 from sparqlmine.predictions.wording import Wording, labels_for
 from sparqlmine.rules.constraint import Constraint, MeasuredConstraint
-from sparqlmine.settings import AuditSettings, PathLike, paths_in
+from sparqlmine.settings import AuditSettings, PathLike
 from sparqlmine.tasks.audit.search import (
     Ground,
     constraints_of,
@@ -49,8 +50,9 @@ def audit(settings: AuditSettings) -> Audit:
     >>> sorted({finding.kind for finding in sparqlmine.audit("examples/cities.ttl")})
     ['duplicate', 'missing', 'wrong']
     """
+    teaching = Teaching(settings.verdicts)
     with open_graph.run(settings) as graph:
-        inputs, jobs = paths_in(settings.verdicts), settings.jobs or available_cores()
+        inputs, jobs = list(teaching.files), settings.jobs or available_cores()
         if settings.constraints is None:
             graph.require_memory("Mining constraints", "Give --constraints", learning=True)
             engine, data = EngineChoice("index", "it mines the constraints"), Statements(graph)
@@ -69,15 +71,19 @@ def audit(settings: AuditSettings) -> Audit:
             constraints = counter.measured(given + [one for one, _ in stated.constraints], jobs)
             grounds = list(grounds_by_sparql(counter, constraints))
             inputs += stated.files
-        findings, notes = list(_worded(graph, labels, grounds)), list[str]()
+        findings = teaching.corrected_findings(list(_worded(graph, labels, grounds)))
+        notes = list(teaching.notes)
         kept = [one for one in findings if one.confidence >= settings.min_confidence]
         if not kept:
             notes.append(f"No findings: none reaches --min-confidence {settings.min_confidence}.")
         summary = Summary(graph.contents, engine, notes + graph.sources.faults.notes())
-        recorded = {"min-confidence": float(settings.min_confidence), "seed": settings.seed}
-        result = Audit(
-            kept, graph, summary, {k: str(v) for k, v in recorded.items()}, inputs=inputs
-        )
+        recorded = {
+            "min-confidence": str(float(settings.min_confidence)),
+            "seed": str(settings.seed),
+        }
+        if teaching.files:
+            recorded["verdicts"] = "\n".join(map(str, teaching.files))
+        result = Audit(kept, graph, summary, recorded, inputs=inputs)
         result.constraints = constraints
         return result
 

@@ -123,3 +123,26 @@ def test_the_example_has_a_fault_of_each_kind(tmp_path):
     with (tmp_path / "findings.csv").open(encoding="utf-8-sig") as file:
         assert {row["kind"] for row in csv.DictReader(file)} == {"wrong", "missing", "duplicate"}
     assert f"sparqlmine audit {CITIES} -o" in run("profile", CITIES).stdout
+
+
+def test_measures_in_a_table_have_no_format_but_must_be_numbers(tmp_path):
+    values = [f"{n % 23}.5" for n in range(200)] + ["-3.5", "7", "n/a"]
+    graph = {f"ex:day{n}": {"ex:degrees": [f'"{value}"']} for n, value in enumerate(values)}
+    found = sparqlmine.audit(written(tmp_path / "weather.ttl", graph))
+    assert [one.object for one in found] == ['"n/a"']
+
+
+def test_findings_are_written_back_and_never_audited_themselves(tmp_path):
+    run("load", CITIES, "--store", "store", cwd=tmp_path)
+    before = run("audit", "store", "--format", "csv", cwd=tmp_path).stdout
+    assert "predictions:audit" in run("audit", "store", "--write-back", cwd=tmp_path).stderr
+    assert run("audit", "store", "--format", "csv", cwd=tmp_path).stdout == before
+
+
+def test_only_an_iri_of_another_data_set_identifies_its_subject(tmp_path):
+    graph = {
+        f"ex:p{n}": {"ex:match": [f"<http://ids.test/{n or 1}>"], "ex:wrote": [f"ex:book{n or 2}"]}
+        for n in range(200)
+    }
+    found = sparqlmine.audit(written(tmp_path / "authors.ttl", graph))
+    assert [one.predicate for one in found if one.kind == "duplicate"] == [EX + "match"]

@@ -59,6 +59,7 @@ class Groups:
         self.classes = len(self.names)
         subjects = {p: distinct(unpack(keys)[0]) for p, keys in data.pairs.items()}
         untyped = [p for p, own in subjects.items() if data.is_typed[own].mean() < 0.1]
+        untyped = list({subjects[p].tobytes(): p for p in reversed(untyped)}.values())
         for p in sorted(untyped, key=lambda p: -len(subjects[p]))[:_MOST_GROUPS]:
             self.names.append(p)
             self.members.append(subjects[p])
@@ -156,7 +157,9 @@ def _class_of_end(data: Statements, groups: Groups, role: Role) -> Iterator[Chec
 
     def suspects() -> Iterator[Suspect]:
         misplaced = fault_chance(typed, typed - counts[best])
-        untyped = fault_chance(len(entities), len(entities) - typed)
+        # In a graph where many entities have no class, one more says little.
+        usual_gap = 1 - data.is_typed.sum() / data.is_described.sum()
+        untyped = fault_chance(len(entities), len(entities) - typed) * max(0.5, 1 - 4 * usual_gap)
         for entity, subject, value in _facts_of(role, outside):
             if data.is_typed[entity]:
                 # A small class whose members often have this role has it by right.

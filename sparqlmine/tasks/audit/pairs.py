@@ -70,7 +70,7 @@ def _cycles(data: Statements, p: str, keys: Ints) -> Iterator[Check]:
     # A fact could be mutual only if its object has the relation too.
     chained = contains(distinct(sources), targets).sum()
     # Where long cycles are usual, the relation is no hierarchy and a short one is no fault.
-    chance = fault_chance(chained, in_cycle.sum(), 0.6) * is_short.sum() / max(in_cycle.sum(), 1)
+    chance = fault_chance(chained, in_cycle.sum(), 0.3) * is_short.sum() / max(in_cycle.sum(), 1)
     name, body = data.name(p), [(X, p, Y), (X, "!=", Y)]
     reason = f"each is the other's {name}; {share(len(keys) - mutual, len(keys))} go one way only"
     found = _wrong(p, keys[is_mutual & (sources < targets)], chance, reason)

@@ -75,23 +75,28 @@ def _order(
     if by_chance < needed or not nearly_holds(len(xs), len(broken)):
         return
     p, q, word = first.predicate, second.predicate, "after" if is_date else "above"
-    chance = fault_chance(len(xs), len(broken), (0.3 if link else 0.8) if is_date else 0.15)
+    chance = fault_chance(len(xs), len(broken), (0.3 if link else 0.8) if is_date else 0.03)
     counts = f"{share(len(xs) - len(broken), len(xs))} are in order"
     across = f" across {data.name(link[1])}" if link else ""
 
     def suspects() -> Iterator[Suspect]:
-        # Of the two values, the one with the larger share of conflicts is the likelier fault.
+        # Of the two values, the likelier fault has more conflicts, and a larger share of them.
         x_share, y_share = (
-            np.bincount(ends[broken])[ends[broken]] / np.bincount(ends)[ends[broken]]
+            np.bincount(ends[broken])[ends[broken]] ** 2 / np.bincount(ends)[ends[broken]]
             for ends in (xs, ys)
         )
+        # Where many cases come close to the limit, one that is just past it is no surprise.
+        slack = second.number[late] - first.number[early]
+        least, quartile = np.quantile(slack, [0.05, 0.25])
+        blur = quartile - 2 * least if link or not is_date else 0
         for row, blames_x in zip(broken, x_share >= y_share, strict=True):
             x, a = int(xs[row]), int(first.objects[early[row]])
             y, b = int(ys[row]), int(second.objects[late[row]])
             of_x, of_y = (f" of {data.name(end)}" if link else "" for end in (x, y))
             reason = f"the {data.name(p)}{of_x}, {data.name(a)}, is {word} the {data.name(q)}"
             reason += f"{of_y}, {data.name(b)}; {counts}{across}"
-            yield Suspect(WRONG, *((x, p, a) if blames_x else (y, q, b)), chance, reason)
+            clearly = slack[row] / (slack[row] - blur) if blur > 0 else 1
+            yield Suspect(WRONG, *((x, p, a) if blames_x else (y, q, b)), chance * clearly, reason)
 
     body = [link, (X, p, "?a"), (Y, q, "?b")] if link else [(X, p, "?a"), (X, q, "?b")]
     constraint = Constraint.of(body, [(f"{first.function}(?a)", "<=", f"{first.function}(?b)")])

@@ -1,9 +1,11 @@
 """Constraints on how values are written: datatype, lexical form, format and spelling."""
 
 import re
-from collections import defaultdict
+import string
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from functools import cache, lru_cache
 
 from pyoxigraph import Literal
 
@@ -21,7 +23,7 @@ from sparqlmine.tasks.audit.checks import (
 )
 from sparqlmine.tasks.audit.spelling import is_misspelling
 from sparqlmine.tasks.audit.statements import Statements
-from sparqlmine.terms.names import XSD
+from sparqlmine.terms.names import RDF, XSD
 
 _ZONE = "(Z|[-+][0-9]{2}:[0-9]{2})?$"
 _YEAR, _MONTH = "^-?[0-9]{4,}", "-(0[1-9]|1[0-2])"
@@ -50,6 +52,7 @@ _OTHER_DATATYPES = (
     "yearMonthDuration gDay gMonth gMonthDay"
 )
 _DATATYPES = [XSD + name for name in (*_LEXICAL_FORMS, *_OTHER_DATATYPES.split())]
+_MASK = str.maketrans(string.digits + string.ascii_letters, "0" * 10 + "a" * 52)
 _RUN = re.compile("([0-9]+)|([A-Za-z]+)|(.)", re.DOTALL)
 _LONGEST_CODE, _MOST_CATEGORIES, _MOST_RARE_VALUES = 40, 100, 1000
 _SYSTEMATIC = 20
@@ -77,7 +80,7 @@ def _wrong(
 
 def _grouped(facts: list[Fact], key: Callable[[int], str]) -> dict[str, list[Fact]]:
     """The facts by a key of their value, the largest group first."""
-    groups = defaultdict(list)
+    groups, key = defaultdict(list), cache(key)
     for fact in facts:
         groups[key(fact[1])].append(fact)
     return dict(sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])))
@@ -92,9 +95,30 @@ def written_forms(data: Statements) -> Iterator[Check]:
         yield from _one_datatype(data, p, kinds, len(facts))
         for datatype, own in kinds.items():
             yield from _lexical_forms(data, p, datatype, own, len(kinds.get("number", ())))
-        if len(texts := kinds.get(XSD + "string", [])) == len(facts):
-            yield from _formats(data, p, texts)
-            yield from _categories(data, p, texts)
+        if any(value >= len(data.literals) for _, value in facts):
+            continue
+        if (
+            len(kinds.get(XSD + "string", ())) + len(kinds.get(RDF + "langString", ()))
+            > len(facts) / 2
+        ):
+            yield from _strings(data, p, facts)
+
+
+def _strings(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
+    """A table's measures are strings too. They differ in sign and length, as codes do not."""
+    texts = [data.literals[value].value for _, value in facts]
+    numbers = [text for text in texts if re.match(NUMBER, text)]
+    lengths = Counter(len(text) for text in numbers if text.isdigit() and len(text) > 4)
+    is_code = nearly_holds(len(texts), len(texts) - max(lengths.values(), default=0))
+    if is_code or not nearly_holds(len(texts), broken := len(texts) - len(numbers)):
+        yield from _formats(data, p, facts)
+        yield from _categories(data, p, facts)
+        return
+    others = [fact for fact, text in zip(facts, texts, strict=True) if not re.match(NUMBER, text)]
+    reason = f"it is no number, unlike {share(len(numbers), len(facts))} values of {data.name(p)}"
+    suspects = _wrong(p, others, fault_chance(len(facts), broken), reason)
+    constraint = Constraint.of([(X, p, Y)], [(Y, "=~", str(Literal(NUMBER)))])
+    yield Check.of(constraint, len(facts), broken, f"{data.name(p)} spells a number", suspects)
 
 
 def _one_datatype(
@@ -156,8 +180,13 @@ def _escaped(text: str) -> str:
 
 def _format(text: str, *, exact: bool) -> str:
     """A regular expression for the runs of digits and letters, with their lengths if `exact`."""
+    return _format_of_mask(text[: _LONGEST_CODE + 1].translate(_MASK), exact=exact)
+
+
+@lru_cache(1 << 12)
+def _format_of_mask(mask: str, *, exact: bool) -> str:
     parts = []
-    for digits, letters, other in _RUN.findall(text[: _LONGEST_CODE + 1]):
+    for digits, letters, other in _RUN.findall(mask):
         length = f"{{{len(digits or letters)}}}" if exact else "+"
         parts.append(_escaped(other) or ("[0-9]" if digits else "[A-Za-z]") + length)
     return "".join(parts)

@@ -86,8 +86,8 @@ def identifying_values(data: Statements) -> Iterator[Check]:
         declared = p in data.ontology.inverse_functional
         if not (declared or nearly_holds(cases, broken // 2)):
             continue
-        is_entity = data.is_described[values].mean() > 0.5
-        chance = fault_chance(len(values), (sizes > 1).sum(), 0.3 if is_entity else 0.6)
+        is_entity = _are_entities(data, values, subjects)
+        chance = fault_chance(len(values), (sizes > 1).sum(), 0.15 if is_entity else 0.6)
         as_code = 1.0 if declared or is_entity else _code_likeness(data, p, values, sizes)
         counts = f"{share((sizes == 1).sum(), len(values))} values belong to just one"
         suspects = (_shared_entities if is_entity else _duplicates)(
@@ -95,6 +95,17 @@ def identifying_values(data: Statements) -> Iterator[Check]:
         )
         constraint = Constraint.of([(X, p, "?v")], [(Z, p, "?v"), (Z, "!=", X)], negated=True)
         yield Check.of(constraint, cases, broken, f"No two share their {data.name(p)}", suspects)
+
+
+def _are_entities(data: Statements, values: Ints, subjects: Ints) -> bool:
+    """False for literals, and for IRIs that only identify their subjects in another data set."""
+
+    def host(ids: Ints) -> str:
+        return data.terms[ids[len(ids) // 2]].partition("//")[2].partition("/")[0]
+
+    if values[0] < len(data.literals):
+        return False
+    return bool(data.is_described[values].mean() > 0.5) or host(values) == host(subjects)
 
 
 def _code_likeness(data: Statements, p: str, values: Ints, sizes: Ints) -> float:
