@@ -20,6 +20,8 @@ _STRAY_ROLE = (1, 8)
 _UNUSUAL = 0.02
 """The share of true facts that look like errors by their roles, such as an actor's one film as a
 director. It bounds what the roles alone can say."""
+_UNCONFUSABLE_WEIGHT = (0.0, 0.5)
+"""For subjects, which have many relations as a matter of course, and for objects."""
 _TRUE_ROLES = [
     (mean * size, (1 - mean) * size)
     for mean in (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98)
@@ -45,6 +47,15 @@ class ValueRoles:
         self._evidence, self._index = evidence, evidence.engine.index
         facts = list(evidence.edges.facts.values())
         self._totals = [evidence.count(ends) for ends in unpack(joined(facts))]
+        self._usual = np.zeros((2, evidence.size), np.int32)
+        """For each side, the number of the relation that each entity has there most often."""
+        most = np.zeros((2, evidence.size), np.int64)
+        for number, pairs in enumerate(facts):
+            for side, ends in enumerate(unpack(pairs)):
+                entities, counts = np.unique(ends, return_counts=True)
+                better = counts > most[side, entities]
+                most[side, entities[better]] = counts[better]
+                self._usual[side, entities[better]] = number
 
     def log_odds(self, relation: str) -> tuple[Floats, float]:
         """For each fact, the log likelihood ratio that its value holds the role in error; and the
@@ -73,36 +84,41 @@ class ValueRoles:
 
         right, rate = max(product([likelihood(*own) for own in _TRUE_ROLES], _ERROR_RATES), key=fit)
         right = np.logaddexp(right + np.log(1 - _UNUSUAL), wrong + np.log(_UNUSUAL))
-        return (wrong - right)[rows], float(np.log(rate / (1 - rate)))
+        # Anyone may act in many films and have one child. A rare role points to an error mainly if
+        # the owner could as well have had the value's usual relation, and the two were mixed up.
+        usual, places = np.unique(self._usual[side, values], return_inverse=True)
+        confusable = np.array([self._are_confusable(relation, own) for own in usual.tolist()])
+        ratio = (wrong - right)[rows]
+        ratio[(ratio > 0) & ~confusable[places]] *= _UNCONFUSABLE_WEIGHT[side]
+        return ratio, float(np.log(rate / (1 - rate)))
 
     def explained(self, relation: str, pair: int, confidence: float) -> Suspect:
         index, edges, ends = self._index, self._evidence.edges, divmod(pair, 1 << 32)
         side = 1 - edges.relations[relation].functional_end
-        arrows = np.arange(side, index.link_arrow, 2)
-        counts = index.slot_sizes(np.full(len(arrows), ends[side]), arrows)
-        own, usual = counts[index.relation_arrow[relation] // 2], index.relations[counts.argmax()]
+        usual = index.relations[self._usual[side, ends[side]]]
+        arrows = np.array([index.relation_arrow[name] + side for name in (relation, usual)])
+        own, most = index.slot_sizes(np.full(2, ends[side]), arrows).tolist()
         fact = Atom(edges.terms[ends[0]], relation, edges.terms[ends[1]])
-        if counts.max() <= own:
+        if most <= own:
             return Suspect(fact, confidence, (_UNLIKE_THE_OTHERS,), None)
         value, role = ("{object}", "value") if side else ("{subject}", "subject")
         others = "only in this fact" if own == 1 else f"in {own:,}"
         reason = Remark(
-            f"{value} is the {role} of {{0}} in {counts.max():,} facts, "
-            f"and of {{relation}} {others}",
+            f"{value} is the {role} of {{0}} in {most:,} facts, and of {{relation}} {others}",
             (usual,),
         )
         is_stated = contains(edges.facts[usual], np.array([pair])).item()
-        fits = self._shares_a_role(relation, usual, 1 - side) and not is_stated
+        fits = self._are_confusable(relation, arrows.item(1) // 2) and not is_stated
         return Suspect(
             fact, confidence, (reason,), fact._replace(predicate=usual) if fits else None
         )
 
-    def _shares_a_role(self, relation: str, other: str, side: int) -> bool:
-        """Whether it is common for the entities on this side of one relation to have the other."""
-        ours, theirs = (
-            self._index.sources(self._index.relation_arrow[r] + side) for r in (relation, other)
-        )
-        return bool(contains(theirs, ours[:1000]).mean() >= 0.25)
+    def _are_confusable(self, relation: str, other: int) -> bool:
+        """Whether the owners of the relation commonly own the relation with this number too."""
+        index, end = self._index, self._evidence.edges.relations[relation].functional_end
+        owners = index.sources(index.relation_arrow[relation] + end)
+        sample = owners[:: len(owners) // 1_000 + 1]
+        return bool(contains(index.sources(2 * other + end), sample).mean() >= 0.25)
 
 
 _UNLIKE_THE_OTHERS = Remark(
