@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from sparqlmine.arrays import Floats, Ints, contains, joined, offsets, pack, unpack
+from sparqlmine.arrays import Floats, Ints, contains, distinct, joined, offsets, pack, unpack
 from sparqlmine.features.evidence import Columns, Evidence
 from sparqlmine.features.sources import WITHOUT_RULES, Features
 from sparqlmine.model.calibration import HIGHEST
@@ -106,7 +106,10 @@ def _corrupted(
     unrelated = np.where(random.random(len(xs)) < 0.5, pack(xs, any_y), pack(any_x, ys))
     pairs = np.concatenate([pairs, every[same_subject[0]], unrelated])
     relation = np.concatenate([every_relation[same_subject[1]], relation, relation])
-    by_relation = {name: pairs[relation == number] for number, name in enumerate(relations)}
+    # Without repeats, or the costly pair of two hubs would be described thousands of times.
+    by_relation = {
+        name: distinct(pairs[relation == number]) for number, name in enumerate(relations)
+    }
     return {name: own[~contains(facts[name], own)] for name, own in by_relation.items()}
 
 
