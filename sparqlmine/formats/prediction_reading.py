@@ -4,30 +4,28 @@ import gc
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-
-from pyoxigraph import RdfFormat, parse
+from typing import TypeVar
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.overwriting import is_unchanged
+from sparqlmine.formats.outlines import read_outlines, reasons_of
 from sparqlmine.formats.path_facts import UNKNOWN
 from sparqlmine.formats.prediction_table import from_row
-from sparqlmine.formats.prediction_writing import AROUND_OUTLINE
 from sparqlmine.formats.rule_reading import rules_in
-from sparqlmine.formats.spreadsheets import REMEDY, checked_claim, claim_in, is_sheet, sheet_rows
-from sparqlmine.formats.turtle import STATEMENT_CLASSES, STORED_NAMES, TRUE, Records, source_term
+from sparqlmine.formats.spreadsheets import REMEDY, claim_in, is_sheet, sheet_rows
+from sparqlmine.formats.turtle import STORED_NAMES, TRUE, Records, source_term
 from sparqlmine.predictions.record import Claim, Prediction, Reason
 from sparqlmine.predictions.remarks import Remark
 from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import Atom
 from sparqlmine.rules.syntax import parse_atom, parse_rule
-from sparqlmine.sources.files.data_file import is_our_output
-from sparqlmine.terms.names import PROV, RDF, SM, Names
+from sparqlmine.terms.names import PROV, SM, Names
 from sparqlmine.terms.scope import Scope
 
+Item = TypeVar("Item")
 _RUN = PROV + "wasGeneratedBy"
 
 
@@ -145,37 +143,11 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _parse_outlines(path: Path) -> tuple[list[str], Records, Callable[[str], Records]]:
-    """The predictions' names, the file's records, and a way to get all of one prediction's.
-
-    Most of a file is evidence. If the checksum shows that the file is laid out as we wrote it, the
-    parser gets at first only each prediction's outline: what stands between its type and its rank.
-    """
-    if not (is_our_output(path) and is_unchanged(path)):
-        records = Records(path)
-        return records.of_class(*STATEMENT_CLASSES), records, lambda name: records
-    header, *blocks = path.read_bytes().split(b"\n\n")
-    eager, block_of = [], {}
-    start, end = (mark.encode() for mark in AROUND_OUTLINE)
-    for block in blocks:
-        if (last := block.find(end)) < 0:
-            eager.append(block)
-        else:
-            name = block[: block.index(b" ")]
-            block_of[name[1:-1].decode()] = block
-            eager.append(name + block[block.index(start) + len(start) : last] + b" .")
-
-    def parsed(*parts: bytes) -> Records:
-        return Records(path, parse(b"\n".join([header, *parts]), RdfFormat.TURTLE, lenient=True))
-
-    return list(block_of), parsed(*eager), lambda name: parsed(block_of[name])
-
-
 class _Statements(PredictionFile):
     """The predictions in an RDF file, which may hold several runs."""
 
     def __init__(self, path: Path) -> None:
-        names, records, self._records_of = _parse_outlines(path)
+        names, claims, confidences, columns, records, self._records_of = read_outlines(path)
         self._path, self._records = path, records
         runs = records.of_class(SM + "Run")
         labels = {source_term(term): label for term, label in records.pairs(SM + "label")}
@@ -188,33 +160,27 @@ class _Statements(PredictionFile):
         ]
         self._measured = {name: stated.measured() for name, stated in rules_in(records).items()}
 
-        subjects, relations = (
-            [records.one(name, RDF + part) for name in names] for part in ("subject", "predicate")
-        )
-        values, kinds = records.column(names, RDF + "object"), records.column(names, SM + "kind")
-        claims = list(map(partial(checked_claim, str(path)), subjects, relations, values, kinds))
-        confidences = [float(records.one(name, SM + "confidence")) for name in names]
-        shares = (float(share or 0) for share in records.column(names, SM + "share"))
+        shares = (float(share or 0) for share in columns["share"])
         keys = list(map(_best_first, claims, confidences, shares))
         order = sorted(range(len(names)), key=keys.__getitem__)
 
-        self._names = names = [names[n] for n in order]
-        self.claims = [claims[n] for n in order]
-        self.confidences = [confidences[n] for n in order]
-        # An outline does not name its run, since a file that has outlines has only one.
-        self._wordings = [wording_of[run or runs[0]] for run in records.column(names, _RUN)]
-        constraints = records.column(names, SM + "constraint")
-        rules = zip(self._wordings, _first_rules(records, names), constraints, strict=True)
-        self.rules = [
-            wording.rule(self._measured[rule].rule) if rule else constraint
-            for wording, rule, constraint in rules
-        ]
-        self.repairs = [value in TRUE for value in records.column(names, SM + "repair")]
-        self.ties = records.column(names, SM + "tie")
+        def ordered(column: Sequence[Item]) -> list[Item]:
+            return [column[n] for n in order]
+
+        self._names, self.claims = ordered(names), ordered(claims)
+        self.confidences, self.ties = ordered(confidences), ordered(columns["tie"])
+        self._wordings = [wording_of[run] for run in ordered(columns["run"])]
+        cited = list(zip(columns["run"], columns["firstRule"], columns["constraint"], strict=True))
+        texts = {
+            (run, rule, own): wording_of[run].rule(self._measured[rule].rule) if rule else own
+            for run, rule, own in set(cited)
+        }
+        self.rules = [texts[one] for one in ordered(cited)]
+        self.repairs = [value in TRUE for value in ordered(columns["repair"])]
         self._paths = set(_path_relations(records))
         self.routes = {
             claim.fact: via or UNKNOWN
-            for claim, via in zip(self.claims, records.column(names, SM + "via"), strict=True)
+            for claim, via in zip(claims, columns["via"], strict=True)
             if via or claim.predicate in self._paths
         }
 
@@ -241,7 +207,7 @@ class _Statements(PredictionFile):
                 scorer=self._records.one(run, SM + "scorer"),
                 command=self._records.one(run, SM + "command"),
                 rank=int(records.one(name, SM + "rank")),
-                reasons=tuple(self._reason(records, r, wording) for r in _reasons(records, name)),
+                reasons=tuple(self._reason(records, r, wording) for r in reasons_of(records, name)),
                 evidence=(
                     *records.all(name, SM + "remark"),
                     *(wording.remark(one, fact) for one in _remarks_of_format_1(records, name)),
@@ -269,19 +235,6 @@ class _Statements(PredictionFile):
 def _wording(records: Records, run: str, labels: dict[str, str]) -> Wording:
     scope = Scope(records.one(run, SM + "linkPredicate"), records.one(run, SM + "typePredicate"))
     return Wording(labels, Names(records.one(run, SM + "base")), scope)
-
-
-def _reasons(records: Records, name: str) -> list[str]:
-    reasons = records.all(name, SM + "reason")
-    return sorted(reasons, key=lambda reason: int(records.one(reason, SM + "order")))
-
-
-def _first_rules(records: Records, names: list[str]) -> Iterator[str | None]:
-    for name, rule in zip(names, records.column(names, SM + "firstRule"), strict=True):
-        if not rule and (reasons := _reasons(records, name)):  # format 1 has it only in the reason
-            yield records.optional(reasons[0], SM + "rule")
-        else:
-            yield rule
 
 
 def _remarks_of_format_1(records: Records, name: str) -> Iterator[Remark]:

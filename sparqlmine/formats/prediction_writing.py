@@ -22,8 +22,6 @@ from sparqlmine.terms.literals import is_literal
 from sparqlmine.version import VERSION
 
 PREDICTION_FORMATS = ("ttl", "csv")
-AROUND_OUTLINE = " ;\n   ", " ;\n    sm:rank "
-"""A prediction's properties between the first of each of these are all that a list needs."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,7 @@ class _Statements:
                 ("sm:via", one.via and string(one.via)),
                 ("sm:firstRule", self._rule(one.reasons[0].rule) if one.reasons else ""),
                 ("sm:constraint", one.kind and one.rule and string(one.rule)),
-                ("sm:rank", str(one.rank)),  # the outline ends here
+                ("sm:rank", str(one.rank)),  # outlines.py relies on the layout up to here
                 (
                     "rdfs:label",
                     string(one.sentence if one.kind else self._wording.fact(one.triple)),

@@ -12,9 +12,12 @@ import numpy as np
 
 from sparqlmine.arrays import Floats, Ints, place_in_run
 
-_PRIOR_SHARED = (1.0, 0.25)
+_PRIOR_SHARED = (0.5, 0.1)
 _PRIOR_OF_RELATION = (1.0, 0.25)
-"""The standard deviations of the shift and of the slope. docs/review.md has the range tried."""
+"""The standard deviations of the shift and of the slope. docs/review.md has the range tried.
+
+The shared ones are small, since one relation's verdicts say little of another.
+"""
 _SUREST = 0.999
 """Only a verdict makes a fact certain."""
 _LEAST_SLOPE = 0.1
