@@ -146,3 +146,10 @@ def test_only_an_iri_of_another_data_set_identifies_its_subject(tmp_path):
     }
     found = sparqlmine.audit(written(tmp_path / "authors.ttl", graph))
     assert [one.predicate for one in found if one.kind == "duplicate"] == [EX + "match"]
+
+
+def test_numbers_too_large_for_an_integer_and_a_long_datatype_are_audited(tmp_path):
+    graph = {f"ex:e{n}": {"ex:serial": [f'"{10**40 * n}"']} for n in range(10, 30)}
+    graph["ex:e12"]["ex:odd"] = [f'"1"^^xsd:{"z" * 80}']
+    found = sparqlmine.audit(written(tmp_path / "odd.ttl", graph))
+    assert EX + "odd" in {one.predicate for one in found}

@@ -158,7 +158,7 @@ def _lexical_forms(
         local = re.split("[/#:]", datatype)[-1]
         is_near = "XMLSchema" in datatype or datatype.startswith(("xsd:", "xs:"))
         if is_near and datatype not in _DATATYPES:
-            meant = get_close_matches(XSD + local, _DATATYPES, 1)[0]
+            meant = get_close_matches(XSD + local, _DATATYPES, 1, cutoff=0)[0]
             reason = f"there is no datatype <{datatype}>, which {len(facts):,} values have"
             correction = f"use the datatype {data.graph.names.short(meant)}"
             yield Check(None, _wrong(p, facts[:1], DECLARED, reason, correction))

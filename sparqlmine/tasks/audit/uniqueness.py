@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from math import prod
+from math import gcd, prod
 
 import numpy as np
 
@@ -101,7 +101,7 @@ def _are_entities(data: Statements, values: Ints, subjects: Ints) -> bool:
     """False for literals, and for IRIs that only identify their subjects in another data set."""
 
     def host(ids: Ints) -> str:
-        return data.terms[ids[len(ids) // 2]].partition("//")[2].partition("/")[0]
+        return data.terms[int(ids[len(ids) // 2])].partition("//")[2].partition("/")[0]
 
     if values[0] < len(data.literals):
         return False
@@ -125,7 +125,7 @@ def _code_likeness(data: Statements, p: str, values: Ints, sizes: Ints) -> float
         is_serial = gaps.sum() < 3 * len(numbers)
         if not is_serial and np.bincount(list(map(len, texts))).max() < 0.95 * len(texts):
             return 0.0
-        expected = float(np.sum(gaps <= np.gcd.reduce(gaps.astype(np.int64)))) / 2
+        expected = float(np.sum(gaps <= gcd(*map(int, gaps)))) / 2
     else:
         width = min(int(np.median(list(map(len, texts)))), 40)
         space = prod(len({text[at : at + 1] for text in texts}) for at in range(width))
