@@ -1,6 +1,7 @@
 """`audit`."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from sparqlmine.api.findings import Findings
@@ -13,6 +14,7 @@ from sparqlmine.counting.choice import EngineChoice
 from sparqlmine.counting.constraints import ConstraintCounter
 from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.rule_shapes import SHAPES, as_shapes
+from sparqlmine.graph.contents import Contents, set_aside, totals
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_facts
 from sparqlmine.parallel import available_cores
@@ -58,6 +60,7 @@ def audit(settings: AuditSettings) -> Audit:
             engine, data = EngineChoice("index", "it mines the constraints"), Statements(graph)
             if not data.pairs:
                 require_facts(graph)
+            checked: Container[str] = {*data.pairs, graph.scope.type_predicate}
             checks = mine_constraints(data)
             constraints, grounds = constraints_of(checks), list(grounds_of(data, checks))
             if graph.relations:
@@ -70,13 +73,14 @@ def audit(settings: AuditSettings) -> Audit:
             given = [Constraint.of_rule(one.rule) for one in stated]
             constraints = counter.measured(given + [one for one, _ in stated.constraints], jobs)
             grounds = list(grounds_by_sparql(counter, constraints))
+            checked = graph.catalogue.census()
             inputs += stated.files
         findings = teaching.corrected_findings(list(_worded(graph, labels, grounds)))
         notes = list(teaching.notes)
         kept = [one for one in findings if one.confidence >= settings.min_confidence]
         if not kept:
             notes.append(f"No findings: none reaches --min-confidence {settings.min_confidence}.")
-        summary = Summary(graph.contents, engine, notes + graph.sources.faults.notes())
+        summary = Summary(_contents(graph, checked), engine, notes + graph.sources.faults.notes())
         recorded = {
             "min-confidence": str(float(settings.min_confidence)),
             "seed": str(settings.seed),
@@ -86,6 +90,17 @@ def audit(settings: AuditSettings) -> Audit:
         result = Audit(kept, graph, summary, recorded, inputs=inputs)
         result.constraints = constraints
         return result
+
+
+def _contents(graph: Graph, checked: Container[str]) -> Contents:
+    """The checked properties' literals and blank nodes are not set aside, as in other commands."""
+    contents, census = graph.contents, graph.catalogue.census()
+    rows = set_aside(graph.scope, census, graph.relations, contents.links, {})
+    aside = totals((why, n) for p, why, n in rows if p not in checked or "out of scope" in why)
+    literals = totals(
+        ("values", n.with_literals) for p, n in census.items() if p in checked and n.with_literals
+    )
+    return replace(contents, set_aside=aside, literals=literals)
 
 
 def _worded(

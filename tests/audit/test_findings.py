@@ -119,7 +119,7 @@ def test_a_vocabulary_needs_no_counts(tmp_path):
 
 
 def test_the_example_has_a_fault_of_each_kind(tmp_path):
-    run("audit", CITIES, "-o", "findings.csv", cwd=tmp_path)
+    assert "Set aside    nothing" in run("audit", CITIES, "-o", "findings.csv", cwd=tmp_path).stderr
     with (tmp_path / "findings.csv").open(encoding="utf-8-sig") as file:
         assert {row["kind"] for row in csv.DictReader(file)} == {"wrong", "missing", "duplicate"}
     assert f"sparqlmine audit {CITIES} -o" in run("profile", CITIES).stdout

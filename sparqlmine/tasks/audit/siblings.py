@@ -101,9 +101,9 @@ def _near(
             )
             subject, value = (x, y) if link.atom[0] == X else (y, x)
             far = 1 - (limit / ratio[at]) ** min((others[at] + 1) / 3, 2)
-            yield Suspect(
-                WRONG, subject, relation, value, fault_chance(len(rows), farther) * far, reason
-            )
+            chance = fault_chance(len(rows), farther) * far
+            correction = f"remove this fact, unless it is the {data.name(p)} that is wrong"
+            yield Suspect(WRONG, subject, relation, value, chance, reason, correction)
 
     def sibling(variable: str, value: str) -> list[tuple[str, str, str]]:
         joins = Atom(*siblings.atom).substitute({Y: variable})
