@@ -33,7 +33,7 @@ from sparqlmine.terms.graph_choice import DEFAULT_GRAPH, graph_name
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 from sparqlmine.terms.scope import Scope
 
-_WHATEVER_THE_VERDICT = "They are there whatever their verdicts. --accepted exports accepted facts."
+_WHATEVER_THE_VERDICT = "These are chosen whatever their verdicts. For facts, add --accepted."
 
 
 @dataclass(frozen=True)

@@ -78,11 +78,12 @@ class Desk:
     def judge(self, claim: Sequence[str], outcome: str, alone: bool = False) -> Json:
         """The verdict also covers the predictions that are tied to this one, unless `alone`."""
         place = self._place_of(claim)
-        before = self._line(place)
+        before = self._judged(own_claim := self._predictions.claims[place])
         places = [place] if alone else [place, *self._tied_to(place)]
         verdicts = [self._verdict(own, outcome) for own in places]
         saved = self._save([one._replace(twins="") for one in verdicts] if alone else verdicts)
-        return saved | {"before": before, "after": self._line(place)}
+        labels = {"labels": self._predictions.labels(place)}
+        return saved | {"before": before, "after": self._judged(own_claim) | labels}
 
     def judge_premise(self, claim: Sequence[str], premise: Sequence[str], outcome: str) -> Json:
         """`accepted` says that the premise is wrong, as it does of a finding."""

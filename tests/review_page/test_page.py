@@ -125,6 +125,7 @@ def test_a_stopped_server_stops_the_page_and_a_restart_saves_the_rest(review, pr
 def test_verdicts_given_while_the_server_hangs_outlive_a_reload(review, predictions):
     page, held = review(predictions), []
     page.route("**/api/judge", lambda route: held.append(route))
+    page.wait_for_event("response")  # by which time the browser is sure to apply the route
     page.keyboard.type("ar")
     expect(page.locator("#error")).to_contain_text("Not saved yet: 2")
     page.keyboard.type("aaa")

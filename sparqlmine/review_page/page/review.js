@@ -205,9 +205,10 @@ hooks.saved = ({ body, place, covers, seen }, { time, before, after }) => {
 };
 hooks.refused = (verdict, error) => (warn(`Not saved. ${error.message}`), draw());
 hooks.stalled = () => (say(""), draw());
-hooks.answered = ({ version: latest, progress: { total, open, precision } }) => {
+hooks.answered = ({ version: latest, after, progress: { total, open, precision } }) => {
   const accepted = precision.total ? `, ${percent(precision.value)} of those read accepted` : "";
   byId("progress").textContent = `${count(total - open)} of ${count(total)} reviewed${accepted}`;
+  if (after) return; // the next poll renews the other cards, so that a verdict does not wait for them
   if (version !== latest) markStale();
   version = latest;
 };
