@@ -124,7 +124,7 @@ def _described(declared: Field[Any], panel: str | None) -> Option:
 
 def _value_of(annotation: Any) -> Value:
     if annotation is bool:
-        return Value(bool, "", "True or False")
+        return Value(bool, "", "True or False", (True, False).__contains__)
     if get_origin(annotation) is Literal:
         *others, last = choices = get_args(annotation)
         return Value(annotation, "", f"{', '.join(others)} or {last}", choices.__contains__)

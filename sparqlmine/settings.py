@@ -39,7 +39,7 @@ Pairs = Annotated[
     Texts | Mapping[str, str], Value(list[str], "NAME=VALUE", "a dict or NAME=VALUE texts")
 ]
 Columns = Annotated[str | Sequence[str | int], Value(str, "S,R,O", "three columns")]
-File = Annotated[PathLike, Value(Path, "FILE", "a path")]
+File = Annotated[PathLike, Value(Path, "FILE", "a path", lambda path: bool(Path(path)))]
 Files = Annotated[PathLike | Iterable[PathLike], Value(list[Path], "FILE", "one path or several")]
 Folder = Annotated[PathLike, Value(Path, "DIR", "a path")]
 OneSource = Annotated["Source", Value(Path, "FILE", "a source")]

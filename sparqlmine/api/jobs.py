@@ -62,7 +62,8 @@ class Job:
     def for_learning(cls, graph: Graph, settings: GraphSettings, who: str, remedy: str) -> "Job":
         """A job on the index, whose graph must fit in memory together with a model's examples."""
         graph.require_memory(who, remedy, learning=True)
-        return cls.on(graph, settings.converted(JobSettings, engine="index"))
+        job = cls.on(graph, settings.converted(JobSettings, engine="index"))
+        return replace(job, choice=EngineChoice("index", "this job needs the edges in memory"))
 
     def with_constants(self, asked: bool) -> "Job":
         """With short repeated literals as constants, if asked or if a head has such values."""

@@ -87,7 +87,7 @@ def triads(settings: TriadEvaluationSettings, report: TableReport) -> None:
             [*rows, ["base rate", *[f"{one.base_rate:.3f}"] * 3]],
         )
     else:
-        print("\nStep one cannot be judged: no open triad has a link. Add the file with the links.")
+        print("\nStep one cannot be judged: no open triad has a link between its ends.")
     two = found.step_two
     shares = {
         "All": two.accuracy,

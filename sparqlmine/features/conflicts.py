@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, contains, swapped, unpack
+from sparqlmine.arrays import Flags, Floats, Ints, contains, swapped, unpack
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Remark
@@ -49,13 +49,19 @@ def conflicts(evidence: Evidence, relation: str, pairs: Ints) -> Iterator[Confli
     return (conflict for conflict in found if conflict.exception_rate < STRONG_BELOW)
 
 
+def constraint_ratio(evidence: Evidence, relation: str, pairs: Ints) -> Floats:
+    """1 for a triple that breaks no strong constraint, and the less, the stronger one it breaks."""
+    ratio = np.ones(len(pairs))
+    for breaks, exception_rate, _ in conflicts(evidence, relation, pairs):
+        ratio[breaks] = np.minimum(ratio[breaks], exception_rate / STRONG_BELOW)
+    return ratio
+
+
 class ConflictFeatures(FeatureSource):
     OBJECTION = ("rivals_constraint_ratio",)
 
     def columns(self, triples: Conclusions) -> Columns:
-        ratio = np.ones(len(triples.pairs))
-        for breaks, exception_rate, _ in conflicts(self.evidence, triples.relation, triples.pairs):
-            ratio[breaks] = np.minimum(ratio[breaks], exception_rate / STRONG_BELOW)
+        ratio = constraint_ratio(self.evidence, triples.relation, triples.pairs)
         return {"rivals_constraint_ratio": ratio}
 
     def remarks(self, relation: str, pairs: Ints) -> list[Remark | None]:

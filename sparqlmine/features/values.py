@@ -20,6 +20,8 @@ _MOST_CASES = 2_000
 _MOST_PROPERTIES = 12
 _MOST_COMPARISONS = 4
 _BINS = 8
+_EDGE = 0.1
+"""This share of the known differences, at either extreme, gets a bin of its own."""
 
 
 class Comparison(NamedTuple):
@@ -31,6 +33,8 @@ class Comparison(NamedTuple):
     """The sorted differences, subject minus object, in the relation's facts."""
     by_chance: Floats
     """The same after the facts' objects were shuffled."""
+    of_others: Floats
+    """The same in facts of any relation."""
 
     @property
     def strength(self) -> float:
@@ -53,14 +57,18 @@ class Comparison(NamedTuple):
         return np.select([differences < 0, differences > 0], list(shares), shares.max())
 
     def lift(self, differences: Floats) -> Floats:
-        """How much more often facts have such a difference than shuffled pairs do."""
+        """How much more often the relation's facts have such a difference than other pairs do.
+
+        Those are the shuffled pairs or the facts of any relation, whichever have it more often.
+        """
         quantiles = np.quantile(np.append(self.known, self.by_chance), np.arange(1, _BINS) / _BINS)
-        cuts = np.sort(np.append(quantiles, 0))
-        known, by_chance = (
-            np.bincount(np.searchsorted(cuts, own), minlength=_BINS + 1) + 1
-            for own in (self.known, self.by_chance)
+        cuts = np.sort([*quantiles, 0, *np.quantile(self.known, (_EDGE, 1 - _EDGE))])
+        known, by_chance, of_others = (
+            (np.bincount(np.searchsorted(cuts, own), minlength=len(cuts) + 1) + 1)
+            / (len(own) + len(cuts))
+            for own in (self.known, self.by_chance, self.of_others)
         )
-        return (known / by_chance)[np.searchsorted(cuts, differences)]
+        return (known / np.maximum(by_chance, of_others))[np.searchsorted(cuts, differences)]
 
 
 class ValueFeatures(FeatureSource):
@@ -69,6 +77,9 @@ class ValueFeatures(FeatureSource):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         self._quantities = evidence.attributes.quantities
+        self._related = unpack(
+            evidence.facts.pairs[:: len(evidence.facts.pairs) // (5 * _MOST_CASES) + 1]
+        )
         self._comparisons: dict[str, list[Comparison]] = {}
 
     def columns(self, triples: Conclusions) -> Columns:
@@ -88,15 +99,15 @@ class ValueFeatures(FeatureSource):
         remarks: list[Remark | None] = [None] * len(pairs)
         for comparison in reversed(self._comparisons_of(relation)):
             differences = self._differences(comparison, *unpack(pairs))
-            is_date, usual = (
-                self._quantities[comparison.of_subject].is_date,
-                comparison.same_sign(differences),
-            )
+            is_date = self._quantities[comparison.of_subject].is_date
+            in_order, tail = comparison.same_sign(differences), comparison.tail(differences)
             for row in np.flatnonzero(~np.isnan(differences)).tolist():
                 words = _in_words(differences.item(row), is_date)
+                usual = f"{in_order[row]:.0%} of known cases are in this order"
+                if tail[row] < _EDGE / 2 < in_order[row]:
+                    usual = f"only {tail[row]:.0%} of known cases differ like that"
                 remarks[row] = Remark(
-                    f"the {{0}} of {{subject}} is {words} the {{1}} of {{object}} "
-                    f"({usual[row]:.0%} of known cases are in this order)",
+                    f"'{{0}}' of {{subject}} is {words} '{{1}}' of {{object}} ({usual})",
                     (comparison.of_subject, comparison.of_object),
                 )
         return remarks
@@ -122,7 +133,10 @@ class ValueFeatures(FeatureSource):
             both = ~np.isnan(left - right)
             if (dates or first == second) and both.sum() >= _LEAST_CASES:
                 known, by_chance = left[both] - right[both], left[both] - np.roll(right[both], 1)
-                found.append(Comparison(first, second, np.sort(known), np.sort(by_chance)))
+                xs, ys = self._related
+                others = self._quantities[first].of(xs) - self._quantities[second].of(ys)
+                others = others[~np.isnan(others)]
+                found.append(Comparison(first, second, np.sort(known), np.sort(by_chance), others))
         found.sort(key=lambda comparison: -comparison.strength)
         return [one for one in found[:_MOST_COMPARISONS] if one.strength > 0]
 
@@ -136,6 +150,7 @@ def _in_words(difference: float, is_date: bool) -> str:
         return "the same as"
     if not is_date:
         return f"{abs(difference):,.6g} {'more' if difference > 0 else 'less'} than"
+    if abs(difference) < 1:  # a bare year may lie on either side of a full date
+        return "within a year of"
     years = round(abs(difference))
-    amount = "less than a year" if years == 0 else "1 year" if years == 1 else f"{years:,} years"
-    return f"{amount} {'after' if difference > 0 else 'before'}"
+    return f"{years:,} year{'s' * (years > 1)} {'after' if difference > 0 else 'before'}"

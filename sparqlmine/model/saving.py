@@ -23,7 +23,8 @@ class Learned:
     """All that has been trained on one graph. A run trains only the parts that it needs."""
 
     models: dict[str, Model | None] = field(default_factory=dict)
-    """By task, such as `links` or `facts`. None if the task had too little to learn from."""
+    """By task, such as `links` or `facts`. None if the task had too little to learn from,
+    which a later run with the saved file tries again."""
     rankers: dict[str, Trees | None] = field(default_factory=dict)
     """By relation: what orders the answers to its questions."""
 
@@ -46,8 +47,8 @@ def read_model(path: Path) -> Learned:
                 "Upgrade sparqlmine, or train again without --model."
             )
         return Learned(
-            {task: own and _model(own) for task, own in saved["models"].items()},
-            {relation: own and _trees(own) for relation, own in saved["rankers"].items()},
+            {task: _model(own) for task, own in saved["models"].items() if own},
+            {relation: _trees(own) for relation, own in saved["rankers"].items() if own},
         )
     except OSError as error:
         raise SparqlmineError(f"Could not read {path}: {error.strerror}. {remedy}") from None

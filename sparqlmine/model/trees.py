@@ -113,8 +113,8 @@ class Trees:
     def odds(self, columns: Columns) -> Floats:
         if lacking := sorted(set(self.features).difference(columns)):
             raise SparqlmineError(
-                f"The model was trained on evidence that this graph lacks, such as {lacking[0]}. "
-                "Give the same kinds of links, texts and dates, or train again without --model."
+                f"The model was trained on evidence that this graph lacks ({lacking[-1]}). Give "
+                "the same kinds of links, dates and texts, and the same --lang, or drop --model."
             )
         log_odds = np.zeros(len(next(iter(columns.values()))))
         nodes = np.empty(_ROWS_AT_A_TIME, np.int32)

@@ -122,15 +122,19 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
     command = [
         "semantify" if links and links.facts_with_link_share >= _FEW_LINKED_FACTS else "predict"
     ]
+    languages = sorted(triples.label_choice.languages.items(), key=lambda own: (-own[1], own[0]))
+    wanted = sum(
+        n for tag, n in languages if tag in ("", "mul") or tag[:2] == graph.reading.language[:2]
+    )
+    if languages and wanted < languages[0][1] / 2:  # the texts are then in that language too
+        command += ["--lang", languages[0][0]]
     return Profile(
         contents,
         sorted(relations, key=lambda one: -one.facts),
         sorted(companions, key=lambda one: -graph.relations[one.relation].facts),
         classes=dict(sorted(graph.class_sizes.items(), key=lambda item: -item[1])),
         named_graphs=sorted(graph.graphs.met),
-        label_languages=dict(
-            sorted(triples.label_choice.languages.items(), key=lambda item: (-item[1], item[0]))
-        ),
+        label_languages=dict(languages),
         literals=sorted(literals, key=lambda one: -one.triples),
         set_aside=sorted(aside, key=lambda one: -one.triples),
         paths=paths,

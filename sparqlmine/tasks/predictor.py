@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from sparqlmine.arrays import Floats, Ints, contains, distinct, unpack
+from sparqlmine.features.conflicts import constraint_ratio
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.sources import Features
 from sparqlmine.mining.companions import find_doubles
@@ -34,7 +35,8 @@ _WEAK_RULES = Thresholds(min_support=3, min_head_coverage=0.002, min_pca=0.005)
 
 TOO_LITTLE = (
     f"There is too little to learn from: fewer than {LEAST_EXAMPLES} hidden facts were found "
-    "again. Each confidence is a cautious lower bound from the best rule."
+    "again. Each confidence is a cautious lower bound from the best rule, and a text alone "
+    "proposes nothing."
 )
 
 
@@ -63,12 +65,13 @@ class TrainedTask:
         )
         # A fact's confidence must not depend on --head, so all relations are learned from, unless
         # the user has chosen a costly search.
-        costly = search.richer or self.reach
+        costly = self.reach or (search.richer and facts > _SMALL_GRAPH)
         every = method if costly else method.searching(heads=())
         least = least_promise(len(edges.open_links), len(edges.relations))
         task = RuleTask(every, every.heads(engine), workers, least, method.given is not None)
-        beside = " beside links" if features.evidence.has_links else ""
-        name = "links" if method.on_links else "facts" + beside
+        name = "links" if method.on_links else "facts"
+        name += " beside links" * (features.evidence.has_links and not method.on_links)
+        name += " with richer rules" * bool(search.richer)
         if name not in learned.models:
             learned.models[name] = train(features.evidence, task, method.seed, workers.jobs)
         self.model = learned.models[name]
@@ -137,7 +140,8 @@ class Predictor:
     def _confidence(self, triples: Conclusions, candidates: Conclusions | None) -> Floats:
         relation, pairs = triples.relation, triples.pairs
         if self.task.model is None:
-            return cautious_bound(triples if triples is candidates else self._sized(triples))
+            bound = cautious_bound(triples if triples is candidates else self._sized(triples))
+            return bound * constraint_ratio(self.features.evidence, relation, pairs)
         confidence = np.zeros(len(pairs))
         on_link = np.zeros(len(pairs), bool)
         if self._links is not None:

@@ -81,6 +81,9 @@ def test_a_note_names_the_keyword_in_python_and_the_flag_in_a_shell():
 
 
 def test_a_value_of_the_wrong_type_is_refused():
+    for name, value in (("constants", "no"), ("model", 3)):
+        with pytest.raises(sparqlmine.UsageError, match=name):
+            sparqlmine.predict(CITIES, **{name: value})
     with pytest.raises(sparqlmine.UsageError, match=r"`min_pca` is '0\.5'. Give a share"):
         sparqlmine.mine(CITIES, min_pca="0.5")
     with pytest.raises(sparqlmine.UsageError, match=r"`seed` is 1\.5. Give a whole number"):

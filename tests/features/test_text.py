@@ -44,6 +44,11 @@ def test_mentions_find_the_missing_facts_with_no_links_and_no_rule(albums):
     assert all(one.reasons[0].mention == one.object_label for one in found)
 
 
+def test_profile_suggests_the_language_of_the_texts(albums):
+    assert sparqlmine.profile(albums[0].paths).next_command == ["predict", "--lang", "fi"]
+    assert sparqlmine.profile(albums[0]).next_command == ["predict"]
+
+
 def test_the_classifier_knows_nothing_of_hidden_facts(albums):
     whole = evidence_of(albums[0])
     facts = whole.edges.facts[EX + "producer"]

@@ -23,4 +23,4 @@ def test_dates_say_which_way_round_a_fact_goes(tmp_path):
     assert len(forward) == 40
     assert min(one.confidence for one in forward) > 0.8
     assert max(one.confidence for one in backward) < 0.05
-    assert any("is 31 years before the born of young" in said for said in backward[0].evidence)
+    assert any("is 31 years before 'born' of young" in said for said in backward[0].evidence)

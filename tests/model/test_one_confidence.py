@@ -87,3 +87,9 @@ def test_a_model_that_does_not_fit_is_refused(model, tmp_path, damage, message):
     (tmp_path / "model.json").write_text(json.dumps(saved))
     with pytest.raises(SparqlmineError, match=message):
         sparqlmine.predict(store_of(GRAPH), model=tmp_path / "model.json")
+
+
+def test_a_file_from_a_graph_too_small_to_learn_from_does_not_stop_training(predicted, tmp_path):
+    sparqlmine.predict(store_of(towns(20))).save_model(model := tmp_path / "model.json")
+    again = sparqlmine.predict(store_of(GRAPH), min_confidence=0, model=model)
+    assert confidences(again) == confidences(predicted)

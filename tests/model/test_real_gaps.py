@@ -70,3 +70,14 @@ def test_a_missing_inverse_is_restored_also_beside_other_values():
     visible, hidden = hide(triples(";".join(lines)), ["knows"], share=0.02)
     repairs = {one.triple for one in sparqlmine.predict(store_of(visible)) if one.repair}
     assert repairs == {fact for fact in hidden if fact[::-1] in visible}
+
+
+def test_a_bound_also_gives_way_to_a_strong_constraint():
+    lines = [f"part{n} of whole{n % 5}; part{n} at site{n % 5}" for n in range(70)]
+    lines += [f"whole{n} stands site{n}" for n in range(5)] + [
+        "odd of whole0; odd at site1; new of whole0"
+    ]
+    found = sparqlmine.predict(store_of(triples(";".join(lines))), heads="ex:at", min_confidence=0)
+    confidence = {one.subject: one.confidence for one in found if one.object == EX + "site0"}
+    assert found.run.scorer == "bound"
+    assert confidence[EX + "odd"] < 0.8 * confidence[EX + "new"]
