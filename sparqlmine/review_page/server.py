@@ -61,6 +61,8 @@ def _application(desk: Desk, secret: str) -> Flask:
     @app.after_request
     def guarded(response: Response) -> Response:
         response.headers.update(_HEADERS)
+        if response.mimetype == "image/svg+xml":  # a browser wants the icon at each new address
+            response.headers["Cache-Control"] = "max-age=86400"
         return response
 
     return app

@@ -154,6 +154,7 @@ def test_reload_and_back_keep_the_filters_and_the_place(review, predictions, fou
     page.select_option("[name=relation]", EX + "actor")
     matches(page, len(actors))
     page.keyboard.type("jj")
+    expect(page).to_have_url(re.compile(f"at={found.index(actors[2])}$"))
     page.reload()
     shows(page, actors[2])
     page.keyboard.press("v")

@@ -1,6 +1,6 @@
 // What the page shows, and what its keys and buttons do.
 
-import { FILTERS, readAddress, wanted, writeAddress } from "./address.js";
+import { FILTERS, readAddress, wanted, writeAddress, writePlaceSoon } from "./address.js";
 import { byWhom, card, sentence } from "./card.js";
 import { button, byId, count, element, percent, prose, say, warn } from "./elements.js";
 import { cardAt, cardOf, drawList, fetchCards, list, markStale, revealCursor } from "./list.js";
@@ -106,7 +106,7 @@ function report(error) {
 
 function move(index) {
   list.cursor = Math.max(0, Math.min(index, list.places.length));
-  writeAddress({ at: list.places[list.cursor] ?? "" }, { replace: true });
+  writePlaceSoon(list.places[list.cursor] ?? "");
   revealCursor();
   draw();
   return showSoon();
