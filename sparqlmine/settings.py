@@ -249,7 +249,7 @@ class TriadSettings(Triads, Proposing, Entailing, GraphSettings, Threads):
 
 
 class AuditSettings(Seeded, GraphSettings, Threads):
-    min_confidence: Share = option("The lowest confidence to keep.", 0.2)
+    min_confidence: Share = option("The lowest confidence to keep.", 0.15)
     constraints: RuleSource | None = option("Check only these, with SPARQL where the data is.")
     verdicts: Files | None = option("Learn from these verdicts, and leave out what they reject.")
 

@@ -42,7 +42,7 @@ def test_little_else_is_found(findings):
     (name,) = with_faults()["ex:person25"]["rdfs:label"]
     assert blank.subject_label == f"a blank node of {name[1:-1]}"
     assert "“1999”, is after the 'until', “1989”" in reasons(blank)
-    assert len(others) <= 3
+    assert len(others) <= 5
 
 
 def test_a_misspelling_has_its_correction(findings):
@@ -57,8 +57,8 @@ def test_a_misspelling_has_its_correction(findings):
 @pytest.mark.parametrize("seed", range(3))
 def test_random_variation_gives_next_to_no_findings(tmp_path, seed):
     found = sparqlmine.audit(written(tmp_path / "clean.ttl", register(seed=seed)))
-    assert len(found) <= 2
-    assert all(one.confidence < 0.7 for one in found)
+    assert len(found) <= 3
+    assert all(one.confidence < 0.3 for one in found)
 
 
 def test_few_cases_say_little():
