@@ -15,7 +15,7 @@ import numpy as np
 
 from sparqlmine.evaluation.metrics import bands
 from sparqlmine.formats.prediction_reading import read_predictions
-from sparqlmine.model.verdicts import Correction
+from sparqlmine.model.verdicts import Correction, groups_of
 
 LEAST = 0.1
 
@@ -41,13 +41,15 @@ def main() -> None:
     known = {fact: own for fact, own in pairs if own >= LEAST and fact[:2] in truth}
     stated, right = np.array([*known.values()]), np.array([f.object in truth[f[:2]] for f in known])
     names, relation = np.unique([fact.predicate for fact in known], return_inverse=True)
+    has_value = dict(zip(file.facts, file.has_value, strict=True))
+    group = groups_of(relation, np.array([has_value[fact] for fact in known]))
 
     after = []
     for seed in range(arguments.draws):
         judged = np.zeros(len(known), bool)
         judged[random.Random(seed).sample(range(len(known)), arguments.verdicts)] = True
-        correction = Correction(len(names), relation[judged], stated[judged], [*right[judged]])
-        after.append(gaps(correction(relation, stated)[~judged], right[~judged]))
+        correction = Correction(2 * len(names), group[judged], stated[judged], [*right[judged]])
+        after.append(gaps(correction(group, stated)[~judged], right[~judged]))
     print(f"{len(known):,} predictions can be judged")
     for name, before, own in zip(
         ("Weighted", "Unweighted"), gaps(stated, right), np.array(after).T, strict=True

@@ -17,7 +17,7 @@ from sparqlmine.formats.turtle import minted
 from sparqlmine.mining.budget import Reach
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.proposals import HeadProposals, Proposals
-from sparqlmine.predictions.selection import Selection
+from sparqlmine.predictions.selection import Selection, have_values
 from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.schema.ontology_filter import OntologyFilter
 from sparqlmine.settings import Proposing, paths_in
@@ -72,7 +72,8 @@ class PredictionRun:
     def selected(self, kept: Sequence[Kept]) -> list[HeadProposals]:
         """Each relation's proposals, from all that the keeper returned."""
         if waiting := [one for one in kept if isinstance(one, Scored)]:
-            return list(map(self._select, self.teaching.corrected(waiting)))
+            has_value = [have_values(one, slice(None), self.job.graph) for one in waiting]
+            return list(map(self._select, self.teaching.corrected(waiting, has_value)))
         return [one for one in kept if isinstance(one, HeadProposals)]
 
     def result(

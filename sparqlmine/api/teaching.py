@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from sparqlmine.arrays import Flags
 from sparqlmine.formats.verdict_history import VerdictHistory
 from sparqlmine.formats.verdicts import ACCEPTED, REJECTED
-from sparqlmine.model.verdicts import Correction
+from sparqlmine.model.verdicts import Correction, groups_of
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.record import Claim, Prediction
 from sparqlmine.settings import Files, paths_in
@@ -27,7 +28,7 @@ class Teaching:
             c: own for c, own in history.standing.items() if own.outcome in (ACCEPTED, REJECTED)
         }
 
-    def corrected(self, heads: Sequence[Scored]) -> list[Scored]:
+    def corrected(self, heads: Sequence[Scored], has_value: Sequence[Flags]) -> list[Scored]:
         """Each relation's scored triples, in which an accepted fact has confidence 1."""
         ends = {end for claim in self.judged for end in claim.fact}
         terms = heads[0].matcher.terms if heads else []
@@ -41,17 +42,18 @@ class Teaching:
             own, pairs = wanted[head.triples.relation], head.triples.pairs
             places = np.flatnonzero(np.isin(pairs, list(own))).tolist()
             found.append({place: own[pairs.item(place)] for place in places})
+        groups = [groups_of(n, own) for n, own in enumerate(has_value)]
         correction = self._fitted(
-            len(heads),
+            2 * len(heads),
             (
-                (n, heads[n].confidence.item(place), claim)
+                (groups[n].item(place), heads[n].confidence.item(place), claim)
                 for n, own in enumerate(found)
                 for place, claim in own.items()
             ),
         )
         corrected = []
         for n, (head, claims) in enumerate(zip(heads, found, strict=True)):
-            confidence = correction(n, head.confidence).copy()
+            confidence = correction(groups[n], head.confidence).copy()
             confidence[[place for place, claim in claims.items() if self._is_right(claim)]] = 1
             corrected.append(head._replace(confidence=confidence))
         return corrected

@@ -19,13 +19,14 @@ from sparqlmine.sources.files.data_file import is_our_output
 from sparqlmine.terms.names import PROV, RDF, SM
 
 _OPTIONAL = ("share", "entailed", "repair", "tie", "via", "firstRule", "constraint")
+_COLUMNS = (*_OPTIONAL, "knownValueCount")
 _OUTLINE = re.compile(
     (
         r"<([^>]+)> a rdf:Statement, sm:\w+ ;\n(?:    sm:kind (.*) ;\n)?"
         r"    rdf:subject (\S+) ; rdf:predicate (\S+)(?: ; rdf:object (.*))? ;\n"
         r"    sm:confidence (\S+) ;\n"
         + "".join(rf"(?:    sm:{name} (.*) ;\n)?" for name in _OPTIONAL)
-        + "    sm:rank "
+        + r"    sm:rank (?:.*\n)+?    sm:knownValueCount (\d+)"
     ).encode()
 )
 
@@ -73,7 +74,7 @@ def _by_layout(path: Path) -> Outlines | None:
         return None
     _, kinds, subjects, relations, objects, confidences, *optional = zip(*rows, strict=True)
     ends = values(subjects), values(relations), values(objects, RDF + "object")
-    columns: dict[str, Sequence[str]] = dict(zip(_OPTIONAL, map(values, optional), strict=True))
+    columns: dict[str, Sequence[str]] = dict(zip(_COLUMNS, map(values, optional), strict=True))
     columns["run"] = records.of_class(SM + "Run") * len(rows)  # we write one run to a file
     return Outlines(
         list(block_of),
@@ -102,7 +103,7 @@ def _by_parsing(path: Path) -> Outlines:
     def first_rule(name: str) -> str:  # which format 1 has only in the reason
         return "".join(records.column(reasons_of(records, name)[:1], SM + "rule"))
 
-    columns: dict[str, Sequence[str]] = {own: records.column(names, SM + own) for own in _OPTIONAL}
+    columns: dict[str, Sequence[str]] = {own: records.column(names, SM + own) for own in _COLUMNS}
     columns["run"] = [records.one(name, PROV + "wasGeneratedBy") for name in names]
     columns["firstRule"] = list(map(first_rule, names))
     confidences = [float(records.one(name, SM + "confidence")) for name in names]

@@ -40,6 +40,7 @@ class PredictionFile(ABC):
     confidences: list[float]
     rules: list[str]
     repairs: list[bool]
+    has_value: list[bool]
     ties: list[str]
     routes: dict[Atom, str]
     verdict_files: Sequence[str] = ()
@@ -113,6 +114,7 @@ class _Sheet(PredictionFile):
         self.confidences = [one.confidence for one in found]
         self.rules = [one.rule for one in found]
         self.repairs = [one.repair for one in found]
+        self.has_value = [one.known_value_count > 0 for one in found]
         self.ties = [one.tie for one in found]
         self.routes = {one.triple: one.via for one in found if one.via}
 
@@ -177,6 +179,7 @@ class _Statements(PredictionFile):
         }
         self.rules = [texts[one] for one in ordered(cited)]
         self.repairs = [value in TRUE for value in ordered(columns["repair"])]
+        self.has_value = [count != "0" for count in ordered(columns["knownValueCount"])]
         self._paths = set(_path_relations(records))
         self.routes = {
             claim.fact: via or UNKNOWN

@@ -99,14 +99,14 @@ class _Statements:
                 ("sm:via", one.via and string(one.via)),
                 ("sm:firstRule", self._rule(one.reasons[0].rule) if one.reasons else ""),
                 ("sm:constraint", one.kind and one.rule and string(one.rule)),
-                ("sm:rank", str(one.rank)),  # outlines.py relies on the layout up to here
+                ("sm:rank", str(one.rank)),
                 (
                     "rdfs:label",
                     string(one.sentence if one.kind else self._wording.fact(one.triple)),
                 ),
                 ("sm:correction", one.correction and string(one.correction)),
                 ("sm:twins", one.twins and string(one.twins)),
-                ("sm:knownValueCount", str(one.known_value_count)),
+                ("sm:knownValueCount", str(one.known_value_count)),  # outlines.py reads up to here
                 ("sm:knownValue", ", ".join(map(self._term, one.known_values))),
                 ("sm:remark", strings(one.evidence)),
                 ("sm:reason", ", ".join(f"<{own}>" for own in reasons)),

@@ -1,27 +1,23 @@
 """Corrects confidences by a curator's verdicts, the only real labels that a graph has.
 
-The correction is a Bayesian logistic regression. It adds a shift and a change of slope to a
-confidence's log-odds, once for all relations and once more for each. Their priors are centred on
-zero, so a few verdicts change little. It conditions on the confidence and the relation, so the
-verdicts need not be a random sample: they may come from the top of a list, or from one relation.
+The correction is a Bayesian logistic regression. It adds to a confidence's log-odds a smooth curve
+for the prediction's group, and a small one that all groups share. A curve is a sum of overlapping
+bumps whose priors are centred on zero, so a verdict moves only predictions with a confidence near
+its own. The verdicts therefore need not be a random sample: they may come from the top of a list.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, place_in_run
+from sparqlmine.arrays import Flags, Floats, Ints, place_in_run
 
-_PRIOR_SHARED = (0.5, 0.1)
-_PRIOR_OF_RELATION = (1.0, 0.25)
-"""The standard deviations of the shift and of the slope. docs/review.md has the range tried.
-
-The shared ones are small, since one relation's verdicts say little of another.
-"""
+_PRIOR_SHARED, _PRIOR_OF_GROUP = 0.5, 1.0
+"""The curves' standard deviations. One group's verdicts say little of another."""
+_CENTRES, _WIDTH = np.linspace(-4.5, 4.5, 7), 1.0
+"""Of the bumps, in log-odds."""
 _SUREST = 0.999
 """Only a verdict makes a fact certain."""
-_LEAST_SLOPE = 0.1
-"""Keeps the order within a relation."""
 _MOST_STEPS = 50
 
 
@@ -35,49 +31,60 @@ def _chance(log_odds: Floats) -> Floats:
     return chance
 
 
+def _bumps(confidence: Floats) -> Floats:
+    """A row for each confidence, of length 1 so that the prior is the same everywhere."""
+    heights = np.exp(-(((_log_odds(confidence)[:, None] - _CENTRES) / _WIDTH) ** 2) / 2)
+    scaled: Floats = heights / np.linalg.norm(heights, axis=1, keepdims=True)
+    return scaled
+
+
+def groups_of(relations: Ints | int, has_value: Flags) -> Ints:
+    """A fact for a subject that already has a value is far less sure, so it is corrected apart."""
+    return np.asarray(2 * relations + has_value)
+
+
 class Correction:
-    """Relations are given as numbers from 0 to `relation_count`."""
+    """Groups are given as numbers below `group_count`."""
 
     def __init__(
-        self, relation_count: int, relations: Ints, confidence: Floats, right: Sequence[bool]
+        self, group_count: int, groups: Ints, confidence: Floats, right: Sequence[bool]
     ) -> None:
-        """Fit it to the judged predictions: their relations, confidences and verdicts."""
+        """Fit it to the judged predictions: their groups, confidences and verdicts."""
         self.verdicts = len(right)
-        judged, number = np.unique(relations, return_inverse=True)
-        # Weights come in pairs of shift and slope: the shared pair, one for each judged relation,
-        # and a last one that stays at its prior and serves all other relations.
-        self._pair = np.full(relation_count, len(judged) + 1)
-        self._pair[judged] = np.arange(len(judged)) + 1
-        prior = np.array([_PRIOR_SHARED, *[_PRIOR_OF_RELATION] * (len(judged) + 1)]).ravel() ** -2
-        odds, rows = _log_odds(confidence), np.arange(len(right))
-        inputs = np.zeros((len(right), len(judged) + 2, 2))
-        inputs[:, 0] = inputs[rows, number + 1] = np.column_stack([np.ones(len(odds)), odds])
+        judged, number = np.unique(groups, return_inverse=True)
+        # The curves are the shared one, one for each judged group, and a last one that stays at
+        # its prior and serves all other groups.
+        self._curve = np.full(group_count, len(judged) + 1)
+        self._curve[judged] = np.arange(len(judged)) + 1
+        spreads = [_PRIOR_SHARED, *[_PRIOR_OF_GROUP] * (len(judged) + 1)]
+        prior, shape = np.repeat(spreads, len(_CENTRES)) ** -2, (len(spreads), len(_CENTRES))
+        inputs = np.zeros((len(right), *shape))
+        inputs[:, 0] = inputs[np.arange(len(right)), number + 1] = _bumps(confidence)
         design = inputs.reshape(len(right), len(prior))
-        weights, self._covariance = _fitted(design, odds, np.array(right, float), prior)
-        self._weights = weights.reshape(-1, 2)
+        weights, covariance = _fitted(design, _log_odds(confidence), np.array(right, float), prior)
+        self._weights = weights.reshape(shape)
+        self._variances = np.diag(covariance).reshape(shape)
 
-    def __call__(self, relations: Ints | int, confidence: Floats) -> Floats:
+    def __call__(self, groups: Ints, confidence: Floats) -> Floats:
         if not self.verdicts:
             return confidence
-        shift, slope = (self._weights[0] + self._weights[self._pair[relations]]).T
-        corrected = _chance(shift + np.fmax(1 + slope, _LEAST_SLOPE) * _log_odds(confidence))
+        weights = self._weights[0] + self._weights[self._curve[groups]]
+        corrected = _chance(_log_odds(confidence) + (weights * _bumps(confidence)).sum(axis=1))
         return np.fmin(corrected, _SUREST).round(6)
 
-    def most_telling(self, relations: Ints, confidence: Floats) -> Ints:
+    def most_telling(self, groups: Ints, confidence: Floats) -> Ints:
         """These predictions' places, with those first whose verdicts would teach most.
 
         A verdict tells much if its outcome is open and the correction is unsure about its like.
-        It matters as much as its relation has doubtful predictions, and less after each like it.
+        It matters as much as its group has doubtful predictions, and less after each like it.
         """
-        chance, odds = self(relations, confidence), _log_odds(confidence)
-        doubt, pair = chance * (1 - chance), 2 * self._pair[relations]
-        terms = ((0, 1.0), (1, odds), (pair, 1.0), (pair + 1, odds))
-        variance = sum(self._covariance[i, j] * a * b for i, a in terms for j, b in terms)
-        gain = doubt * variance
-        order = np.lexsort((-gain, relations))
-        gain, relations = gain[order], relations[order]
-        stake = np.bincount(relations, doubt[order])[relations]
-        return order[np.argsort(-stake * gain / (1 + gain * place_in_run(relations)) ** 2)]
+        chance = self(groups, confidence)
+        doubt = chance * (1 - chance)
+        gain = doubt * (self._variances[self._curve[groups]] * _bumps(confidence) ** 2).sum(axis=1)
+        order = np.lexsort((-gain, groups))
+        gain, groups = gain[order], groups[order]
+        stake = np.bincount(groups, doubt[order])[groups]
+        return order[np.argsort(-stake * gain / (1 + gain * place_in_run(groups)) ** 2)]
 
 
 def _fitted(design: Floats, offset: Floats, right: Floats, prior: Floats) -> tuple[Floats, Floats]:

@@ -5,12 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, contains, distinct
+from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct
+from sparqlmine.graph.graph import Graph
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.schema.ontology_filter import Finding, OntologyFilter
 
 HAS_A_VALUE = "for subjects that have a value"
 BEYOND_TOP = "beyond --top"
+
+
+def have_values(scored: Scored, places: Ints | slice, graph: Graph) -> Flags:
+    """Whether the subjects of these triples already have a value for the relation."""
+    relation, matcher = scored.triples.relation, scored.matcher
+    subjects = scored.triples.pairs[places] >> 32
+    has_value = contains(matcher.values(relation, distinct(subjects)) >> 32, subjects)
+    iris = [matcher.terms[subject] for subject in subjects.tolist()]
+    if literals := graph.literal_values(relation, set(iris)):
+        has_value |= np.array([iri in literals for iri in iris], bool)
+    return has_value
 
 
 @dataclass(frozen=True)
@@ -33,11 +45,7 @@ class Selection:
         places = np.flatnonzero(confidence >= self.min_confidence)
         left_out: Counter[str] = Counter()
         if self.only_missing:
-            subjects = pairs[places] >> 32
-            has_value = contains(matcher.values(relation, distinct(subjects)) >> 32, subjects)
-            iris = [terms[subject] for subject in subjects.tolist()]
-            if literals := ontology_filter.graph.literal_values(relation, set(iris)):
-                has_value |= np.array([iri in literals for iri in iris])
+            has_value = have_values(scored, places, ontology_filter.graph)
             left_out[HAS_A_VALUE], places = int(has_value.sum()), places[~has_value]
 
         findings = ontology_filter.findings(relation, pairs[places], terms)

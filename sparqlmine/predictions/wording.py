@@ -25,6 +25,8 @@ _WITHOUT_DECOMPOSITION = str.maketrans(
     | dict.fromkeys("\u2010\u2013\u2014", "-")
     | {"\u0131": "i"}
 )
+_DOUBLE_BRACKET = re.compile(r"([\[\]])(?=\1)")
+"""A text's own are spaced out, since they would look like the marks around a mention."""
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _CONTEXT = 160
 """The most characters of a sentence that are quoted on each side of the mention."""
@@ -95,6 +97,7 @@ class Wording:
             before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
         if len(after) > _CONTEXT:
             after = after[:_CONTEXT].rsplit(" ", 1)[0] + " …"
+        before, after = (_DOUBLE_BRACKET.sub(r"\1 ", part) for part in (before, after))
         mention = _one_line(mention)
         sentence = _one_line(f"{before}[[{mention}]]{after}").strip()
         return Reason(f"the text about {self.entity(entity)} says: “{sentence}”", mention=mention)

@@ -11,7 +11,7 @@ from sparqlmine.arrays import Flags, Floats, Ints
 from sparqlmine.evaluation.metrics import BANDS, Share
 from sparqlmine.formats.prediction_reading import PredictionFile
 from sparqlmine.formats.verdicts import DISPUTED, OUTCOMES, UNREAD, Standing
-from sparqlmine.model.verdicts import Correction
+from sparqlmine.model.verdicts import Correction, groups_of
 from sparqlmine.predictions.record import Claim
 from sparqlmine.review_page.search import NO_MATCH, Search
 
@@ -142,8 +142,9 @@ class Listing:
 
     @cached_property
     def _groups(self) -> Ints:
-        """What is corrected together: a relation, and among findings one kind of it."""
-        return Column(claim.kind + claim.predicate for claim in self._predictions.claims).numbers
+        """What is corrected together: among findings, each kind of a relation is apart."""
+        relations = Column(claim.kind + claim.predicate for claim in self._predictions.claims)
+        return groups_of(relations.numbers, np.array(self._predictions.has_value))
 
     @cached_property
     def _relation_labels(self) -> dict[str, str]:

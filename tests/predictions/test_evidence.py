@@ -171,3 +171,9 @@ def test_a_predicted_literal_is_judged_exported_and_written_back(tmp_path, liter
     for store in (loaded, updated):
         assert [str(quad.object) for quad in store] == [literal]
     assert written.query(f"ASK {{ GRAPH ?g {{ ?p <{rdflib.RDF.object}> {literal} }} }}")
+
+
+def test_a_text_s_own_brackets_do_not_look_like_a_mention():
+    quotation = Quotation(EX + "a", "As [[1]] says, ", "Bo", " wrote it.")
+    text = Wording({}, Names(), Scope()).quotation_reason(quotation).text
+    assert "As [ [1] ] says, [[Bo]] wrote" in text

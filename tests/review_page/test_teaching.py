@@ -6,7 +6,7 @@ import pytest
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.api.teaching import Teaching
-from sparqlmine.model.verdicts import Correction
+from sparqlmine.model.verdicts import Correction, groups_of
 from tests.support.findings import faults
 from tests.support.graphs import CITIES, EX
 from tests.support.verdicts import record
@@ -20,6 +20,14 @@ def test_the_correction_finds_each_relation_s_real_precision():
     correction = Correction(4, relation[:300], stated[:300], right[:300].tolist())
     assert np.abs(stated - real).mean() > 0.2
     assert np.abs(correction(relation, stated) - real).mean() < 0.07
+
+
+def test_a_few_verdicts_at_the_top_hardly_lift_what_is_unlike_them():
+    correction = Correction(2, groups_of(0, np.zeros(4, bool)), np.full(4, 0.75), [True] * 4)
+    groups, stated = groups_of(0, np.array([False, False, True])), np.array([0.75, 0.2, 0.45])
+    alike, weak, beside_a_value = correction(groups, stated) - stated
+    assert alike > 0.08
+    assert max(weak, beside_a_value) < 0.05
 
 
 def test_the_cards_that_teach_most_are_doubtful_ones_of_a_relation_not_yet_judged():
@@ -53,7 +61,7 @@ def test_only_verdicts_that_were_read_teach(predictions, unread):
     before, path = actors(), predictions.with_name("v.ttl")
     record(path, dict.fromkeys(list(before)[::2], "rejected"), unread=unread)
     after = actors(verdicts=path)
-    assert list(after) == list(before)[1::2]
+    assert set(after) == set(list(before)[1::2])
     assert all(
         (own == before[fact]) if unread else (own < before[fact]) for fact, own in after.items()
     )
