@@ -114,8 +114,9 @@ class PredictionRun:
         if self.learned is None:
             return []
         short = self.job.graph.names.short
-        models = [f"the model of {task}" for task in self.learned.models]
-        return models + [f"the ranker for {short(relation)}" for relation in self.learned.rankers]
+        models = [f"the model of {task}" for task, own in self.learned.models.items() if own]
+        rankers = [relation for relation, own in self.learned.rankers.items() if own]
+        return models + [f"the ranker for {short(relation)}" for relation in rankers]
 
     def _record(self, scorer: str, own: Mapping[str, object], data: Iterable[object]) -> Run:
         """The run's settings, and a name that depends only on them and on the data."""

@@ -13,6 +13,7 @@ from sparqlmine.counting import kernels
 from sparqlmine.counting.chains import chain_supports
 from sparqlmine.counting.constant_counts import count_constant_rules
 from sparqlmine.counting.joins import Joiner
+from sparqlmine.counting.link_bodies import LinkBodies
 from sparqlmine.counting.link_paths import LinkPaths
 from sparqlmine.counting.protocol import (
     UNLIMITED,
@@ -37,6 +38,7 @@ class IndexEngine:
         self.index, self.scope = index, scope
         self.joiner = Joiner(index, scope)
         self.link_paths = LinkPaths(self.joiner)
+        self._link_bodies = LinkBodies(index, scope)
         self._has_value = lru_cache(8)(self._find_ends_with_value)
         self._classes = list(index.edges.members)
         self._class_numbers = {name: number for number, name in enumerate(self._classes)}
@@ -76,6 +78,14 @@ class IndexEngine:
         self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int] | None = None
     ) -> list[int]:
         limits = limits or [UNLIMITED] * len(rules)
+        if measure is Measure.BODY_SIZE:
+            quick = [self._link_bodies.size(rule) for rule in rules]
+            if any(size is not None for size in quick):
+                rest = [place for place, size in enumerate(quick) if size is None]
+                sizes = iter(
+                    self.count([rules[n] for n in rest], measure, [limits[n] for n in rest])
+                )
+                return [next(sizes) if size is None else size for size in quick]
         counts = self._count_typed(rules, measure)
         if measure is not Measure.SUPPORT:
             counts |= self._count_paths(rules, measure, limits)

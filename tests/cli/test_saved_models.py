@@ -5,7 +5,7 @@ import json
 import pytest
 
 import sparqlmine
-from tests.support.graphs import CITIES
+from tests.support.graphs import CITIES, EX, hide, towns, write
 from tests.support.in_process import run
 
 QUESTION = ["predict", "--subject", "Linz", "--relation", "ex:river"]
@@ -21,16 +21,22 @@ def test_a_run_with_a_saved_model_gives_the_same_output(command, tmp_path):
 
 
 def test_the_summary_names_the_parts_that_had_to_be_trained(tmp_path):
-    run("semantify", CITIES, "--save-model", "links.json", cwd=tmp_path)
-    done = run(*QUESTION, CITIES, "--model", "links.json", "--save-model", "all.json", cwd=tmp_path)
-    assert (
-        "links.json lacks it: the model of facts beside links, the ranker for ex:river."
-        in done.stderr
+    graph = write(tmp_path / "graph.nt", hide(towns(500), ["nationality"])[0])
+    run("predict", graph, "--save-model", "facts.json", cwd=tmp_path)
+    question = ["--subject", "person1", "--relation", "ex:nationality"]
+    done = run(
+        "predict",
+        graph,
+        *question,
+        "--model",
+        "facts.json",
+        "--save-model",
+        "all.json",
+        cwd=tmp_path,
     )
-    assert set(json.loads((tmp_path / "all.json").read_text())["models"]) == {
-        "links",
-        "facts beside links",
-    }
+    assert "facts.json lacks it: the ranker for ex:nationality." in done.stderr
+    saved = json.loads((tmp_path / "all.json").read_text())
+    assert saved["models"]["facts"] and saved["rankers"][EX + "nationality"]
 
 
 def test_the_model_that_was_read_is_never_replaced(tmp_path):

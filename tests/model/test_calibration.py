@@ -135,7 +135,7 @@ def test_quality_on_real_data_by_an_independent_scorer(shared, tmp_path, name, f
     data, output = shared / "data" / name, tmp_path / "predictions.csv"
     score("split", data, tmp_path)
     sources = [tmp_path / "facts.nt.gz", data / "links.nt.gz", *data.glob("types*.nt.gz")]
-    sparqlmine.semantify(sources, min_confidence=0).save(output)
+    sparqlmine.semantify(sources, min_confidence=0.0002).save(output)
     figures = score("links", data, tmp_path, output)
     assert figures["not_on_an_open_link"] == 0
     assert all(figures[figure] >= floor for figure, floor in floors.items()), figures

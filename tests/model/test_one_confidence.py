@@ -1,12 +1,13 @@
 """A fact has one confidence, whichever command asks, and a saved model gives it again."""
 
+import gzip
 import json
 
 import pytest
 
 import sparqlmine
 from sparqlmine import SparqlmineError
-from tests.support.graphs import EX, hide, store_of, studio, towns, triples
+from tests.support.graphs import EX, ROOT, hide, store_of, studio, towns, triples
 
 GRAPH, HIDDEN = hide(towns(600), ["nationality"])
 GRAPH |= triples("; ".join(f"person{n} nationality country{n % 5}" for n in range(0, 600, 30)))
@@ -93,3 +94,11 @@ def test_a_file_from_a_graph_too_small_to_learn_from_does_not_stop_training(pred
     sparqlmine.predict(store_of(towns(20))).save_model(model := tmp_path / "model.json")
     again = sparqlmine.predict(store_of(GRAPH), min_confidence=0, model=model)
     assert confidences(again) == confidences(predicted)
+
+
+def test_a_model_of_the_first_format_still_gives_its_confidences(tmp_path):
+    stored = gzip.decompress((ROOT / "tests/stored/2/model.json.gz").read_bytes())
+    (model := tmp_path / "model.json").write_bytes(stored)
+    found = sparqlmine.predict(store_of(GRAPH), model=model)
+    assert not any("Trained" in note for note in found.summary.notes)
+    assert len(HIDDEN & confidences(found).keys()) > 0.8 * len(HIDDEN)

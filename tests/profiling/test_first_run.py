@@ -241,7 +241,7 @@ def test_messy_films_do_as_well_as_clean_ones(shared, tmp_path):
         *sources,
         *(shared / "data/dbpedia-ontology").glob("*.gz"),
         "--min-confidence",
-        0,
+        0.0002,
         "-o",
         output,
     )
