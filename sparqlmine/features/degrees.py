@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, swapped, unpack
+from sparqlmine.arrays import Ints, contains, unpack
 from sparqlmine.features.evidence import Columns, FeatureSource, both_ends
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Remark
@@ -41,7 +41,7 @@ class DegreeFeatures(FeatureSource):
             "same_entity": xs == ys,
             "relation_loops": np.full(len(xs), size.loops / size.facts),
             "fact_along": contains(facts.pairs, triples.pairs),
-            "fact_back": contains(facts.pairs, swapped(triples.pairs)),
+            "fact_back": contains(facts.turned, triples.pairs),
         } | both_ends(
             of_subject,
             of_end(ys, as_object, as_subject, facts.incoming, facts.outgoing),
