@@ -36,11 +36,11 @@ def quality(script: Path, data: Path, salts: list[str], work: Path) -> None:
     for method in METHODS:
         sparqlmine.triads([data / "facts.nt.gz", *types], method=method).save_pairs(table)
         print(data.name, method, judge("triads", data, table), flush=True)
-    accuracies = []
+    accuracies, predictions = [], work / "predictions.csv"
     for salt in salts:
         judge("split-pairs", data, work, "--salt", salt)
-        sparqlmine.triads([work / "facts.nt.gz", *types], min_confidence=0).save(table)
-        accuracies.append(judge("relations", work, table)["accuracy"])
+        sparqlmine.triads([work / "facts.nt.gz", *types], min_confidence=0).save(predictions)
+        accuracies.append(judge("relations", work, predictions)["accuracy"])
     print(data.name, f"step two: {statistics.mean(accuracies):.3f}, the mean of {accuracies}")
 
 
