@@ -24,17 +24,23 @@ if _HAS_LOCKS:
 class _FolderLock:
     def __init__(self, folder: Path) -> None:
         self._descriptor = os.open(folder, os.O_RDONLY) if _HAS_LOCKS else None
-        if self._descriptor is not None:
-            weakref.finalize(self, os.close, self._descriptor)
+        self._in_use = threading.RLock()
 
     def change(self, operation: str) -> bool:
         """Apply LOCK_SH, LOCK_EX or LOCK_UN. False if another process is in the way."""
-        if self._descriptor is not None:
+        with self._in_use:
             try:
-                fcntl.flock(self._descriptor, getattr(fcntl, operation) | fcntl.LOCK_NB)
+                if self._descriptor is not None:
+                    fcntl.flock(self._descriptor, getattr(fcntl, operation) | fcntl.LOCK_NB)
             except OSError as error:  # some network file systems cannot lock a folder at all
                 return not isinstance(error, BlockingIOError)
         return True
+
+    def close(self) -> None:
+        with self._in_use:
+            if self._descriptor is not None:
+                os.close(self._descriptor)
+                self._descriptor = None
 
 
 @dataclass
@@ -42,23 +48,28 @@ class _Users:
     """The readers and the writer of one store, in this process."""
 
     turn: threading.RLock = field(default_factory=threading.RLock)
-    readers: weakref.WeakSet[_FolderLock] = field(default_factory=weakref.WeakSet)
+    readers: set[_FolderLock] = field(default_factory=set)
     writing: bool = False
+
+    def release(self, reader: _FolderLock) -> None:
+        """A reader stays listed until it is closed, or a writer would take it for a stranger."""
+        reader.close()
+        self.readers.discard(reader)
 
 
 _USERS: dict[Path, _Users] = {}
 
 
-class ReadLock(_FolderLock):
+class ReadLock:
     """Keeps other processes from writing a store for as long as this object lives."""
 
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
-        users = _USERS.setdefault(folder.resolve(), _Users())
+        lock, users = _FolderLock(folder), _USERS.setdefault(folder.resolve(), _Users())
+        weakref.finalize(self, users.release, lock)
         with users.turn:
-            if not users.writing and not self.change("LOCK_SH"):
+            if not users.writing and not lock.change("LOCK_SH"):
                 raise being_written(folder)
-            users.readers.add(self)
+            users.readers.add(lock)
 
 
 @contextmanager
@@ -69,7 +80,7 @@ def write_lock(folder: Path) -> Iterator[None]:
         is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
         lock = _FolderLock(folder)
-        for reader in users.readers:
+        for reader in users.readers.copy():
             reader.change("LOCK_UN")
         try:
             if not lock.change("LOCK_EX"):
@@ -82,7 +93,8 @@ def write_lock(folder: Path) -> Iterator[None]:
                     folder.rmdir()
             users.writing = False
             lock.change("LOCK_UN")
-            for reader in users.readers:
+            lock.close()
+            for reader in users.readers.copy():
                 reader.change("LOCK_SH")
 
 

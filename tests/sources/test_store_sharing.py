@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from pyoxigraph import Store
 
 import sparqlmine
 from sparqlmine import SparqlmineError
+from sparqlmine.sources.store_lock import ReadLock, write_lock
 from tests.support.graphs import CITIES, towns, triples, write
 
 READER = """
@@ -33,6 +35,19 @@ def test_threads_that_load_into_one_new_store_take_turns(tmp_path):
     facts = len(set().union(*graphs))
     assert size(tmp_path / "store") == facts
     assert sparqlmine.open_graph(tmp_path / "store").contents.facts == facts
+
+
+def test_a_reader_that_is_being_dropped_does_not_stop_a_writer_of_its_process(tmp_path):
+    reader, written = ReadLock(tmp_path), []
+
+    def write_now():
+        with write_lock(tmp_path):
+            written.append(True)
+
+    # The latest finalizer runs first, while the reader is gone but its lock is still held.
+    weakref.finalize(reader, write_now)
+    del reader
+    assert written
 
 
 def test_a_store_is_not_written_while_another_process_reads_it(tmp_path):
