@@ -16,6 +16,7 @@ from sparqlmine.graph.index import Index
 from sparqlmine.mining.budget import Budget
 from sparqlmine.tasks.questions.candidates import Answers
 from sparqlmine.tasks.questions.ranker import Ranker, ask
+from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.scope import Patterns
 
 _EXAMPLE_FACTS = 15_000
@@ -53,7 +54,7 @@ def rank_test_split(
     terms = sorted({iri for graph in (training, *validation) for iri in _entities(graph)})
     terms += sorted(set(_entities(test)).difference(terms))
     known, asked, *others = (_facts(graph, terms) for graph in (training, test, *validation))
-    edges = Edges(terms, known, np.zeros(0, np.int64), {}, Patterns(), paper_links=False)
+    edges = Edges(Terms.of(terms), known, np.zeros(0, np.int64), {}, Patterns(), paper_links=False)
     evidence = Evidence.of(IndexEngine(Index(edges), training.scope), Attributes())
     held_out = {
         r: k[~contains(known[r], k)] for own in others for r, k in own.items() if r in known

@@ -11,7 +11,7 @@ from sparqlmine.formats.verdicts import ACCEPTED, DISPUTED, Verdict
 from sparqlmine.predictions.record import DUPLICATE, MISSING, Claim
 from sparqlmine.predictions.ties import twin_facts
 from sparqlmine.rules.rule import Atom
-from sparqlmine.sources.triples import BLANK
+from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.literals import is_literal
 
 _BY_HAND = "wrong facts of a blank node or a named path, which must be deleted by hand"

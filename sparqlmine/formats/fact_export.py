@@ -8,8 +8,8 @@ from pyoxigraph import BlankNode, NamedNode, Triple
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.database import batches
-from sparqlmine.sources.triples import BLANK
 from sparqlmine.templates import iri_list, query
+from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.literals import is_literal, parse_literal
 from sparqlmine.terms.names import PREFIXES
 

@@ -13,7 +13,8 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.turtle import STORED_NAMES, minted
 from sparqlmine.graph.graph import Graph
 from sparqlmine.rules.rule import Atom
-from sparqlmine.sources.triples import BLANK, Triples, id_among
+from sparqlmine.sources.triples import Triples
+from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.names import is_iri
 from sparqlmine.terms.paths import Step
 
@@ -36,7 +37,7 @@ class _StepUse:
 
     def named_end(self, start: str) -> str | None:
         """The one node that this step leads to, if it has an IRI."""
-        number = id_among(self._triples.terms, start)
+        number = self._triples.terms.find(start)
         first, last = self._starts.searchsorted([number, number + 1])
         ends: Ints = self._ends[first:last]
         is_known = self.is_single and len(ends) == 1 and self._triples.are_iris(ends)[0]

@@ -9,7 +9,7 @@ from sparqlmine.predictions.record import KINDS, Claim
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.files.data_file import DataFile, extension
 from sparqlmine.sources.files.table import Table
-from sparqlmine.sources.triples import BLANK
+from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.literals import is_literal, literal_term, parse_literal
 from sparqlmine.terms.names import is_iri
 

@@ -12,7 +12,7 @@ from pyoxigraph import Literal, Quad
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.sources.files.data_file import SIGNATURE, DataFile
-from sparqlmine.sources.triples import BLANK
+from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.literals import is_literal, literal_term
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 

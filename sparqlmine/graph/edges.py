@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, contains, distinct, is_first, joined, pack, unpack
-from sparqlmine.sources.triples import BLANK, Triples, literal_count
+from sparqlmine.sources.triples import Triples
+from sparqlmine.terms.arena import BLANK, Terms
 from sparqlmine.terms.hierarchy import Hierarchy
 from sparqlmine.terms.scope import Patterns, Scope
 
@@ -35,7 +36,7 @@ class RelationSize(NamedTuple):
 class Edges:
     """Every array holds distinct pairs of ids, packed and sorted."""
 
-    terms: list[str]
+    terms: Terms
     facts: dict[str, Ints]
     links: Ints
     members: dict[str, Ints]
@@ -47,7 +48,7 @@ class Edges:
     @property
     def literal_count(self) -> int:
         """The ids below this are literals. One is only ever an object, and a constant in a rule."""
-        return literal_count(self.terms)
+        return self.terms.literal_count
 
     @cached_property
     def relations(self) -> dict[str, RelationSize]:
@@ -95,7 +96,7 @@ def scoped_edges(triples: Triples, scope: Scope) -> Edges:
     entity = ~triples.matching(scope.unwanted_entities)
     if scope.only_entities:
         entity &= triples.matching(scope.only_entities)
-    entity[: literal_count(triples.terms)] = True
+    entity[: triples.terms.literal_count] = True
     entity[triples.blank_nodes.start : triples.blank_nodes.stop] = False
     all_in = bool(entity.all())
 

@@ -13,7 +13,6 @@ import numpy as np
 from sparqlmine.arrays import Ints, distinct, is_first, joined, offsets, pack, spread, unpack
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
-from sparqlmine.sources.triples import id_among
 
 MAX_EDGES = (1 << 30) - 1  # both directions must fit a 32-bit offset
 
@@ -70,7 +69,7 @@ class Index:
 
     def id_of(self, iri: str) -> int:
         """The IRI's id, or -1 if the graph does not have it."""
-        return id_among(self.edges.terms, iri)
+        return self.edges.terms.find(iri)
 
     def sources(self, arrow: int) -> Ints:
         """The sorted entities that the arrow leads from."""

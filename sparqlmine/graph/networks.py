@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from sparqlmine.arrays import Ints, unpack
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def multigraph(
-    terms: list[str],
+    terms: Sequence[str],
     pairs: Mapping[str, Ints],
     labels_of: Callable[[Iterable[str]], Mapping[str, str]],
 ) -> networkx.MultiDiGraph[str]:

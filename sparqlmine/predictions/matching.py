@@ -32,7 +32,7 @@ class Matcher(Protocol):
     """Entities are numbers into `terms`, and pairs are packed."""
 
     @property
-    def terms(self) -> list[str]: ...
+    def terms(self) -> Sequence[str]: ...
 
     def conclusions(self, rules: Sequence[Rule]) -> list[Ints]:
         """For each of one head's rules, the distinct pairs that it proposes."""

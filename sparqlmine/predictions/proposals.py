@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -146,7 +146,7 @@ class Proposals:
     def __init__(
         self,
         heads: list[HeadProposals],
-        terms: list[str],
+        terms: Sequence[str],
         *,
         on_links: bool,
         by_object: bool = False,

@@ -12,7 +12,7 @@ from sparqlmine.predictions.record import Prediction, Reason
 from sparqlmine.predictions.remarks import Quotation, Remark
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
 from sparqlmine.rules.syntax import rule_text
-from sparqlmine.sources.triples import BLANK
+from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope

@@ -1,6 +1,6 @@
 """Finds the proposals that are already known or entailed, or that contradict the ontology."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cached_property, lru_cache
 
@@ -44,7 +44,7 @@ class OntologyFilter:
         self._complete = set(graph.catalogue.instances(COMPLETE_SUBJECT))
         self._members: dict[str, set[str]] = {}
 
-    def findings(self, relation: str, pairs: Ints, terms: list[str]) -> Ints:
+    def findings(self, relation: str, pairs: Ints, terms: Sequence[str]) -> Ints:
         """A `Finding` for each proposed pair, whose ids are places in `terms`."""
         found = self._by_schema(relation, pairs, terms)
         if self._complete:  # of other subjects a slice has only some facts, so nothing is missing
@@ -56,7 +56,7 @@ class OntologyFilter:
             found[np.array(is_rejected, bool)] = Finding.REJECTED_BEFORE
         return found
 
-    def _by_schema(self, relation: str, pairs: Ints, terms: list[str]) -> Ints:
+    def _by_schema(self, relation: str, pairs: Ints, terms: Sequence[str]) -> Ints:
         found, ends = np.zeros(len(pairs), np.int8), unpack(pairs)
         if not len(pairs):
             return found
@@ -120,7 +120,7 @@ class _Known:
     def __init__(self, triples: Triples, graph: Graph) -> None:
         self._triples, self._aliases, self._paths = triples, Aliases(triples), graph.scope.path_of
 
-    def numbers(self, entities: Ints, terms: list[str]) -> Ints:
+    def numbers(self, entities: Ints, terms: Sequence[str]) -> Ints:
         if terms is not self._triples.terms:
             entities = self._triples.ids([terms[entity] for entity in entities.tolist()])
         return self._aliases.entities(entities)

@@ -9,7 +9,7 @@ from sparqlmine.arrays import Ints, distinct
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.cells import cell_iri
 from sparqlmine.sources.files.rdf import unescaped
-from sparqlmine.sources.triples import BLANK
+from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.names import Names, is_iri
 from sparqlmine.terms.scope import Patterns
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from sparqlmine.arrays import joined
 from sparqlmine.sources.triples import Tally, Triples
+from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.labels import LabelChoice
 
 _NAME = "sparqlmine-index.npz"
@@ -38,8 +39,7 @@ class Snapshot:
                 about = json.loads(saved["about"].tobytes())
                 pairs = np.split(saved["pairs"], np.cumsum(saved["sizes"]))
                 return Triples(
-                    saved["terms"].tobytes().decode().split("\n"),
-                    range(*about["blank_nodes"]),
+                    Terms.of(saved["terms"].tobytes().decode().split("\n")),
                     dict(zip(about["predicates"], pairs, strict=False)),
                     {predicate: Tally(*tally) for predicate, tally in about["not_held"].items()},
                     LabelChoice.restored(self._language, about["labels"]),
@@ -51,7 +51,6 @@ class Snapshot:
         """It is only a cache, so a folder that cannot be written is no error."""
         about = {
             "predicates": list(triples.by_predicate),
-            "blank_nodes": [triples.blank_nodes.start, triples.blank_nodes.stop],
             "not_held": triples.not_held,
             "labels": triples.label_choice.saved(),
         }

@@ -1,6 +1,5 @@
 """Reads files and streams of quads into `Triples`."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import NamedTuple
@@ -17,8 +16,9 @@ from sparqlmine.sources.files.rdf import Scanned, raw_quads
 from sparqlmine.sources.files.triple_table import TripleTable
 from sparqlmine.sources.memory import most_triples, too_large
 from sparqlmine.sources.numbering import UNREAD, CellIds, Ids, Renumbering
-from sparqlmine.sources.triples import BLANK, Tally, Triples
+from sparqlmine.sources.triples import Tally, Triples
 from sparqlmine.sources.unread import Kind, UnreadTriples, pair_hashes
+from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.labels import LabelChoice, is_label
 from sparqlmine.terms.names import RDF, Names
@@ -240,8 +240,7 @@ class TripleReader:
         keys = pack(new_id[subjects], new_id[objects])[order]
         starts = offsets(predicates, len(self._predicates))
         return Triples(
-            terms=terms,
-            blank_nodes=range(bisect_left(terms, BLANK), bisect_left(terms, "_;")),
+            terms=Terms.of(terms),
             by_predicate={
                 iri: distinct(keys[starts[p] : starts[p + 1]])
                 for iri, p in sorted(self._predicates.items())

@@ -1,31 +1,18 @@
 """Triples as integer arrays, before a scope gives them their roles."""
 
-from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, chained, distinct, pack, swapped, unpack
+from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.labels import LabelChoice
 from sparqlmine.terms.names import RDF
 from sparqlmine.terms.paths import NamedPath
 from sparqlmine.terms.scope import Patterns
-
-BLANK = "_:"
-
-
-def id_among(terms: list[str], iri: str) -> int:
-    """The IRI's place in the sorted terms, or -1."""
-    place = bisect_left(terms, iri)
-    return place if terms[place : place + 1] == [iri] else -1
-
-
-def literal_count(terms: list[str]) -> int:
-    """How many of the sorted terms are literals. Their opening quote sorts before any IRI."""
-    return bisect_left(terms, "#")
 
 
 class Tally(NamedTuple):
@@ -66,8 +53,7 @@ class Triples:
     triples count as being between IRIs.
     """
 
-    terms: list[str]
-    blank_nodes: range
+    terms: Terms
     by_predicate: dict[str, Ints]
     """Each predicate's distinct (subject, object) pairs, packed and sorted."""
     not_held: dict[str, Tally]
@@ -93,29 +79,23 @@ class Triples:
             by_predicate[predicate] = distinct(np.append(earlier, np.array(keys, np.int64)))
             left = max(0, not_held[predicate].with_literals - len(keys))
             not_held[predicate] = not_held[predicate]._replace(with_literals=left)
-        blank_nodes = range(bisect_left(terms, BLANK), bisect_left(terms, "_;"))
-        return replace(
-            self, terms=terms, blank_nodes=blank_nodes, by_predicate=by_predicate, not_held=not_held
-        )
+        return replace(self, terms=Terms.of(terms), by_predicate=by_predicate, not_held=not_held)
+
+    @cached_property
+    def blank_nodes(self) -> range:
+        return self.terms.blank_nodes
 
     def of(self, predicate: str) -> Ints:
         return self.by_predicate.get(predicate, np.zeros(0, np.int64))
 
     def ids(self, iris: Sequence[str]) -> Ints:
-        return np.array([id_among(self.terms, iri) for iri in iris], np.int32)
+        return self.terms.ids(iris)
 
     def are_iris(self, ids: Ints) -> Flags:
         return (ids < self.blank_nodes.start) | (ids >= self.blank_nodes.stop)
 
     def matching(self, patterns: Patterns) -> Flags:
-        """Which terms match. Those of a namespace lie together, since the terms are sorted."""
-        found = np.zeros(len(self.terms), bool)
-        ids = self.ids(sorted(patterns.iris))
-        found[ids[ids >= 0]] = True
-        for space in patterns.namespaces:
-            end = bisect_left(self.terms, space + "\U0010ffff")
-            found[bisect_left(self.terms, space) : end] = True
-        return found
+        return self.terms.matching(patterns.iris, patterns.namespaces)
 
     def along(self, path: NamedPath) -> Ints:
         """The distinct pairs that a path joins, through any nodes."""
@@ -158,7 +138,7 @@ class Triples:
 
     def instances(self, of_class: str) -> list[str]:
         entities, classes = unpack(self.between_iris(RDF + "type"))
-        return [self.terms[e] for e in entities[classes == id_among(self.terms, of_class)].tolist()]
+        return [self.terms[e] for e in entities[classes == self.terms.find(of_class)].tolist()]
 
     def mentions(self, iri: str) -> bool:
-        return iri in self.excluded or id_among(self.terms, iri) >= 0
+        return iri in self.excluded or iri in self.terms

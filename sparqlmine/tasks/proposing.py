@@ -1,6 +1,6 @@
 """Scores the candidates of a method, one relation at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -25,7 +25,7 @@ class Outcome(Generic[Kept]):
     scorer: str
     """The one that made the numbers: `bound` if the calibrated one had too little to learn from."""
     rules: list[MeasuredRule]
-    terms: list[str]
+    terms: Sequence[str]
     reach: Reach | None
     kept: list[Kept]
     """What was kept of each relation's candidates. All the candidates would not fit in memory."""

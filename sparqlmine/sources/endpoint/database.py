@@ -10,8 +10,8 @@ from sparqlmine.sources.database import Row
 from sparqlmine.sources.endpoint.client import Client
 from sparqlmine.sources.endpoint.paging import Pager, Rows
 from sparqlmine.sources.faults import Faults
-from sparqlmine.sources.triples import BLANK
 from sparqlmine.templates import iri_list, query
+from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.names import is_iri
 

@@ -12,8 +12,9 @@ from sparqlmine.sources.blank_paths import blank_share_is_large
 from sparqlmine.sources.database import Row
 from sparqlmine.sources.endpoint.database import EndpointDatabase, quads_of
 from sparqlmine.sources.triple_reader import TripleReader
-from sparqlmine.sources.triples import BLANK, Tally
+from sparqlmine.sources.triples import Tally
 from sparqlmine.templates import iri_list, query
+from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.paths import Step
 from sparqlmine.terms.scope import DISJOINT_LISTS, LIST_CELLS, Scope

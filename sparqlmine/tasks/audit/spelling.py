@@ -1,7 +1,6 @@
 """Misspelt IRIs: of properties, of their namespaces, and of numbered entities."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 
@@ -60,7 +59,7 @@ def misspelt_identifiers(data: Statements) -> Iterator[Check]:
         stem, end = found.groups()
         if end.isdigit() or stems[stem] < _FEWEST_NUMBERED or entity < len(data.literals):
             continue
-        series = bisect_left(data.terms, stem + "\U0010ffff") - bisect_left(data.terms, stem)
+        series = len(data.terms.starting_with(stem))
         reason = f"<{data.terms[entity]}> ends in “{end}”, where {share(stems[stem], series)} IRIs "
         reason += "with the same start end in a number"
         meant, chance = (

@@ -16,8 +16,8 @@ from sparqlmine.predictions.wording import Wording
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.literals import LiteralTriple
-from sparqlmine.sources.triples import BLANK, id_among
 from sparqlmine.templates import iri_list, query
+from sparqlmine.terms.arena import BLANK, Terms
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.names import OWL, RDF, RDFS
 from sparqlmine.terms.scope import Scope
@@ -44,7 +44,9 @@ class Statements:
                 literals[text := str(value)] = value
                 value = text
             rows[predicate] += (subject, value)
-        self.terms = sorted(set(triples.terms).union(*rows.values())) if rows else triples.terms
+        self.terms = triples.terms
+        if rows:
+            self.terms = Terms.of(sorted(set(triples.terms).union(*rows.values())))
         self.literals = [literals[term] for term in self.terms[: len(literals)]]
         self.size = len(self.terms)
         number = {term: place for place, term in enumerate(self.terms)} if rows else {}
@@ -112,7 +114,7 @@ class Statements:
         return list(unpack(keys[start:end])[1].tolist())
 
     def id_of(self, term: str) -> int:
-        return id_among(self.terms, term)
+        return self.terms.find(term)
 
     @cached_property
     def _iri_beside(self) -> Ints:

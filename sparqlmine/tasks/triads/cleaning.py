@@ -6,7 +6,6 @@ import numpy as np
 
 from sparqlmine.arrays import Ints, pack, unpack
 from sparqlmine.graph.edges import Edges
-from sparqlmine.sources.triples import id_among
 
 _HELPER_NODE = re.compile(r"dbpedia\.org/resource/.+__[0-9]+$")
 
@@ -24,10 +23,10 @@ def cleaned(edges: Edges) -> tuple[Edges, Ints]:
             kept[relation] = xs[wanted], ys[wanted]
             used[xs[wanted]] = used[ys[wanted]] = True
     members = {name: own for name, ids in edges.members.items() if len(own := ids[used[ids]])}
-    used[[id_among(edges.terms, name) for name in members]] = True
+    used[edges.terms.ids(members)] = True
     number: Ints = np.cumsum(used, dtype=np.int32) - 1
     clean = Edges(
-        [edges.terms[entity] for entity in np.flatnonzero(used).tolist()],
+        edges.terms.take(np.flatnonzero(used)),
         {relation: pack(number[xs], number[ys]) for relation, (xs, ys) in kept.items()},
         np.zeros(0, np.int64),
         {name: number[ids] for name, ids in members.items()},
