@@ -1,51 +1,87 @@
-"""The default `semantify` on grown graphs, beside pyoxigraph merely iterating over their files."""
+"""The default `semantify` on generated graphs, beside pyoxigraph merely parsing their files."""
 
 import argparse
 import csv
 import sys
+import tempfile
 from pathlib import Path
 
-from growing import FILES, grow, planted_rules
+from growing import answers_in, shape
 from processes import SPARQLMINE, once
+from shapes.planting import Answers
 
 ITERATE = """import gzip, sys, pyoxigraph
 for path in sys.argv[1:]:
     for quad in pyoxigraph.parse(gzip.open(path), pyoxigraph.RdfFormat.N_TRIPLES):
         pass"""
-TRIPLES_PER_TILE = 1_820_000
+COLUMNS = (
+    *("Graph", "Triples", "Iterating", "`semantify`", "Ratio", "Bytes a triple"),
+    *("Planted rules found", "Worst error", "Recall", "Precision"),
+)
 
 
-def worst_error(rules: Path) -> float:
+def rule_figures(answers: Answers, rules: Path) -> list[str]:
+    """How many planted rules were found, and the largest error in their PCA confidence."""
     with rules.open(encoding="utf-8") as lines:
         found = {
             row["rule"]: row["pca_confidence"] for row in csv.DictReader(lines, delimiter="\t")
         }
-    return max(abs(float(found[rule]) - planted) for rule, planted in planted_rules().items())
+    errors = [abs(float(found[rule]) - own) for rule, own in answers.rules.items() if rule in found]
+    return [f"{len(errors)} of {len(answers.rules)}", f"{max(errors):.3f}" if errors else ""]
+
+
+def fact_figures(answers: Answers, predictions: Path) -> list[str]:
+    """Recall of the withheld facts, and precision of all predictions for their relations."""
+    withheld = {tuple(term[1:-1] for term in line.split()[:3]) for line in answers.withheld}
+    relations = {relation for _, relation, _ in withheld}
+    with predictions.open(encoding="utf-8-sig", newline="") as lines:
+        predicted = {tuple(row[:3]) for row in csv.reader(lines) if row[1] in relations}
+    right = len(predicted & withheld)
+    return [f"{right / len(own):.1%}" if own else "" for own in (withheld, predicted)]
+
+
+def measure(graph: Path, work: Path) -> list[object]:
+    files = sorted(graph.glob("*.nt.gz"))
+    predictions, rules = work / "predictions.csv", work / "rules.tsv"
+    peer = once([sys.executable, "-c", ITERATE, *files])
+    ours = once([*SPARQLMINE, "semantify", *files, "-o", predictions, "--save-rules", rules])
+    answers = answers_in(graph)
+    return [
+        *(graph.name, f"{answers.triples:,}", f"{peer.seconds:.1f} s", ours),
+        f"{ours.seconds / peer.seconds:.1f}",
+        f"{ours.megabytes * 2**20 / answers.triples:.0f}",
+        *rule_figures(answers, rules),
+        *fact_figures(answers, predictions),
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pool", type=Path, help="the folder of dbpedia-pool")
-    parser.add_argument("work", type=Path, help="a folder for the graphs, which are kept")
-    parser.add_argument("--tiles", type=int, nargs="+", default=[1, 10])
+    parser.add_argument("data", type=Path, help="the folder with dbpedia-pool and dbpedia-films")
+    parser.add_argument(
+        "graphs",
+        nargs="+",
+        type=lambda text: Path(text) if Path(text).is_dir() else shape(text),
+        help="a shape of growing.py, which is written to a temporary folder and deleted "
+        "afterwards; or a folder that growing.py wrote, which is left as it is",
+    )
     arguments = parser.parse_args()
-    columns = "Triples | Iterating | `semantify` | Ratio | Bytes a triple | Worst error | `mine`"
-    print(f"| {columns} |\n" + "|---" * 7 + "|")
-    for tiles in arguments.tiles:
-        folder, triples = arguments.work / f"tiles-{tiles}", tiles * TRIPLES_PER_TILE
-        files = [folder / f"{name}.nt.gz" for name in FILES]
-        if not folder.exists():
-            grow(arguments.pool, folder, tiles)
-        peer = once([sys.executable, "-c", ITERATE, *files])
-        mine = once([*SPARQLMINE, "mine", *files, "-o", folder / "mined.tsv"])
-        outputs = ["-o", folder / "predictions.ttl", "--save-rules", folder / "rules.tsv"]
-        ours = once([*SPARQLMINE, "semantify", *files, *outputs])
-        ratios = f"{ours.seconds / peer.seconds:.1f} | {ours.megabytes * 2**20 / triples:.0f}"
-        error = worst_error(folder / "rules.tsv")
-        print(
-            f"| {triples:,} | {peer.seconds:.1f} s | {ours} | {ratios} | {error:.3f} | {mine} |",
-            flush=True,
-        )
+    print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+    for graph in arguments.graphs:
+        with tempfile.TemporaryDirectory() as work:
+            folder = graph if isinstance(graph, Path) else Path(work, graph)
+            if folder is not graph:
+                # On Linux, a process's peak memory starts from that of its parent.
+                once(
+                    [
+                        sys.executable,
+                        Path(__file__).with_name("growing.py"),
+                        arguments.data,
+                        folder,
+                        graph,
+                    ]
+                )
+            print("|", " | ".join(map(str, measure(folder, Path(work)))), "|", flush=True)
 
 
 if __name__ == "__main__":

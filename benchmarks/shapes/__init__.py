@@ -1,0 +1,1 @@
+"""Generators of large graphs, one for each shape."""

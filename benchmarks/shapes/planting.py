@@ -1,0 +1,38 @@
+"""The rules that are planted in a generated graph, and what a run should find in it."""
+
+from typing import NamedTuple
+
+from scipy.optimize import brentq
+
+from sparqlmine.terms.names import DBO, RDF
+
+LINK, TYPE = DBO + "wikiPageWikiLink", RDF + "type"
+HUB = 100  # facts that point to it
+CONFIDENCES = (0.3, 0.5, 0.7, 0.9)
+CHOICES = 5  # pairs that a planted rule's body gives for each subject
+
+
+class Answers(NamedTuple):
+    triples: int
+    """Those between IRIs."""
+    rules: dict[str, float]
+    """The PCA confidence of each planted rule."""
+    withheld: list[str]
+    """The true facts of planted relations that the graph lacks, as lines of N-Triples."""
+
+
+def planted_rules() -> dict[str, float]:
+    rules = {}
+    for n, confidence in enumerate(CONFIDENCES):
+        link = "?x dbo:wikiPageWikiLink ?y"
+        types = f"?x rdf:type dbo:Source{n} & ?y rdf:type dbo:Target{n}"
+        rules[f"{link} & {types} => ?x dbo:typed{n} ?y"] = confidence
+        rules[f"{link} & ?x dbo:first{n} ?z & ?z dbo:second{n} ?y => ?x dbo:chained{n} ?y"] = (
+            confidence
+        )
+    return rules
+
+
+def chance_of_a_fact(confidence: float) -> float:
+    """It is below the PCA confidence, which counts only the subjects that have a value."""
+    return float(brentq(lambda q: q / (1 - (1 - q) ** CHOICES) - confidence, 1e-6, 1))
