@@ -31,7 +31,8 @@ def main() -> None:
         + "|"
     )
     for scorer in ("calibrated", "noisy-or"):
-        found = list(sparqlmine.predict(folder / "train.tsv.gz", scorer=scorer, min_confidence=0))
+        proposed = sparqlmine.predict(folder / "train.tsv.gz", scorer=scorer, min_confidence=0)
+        found = list(proposed.with_iris())
         for low, high in BANDS:
             band = [
                 p.triple

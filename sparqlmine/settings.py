@@ -33,7 +33,7 @@ Seed = Annotated[int, whole_number(0, 2**32 - 1)]
 Name = Annotated[str, Value(str, "NAME", "a name", bool)]
 Names = Annotated[Texts, Value(list[str], "NAME", "one name or several")]
 Url = Annotated[str, Value(str, "URL", "an address")]
-Iri = Annotated[str, Value(str, "IRI", "an IRI", bool)]
+Iri = Annotated[str, Value(str, "IRI", "an IRI", lambda iri: iri != "")]
 Iris = Annotated[Texts, Value(list[str], "IRI", "one IRI or several")]
 Pairs = Annotated[
     Texts | Mapping[str, str], Value(list[str], "NAME=VALUE", "a dict or NAME=VALUE texts")

@@ -106,7 +106,7 @@ def evaluate_ranking(settings: RankingSettings) -> "RankingReport":
     from sparqlmine.evaluation.ranking_files import as_anyburl, as_json
 
     with ExitStack() as stack:
-        splits = (split for split in (settings.train, settings.test, settings.valid) if split)
+        splits = (own for own in (settings.train, settings.test, settings.valid) if own is not None)
         readings = (settings.converted(GraphSettings, source=own, preset="none") for own in splits)
         graphs = [stack.enter_context(open_graph.run(reading)) for reading in readings]
         output = Path(settings.save_rankings) if settings.save_rankings else None
@@ -137,7 +137,7 @@ def evaluate_release(settings: ReleaseSettings) -> ReleaseReport:
     0
     """
     if isinstance(settings.predictions, Predictions):
-        proposed = list(settings.predictions)
+        proposed = list(settings.predictions.with_iris())
     else:
         proposed = list(read_predictions(Path(settings.predictions)))
     if any(one.kind for one in proposed):

@@ -4,6 +4,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from sparqlmine.api.keywords import takes
+from sparqlmine.api.naming import Naming
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.formats.spreadsheets import is_sheet
@@ -11,6 +12,7 @@ from sparqlmine.predictions.record import Prediction
 from sparqlmine.predictions.wording import plain
 from sparqlmine.settings import ExplainSettings
 from sparqlmine.sources.files.data_file import DataFile
+from sparqlmine.sources.source import Sources
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, Names
 
 
@@ -27,12 +29,13 @@ def explain(settings: ExplainSettings) -> list[Prediction]:
     declared = {} if is_sheet(path) else DataFile.at(path).prefixes(DEFAULT_BASE)
     names = Names(prefixes=PREFIXES | declared)
     subjects = {n: (fact.subject, file.labels(n)[0]) for n, fact in enumerate(file.facts)}
-    places = _matching(subjects, "subject", subject, names, f"{path} has no prediction")
+    places = _matching(subjects, "subject", str(subject), names, f"{path} has no prediction")
     if value is not None:
         objects = {n: (file.facts[n].object, file.labels(n)[2]) for n in places}
         lacking = f"{path} has no prediction about {subject}"
-        places = _matching(objects, "object", value, names, lacking)
-    return [file[place] for place in places]
+        places = _matching(objects, "object", str(value), names, lacking)
+    naming = Naming(Sources(()), names)
+    return [naming.prediction(file[place]) for place in places]
 
 
 def _matching(

@@ -43,13 +43,13 @@ class Findings(Reviewable):
         )
         self.graph, self.summary, self._learned = graph, summary, learned
         self.inputs = [*graph.paths, *inputs]
-        data = (f"{one.claim} {one.confidence}" for one in self)
+        data = (f"{one.claim} {one.confidence}" for one in self._findings)
         name = minted("run", VERSION, "audit", str(dict(settings)), *data)
         scorer = self._findings[0].scorer if self._findings else "calibrated"
         self.run = Run(name, "audit", scorer, graph.sources.descriptions, settings)
 
-    def __iter__(self) -> Iterator[Prediction]:
-        return iter(self._findings)
+    def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
+        return iter(self._findings[places])
 
     def __len__(self) -> int:
         return len(self._findings)
@@ -57,20 +57,20 @@ class Findings(Reviewable):
     def __repr__(self) -> str:
         return f"<{len(self):,} findings>"
 
-    def serialize(self, format: str = "ttl") -> Iterator[str]:
-        """The text of a file, piece by piece."""
+    def _serialize(self, format: str) -> Iterator[str]:
+        findings = self._findings
         if format == "csv":
-            return as_csv(self, {}, self.columns, has_paths=any(one.via for one in self))
+            return as_csv(findings, {}, self.columns, has_paths=any(one.via for one in findings))
         names, scope = self.graph.names, self.graph.scope
         unlabelled = Wording({}, names, scope)
         labels = {
             term: label
-            for one in self
+            for one in findings
             for term, label, plain in zip(
                 one.triple, one.labels, unlabelled.labels_of(one.triple), strict=True
             )
             if term and label != plain
         }
-        terms = {term for one in self for term in (*one.triple, *one.known_values)}
-        turtle = statements_as_turtle(self, terms, self.run, Wording(labels, names, scope))
+        terms = {term for one in findings for term in (*one.triple, *one.known_values)}
+        turtle = statements_as_turtle(findings, terms, self.run, Wording(labels, names, scope))
         return sealed(turtle, self.kind)

@@ -47,7 +47,9 @@ def open_graph(settings: GraphSettings) -> Graph:
         for name in listed(settings.graphs)
     )
     ontology = None
-    if settings.ontology is not None and settings.ontology != []:
+    if settings.ontology is not None and (
+        not isinstance(settings.ontology, list) or settings.ontology
+    ):
         ontology = replace(Sources.of(settings.ontology), faults=sources.faults)
     reading = Reading(
         names,

@@ -174,15 +174,16 @@ def _read(rules: RuleSource, graph: Graph) -> StatedRules:
         rules = rules.splitlines()
     if isinstance(rules, str | os.PathLike):
         # The names of a table, and so those of its rules, are under whatever base is given now.
-        rebase = graph.names.base != DEFAULT_BASE or not all(f.syntax for f in graph.sources.files)
+        has_table = bool(graph.sources.rows) or not all(f.syntax for f in graph.sources.files)
+        rebase = graph.names.base != DEFAULT_BASE or has_table
         stated = read_rules(Path(rules), graph.names, graph.scope, rebase=rebase)
         stated.files = (Path(rules),)
         return stated
     given = list(rules)
     texts = [rule for rule in given if isinstance(rule, str)]
-    mined = [StatedRule(rule.rule, figures(rule)) for rule in given if not isinstance(rule, str)]
+    mined = [rule.with_iris() for rule in given if not isinstance(rule, str)]
     stated = rules_of_lines(texts, graph.names, graph.scope, "The rules")
-    stated[:0] = mined
+    stated[:0] = (StatedRule(rule.rule, figures(rule)) for rule in mined)
     return stated
 
 

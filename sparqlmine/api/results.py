@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from heapq import nlargest
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from pyoxigraph import Quad, RdfFormat, Store, parse
 
+from sparqlmine.api.naming import Naming
 from sparqlmine.counting.choice import EngineChoice, choose_engine
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.files import output_format, write_text
@@ -21,6 +23,7 @@ from sparqlmine.formats.overwriting import MODEL, PREDICTIONS, RULES, sealed
 from sparqlmine.formats.path_facts import routes_of
 from sparqlmine.formats.prediction_table import COLUMNS, LABEL_COLUMNS, as_csv, as_row
 from sparqlmine.formats.prediction_writing import PREDICTION_FORMATS, Run, statements_as_turtle
+from sparqlmine.formats.rule_json import rules_as_json
 from sparqlmine.formats.rule_reading import COUNTS, SHARES
 from sparqlmine.formats.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
 from sparqlmine.graph.contents import Contents
@@ -38,6 +41,7 @@ from sparqlmine.rules.syntax import rule_text
 from sparqlmine.sources.endpoint.requests import Connection
 from sparqlmine.sources.source import PathLike
 from sparqlmine.terms.graph_choice import PREDICTION_GRAPHS
+from sparqlmine.terms.names import DEFAULT_BASE
 
 if TYPE_CHECKING:
     import rdflib
@@ -66,7 +70,17 @@ class _Writable:
     inputs: Sequence[Path]
     """The files that were read, which no output may replace."""
 
-    def serialize(self, format: str) -> Iterator[str]:
+    @cached_property
+    def _naming(self) -> Naming:
+        return Naming(self.graph.sources, self.graph.names)
+
+    def serialize(self, format: str | None = None) -> Iterator[str]:
+        """The text of a file, piece by piece, in one of `formats`; by default in the first."""
+        if format is not None and format not in self.formats:
+            raise UsageError(f"The format is {format!r}. Give {' or '.join(self.formats)}.")
+        return self._serialize(format or self.formats[0])
+
+    def _serialize(self, format: str) -> Iterator[str]:
         raise NotImplementedError
 
     @naming_keywords()
@@ -84,7 +98,7 @@ class _Writable:
 
 
 class Rules(_Writable, Sequence[MeasuredRule]):
-    """Rules with their counts, best first. They save as .tsv, .ttl or .anyburl."""
+    """Rules with their counts, best first. They save as .tsv, .ttl, .json or .anyburl."""
 
     formats, kind = RULE_FORMATS, RULES
 
@@ -113,7 +127,9 @@ class Rules(_Writable, Sequence[MeasuredRule]):
     @overload
     def __getitem__(self, place: slice) -> list[MeasuredRule]: ...
     def __getitem__(self, place: int | slice) -> MeasuredRule | list[MeasuredRule]:
-        return self._rules[place]
+        if isinstance(place, slice):
+            return list(map(self._naming.rule, self._rules[place]))
+        return self._naming.rule(self._rules[place])
 
     def __len__(self) -> int:
         return len(self._rules)
@@ -139,18 +155,19 @@ class Rules(_Writable, Sequence[MeasuredRule]):
 
     def text(self, measured: MeasuredRule) -> str:
         """A rule in the syntax that `predict` reads, with this graph's prefixes and names."""
-        return rule_text(measured.rule, self.graph.names.short)
+        return rule_text(measured.with_iris().rule, self.graph.names.short)
 
     def readable(self, measured: MeasuredRule) -> str:
         """A rule for people: with the graph's labels, where it has them."""
-        return self._wording.labelled_rule(measured.rule)
+        return self._wording.labelled_rule(measured.with_iris().rule)
 
     def strongest(self, count: int) -> list[MeasuredRule]:
         """The rules with the highest lower bound on confidence: 99 of 100 comes before 2 of 2."""
-        return nlargest(count, self._rules, key=lower_bound)
+        return list(map(self._naming.rule, nlargest(count, self._rules, key=lower_bound)))
 
-    def serialize(self, format: str = "tsv") -> Iterator[str]:
-        """The text of a file, piece by piece."""
+    def _serialize(self, format: str) -> Iterator[str]:
+        if format == "json":
+            return sealed(rules_as_json(self, self._wording, self._cut), self.kind, format)
         if format == "anyburl":
             return self._as_anyburl()
         write = {"tsv": rules_as_tsv, "ttl": self.describer.document}[format]
@@ -159,7 +176,7 @@ class Rules(_Writable, Sequence[MeasuredRule]):
 
     def _as_anyburl(self) -> Iterator[str]:
         """Its format gives a rule another meaning, so each is counted again."""
-        rules = as_anyburl_means(m.rule for m in self)
+        rules = as_anyburl_means(m.rule for m in self._rules)
         with self.graph as graph:
             engine = choose_engine(graph, "auto").start(graph)
             supports, sizes = (engine.count(rules, m) for m in (Measure.SUPPORT, Measure.BODY_SIZE))
@@ -170,7 +187,7 @@ class Rules(_Writable, Sequence[MeasuredRule]):
         return anyburl_lines(zip(rules, counts, strict=True), self.graph.names)
 
 
-class Reviewable(_Writable):
+class Reviewable(_Writable, Sequence[Prediction]):
     """What predictions and findings have in common."""
 
     formats, kind = PREDICTION_FORMATS, PREDICTIONS
@@ -179,11 +196,23 @@ class Reviewable(_Writable):
     summary: Summary
     _learned: Learned | None
 
-    def __iter__(self) -> Iterator[Prediction]:
+    def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
+        """The records with IRIs in place of a table's names, as the files have them."""
         raise NotImplementedError
 
-    def __len__(self) -> int:
-        raise NotImplementedError
+    def __iter__(self) -> Iterator[Prediction]:
+        return map(self._naming.prediction, self.with_iris())
+
+    @overload
+    def __getitem__(self, place: int) -> Prediction: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Prediction]: ...
+    def __getitem__(self, place: int | slice) -> Prediction | list[Prediction]:
+        if isinstance(place, slice):
+            return list(map(self._naming.prediction, self.with_iris(place)))
+        if not -len(self) <= place < len(self):
+            raise IndexError(f"There are {len(self):,} {self.kind}, so none at {place}.")
+        return self[place : place + 1 or None][0]
 
     @naming_keywords()
     def save_model(self, path: PathLike) -> None:
@@ -197,11 +226,17 @@ class Reviewable(_Writable):
 
     def _repr_html_(self) -> str:
         columns = (*LABEL_COLUMNS, "confidence", "reason")
-        return html_table(map(as_row, self), columns, repr(self).strip("<>"))
+        return html_table(self._rows(), columns, repr(self).strip("<>"))
 
     def to_pandas(self) -> Any:
-        """A DataFrame with the columns of the CSV."""
-        return data_frame(map(as_row, self), self.columns)
+        """A DataFrame with the columns of the CSV, and a table's own names in place of IRIs."""
+        return data_frame(self._rows(), self.columns)
+
+    def _rows(self) -> Iterator[dict[str, object]]:
+        for one in self.with_iris():
+            row = as_row(one) | self._naming.cells(one)
+            iris = (iri for iri in row["known_iris"].split() if not iri.startswith(DEFAULT_BASE))
+            yield row | {"known_iris": " ".join(iris)}
 
     def explanations(self) -> Iterator[Prediction]:
         """The predictions, each of which prints itself in plain words."""
@@ -235,9 +270,9 @@ class Predictions(Reviewable):
             labels_for(self.graph, proposals.iris()), self.graph.names, self.graph.scope
         )
 
-    def __iter__(self) -> Iterator[Prediction]:
-        run = self.run
-        return self._proposals.predictions(self.wording, run.scorer, run.command, self._routes)
+    def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
+        scorer, command = self.run.scorer, self.run.command
+        return self._proposals.predictions(self.wording, scorer, command, self._routes, places)
 
     def __len__(self) -> int:
         return len(self._proposals)
@@ -247,12 +282,14 @@ class Predictions(Reviewable):
             f"<{len(self):,} predictions from {len(self.rules):,} rules, scorer {self.run.scorer}>"
         )
 
-    def serialize(self, format: str = "ttl") -> Iterator[str]:
-        """The text of a file, piece by piece."""
+    def _serialize(self, format: str) -> Iterator[str]:
+        records = self.with_iris()
         if format == "csv":
-            return as_csv(self, {}, self.columns, has_paths=bool(self._routes))
+            return as_csv(records, {}, self.columns, has_paths=bool(self._routes))
         rules = self.rules.describer, self._proposals.cited_rules(with_body_size=True)
-        turtle = statements_as_turtle(self, self._proposals.iris(), self.run, self.wording, rules)
+        turtle = statements_as_turtle(
+            records, self._proposals.iris(), self.run, self.wording, rules
+        )
         return sealed(turtle, self.kind)
 
 

@@ -24,11 +24,13 @@ from sparqlmine.settings import File, LoadSettings, MineSettings, VerifySettings
 
 
 class RuleOutput(Report, panel="Output"):
-    output: File | None = option("Save the rules with their counts, as .tsv, .ttl or .anyburl.")
+    output: File | None = option(
+        "Save the rules with their counts, as .tsv, .ttl, .json or .anyburl."
+    )
 
 
 class MineOutput(RuleOutput, panel="Output"):
-    format: Literal["tsv", "ttl"] = option("For standard output.", "tsv")
+    format: Literal["tsv", "ttl", "json"] = option("For standard output.", "tsv")
 
 
 def load(settings: LoadSettings) -> None:

@@ -65,13 +65,13 @@ _LINES = {
 }
 
 
-def sealed(turtle: Iterable[str], kind: str) -> Iterator[str]:
+def sealed(text: Iterable[str], kind: str, format: str = "ttl") -> Iterator[str]:
     """The text, and then the line with its checksum."""
     digest = hashlib.sha256()
-    for part in turtle:
+    for part in text:
         digest.update(part.encode())
         yield part
-    yield _LAST_LINE["ttl"].format(_seal_text(kind, digest.hexdigest()))
+    yield _LAST_LINE[format].format(_seal_text(kind, digest.hexdigest()))
 
 
 def seal(path: Path, format: str, kind: str) -> None:

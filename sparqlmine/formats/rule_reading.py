@@ -1,4 +1,4 @@
-"""Reads rule files: our tables and Turtle, and plain text with a rule on each line."""
+"""Reads rule files: our tables, JSON and Turtle, and plain text with a rule on each line."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,13 +9,14 @@ from pathlib import Path
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.foreign_rules import Foreign, amie_rules, anyburl_rules, is_anyburl
 from sparqlmine.formats.rule_context import recorded_scope
+from sparqlmine.formats.rule_json import json_records
 from sparqlmine.formats.rule_shapes import constraints_in
 from sparqlmine.formats.rule_writing import property_of
 from sparqlmine.formats.turtle import STORED_NAMES, Records
 from sparqlmine.rules.constraint import Constraint, is_constraint, parse_constraint
 from sparqlmine.rules.rule import MeasuredRule, Rule
 from sparqlmine.rules.syntax import RuleShapeError, parse_rule
-from sparqlmine.sources.files.data_file import DataFile, is_rdf
+from sparqlmine.sources.files.data_file import DataFile, extension, is_rdf
 from sparqlmine.sources.files.table import Table
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, SM, Names
 from sparqlmine.terms.scope import Scope
@@ -83,6 +84,8 @@ class StatedRules(list[StatedRule]):
 
 def read_rules(path: Path, names: Names, scope: Scope, *, rebase: bool = False) -> StatedRules:
     """With `rebase`, a table's names go under the base of `names`, not the one that it records."""
+    if extension(path) == ".json" and (rows := json_records(path)) is not None:
+        return StatedRules(_table(enumerate(rows, 1), f"{path}, rule", names, scope, rebase))
     if is_rdf(path):
         records = Records(path)
         found = StatedRules(rules_in(records).values())
@@ -94,8 +97,7 @@ def read_rules(path: Path, names: Names, scope: Scope, *, rebase: bool = False) 
     if table.column_names[:2] == ["rule", "head_coverage"]:  # AMIE's order
         return _foreign(amie_rules(table.records(), names, str(path)), names, scope, path)
     if table.has_header:
-        standard = replace(names, prefixes={**names.prefixes, **PREFIXES})
-        return StatedRules(_table(table, standard, scope, rebase))
+        return StatedRules(_table(table.records(), f"{path}, line", names, scope, rebase))
     lines = [line for _, text in table.texts() for line in text.removesuffix("\n").split("\n")]
     if is_anyburl(lines):
         return _foreign(anyburl_rules(lines, names, str(path)), names, scope, path)
@@ -158,12 +160,19 @@ def _without_comment(line: str) -> str:
     return _LITERAL_OR_COMMENT.sub(r"\1", line)
 
 
-def _table(table: Table, names: Names, scope: Scope, rebase: bool) -> Iterator[StatedRule]:
-    for number, cells in table.records():
+def _table(
+    rows: Iterable[tuple[int, dict[str, str]]],
+    origin: str,
+    names: Names,
+    scope: Scope,
+    rebase: bool,
+) -> Iterator[StatedRule]:
+    names = replace(names, prefixes={**names.prefixes, **PREFIXES})
+    for number, cells in rows:
         if not cells["rule"].startswith("#"):
             own = names if rebase else replace(names, base=cells.get("base") or names.base)
             mined_in = recorded_scope(cells, own)
-            place = f"{table.file.name}, line {number}"
+            place = f"{origin} {number}"
             stated = _stated(
                 cells["rule"], cells, own, mined_in if cells.get("type_predicate") else scope, place
             )

@@ -16,6 +16,7 @@ from sparqlmine.graph.dialect import Dialect
 from sparqlmine.rules.constraint import REPEATED, Constraint, MeasuredConstraint, parse_constraint
 from sparqlmine.rules.rule import X, Y, is_variable
 from sparqlmine.sources.files.data_file import SIGNATURE
+from sparqlmine.templates import query
 from sparqlmine.terms.names import RDF, RDFS, SM
 from sparqlmine.terms.scope import Scope
 
@@ -31,7 +32,7 @@ def as_shapes(constraints: Iterable[MeasuredConstraint], dialect: Dialect) -> It
     for one in constraints:
         text = one.constraint.text(STORED_NAMES.short)
         pattern = one.constraint.exceptions_pattern(dialect)
-        select = f"SELECT DISTINCT {one.constraint.case_variables} WHERE {{ {pattern} }}"
+        select = query("shape_violations", variables=one.constraint.case_variables, pattern=pattern)
         select = _VARIABLE_OR_CONSTANT.sub(lambda found: _IN_SHACL.get(found[0], found[0]), select)
         check = (
             f"[ sh:message {string(one.description)} ;\n        sh:select {long_string(select)} ]"

@@ -24,7 +24,7 @@ from sparqlmine.rules.sparql import Measure, count_query, predictions_query
 from sparqlmine.rules.syntax import rule_text
 from sparqlmine.terms.names import PREFIXES, Names
 
-RULE_FORMATS = ("tsv", "ttl", "anyburl")
+RULE_FORMATS = ("tsv", "ttl", "json", "anyburl")
 
 
 def figures(measured: MeasuredRule) -> dict[str, str]:

@@ -190,14 +190,13 @@ class Proposals:
         return (self._fact(head, row) for head in self._heads for row in range(len(head.pairs)))
 
     def predictions(
-        self, wording: Wording, scorer: str, command: str, routes: Mapping[Atom, str]
+        self, wording: Wording, scorer: str, command: str, routes: Mapping[Atom, str], places: slice
     ) -> Iterator[Prediction]:
         known_values = lru_cache(1 << 14)(self._known_values)
         twins = [twins_text(head.twins) for head in self._heads]
-        for start in range(0, len(self), _CHUNK):
-            chunk = (
-                a[start : start + _CHUNK].tolist() for a in (self._head, self._row, self._rank)
-            )
+        columns = [column[places] for column in (self._head, self._row, self._rank)]
+        for start in range(0, len(columns[0]), _CHUNK):
+            chunk = (column[start : start + _CHUNK].tolist() for column in columns)
             for number, row, rank in zip(*chunk, strict=True):
                 head = self._heads[number]
                 fact = self._fact(head, row)

@@ -1,7 +1,7 @@
 """Horn rules in a canonical form, and their measures."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import combinations, permutations
 from typing import NamedTuple
@@ -154,6 +154,12 @@ class MeasuredRule:
     body_size: int | None = None
     entailed: bool = False
     """The rule merely follows from the ontology."""
+    iri_rule: Rule | None = field(default=None, repr=False)
+    """Where `rule` is in a table's own names, the same rule in IRIs."""
+
+    def with_iris(self) -> "MeasuredRule":
+        """With IRIs in place of a table's names."""
+        return replace(self, rule=self.iri_rule, iri_rule=None) if self.iri_rule else self
 
     @property
     def pca_confidence(self) -> float:

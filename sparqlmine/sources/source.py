@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
+from urllib.parse import unquote
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
+from pyoxigraph import BlankNode, NamedNode, Quad, Store
 
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.sources.database import Database
@@ -23,11 +25,12 @@ from sparqlmine.sources.files.literals import LiteralsOfFile, skip_edges
 from sparqlmine.sources.files.rdf import raw_quads, valid_quads
 from sparqlmine.sources.files.triple_table import TripleTable
 from sparqlmine.sources.literals import LiteralTriple, literals_among
+from sparqlmine.sources.rows import TripleRows, header_and_rows, rdflib_literal
 from sparqlmine.sources.snapshot import state_of
 from sparqlmine.sources.store import StoreDatabase, is_store, open_store, require_finished
 from sparqlmine.sources.store_lock import ReadLock
 from sparqlmine.terms.graph_choice import GraphChoice
-from sparqlmine.terms.names import PREFIXES, Names, is_iri
+from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, Names, is_iri
 
 if TYPE_CHECKING:
     import rdflib
@@ -36,12 +39,13 @@ if TYPE_CHECKING:
 _TABLES_SHOWN = 6
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = "PathLike | Iterable[PathLike] | Store | rdflib.Graph | SPARQLWrapper"
+Source: TypeAlias = "PathLike | Iterable[Any] | Store | rdflib.Graph | SPARQLWrapper"
+"""An iterable holds paths or triples. It may also be a data frame or an array."""
 
 
 @dataclass(frozen=True)
 class Sources:
-    """Files, or one store, endpoint or rdflib graph."""
+    """Files, or one store, endpoint, rdflib graph or table in memory."""
 
     descriptions: tuple[str, ...]
     """The names that a run records in its output. Folders are left out, as they may be private."""
@@ -50,6 +54,7 @@ class Sources:
     folder: Path | None = None
     endpoint: Client | None = None
     rdflib_graph: rdflib.Graph | None = None
+    rows: TripleRows | None = None
     faults: Faults = field(default_factory=Faults)
     state: str | None = None
     """A hash of the sizes and times of the folder's files, taken before the store was opened."""
@@ -80,9 +85,20 @@ class Sources:
         if hasattr(source, "namespace_manager"):  # spares importing rdflib for isinstance
             graph: Any = source
             return cls(("an rdflib graph",), rdflib_graph=graph)
-        given = [source] if isinstance(source, str | os.PathLike) else list(source)
-        if not given:
-            raise UsageError("No source was given. Name one or more files, or a store's folder.")
+        header, items = header_and_rows([source] if _is_path(source) else source)
+        items = iter(items)
+        if not (given := list(islice(items, 1))):
+            raise UsageError(
+                "The source is empty. Give files, a store's folder or triples. "
+                "To use a generator more than once, pass it to `open_graph`."
+            )
+        if not _is_path(given[0]):
+            faults = Faults(Path(skipped_to) if skipped_to else None)
+            rows = TripleRows(header, chain(given, items), requested_columns(columns), faults)
+            return cls(("a table in memory",), rows=rows, faults=faults)
+        given += items
+        if not all(map(_is_path, given)):
+            raise UsageError("The source mixes paths with other things. Give paths or triples.")
         if any(map(is_url, given)):
             if len(given) > 1:
                 raise UsageError(
@@ -126,6 +142,18 @@ class Sources:
             declared = {prefix: str(space) for prefix, space in self.rdflib_graph.namespaces()}
         return Names(base, PREFIXES | {p: space for p, space in declared.items() if is_iri(space)})
 
+    def name_of(self, iri: str, names: Names) -> Any:
+        """What the user called an IRI: a table's name, or the very value of a row in memory.
+
+        A user who gives a base has asked for IRIs.
+        """
+        if names.base == DEFAULT_BASE and self.rows and iri in self.rows.given:
+            return self.rows.given[iri]
+        if names.base == DEFAULT_BASE and iri.startswith(DEFAULT_BASE):
+            name = unquote(iri.removeprefix(DEFAULT_BASE))
+            return name if name and names.expand(name) == iri else iri
+        return iri
+
     def database(self, graphs: GraphChoice) -> Database | None:
         if self.endpoint is not None:
             return EndpointDatabase(self.endpoint, graphs, self.faults)
@@ -143,11 +171,13 @@ class Sources:
             yield from self.store
         if self.rdflib_graph is not None:
             yield from rdflib_quads(self.rdflib_graph)
+        if self.rows is not None:
+            yield from self.rows.quads(names)
 
     def literal_triples(
         self, names: Names, graphs: GraphChoice, predicates: Collection[str]
     ) -> Iterator[LiteralTriple]:
-        """The literals of some predicates, once the files or the rdflib graph have been read."""
+        """The literals of some predicates, once any files have been read."""
         faults = self.faults
         if not self.files:
             yield from literals_among(graphs.select(self.quads(names)), predicates, faults)
@@ -176,9 +206,13 @@ class Sources:
 
     def table_summaries(self) -> list[str]:
         """How the first few tables were read."""
-        lines = list(self.tables.values())
+        lines = [self.rows.summary] if self.rows else list(self.tables.values())
         more = len(lines) - _TABLES_SHOWN
         return lines if more < 2 else [*lines[:_TABLES_SHOWN], f"and {more:,} more tables"]
+
+
+def _is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
 
 
 def rdflib_quads(graph: rdflib.Graph) -> Iterator[Quad]:
@@ -190,8 +224,7 @@ def rdflib_quads(graph: rdflib.Graph) -> Iterator[Quad]:
     def convert(node: Any) -> Any:
         try:
             if isinstance(node, rdflib.Literal):
-                datatype = NamedNode(str(node.datatype)) if node.datatype else None
-                return Literal(str(node), language=node.language, datatype=datatype)
+                return rdflib_literal(node)
             if isinstance(node, rdflib.BNode):
                 return blank_nodes.setdefault(node, BlankNode())
             return NamedNode(str(node))

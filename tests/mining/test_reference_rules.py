@@ -21,7 +21,7 @@ def expected(shared, name):
 
 def assert_same(rules, reference):
     def text(atom):
-        return " ".join(term.removeprefix("urn:sparqlmine:name:") for term in atom)
+        return " ".join(atom)
 
     found = {(text(m.rule.head), frozenset(map(text, m.rule.body))): m for m in rules}
     assert len(rules) == len(reference)

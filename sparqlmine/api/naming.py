@@ -1,0 +1,54 @@
+"""Puts results into the names that the user's table had, in place of the IRIs made from them."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
+
+from sparqlmine.predictions.record import Prediction
+from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
+from sparqlmine.sources.source import Sources
+from sparqlmine.terms.names import Names
+
+_BRACKETED = re.compile("(?<=<)[^<>]+(?=>)")
+
+
+class Naming:
+    """Other IRIs, literals and variables stay as they are."""
+
+    def __init__(self, sources: Sources, names: Names) -> None:
+        self.term = lru_cache(1 << 16)(partial(sources.name_of, names=names))
+        self.rule = lru_cache(1 << 16)(self._rule)
+
+    def atom(self, atom: Atom) -> Atom:
+        return Atom(*map(self.term, atom))
+
+    def prediction(self, one: Prediction) -> Prediction:
+        reasons = (
+            replace(own, rule=own.rule and self.rule(own.rule), facts=self._atoms(own.facts))
+            for own in one.reasons
+        )
+        return replace(
+            one,
+            **self.cells(one),
+            reasons=tuple(reasons),
+            rules=tuple(map(self.rule, one.rules)),
+            known_values=tuple(map(self.term, one.known_values)),
+        )
+
+    def cells(self, one: Prediction) -> dict[str, Any]:
+        """The fields that hold IRIs both in a record and in its row of a table."""
+        texts = {"twins": one.twins, "via": one.via}
+        return self.atom(one.triple)._asdict() | {
+            name: _BRACKETED.sub(lambda iri: str(self.term(iri[0])), text)
+            for name, text in texts.items()
+        }
+
+    def _rule(self, measured: MeasuredRule) -> MeasuredRule:
+        head, body, unequal = rule = measured.rule
+        pairs = tuple((variable, self.term(other)) for variable, other in unequal)
+        named = Rule(self.atom(head), self._atoms(body), pairs)
+        return measured if named == rule else replace(measured, rule=named, iri_rule=rule)
+
+    def _atoms(self, atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
+        return tuple(map(self.atom, atoms))
