@@ -9,7 +9,7 @@ from itertools import takewhile
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
-from sparqlmine.progress import Advance, stage
+from sparqlmine.progress import stage
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -27,17 +27,23 @@ def run_tasks(
     jobs: int,
     description: str,
     seconds: float | None = None,
+    *,
+    weights: Sequence[int] | None = None,
 ) -> list[Result]:
-    """The result of each task, in the tasks' order; or of the first ones, if time runs out."""
-    with stage(description, len(tasks)) as advance:
-        return _run(work, tasks, jobs, advance, seconds)
+    """The result of each task, in the tasks' order; or of the first ones, if time runs out.
+
+    `weights` are the tasks' relative costs, from which the time left is estimated.
+    """
+    weights = [1] * len(tasks) if weights is None else weights
+    with stage(description, sum(weights)) as advance:
+        return _run(work, tasks, jobs, lambda place: advance(weights[place]), seconds)
 
 
 def _run(
     work: Callable[[Task], Result],
     tasks: Sequence[Task],
     jobs: int,
-    advance: Advance,
+    on_done: Callable[[int], None],
     seconds: float | None = None,
 ) -> list[Result]:
     """Neither a query nor a kernel can be cancelled. So the workers are daemons, which the standard
@@ -45,7 +51,7 @@ def _run(
     """
     waiting = iter(list(enumerate(tasks)))
     results: dict[int, Result] = {}
-    outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
+    outcomes: SimpleQueue[BaseException | int] = SimpleQueue()
     stop, start = threading.Event(), time.monotonic()
 
     def worker() -> None:
@@ -57,16 +63,17 @@ def _run(
             except BaseException as error:
                 outcomes.put(error)
                 return
-            outcomes.put(None)
+            outcomes.put(place)
 
     try:
         for _ in range(min(jobs, len(tasks))):
             threading.Thread(target=worker, daemon=True).start()
         for _ in tasks:
             left = seconds and max(0.0, seconds - (time.monotonic() - start))
-            if failure := outcomes.get(timeout=left):
-                raise failure
-            advance(1)
+            outcome = outcomes.get(timeout=left)
+            if isinstance(outcome, BaseException):
+                raise outcome
+            on_done(outcome)
     except Empty:
         pass
     finally:
@@ -78,7 +85,7 @@ def interruptibly(work: Callable[[], Result]) -> Result:
     """Run one call that cannot be cancelled, so that Ctrl-C need not wait for it."""
     if threading.current_thread() is not threading.main_thread():
         return work()
-    return _run(lambda _: work(), [None], 1, lambda steps: None)[0]
+    return _run(lambda _: work(), [None], 1, lambda place: None)[0]
 
 
 @contextmanager

@@ -153,8 +153,11 @@ class Threads(Settings, panel="Running"):
     jobs: Positive | None = option("The number of threads; one for each core by default.")
 
 
-class Counting(Threads, panel="Running"):
-    scheduler: Url | None = option("Mine on this Dask cluster, not on threads.")
+class Scheduling(Threads, panel="Running"):
+    scheduler: Url | None = option("Send the work to the Dask cluster at this address.")
+
+
+class Counting(Scheduling, panel="Running"):
     engine: Literal["auto", "sparql", "index"] = option(
         "What counts the rules. The answers are the same.", "auto"
     )
@@ -248,7 +251,7 @@ class TriadSettings(Triads, Proposing, Entailing, GraphSettings, Threads):
     """For `triads`."""
 
 
-class AuditSettings(Seeded, GraphSettings, Threads):
+class AuditSettings(Seeded, GraphSettings, Scheduling):
     min_confidence: Share = option("The lowest confidence to keep.", 0.15)
     constraints: RuleSource | None = option("Check only these, with SPARQL where the data is.")
     verdicts: Files | None = option("Learn from these verdicts, and leave out what they reject.")

@@ -7,17 +7,19 @@ from pathlib import Path
 from sparqlmine.api.findings import Findings
 from sparqlmine.api.graphs import open_graph
 from sparqlmine.api.keywords import takes
+from sparqlmine.api.learning import evidence_of
 from sparqlmine.api.mine import stated_rules
 from sparqlmine.api.results import Summary
 from sparqlmine.api.teaching import Teaching
 from sparqlmine.counting.choice import EngineChoice
 from sparqlmine.counting.constraints import ConstraintCounter
+from sparqlmine.errors import UsageError
 from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.rule_shapes import SHAPES, as_shapes
 from sparqlmine.graph.contents import Contents, set_aside, totals
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_facts
-from sparqlmine.parallel import available_cores
+from sparqlmine.mining.workers import start_workers
 from sparqlmine.predictions.record import Claim, Prediction
 from sparqlmine.predictions.wording import Wording, labels_for
 from sparqlmine.rules.constraint import Constraint, MeasuredConstraint
@@ -31,6 +33,7 @@ from sparqlmine.tasks.audit.search import (
     merged,
     mine_constraints,
 )
+from sparqlmine.tasks.audit.stated_facts import suspect_facts
 from sparqlmine.tasks.audit.statements import Statements
 
 
@@ -52,9 +55,14 @@ def audit(settings: AuditSettings) -> Audit:
     >>> sorted({finding.kind for finding in sparqlmine.audit("examples/cities.ttl")})
     ['duplicate', 'missing', 'wrong']
     """
+    if settings.scheduler and settings.constraints is not None:
+        raise UsageError("With --constraints the database does the counting. Drop --scheduler.")
     teaching = Teaching(settings.verdicts)
-    with open_graph.run(settings) as graph:
-        inputs, jobs = list(teaching.files), settings.jobs or available_cores()
+    with (
+        open_graph.run(settings) as graph,
+        start_workers(settings.jobs, settings.scheduler) as workers,
+    ):
+        inputs = list(teaching.files)
         if settings.constraints is None:
             graph.require_memory("Mining constraints", "Give --constraints", learning=True)
             engine, data = EngineChoice("index", "it mines the constraints"), Statements(graph)
@@ -64,14 +72,17 @@ def audit(settings: AuditSettings) -> Audit:
             checks = mine_constraints(data)
             constraints, grounds = constraints_of(checks), list(grounds_of(data, checks))
             if graph.relations:
-                grounds += grounds_against_facts(graph, settings.seed, jobs)
+                suspects = suspect_facts(evidence_of(graph, workers), settings.seed, workers)
+                grounds += grounds_against_facts(graph, suspects)
             labels = data.blank_labels(term for claim, _ in grounds for term in claim.fact)
         else:
             stated = stated_rules(settings.constraints, graph, with_constraints=True)
             engine = EngineChoice("sparql", "the constraints are given")
             counter, labels = ConstraintCounter(graph), {}
             given = [Constraint.of_rule(one.rule) for one in stated]
-            constraints = counter.measured(given + [one for one, _ in stated.constraints], jobs)
+            constraints = counter.measured(
+                given + [one for one, _ in stated.constraints], workers.jobs
+            )
             grounds = list(grounds_by_sparql(counter, constraints))
             checked = graph.catalogue.census()
             inputs += stated.files

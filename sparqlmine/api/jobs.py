@@ -1,6 +1,7 @@
 """The first steps of every job: choose the engine, read the graph, and check its contents."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import path_advice, require_facts, require_links
 from sparqlmine.mining.budget import Budget
-from sparqlmine.mining.workers import Workers
+from sparqlmine.mining.workers import Workers, start_workers
 from sparqlmine.parallel import available_cores
 from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.schema.ontology import Ontology
@@ -41,28 +42,19 @@ class Job:
     """Whether rules with constants are mined."""
 
     @classmethod
-    def on(cls, graph: Graph, settings: JobSettings) -> "Job":
-        workers = Workers(settings.jobs or available_cores(), settings.scheduler)
+    def on(cls, graph: Graph, settings: JobSettings, workers: Workers) -> "Job":
         heads = tuple(sorted(set(map(graph.names.iri, listed(settings.heads)))))
-        if workers.scheduler:
-            if settings.engine == "sparql":
-                raise UsageError(
-                    "With --engine sparql the database does the counting. Drop --scheduler."
-                )
-            if settings.changed(Budgeting):
-                raise UsageError(
-                    "A cluster takes no budget. Drop --scheduler, or --time-limit and --steps."
-                )
-            workers.check()
+        if workers.cluster:
             graph.require_memory("--scheduler", "Drop it")
-        choice = choose_engine(graph, "index" if workers.scheduler else settings.engine)
+        choice = choose_engine(graph, "index" if workers.cluster else settings.engine)
         return cls(graph.admitting(heads), choice, heads, workers, settings.entailed)
 
     @classmethod
     def for_learning(cls, graph: Graph, settings: GraphSettings, who: str, remedy: str) -> "Job":
         """A job on the index, whose graph must fit in memory together with a model's examples."""
         graph.require_memory(who, remedy, learning=True)
-        job = cls.on(graph, settings.converted(JobSettings, engine="index"))
+        own = settings.converted(JobSettings, engine="index")
+        job = cls.on(graph, own, Workers(own.jobs or available_cores()))
         return replace(job, choice=EngineChoice("index", "this job needs the edges in memory"))
 
     def with_constants(self, asked: bool) -> "Job":
@@ -121,6 +113,16 @@ class Job:
         notes = notes + path_advice(self.graph) + self.graph.sources.faults.notes()
         left_out = {what: count for what, count in left_out.items() if count}
         return Summary(self.graph.contents, self.choice, notes, left_out)
+
+
+def workers_for(settings: JobSettings) -> AbstractContextManager[Workers]:
+    if settings.scheduler and settings.engine == "sparql":
+        raise UsageError("With --engine sparql the database does the counting. Drop --scheduler.")
+    if settings.scheduler and settings.changed(Budgeting):
+        raise UsageError(
+            "A cluster takes no budget. Drop --scheduler, or --time-limit and --steps."
+        )
+    return start_workers(settings.jobs, settings.scheduler)
 
 
 def budget_of(settings: Budgeting) -> Budget:

@@ -8,17 +8,20 @@ from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index import Index
+from sparqlmine.mining.workers import ONE_THREAD, Workers
 from sparqlmine.model.saving import Learned
 from sparqlmine.tasks.method import Method
 from sparqlmine.tasks.predictor import Predictor
 
 
-def evidence_of(graph: Graph, *, with_links: bool = True) -> Evidence:
+def evidence_of(
+    graph: Graph, workers: Workers = ONE_THREAD, *, with_links: bool = True
+) -> Evidence:
     engine = index_engine(graph)
     if len(graph.edges.links) and not with_links:
         edges = replace(graph.edges, links=graph.edges.links[:0], paper_links=False)
         engine = IndexEngine(Index(edges), graph.scope)
-    return Evidence.of(engine, graph.attributes)
+    return workers.shared(Evidence.of, workers.sent(engine), graph.attributes)
 
 
 def predictor_for(

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job, budget_of
+from sparqlmine.api.jobs import Job, budget_of, workers_for
 from sparqlmine.api.keywords import takes
 from sparqlmine.api.results import Rules, Summary
 from sparqlmine.counting.choice import choose_engine
@@ -52,8 +52,8 @@ def mine(settings: MineSettings) -> Rules:
     {'http://example.org/capital'}
     """
     thresholds, budget = AMIE.replacing(**settings.limits), budget_of(settings)
-    with open_graph.run(settings) as graph:
-        job = Job.on(graph, settings).with_constants(settings.constants)
+    with open_graph.run(settings) as graph, workers_for(settings) as workers:
+        job = Job.on(graph, settings, workers).with_constants(settings.constants)
         job.check()
         richer = richer_languages(
             constants=job.constants, types=settings.types, max_atoms=thresholds.max_atoms

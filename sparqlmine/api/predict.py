@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job
+from sparqlmine.api.jobs import Job, workers_for
 from sparqlmine.api.keywords import takes
 from sparqlmine.api.mine import have_classes, relations_in, stated_rules
 from sparqlmine.api.proposing import ALL_LEFT_OUT, PredictionRun
@@ -16,6 +16,7 @@ from sparqlmine.graph.lookup import require_class, require_links, require_relati
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
+from sparqlmine.mining.workers import Workers
 from sparqlmine.predictions.proposals import HeadProposals, Proposals
 from sparqlmine.rules.literals import with_literals_of
 from sparqlmine.rules.rule import MeasuredRule, is_variable
@@ -35,8 +36,8 @@ def semantify(settings: SemantifySettings) -> Predictions:
     >>> "Linz → river → Danube" in [one.sentence for one in predictions]
     True
     """
-    with open_graph.run(settings) as graph:
-        return _propose("semantify", graph, settings.converted(PredictSettings))
+    with open_graph.run(settings) as graph, workers_for(settings) as workers:
+        return _propose("semantify", graph, settings.converted(PredictSettings), workers)
 
 
 @takes(PredictSettings)
@@ -51,19 +52,22 @@ def predict(settings: PredictSettings) -> Predictions:
     """
     with open_graph.run(settings) as graph:
         if not settings.is_question:
-            return _propose("predict", graph, settings)
+            with workers_for(settings) as workers:
+                return _propose("predict", graph, settings, workers)
         from sparqlmine.api.questions import answer
 
         return answer(graph, settings)
 
 
-def _propose(command: str, graph: Graph, settings: PredictSettings) -> Predictions:
+def _propose(
+    command: str, graph: Graph, settings: PredictSettings, workers: Workers
+) -> Predictions:
     on_links, learns = command == "semantify", settings.scorer == "calibrated"
     if learns:
         graph.require_memory("The calibrated scorer", "Use --scorer noisy-or", learning=True)
     elif settings.model is not None:
         raise UsageError(f"--scorer {settings.scorer} uses no model. Drop it, or drop --model.")
-    job = Job.on(graph, settings)
+    job = Job.on(graph, settings, workers)
     if not on_links and settings.rules is None:
         job = job.with_constants(settings.constants)
     method = job.method(settings.scorer, on_links, settings)
@@ -86,11 +90,11 @@ def _propose(command: str, graph: Graph, settings: PredictSettings) -> Predictio
     if learns:
         from sparqlmine.api.learning import evidence_of, predictor_for
 
-        evidence = evidence_of(job.graph)
+        evidence = evidence_of(job.graph, workers)
         predictor = predictor_for(job, method, run.learned, evidence)
-        outcome = by_model(predictor, run.keeper(evidence.engine), job.jobs)
+        outcome = by_model(predictor, run.keeper(evidence.engine), workers)
     else:
-        outcome = by_formula(method, engine, run.keeper(engine), job.workers)
+        outcome = by_formula(method, engine, run.keeper(engine), workers)
     kept = run.selected(outcome.kept)
     proposals, reach = Proposals(kept, outcome.terms, on_links=on_links), outcome.reach
     cut_short = reach.notes if reach else []

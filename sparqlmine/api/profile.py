@@ -1,7 +1,7 @@
 """`profile` and `gain`."""
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job
+from sparqlmine.api.jobs import Job, workers_for
 from sparqlmine.api.keywords import takes
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.errors import UsageError
@@ -40,8 +40,8 @@ def gain(settings: GainSettings) -> Gain:
     thresholds = Thresholds(min_support=100).replacing(**settings.limits)
     if thresholds.max_atoms > 3:
         raise UsageError("gain compares rules of up to three atoms. Lower --max-atoms.")
-    with open_graph.run(settings) as graph:
-        job = Job.on(graph, settings)
+    with open_graph.run(settings) as graph, workers_for(settings) as workers:
+        job = Job.on(graph, settings, workers)
         job.check(links=True)
         search = Search(
             closed_rules, thresholds, job.heads, with_skyline=False, mirrors=job.mirrors

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, combinations
 
 from sparqlmine.counting.protocol import UNLIMITED, Engine, functional_variable, head_size
@@ -61,7 +62,7 @@ class Search:
     def run(self, engine: Engine, workers: Workers) -> list[MeasuredRule]:
         """The rules, best first. Heads are independent, and the largest are started first."""
         heads = self.large_heads(engine)
-        found = workers.for_heads(self.rules_of, engine, heads, "Mining rules")
+        found = rules_of_heads(self.rules_of, engine, heads, workers)
         return best_first(chain.from_iterable(found))
 
     def head_sizes(self, engine: Engine) -> dict[str, int]:
@@ -138,3 +139,14 @@ def _sub_rules(rule: Rule, link_predicate: str) -> Iterator[Rule]:
     plain = Rule(rule.head, rule.body)  # a shorter rule needs no inequalities
     for size in range(1, len(optional) + 1):
         yield from map(plain.without, combinations(optional, size))
+
+
+def rules_of_heads(
+    rules_of: Callable[[Engine, str], list[MeasuredRule]],
+    engine: Engine,
+    heads: Sequence[str],
+    workers: Workers,
+) -> list[list[MeasuredRule]]:
+    """Each head is a task of its own."""
+    sizes = [engine.relations[head].facts for head in heads]
+    return workers.run(partial(rules_of, workers.sent(engine)), heads, "Mining rules", sizes)

@@ -1,98 +1,99 @@
-"""Where each head's rules are mined: on this machine's threads, or on a Dask cluster."""
+"""Where a run's tasks are done: on this machine's threads, or on a Dask cluster."""
 
-import warnings
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from sparqlmine.counting.protocol import Engine
-from sparqlmine.errors import SparqlmineError
-from sparqlmine.parallel import run_tasks
-from sparqlmine.progress import stage
-from sparqlmine.version import VERSION
+from sparqlmine.parallel import Result, Task, available_cores, run_tasks
 
-Result = TypeVar("Result")
-_PATIENCE = 30  # seconds without a scheduler or a worker
+if TYPE_CHECKING:
+    from sparqlmine.mining.cluster import Cluster
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
 class Workers:
+    """Runs the same tasks on threads or on a cluster.
+
+    A cluster gets each task's function pickled, with all that it refers to. So whatever is large,
+    or holds a cache or a lock, must come from `shared`.
+    """
+
     jobs: int
-    scheduler: str | None = None
+    """The number of threads on this machine."""
+    cluster: "Cluster | None" = None
 
-    def for_heads(
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A task on a cluster does all of its work on its own thread."""
+        return Workers, (1,)
+
+    def shared(
         self,
-        work: Callable[[Engine, str], Result],
-        engine: Engine,
-        heads: Sequence[str],
+        build: Callable[Arguments, Value],
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
+    ) -> Value:
+        """The result of this call, as an object that tasks and later calls may refer to.
+
+        A cluster gets the call once, and each of its workers repeats it. The cluster keeps the
+        object for as long as this process does. It must allow weak references, unlike a dict.
+        """
+        value = build(*arguments, **keywords)
+        if self.cluster:
+            self.cluster.share(value, lambda: build(*arguments, **keywords))
+        return value
+
+    def sent(self, value: Value) -> Value:
+        """As `shared`, for an object that can be pickled."""
+        return self.shared(lambda: value)
+
+    def run(
+        self,
+        work: Callable[[Task], Result],
+        tasks: Sequence[Task],
         description: str,
+        weights: Sequence[int] | None = None,
     ) -> list[Result]:
-        if self.scheduler is None:
-            return run_tasks(lambda head: work(engine, head), heads, self.jobs, description)
-        with _cluster(self.scheduler) as client, stage(description, len(heads)) as advance:
-            import cloudpickle
-            from distributed import wait
+        """The result of each task, in the tasks' order. `weights` are their relative costs."""
+        return self.run_and_keep(work, lambda result: result, tasks, description, weights)
 
-            # As a task, unlike scattered data, the graph can be made again if its workers die.
-            packed = cloudpickle.dumps((work, engine))
-            shared = client.submit(_unpack, packed, VERSION, pure=False)
-            futures = [
-                client.submit(_run, shared, head, pure=False, priority=-n)
-                for n, head in enumerate(heads)
-            ]
-            waiting = set(futures)
-            while waiting:
-                try:
-                    done, waiting = wait(waiting, timeout=_PATIENCE, return_when="FIRST_COMPLETED")
-                except TimeoutError:
-                    client.wait_for_workers(1, _PATIENCE)
-                else:
-                    advance(len(done))
-            return list(client.gather(futures))
+    def run_and_keep(
+        self,
+        work: Callable[[Task], Result],
+        keep: Callable[[Result], Value],
+        tasks: Sequence[Task],
+        description: str,
+        weights: Sequence[int] | None = None,
+    ) -> list[Value]:
+        """As `run`, but `keep` reduces each result as soon as it is there, on this machine."""
+        threads, keeping = self.jobs, threading.Semaphore(self.jobs)
+        if self.cluster:
+            # A thread waits for each task that is under way. Few results can pile up that way.
+            work, threads = self.cluster.remote(work)
 
-    def check(self) -> None:
-        """Test the cluster, so that a failure shows before the graph is read."""
-        if self.scheduler is not None:
-            with _cluster(self.scheduler) as client:
-                client.submit(_unpack, b"N.", VERSION, pure=False).result()  # a pickled None
+        def kept(task: Task) -> Value:
+            result = work(task)
+            with keeping:
+                return keep(result)
+
+        return run_tasks(kept, tasks, threads, description, weights=weights)
+
+
+ONE_THREAD = Workers(1)
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[Any]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise SparqlmineError(
-            '--scheduler needs Dask. Install it: pip install ".[dask]" in the clone.'
-        ) from None
-    try:
-        with (
-            warnings.catch_warnings(),
-            Client(address, timeout=_PATIENCE, set_as_default=False) as client,
-            client.as_current(),
-        ):
-            warnings.filterwarnings("ignore", "Sending large graph")
-            client.wait_for_workers(1, _PATIENCE)
-            yield client
-    except SparqlmineError:
-        raise
-    except Exception as error:  # Dask's own errors share no base class
-        cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
-        raise SparqlmineError(
-            f"The Dask cluster at {address} failed: {cause}. Check that it has workers, "
-            "each with this version of sparqlmine and with memory for the graph."
-        ) from None
+def start_workers(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
+    """The workers of one run. A cluster is tested at once, before any graph is read."""
+    jobs = jobs or available_cores()
+    if scheduler is None:
+        yield Workers(jobs)
+    else:
+        from sparqlmine.mining.cluster import connected
 
-
-def _unpack(packed: bytes, version: str) -> Any:
-    import pickle
-
-    if version != VERSION:
-        raise SparqlmineError(f"A worker has sparqlmine {VERSION}. Install {version} there.")
-    return pickle.loads(packed)
-
-
-def _run(shared: tuple[Callable[[Engine, str], Result], Engine], head: str) -> Result:
-    work, engine = shared
-    return work(engine, head)
+        with connected(scheduler) as cluster:
+            yield Workers(jobs, cluster)

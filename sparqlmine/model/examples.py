@@ -9,8 +9,8 @@ import numpy as np
 from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, unpack
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.features.sources import Features
+from sparqlmine.mining.workers import Workers
 from sparqlmine.model.folds import FOLDS, Folds, Unit
-from sparqlmine.parallel import run_tasks
 from sparqlmine.predictions.conclusions import Conclusions
 
 ENOUGH_EXAMPLES = 8_000
@@ -37,7 +37,7 @@ class Task(Protocol):
         """The kinds of evidence that the model gets."""
 
     def candidates(self, features: Features) -> Callable[[str], Conclusions]:
-        """Gives a relation's candidates on the graph of these features."""
+        """Gives a relation's candidates on the graph of these features. See `Workers.shared`."""
 
 
 @dataclass(frozen=True)
@@ -86,31 +86,32 @@ def expected_rounds(facts: int) -> int:
     return min(FOLDS, 2 * FOLDS * ENOUGH_EXAMPLES // max(facts, 1) + 1)
 
 
-def gather_examples(whole: Evidence, task: Task, seed: int, jobs: int) -> Examples | None:
+def gather_examples(whole: Evidence, task: Task, seed: int, workers: Workers) -> Examples | None:
     """Hide one fold after another until there are enough. None if there is no candidate at all."""
     folds = Folds(whole.engine, task.unit, seed)
     parts: list[Examples] = []
     rounds = 0
     while rounds < FOLDS and sum(part.hidden.sum() for part in parts) < ENOUGH_EXAMPLES:
-        parts += _round(whole, task, folds, (seed, rounds), jobs)
+        parts += _round(whole, task, folds, (seed, rounds), workers)
         rounds += 1
     return Examples.joined(parts, rounds) if parts else None
 
 
 def _round(
-    whole: Evidence, task: Task, folds: Folds, seed_and_fold: tuple[int, int], jobs: int
+    whole: Evidence, task: Task, folds: Folds, seed_and_fold: tuple[int, int], workers: Workers
 ) -> Iterator[Examples]:
     """The rules and features of a round come from a graph that knows nothing of its fold."""
     fold = seed_and_fold[1]
     alone = folds.hidden_alone(fold)
     hidden = {r: distinct(np.append(own, alone[r][0])) for r, own in folds.hidden(fold).items()}
     share = min(1.0, _MOST_HIDDEN / max(sum(map(len, hidden.values())), 1))
-    features = Features(whole.without(hidden), task.sources)
+    visible = workers.shared(whole.without, hidden)
+    features = workers.shared(Features, visible, task.sources)
     candidates = task.candidates(features)
 
     def examples(place: int) -> Examples | None:
         relation, random = task.heads[place], np.random.default_rng([*seed_and_fold, place])
-        if relation not in features.evidence.edges.facts:
+        if relation not in visible.edges.facts:
             return None
         triples, end = candidates(relation), whole.edges.relations[relation].functional_end
         # An owner's candidates are drawn together, since they are each other's rivals.
@@ -135,4 +136,5 @@ def _round(
         )
 
     description = f"Learning from hidden facts, round {fold + 1}"
-    return filter(None, run_tasks(examples, range(len(task.heads)), jobs, description))
+    sizes = [len(whole.edges.facts[head]) for head in task.heads]
+    return filter(None, workers.run(examples, range(len(task.heads)), description, sizes))

@@ -6,6 +6,7 @@ import numpy as np
 
 from sparqlmine.arrays import Floats
 from sparqlmine.features.evidence import Columns, Evidence
+from sparqlmine.mining.workers import Workers
 from sparqlmine.model.calibration import Calibration, Labelled, Signals, fit_calibrations
 from sparqlmine.model.examples import Examples, Task, gather_examples, rows_of, share_kept
 from sparqlmine.model.folds import FOLDS
@@ -51,13 +52,14 @@ class Model:
         )
 
 
-def train(evidence: Evidence, task: Task, seed: int, jobs: int) -> Model | None:
+def train(evidence: Evidence, task: Task, seed: int, workers: Workers) -> Model | None:
     """Learn from facts that are hidden and found again. None if there are too few of those."""
     if sum(len(evidence.edges.facts[head]) for head in task.heads) < LEAST_EXAMPLES:
         return None
-    examples = gather_examples(evidence, task, seed, jobs)
+    examples = gather_examples(evidence, task, seed, workers)
     if examples is None or examples.hidden.sum() < LEAST_EXAMPLES:
         return None
+    jobs = workers.jobs  # the examples are few enough for one machine, whatever the graph's size
     model = Model(tuple(task.heads), *_fit_trees(examples, seed, jobs), {})
     by_relation = run_tasks(
         lambda place: _labelled(model, examples, place), range(len(task.heads)), jobs, "Calibrating"

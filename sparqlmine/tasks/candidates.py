@@ -45,9 +45,10 @@ class RuleTask:
         return sources_for(self.method)
 
     def candidates(self, features: Features) -> Callable[[str], Conclusions]:
-        engine = features.evidence.engine
+        engine = self.workers.shared(lambda: features.evidence.engine)
         heads = [head for head in self.heads if head in engine.relations]
-        return self.applying(self.method.rules_by_head(engine, heads, self.workers), features)
+        rules = self.method.rules_by_head(engine, heads, self.workers)
+        return self.workers.shared(self.applying, rules, features)
 
     def applying(self, rules: RulesByHead, features: Features) -> Callable[[str], Conclusions]:
         evidence = features.evidence

@@ -10,7 +10,7 @@ from sparqlmine.mining import languages, thresholds
 from sparqlmine.mining.budget import Budget, Reach
 from sparqlmine.mining.languages import Language
 from sparqlmine.mining.richer import Longer, OnlyTyped, richer_languages
-from sparqlmine.mining.search import Search
+from sparqlmine.mining.search import Search, rules_of_heads
 from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import MeasuredRule, Rule
 
@@ -98,7 +98,7 @@ class Method:
         return replace(self, search=search, budget=None), by_head, reach
 
     def rules_by_head(self, engine: Engine, heads: Sequence[str], workers: Workers) -> RulesByHead:
-        found = workers.for_heads(self.rules_of, engine, heads, "Mining rules")
+        found = rules_of_heads(self.rules_of, engine, heads, workers)
         return dict(zip(heads, found, strict=True))
 
     def rules_of(self, engine: Engine, head: str) -> list[MeasuredRule]:

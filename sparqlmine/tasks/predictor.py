@@ -73,14 +73,14 @@ class TrainedTask:
         name += " beside links" * (features.evidence.has_links and not method.on_links)
         name += " with richer rules" * bool(search.richer)
         if name not in learned.models:
-            learned.models[name] = train(features.evidence, task, method.seed, workers.jobs)
+            learned.models[name] = train(features.evidence, task, method.seed, workers)
         self.model = learned.models[name]
         if self.model is None:  # only a model can weigh texts and the widest rules
             method = method.searching(also=None, thresholds=search.thresholds)
             mined, task = None, replace(task, rules_only=True)
         self.rules = mined or method.rules_by_head(engine, self.heads, workers)
-        self._premises = Premises(features.evidence)
-        self.candidates = task.applying(self.rules, features)
+        self._premises = workers.shared(Premises, features.evidence)
+        self.candidates = workers.shared(task.applying, self.rules, features)
 
     def confidence(self, candidates: Conclusions, pairs: Ints) -> Floats:
         """For any triples of the relation that these are the candidates of."""
@@ -110,7 +110,10 @@ class Predictor:
     def __init__(
         self, evidence: Evidence, method: Method, workers: Workers, learned: Learned
     ) -> None:
-        self.features, self.learned = Features(evidence, sources_for(method)), learned
+        self.features, self.learned = (
+            workers.shared(Features, evidence, sources_for(method)),
+            learned,
+        )
         self.task = TrainedTask(method, self.features, workers, learned)
         """The method's own."""
         self._links: TrainedTask | None = None

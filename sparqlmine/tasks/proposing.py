@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from sparqlmine.arrays import Floats
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.mining.budget import Reach
 from sparqlmine.mining.workers import Workers
-from sparqlmine.parallel import run_tasks
 from sparqlmine.predictions.conclusions import FORMULAS, Conclusions, Scored
-from sparqlmine.predictions.matching import matcher_for
+from sparqlmine.predictions.matching import IndexMatcher, matcher_for
 from sparqlmine.rules.rule import MeasuredRule, best_first
 from sparqlmine.tasks.method import Method, RulesByHead
 
@@ -35,37 +36,50 @@ def by_formula(
     method: Method, engine: Engine, keep: Callable[[Scored], Kept], workers: Workers
 ) -> Outcome[Kept]:
     """Score by the rules' counts alone, which either engine can do."""
+    engine = workers.sent(engine)
     method, rules, reach = method.within_budget(engine, workers.jobs)
     by_head = rules or method.rules_by_head(engine, method.heads(engine), workers)
-    matcher = matcher_for(engine, on_open_links=method.on_links)
+    matcher = workers.shared(matcher_for, engine, on_open_links=method.on_links)
 
-    def score(head: str) -> Scored:
+    def score(head: str) -> tuple[Conclusions, Floats]:
         conclusions = Conclusions.of(head, by_head[head], matcher)
-        return Scored(conclusions, FORMULAS[method.scorer](conclusions).round(6), matcher)
+        return conclusions, FORMULAS[method.scorer](conclusions).round(6)
 
-    kept = _kept(score, keep, by_head, workers.jobs)
+    kept = _kept(score, partial(Scored, matcher=matcher), keep, by_head, workers)
     return Outcome(method.scorer, _listed(by_head), matcher.terms, reach, kept)
 
 
-def by_model(predictor: "Predictor", keep: Callable[[Scored], Kept], jobs: int) -> Outcome[Kept]:
-    task = predictor.task
+def by_model(
+    predictor: "Predictor", keep: Callable[[Scored], Kept], workers: Workers
+) -> Outcome[Kept]:
+    task, features = predictor.task, predictor.features
+    matcher = IndexMatcher(features.evidence.engine, on_open_links=False)
 
-    def score(head: str) -> Scored:
+    def score(head: str) -> tuple[Conclusions, Floats]:
         candidates = task.candidates(head)
-        return predictor.scored(candidates, candidates)
+        return candidates, predictor.scored(candidates, candidates).confidence
 
-    kept, terms = _kept(score, keep, task.rules, jobs), predictor.features.evidence.edges.terms
-    return Outcome(predictor.scorer, _listed(task.rules), terms, task.reach, kept)
+    explainable = partial(Scored, matcher=matcher, remarks=features.remarks)
+    kept = _kept(score, explainable, keep, task.rules, workers)
+    return Outcome(predictor.scorer, _listed(task.rules), matcher.terms, task.reach, kept)
 
 
 def _kept(
-    score: Callable[[str], Scored], keep: Callable[[Scored], Kept], rules: RulesByHead, jobs: int
+    score: Callable[[str], tuple[Conclusions, Floats]],
+    explainable: Callable[[Conclusions, Floats], Scored],
+    keep: Callable[[Scored], Kept],
+    rules: RulesByHead,
+    workers: Workers,
 ) -> list[Kept]:
-    def work(head: str) -> list[Kept]:
-        scored = score(head)
-        return [keep(scored)] if len(scored.confidence) else []
+    """`score` may run on a cluster. The others run here, for they may query the graph's source."""
 
-    return list(chain.from_iterable(run_tasks(work, list(rules), jobs, "Scoring candidates")))
+    def keep_any(scored: tuple[Conclusions, Floats]) -> list[Kept]:
+        triples, confidence = scored
+        return [keep(explainable(triples, confidence))] if len(confidence) else []
+
+    sizes = [1 + sum(one.support for one in own) for own in rules.values()]
+    kept = workers.run_and_keep(score, keep_any, list(rules), "Scoring candidates", sizes)
+    return list(chain.from_iterable(kept))
 
 
 def _listed(rules: RulesByHead) -> list[MeasuredRule]:

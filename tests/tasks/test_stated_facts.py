@@ -2,12 +2,15 @@
 
 import sparqlmine
 from sparqlmine.api.learning import evidence_of
+from sparqlmine.mining.workers import ONE_THREAD
 from sparqlmine.tasks.audit.stated_facts import suspect_facts
 from tests.support.graphs import EX, store_of, studio, triples
 
 
 def suspects(graph):
-    found = suspect_facts(evidence_of(sparqlmine.open_graph(store_of(graph))), 0, 1, least=0.2)
+    found = suspect_facts(
+        evidence_of(sparqlmine.open_graph(store_of(graph))), 0, ONE_THREAD, least=0.2
+    )
     return {one.fact: one for one in found}
 
 

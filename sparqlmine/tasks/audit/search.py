@@ -4,9 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.constraints import ConstraintCounter
-from sparqlmine.features.evidence import Evidence
 from sparqlmine.graph.graph import Graph
 from sparqlmine.predictions.record import DUPLICATE, MISSING, WRONG, Claim
 from sparqlmine.predictions.wording import Wording, labels_for
@@ -14,8 +12,8 @@ from sparqlmine.progress import stage
 from sparqlmine.rules.constraint import MeasuredConstraint
 from sparqlmine.tasks.audit import classes, pairs, quantities, siblings, spelling, texts, uniqueness
 from sparqlmine.tasks.audit.checks import NO_VALUE, Check, fault_chance, share
-from sparqlmine.tasks.audit.stated_facts import suspect_facts
 from sparqlmine.tasks.audit.statements import Statements
+from sparqlmine.tasks.audit.value_roles import Suspect
 
 _SEARCHES = (
     pairs.loops_and_cycles,
@@ -78,9 +76,8 @@ def grounds_by_sparql(
             yield Claim(*fact, kind), Ground(chance * _CEILINGS[kind], reason, "", one.description)
 
 
-def grounds_against_facts(graph: Graph, seed: int, jobs: int) -> Iterator[tuple[Claim, Ground]]:
+def grounds_against_facts(graph: Graph, suspects: list[Suspect]) -> Iterator[tuple[Claim, Ground]]:
     """What the model says against the stated facts between IRIs."""
-    suspects = suspect_facts(Evidence.of(index_engine(graph), graph.attributes), seed, jobs)
     terms = {term for one in suspects for term in (*one.fact, *(one.correction or ()))}
     wording = Wording(labels_for(graph, terms.union(graph.relations)), graph.names, graph.scope)
     for fact, confidence, remarks, meant in suspects:

@@ -12,12 +12,12 @@ from scipy.special import expit
 from sparqlmine.arrays import Floats, Ints, contains, distinct, joined, offsets, pack, unpack
 from sparqlmine.features.evidence import Columns, Evidence
 from sparqlmine.features.sources import WITHOUT_RULES, Features
+from sparqlmine.mining.workers import Workers
 from sparqlmine.model.calibration import HIGHEST
 from sparqlmine.model.examples import rows_of, stacked
 from sparqlmine.model.folds import FOLDS, Folds, Unit
 from sparqlmine.model.training import LEAST_EXAMPLES
 from sparqlmine.model.trees import Boosting, Trees
-from sparqlmine.parallel import run_tasks
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.tasks.audit.value_roles import Suspect, ValueRoles
 
@@ -37,12 +37,14 @@ class _Described(NamedTuple):
     columns: Columns
 
 
-def suspect_facts(evidence: Evidence, seed: int, jobs: int, least: float = 0.05) -> list[Suspect]:
+def suspect_facts(
+    evidence: Evidence, seed: int, workers: Workers, least: float = 0.05
+) -> list[Suspect]:
     """The facts whose chance of being wrong is at least `least`. A tiny graph has none."""
     if sum(map(len, evidence.edges.facts.values())) < LEAST_EXAMPLES:
         return []
-    by_model = _by_model(evidence, seed, jobs)
-    roles = ValueRoles(evidence)
+    by_model = _by_model(evidence, seed, workers)
+    roles = workers.shared(ValueRoles, evidence)
 
     def suspects(relation: str) -> list[Suspect]:
         pairs = evidence.edges.facts[relation]
@@ -53,11 +55,12 @@ def suspect_facts(evidence: Evidence, seed: int, jobs: int, least: float = 0.05)
             for row in np.flatnonzero(chance >= least).tolist()
         ]
 
-    found = run_tasks(suspects, list(by_model), jobs, "Weighing the roles of values")
+    sizes = [len(own) for own in by_model.values()]
+    found = workers.run(suspects, list(by_model), "Weighing the roles of values", sizes)
     return [one for own in found for one in own]
 
 
-def _by_model(evidence: Evidence, seed: int, jobs: int) -> dict[str, Floats]:
+def _by_model(evidence: Evidence, seed: int, workers: Workers) -> dict[str, Floats]:
     """For each relation's facts, the log of how much more they look like corrupted facts."""
     facts, folds = evidence.edges.facts, Folds(evidence.engine, Unit.FACT, seed)
     by_fold = [folds.hidden(fold) for fold in range(FOLDS)]
@@ -71,7 +74,7 @@ def _by_model(evidence: Evidence, seed: int, jobs: int) -> dict[str, Floats]:
         hidden = {r: np.sort(joined([own[r] for own in by_fold[number::_ROUNDS]])) for r in result}
         random = np.random.default_rng([seed, number])
         corrupted = {} if trees else _corrupted(evidence, hidden, random)
-        waiting += _describe(evidence, hidden, corrupted, jobs)
+        waiting += _describe(evidence, hidden, corrupted, workers)
         if trees is None:
             if number < _ROUNDS - 1 and sum(own.facts for own in waiting) < _MOST_TRAINING_FACTS:
                 continue
@@ -114,9 +117,10 @@ def _corrupted(
 
 
 def _describe(
-    whole: Evidence, hidden: dict[str, Ints], corrupted: dict[str, Ints], jobs: int
+    whole: Evidence, hidden: dict[str, Ints], corrupted: dict[str, Ints], workers: Workers
 ) -> list[_Described]:
-    features = Features(whole.without(hidden), WITHOUT_RULES)
+    visible = workers.shared(whole.without, hidden)
+    features = workers.shared(Features, visible, WITHOUT_RULES)
 
     def describe(place: int) -> _Described:
         relation = relations[place]
@@ -127,9 +131,9 @@ def _describe(
         return _Described(relation, pairs, len(hidden[relation]), rows_of(columns, slice(None)))
 
     relations = sorted(hidden, key=lambda relation: -len(whole.edges.facts[relation]))
-    visible = features.evidence.edges.facts
-    places = [n for n, r in enumerate(relations) if r in visible and len(hidden[r])]
-    return run_tasks(describe, places, jobs, "Describing stated facts")
+    places = [n for n, r in enumerate(relations) if r in visible.edges.facts and len(hidden[r])]
+    sizes = [len(hidden[relations[place]]) for place in places]
+    return workers.run(describe, places, "Describing stated facts", sizes)
 
 
 def _fit(described: list[_Described], seed: int) -> tuple[Trees, dict[str, float]]:
