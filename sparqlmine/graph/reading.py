@@ -142,7 +142,10 @@ class RawGraph:
         if self._triples is None:
             if self.database is None:
                 self.require_memory("A job on files", "Use --include or --exclude")
-            with stage("Reading triples") as advance:
+            paths = {file.path for file in self.sources.files}
+            sizes = [path.stat().st_size for path in paths if path.is_file()]
+            total = sum(sizes) if paths and len(sizes) == len(paths) else None
+            with stage("Reading bytes" if paths else "Reading triples", total) as advance:
                 self._triples = self._read(advance)
         return self._triples
 
@@ -155,9 +158,9 @@ class RawGraph:
             kept = None  # it has only the best label of each IRI, which may be an excluded one
         if kept and is_whole:
             return kept
-        reader = TripleReader(
-            scope, self.names, self.graphs, reading.language, advance, sources.faults
-        )
+        reader = TripleReader(scope, self.names, self.graphs, reading.language, sources.faults)
+        if not sources.files:
+            reader.advance = advance
         if kept:
             reader.read_triples(kept)
         elif isinstance(self.database, EndpointDatabase) and self._in_place is not None:
@@ -168,10 +171,11 @@ class RawGraph:
             for number, file in enumerate(sources.files):
                 is_pipe = not file.path.is_file()
                 reader.literals = sources.literals[file] = LiteralsOfFile(is_pipe=is_pipe)
+                counted = replace(file, advance=advance)
                 if file.syntax:
-                    reader.read_rdf(file, number)
+                    reader.read_rdf(counted, number)
                 else:
-                    reader.read_table(sources.table(file, self.names), number)
+                    reader.read_table(sources.table(counted, self.names), number)
         else:
             reader.read_quads(self.graphs.select(sources.quads(self.names)))
         self.graphs.require_all_met()

@@ -14,7 +14,7 @@ from sparqlmine.sources.triple_reader import TripleReader
 from sparqlmine.sources.triples import Tally, Triples
 from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.graph_choice import GraphChoice
-from sparqlmine.terms.labels import LabelChoice, is_label
+from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.names import RDF, Names
 from sparqlmine.terms.scope import Scope
 
@@ -86,9 +86,7 @@ class DatabaseCatalogue:
         return self._census
 
     def part(self, predicates: Iterable[str]) -> Triples:
-        reader = TripleReader(
-            self._scope, Names(), GraphChoice(), self._language, lambda steps: None, Faults()
-        )
+        reader = self._reader()
         reader.read_quads(self._database.quads(list(filter(self._has, predicates))))
         return reader.finish()
 
@@ -101,7 +99,7 @@ class DatabaseCatalogue:
 
     def labels(self, iris: Iterable[str]) -> dict[str, str]:
         wanted = sorted(iris)
-        return self._offered(wanted).of(wanted)
+        return self._offered(wanted).labels(wanted)
 
     def namesakes(self, iris: Iterable[str]) -> set[str]:
         wanted = sorted(iris)
@@ -122,12 +120,13 @@ class DatabaseCatalogue:
     def _has(self, predicate: str) -> bool:
         return predicate in self.census() and self._scope.is_read(predicate)
 
-    def _offered(self, iris: list[str]) -> LabelChoice:
-        choice = LabelChoice(self._language, self._scope.label_predicates)
-        for row in self._about("labels", iris):
-            if row[0] not in self._scope.exclude:
-                choice.offer(*row)
-        return choice
+    def _offered(self, iris: list[str]) -> Triples:
+        reader = self._reader()
+        reader.read_labels(self._about("labels", iris))
+        return reader.finish()
+
+    def _reader(self) -> TripleReader:
+        return TripleReader(self._scope, Names(), GraphChoice(), self._language, Faults())
 
     def _about(self, template: str, iris: list[str]) -> Iterator[Row]:
         scope = self._scope

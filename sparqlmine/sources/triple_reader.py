@@ -1,45 +1,56 @@
 """Reads files and streams of quads into `Triples`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
-from sparqlmine.arrays import Ints, distinct, offsets, pack, unpack
+from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
 from sparqlmine.progress import Advance
+from sparqlmine.sources.buffers import PairsByPredicate, grouped
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.data_file import BLOCK_BYTES, DataFile
 from sparqlmine.sources.files.literals import LiteralsOfFile
-from sparqlmine.sources.files.rdf import Scanned, raw_quads
+from sparqlmine.sources.files.rdf import Scanned, raw_quads, tag_of, written_iri
 from sparqlmine.sources.files.triple_table import TripleTable
+from sparqlmine.sources.labels import LabelChoice
 from sparqlmine.sources.memory import most_triples, too_large
-from sparqlmine.sources.numbering import UNREAD, CellIds, Ids, Renumbering
+from sparqlmine.sources.numbering import EXCLUDED, Lookup, Numbering, Places
 from sparqlmine.sources.triples import Tally, Triples
-from sparqlmine.sources.unread import Kind, UnreadTriples, pair_hashes
-from sparqlmine.terms.arena import Terms
+from sparqlmine.sources.unread import Kind, UnreadTriples, literal_hashes
+from sparqlmine.terms.arena import BLANK, Spans, Texts
 from sparqlmine.terms.graph_choice import GraphChoice
-from sparqlmine.terms.labels import LabelChoice, is_label
+from sparqlmine.terms.labels import LabelKind, is_label
 from sparqlmine.terms.names import RDF, Names
 from sparqlmine.terms.scope import NO_CLASSES, Patterns, Scope
 
-_BATCH_CELLS = 3 << 13
+_BATCH = 1 << 13
 _NODE = NamedNode, BlankNode
 
-Lookup = Callable[[Ints | slice], Ints]
-"""Gives the ids of some rows of a column."""
+
+class _Notation(NamedTuple):
+    """What the numbered strings of one kind of input stand for. A lookup may raise a ValueError."""
+
+    terms: Lookup
+    predicates: Lookup
 
 
-class Column(NamedTuple):
-    """The subjects or the objects of some triples. Those that are not read get no id."""
-
-    ids: Lookup
-    hashes: Lookup
+class _Literals(NamedTuple):
+    written_subjects: Ints
+    subjects: Ints
+    predicates: Ints
+    texts: Spans
+    tags: Ints
 
 
 class TripleReader:
-    """Gathers triples from any number of inputs, keeping no Python object for each."""
+    """Gathers triples from any number of inputs, keeping no Python object for a triple or a name.
+
+    Each input is cut into strings, which a `Numbering` numbers. All else is done on arrays.
+    """
 
     def __init__(
         self,
@@ -47,86 +58,96 @@ class TripleReader:
         names: Names,
         graphs: GraphChoice,
         language: str,
-        advance: Advance,
         faults: Faults,
     ) -> None:
-        self._is_read, self._valid, self._faults = cache(scope.is_read), cache(faults.valid), faults
-        self._scope, self._names, self._graphs, self._advance = scope, names, graphs, advance
-        self._terms, self._predicates = Ids(scope.exclude, faults), Ids(Patterns(), faults)
-        self._blocks: list[Ints] = []
-        self._room = most_triples()
+        self._scope, self._names, self._graphs, self._language = scope, names, graphs, language
+        self._is_read, self._faults = cache(scope.is_read), faults
+        self._numbering = Numbering(scope.exclude)
+        self._predicates, self._tags = Places[str](), Places[tuple[str, str]]()
+        """A tag is the language and the datatype of a literal."""
+        self._pairs, self._labels, self._room = PairsByPredicate(), LabelChoice(), most_triples()
         self._unread = UnreadTriples(self._room)
-        self._labels = LabelChoice(language, scope.label_predicates)
-        self._scan_block: Callable[[bytes], Scanned | None] | None = None
+        self._parsed, self._written = self._notation(str), self._notation(written_iri)
+        self._written_tags = self._numbering.cached(lambda texts: self._tags.of(map(tag_of, texts)))
+        self._is_scanning = False
+        self.advance: Advance = lambda edges: None
         self.literals = LiteralsOfFile()
         """Notes the literals of the input that is being read."""
 
     def read_rdf(self, file: DataFile, number: int) -> None:
         """Read one file. `number` keeps its blank nodes apart from those of other files."""
-        scan = self._scan if self._graphs.takes_default_graph else None
-        quads = raw_quads(file, self._names.base, self._faults, scan)
+        scan = partial(self._scan, is_pipe=not file.path.is_file())
+        takes_lines = self._graphs.takes_default_graph
+        quads = raw_quads(file, self._names.base, self._faults, scan if takes_lines else None)
         self.read_quads(self._graphs.select(quads), f"{number}-")
 
     def read_table(self, table: TripleTable, number: int) -> None:
         """A block that holds anything but names takes the slower way, through quads."""
-        ids = [CellIds(own, self._names) for own in (self._terms, self._predicates)]
-        for block in table.blocks() if self._graphs.takes_default_graph else ():
+        notation = self._notation(table.iri)
+
+        def take(columns: Sequence[Spans]) -> None:
+            self._edges(notation, *map(self._numbering.of_spans, columns))()
+
+        for block in table.blocks(take) if self._graphs.takes_default_graph else ():
             try:
-                self._add_cells(block[1], *ids)
+                self._add_cells(notation, block[1])
             except ValueError:
                 self.read_quads(table.quads(block), f"{number}-")
 
     def read_quads(self, quads: Iterable[Quad], blank_prefix: str = "") -> None:
-        cells: list[str] = []
-        blank, named = self._terms.blank, self._scope.label_predicates
+        valid, blank, remaining = cache(self._faults.valid), BLANK + blank_prefix, iter(quads)
 
-        def set_aside(kind: Kind) -> None:
-            is_local = type(subject) is BlankNode or kind is Kind.WITH_BLANK_NODES
-            self._unread.add(predicate, kind, hash((subject, value, is_local and blank_prefix)))
+        def name(node: NamedNode | BlankNode) -> str:
+            return node.value if type(node) is NamedNode else blank + node.value
 
-        for quad in quads:
-            subject, predicate, value = quad.subject, self._valid(quad.predicate.value), quad.object
-            if isinstance(value, _NODE) and isinstance(subject, _NODE):
-                if BlankNode in (type(subject), type(value)) and not self._is_read(predicate):
-                    set_aside(Kind.WITH_BLANK_NODES)
+        while batch := list(islice(remaining, _BATCH)):
+            cells: list[str] = []
+            literals: list[tuple[str, str, str, str, str]] = []
+            for quad in batch:
+                subject, predicate, value = quad.subject, valid(quad.predicate.value), quad.object
+                kind = Kind.WITH_LITERALS
+                if type(subject) is NamedNode and type(value) is Literal:
+                    self.literals.note(subject, predicate, value)
+                    language, datatype = value.language or "", value.datatype.value
+                    literals.append((subject.value, predicate, value.value, language, datatype))
                     continue
-                cells += (
-                    subject.value
-                    if type(subject) is NamedNode
-                    else blank(blank_prefix + subject.value),
-                    predicate,
-                    value.value if type(value) is NamedNode else blank(blank_prefix + value.value),
-                )
-                if len(cells) >= _BATCH_CELLS:
-                    self._add_cells(cells, self._terms, self._predicates)
-                    cells = []
-                continue
-            set_aside(Kind.WITH_LITERALS)
-            if type(value) is Literal and type(subject) is NamedNode:
-                self.literals.note(subject, predicate, value)
-                if is_label(predicate, named):
-                    iri = self._faults.valid(subject.value)
-                    self.offer_label(iri, predicate, value.value, value.language or "")
-        self._add_cells(cells, self._terms, self._predicates)
+                if isinstance(subject, _NODE) and isinstance(value, _NODE):
+                    if type(subject) is type(value) is NamedNode or self._is_read(predicate):
+                        cells += name(subject), predicate, name(value)
+                        continue
+                    kind = Kind.WITH_BLANK_NODES
+                self._unread.add(predicate, kind, hash((subject, value, blank_prefix)))
+            self._add_cells(self._parsed, cells)
+            self._add_literals(self._numbered_literals(literals))
+
+    def read_labels(self, rows: Iterable[Sequence[str]]) -> None:
+        """Labels that are not to be counted: each a subject, a predicate, a text and a language."""
+        self._offer_labels(self._numbered_literals([(*row, "") for row in rows]))
 
     def read_triples(self, triples: Triples) -> None:
         """Apply the scope to triples that were read without one. Call it before other reads."""
-        terms, ids = triples.terms, self._terms
-        renumber = Renumbering(lambda numbers: [terms[n] for n in numbers.tolist()], ids.of_valid)
+        labels, numbering = triples.label_choice, self._numbering
+        numbers = joined(
+            [
+                numbering.of_strings(terms[at : at + _BATCH])
+                for terms in (triples.terms, labels.others)
+                for at in range(0, len(terms), _BATCH)
+            ]
+        )
         for predicate, keys in triples.by_predicate.items():
-            number = np.full(len(keys), self._predicates[predicate], np.int32)
-            self._add(number, *(Column(partial(renumber, e), e.__getitem__) for e in unpack(keys)))
+            for at in range(0, len(keys), _BATCH):
+                subjects, objects = (numbers[ends] for ends in unpack(keys[at : at + _BATCH]))
+                own = numbering.of_strings([predicate]).repeat(len(subjects))
+                self._edges(self._parsed, subjects, own, objects)()
         for predicate, tally in triples.not_held.items():
             self.count_unread(predicate, tally)
-        self._labels = triples.label_choice
-        self._labels.forget(self._scope.exclude)
+        places = labels.places[labels.places > 0]
+        ids, kinds = self._parsed.terms(numbers[labels.places > 0]), labels.kind_numbers[places]
+        self._labels.offer(ids, labels.texts.spans(places), kinds, labels.kinds)
+        self._labels.languages = labels.languages
 
     def has_met(self, predicates: Patterns) -> bool:
-        return any(predicate in predicates for predicate in self._predicates)
-
-    def offer_label(self, iri: str, predicate: str, text: str, language: str) -> None:
-        if iri not in self._scope.exclude and predicate not in self._scope.exclude:
-            self._labels.offer(iri, predicate, text, language)
+        return any(predicate in predicates for predicate in self._predicates.listed)
 
     def count_unread(self, predicate: str, tally: Tally) -> None:
         """Note triples that stay on their server."""
@@ -146,107 +167,113 @@ class TripleReader:
 
         self.read_quads(filter(is_schema, quads))
 
-    def _scan(self, block: bytes) -> Scanned | None:
-        """Scan with the N-Triples kernel, which is worth loading only for a large file."""
-        may_start = self._scan_block is None and len(block) >= BLOCK_BYTES
-        if may_start and b"> .\n<" in block.replace(b"\r", b""):
-            self._scan_block = self._scanner()
-        return self._scan_block(block) if self._scan_block else None
-
-    def _scanner(self) -> Callable[[bytes], Scanned | None]:
-        from sparqlmine.sources.files.ntriples_kernel import Scanner
-
-        scanner = Scanner()
-        terms, predicates = (
-            Renumbering(scanner.texts, ids.of_written) for ids in (self._terms, self._predicates)
-        )
-        hashes = Renumbering(scanner.texts, hash, np.int64)
-
-        def scan(block: bytes) -> Scanned | None:
-            rows = scanner.scan(block)
-            subjects, numbers, objects = rows[rows[:, 0] >= 0].T
-            try:
-                offered = predicates(numbers, slice(None))
-                ends = (Column(partial(terms, e), partial(hashes, e)) for e in (subjects, objects))
-                keep = self._prepared(offered, *ends)
-            except ValueError:
-                return None
-            return Scanned(np.flatnonzero(rows[:, 0] < 0).tolist(), keep)
-
-        return scan
-
-    def _add_cells(
-        self, cells: list[str], terms: dict[str, int], predicates: dict[str, int]
-    ) -> None:
-        """Add the triples in `cells`, or none of them if a lookup raises."""
-
-        def lookup(
-            number_of: Callable[[str], int], dtype: type, column: list[str], rows: Ints | slice
-        ) -> Ints:
-            own = column if isinstance(rows, slice) else [column[row] for row in rows.tolist()]
-            return np.fromiter(map(number_of, own), dtype, len(own))
-
-        offered = np.fromiter(map(predicates.__getitem__, cells[1::3]), np.int32, len(cells) // 3)
-        ends = (
-            Column(
-                partial(lookup, terms.__getitem__, np.int32, own),
-                partial(lookup, hash, np.int64, own),
-            )
-            for own in (cells[0::3], cells[2::3])
-        )
-        self._add(offered, *ends)
-
-    def _add(self, predicates: Ints, subjects: Column, objects: Column) -> None:
-        self._prepared(predicates, subjects, objects)()
-
-    def _prepared(self, predicates: Ints, subjects: Column, objects: Column) -> Callable[[], None]:
-        """Looks up the triples that the scope reads, and returns the function that keeps them."""
-        if not (self._scope.include or self._scope.exclude):
-            block = np.stack([subjects.ids(slice(None)), predicates, objects.ids(slice(None))])
-            return partial(self._keep, block, len(predicates), {})
-        iris = list(self._predicates)
-        wanted = [p for p in distinct(predicates).tolist() if self._is_read(iris[p])]
-        rows = np.flatnonzero(np.isin(predicates, wanted))
-        block = np.stack([subjects.ids(rows), predicates[rows], objects.ids(rows)])
-        is_read = (block != UNREAD).all(axis=0)
-        lost = np.delete(np.arange(len(predicates)), rows[is_read])
-        lost = lost[np.argsort(predicates[lost], kind="stable")]
-        hashes = pair_hashes(subjects.hashes(lost), objects.hashes(lost))
-        numbers, starts = np.unique(predicates[lost], return_index=True)
-        unread = dict(zip((iris[p] for p in numbers), np.split(hashes, starts[1:]), strict=False))
-        return partial(self._keep, block[:, is_read], len(predicates), unread)
-
-    def _keep(self, block: Ints, offered: int, unread: dict[str, Ints]) -> None:
-        for predicate, hashes in unread.items():
-            self._unread.add_edges(predicate, hashes)
-        self._blocks.append(block)
-        self._room -= block.shape[1]
-        if self._room < 0:
-            raise too_large("This job", "Use --include or --exclude")
-        self._advance(offered)
-
     def finish(self) -> Triples:
-        self._scan_block = None
-        met = list(self._terms)
-        order_of_terms = sorted(range(len(met)), key=met.__getitem__)
-        terms = list(map(met.__getitem__, order_of_terms))
-        new_id = np.empty(len(terms), np.int32)
-        new_id[order_of_terms] = np.arange(len(terms))
-        subjects, predicates, objects = np.hstack([np.zeros((3, 0), np.int32), *self._blocks])
-        self._blocks.clear()
-        # The narrowest type lets NumPy use its radix sort.
-        narrowest = np.min_scalar_type(len(self._predicates))
-        order = np.argsort(predicates.astype(narrowest), kind="stable")
-        keys = pack(new_id[subjects], new_id[objects])[order]
-        starts = offsets(predicates, len(self._predicates))
-        return Triples(
-            terms=Terms.of(terms),
-            by_predicate={
-                iri: distinct(keys[starts[p] : starts[p + 1]])
-                for iri, p in sorted(self._predicates.items())
-                if starts[p] < starts[p + 1]
-            },
-            not_held=self._unread.tallies(),
-            label_choice=self._labels,
-            excluded=frozenset(self._terms.excluded_by_name),
+        """The reader cannot be used afterwards. It frees each part as soon as it can."""
+        not_held, excluded = self._unread.tallies(), frozenset(self._numbering.excluded_by_name)
+        del self._unread, self._parsed, self._written, self._written_tags
+        self._numbering.close()
+        is_term, labelled = self._pairs.used(len(self._numbering)), self._labels.labelled()
+        others, other_numbers = self._numbering.sorted(labelled[~is_term[labelled]])
+        del labelled
+        terms, numbers = self._numbering.sorted(np.flatnonzero(is_term).astype(np.int32))
+        del self._numbering
+        new_id = np.zeros(len(is_term), np.int32)
+        new_id[numbers] = np.arange(len(terms), dtype=np.int32)
+        pairs = {self._predicates.listed[p]: k for p, k in self._pairs.finish(new_id).items()}
+        labels = self._labels.finish(terms, others, np.append(numbers, other_numbers))
+        del self._labels
+        return Triples(terms, dict(sorted(pairs.items())), not_held, labels, excluded)
+
+    def _notation(self, iri_of: Callable[[str], str]) -> _Notation:
+        def valid(text: str) -> str:
+            iri = iri_of(text)
+            return iri if iri.startswith(BLANK) else self._faults.valid(iri)
+
+        predicates = self._numbering.cached(lambda texts: self._predicates.of(map(valid, texts)))
+        return _Notation(self._numbering.terms_in(valid), predicates)
+
+    def _scan(self, block: bytes, *, is_pipe: bool) -> Scanned | None:
+        """Take a block's plain lines with the kernels, which are worth loading for a large file."""
+        self._is_scanning = self._is_scanning or (len(block) >= BLOCK_BYTES and b"\n<" in block)
+        if not self._is_scanning:
+            return None
+        from sparqlmine.sources.files.line_kernels import split_ntriples
+
+        def numbers(rows: Ints, *columns: Spans) -> list[Ints]:
+            return [self._numbering.of_spans(column.take(rows)) for column in columns]
+
+        try:
+            lines = split_ntriples(block)
+            keep_edges = self._edges(self._written, *numbers(lines.edges, *lines[:3]))
+            if is_pipe or not len(lines.literals):  # those of a pipe are copied from the quads
+                return Scanned(
+                    np.sort(np.append(lines.others, lines.literals)).tolist(), keep_edges
+                )
+            subjects, predicates, tags = numbers(lines.literals, *lines[:2], lines.tags)
+            ids, predicates = self._written.terms(subjects), self._written.predicates(predicates)
+            texts, tags = lines.objects.take(lines.literals), self._written_tags(tags)
+        except ValueError:
+            return None
+
+        def keep() -> None:
+            keep_edges()
+            self._add_literals(_Literals(subjects, ids, predicates, texts, tags))
+
+        return Scanned(lines.others.tolist(), keep)
+
+    def _add_cells(self, notation: _Notation, cells: list[str]) -> None:
+        """Add the triples in `cells`, or none of them if a lookup raises."""
+        self._edges(notation, *self._numbering.of_strings(cells).reshape(-1, 3).T)()
+
+    def _edges(
+        self, notation: _Notation, subjects: Ints, predicates: Ints, objects: Ints
+    ) -> Callable[[], None]:
+        """Looks up the triples that the scope reads, and returns the function that keeps them."""
+        predicates = notation.predicates(predicates)
+        rows = np.flatnonzero(self._predicates.where(self._is_read, predicates))
+        xs, ys = notation.terms(subjects[rows]), notation.terms(objects[rows])
+        is_kept = (xs != EXCLUDED) & (ys != EXCLUDED)
+
+        def keep() -> None:
+            self._room -= int(is_kept.sum())
+            if self._room < 0:
+                raise too_large("This job", "Use --include or --exclude")
+            self._pairs.add(xs[is_kept], predicates[rows[is_kept]], ys[is_kept])
+            if len(lost := np.delete(np.arange(len(predicates)), rows[is_kept])):
+                ends = pack(subjects[lost], objects[lost])
+                self._set_aside(Kind.BETWEEN_IRIS, predicates[lost], ends)
+            self.advance(len(predicates))
+
+        return keep
+
+    def _numbered_literals(self, rows: Sequence[Sequence[str]]) -> _Literals:
+        subjects, predicates = (self._numbering.of_strings([r[n] for r in rows]) for n in (0, 1))
+        tags = self._tags.of((row[3], row[4]) for row in rows)
+        texts = Texts.of(row[2] for row in rows).spans()
+        ids, predicates = self._parsed.terms(subjects), self._parsed.predicates(predicates)
+        return _Literals(subjects, ids, predicates, texts, tags)
+
+    def _add_literals(self, literals: _Literals) -> None:
+        written, ids, predicates, texts, tags = literals
+        subjects = np.where(ids == EXCLUDED, written, ids)
+        self.literals.predicates.update(self._predicates.listed[p] for p in distinct(predicates))
+        self._set_aside(Kind.WITH_LITERALS, predicates, literal_hashes(subjects, texts, tags))
+        self._offer_labels(literals)
+
+    def _set_aside(self, kind: Kind, predicates: Ints, hashes: Ints) -> None:
+        for predicate, own in grouped(predicates, hashes):
+            self._unread.add_all(self._predicates.listed[predicate], kind, own)
+
+    def _offer_labels(self, literals: _Literals) -> None:
+        _, subjects, predicates, texts, tags = literals
+        named, excluded = self._scope.label_predicates, self._scope.exclude
+        rows = self._predicates.where(
+            lambda p: is_label(p, named) and p not in excluded, predicates
         )
+        keys, kind_numbers = np.unique(pack(predicates[rows], tags[rows]), return_inverse=True)
+        kinds = [
+            LabelKind.of(self._predicates.listed[p], self._tags.listed[t][0], self._language, named)
+            for p, t in zip(*unpack(keys), strict=True)
+        ]
+        if kinds:
+            self._labels.offer(subjects[rows], texts.take(rows), kind_numbers, kinds)

@@ -1,15 +1,15 @@
 """Triples as integer arrays, before a scope gives them their roles."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, chained, distinct, pack, swapped, unpack
-from sparqlmine.terms.arena import Terms
-from sparqlmine.terms.labels import LabelChoice
+from sparqlmine.sources.labels import Labels
+from sparqlmine.terms.arena import Terms, Texts
 from sparqlmine.terms.names import RDF
 from sparqlmine.terms.paths import NamedPath
 from sparqlmine.terms.scope import Patterns
@@ -58,16 +58,18 @@ class Triples:
     """Each predicate's distinct (subject, object) pairs, packed and sorted."""
     not_held: dict[str, Tally]
     """Triples with a literal, and those that the scope dropped while they were read."""
-    label_choice: LabelChoice
+    label_choice: Labels
     excluded: frozenset[str]
     """The IRIs that were excluded by name, and met."""
 
     def with_literals(self, subjects: Mapping[str, Mapping[str, Collection[str]]]) -> "Triples":
         """With more predicates, given the subjects that have each of their literal terms."""
         added = {t for own in subjects.values() for v, iris in own.items() for t in (v, *iris)}
-        terms = sorted(added.union(self.terms))
-        number = {term: place for place, term in enumerate(terms)}
-        new_id = np.array([number[term] for term in self.terms], np.int32)
+        number = dict(zip(added, self.terms.ids(added).tolist(), strict=True))
+        new = sorted(term for term in added if number[term] < 0)
+        terms, new_id = self.terms.with_more(new)
+        number = {term: int(new_id[old]) for term, old in number.items() if old >= 0}
+        number.update(zip(new, np.delete(np.arange(len(terms)), new_id).tolist(), strict=True))
         by_predicate = {
             predicate: pack(*(new_id[ends] for ends in unpack(keys)))
             for predicate, keys in self.by_predicate.items()
@@ -79,7 +81,8 @@ class Triples:
             by_predicate[predicate] = distinct(np.append(earlier, np.array(keys, np.int64)))
             left = max(0, not_held[predicate].with_literals - len(keys))
             not_held[predicate] = not_held[predicate]._replace(with_literals=left)
-        return replace(self, terms=Terms.of(terms), by_predicate=by_predicate, not_held=not_held)
+        labels = self.label_choice.renumbered(terms, new_id)
+        return Triples(terms, by_predicate, not_held, labels, self.excluded)
 
     @cached_property
     def blank_nodes(self) -> range:
@@ -129,6 +132,10 @@ class Triples:
 
     def labels(self, iris: Iterable[str]) -> dict[str, str]:
         return self.label_choice.of(iris)
+
+    def labels_of(self, ids: Ints) -> Texts:
+        """The label of each id, which is empty if it has none."""
+        return self.label_choice.texts.take(self.label_choice.places[ids])
 
     def namesakes(self, iris: Iterable[str]) -> set[str]:
         return self.label_choice.namesakes(iris)

@@ -6,10 +6,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, distinct
+from sparqlmine.arrays import Ints, distinct, pack
 from sparqlmine.sources.triples import Tally
+from sparqlmine.terms.arena import Spans
 
-_MULTIPLIER = 0x2545F4914F6CDD1D  # any large odd number keeps (a, b) apart from (b, a)
+_MULTIPLIER = 0x2545F4914F6CDD1D  # any large odd number
 
 
 class Kind(IntEnum):
@@ -20,8 +21,10 @@ class Kind(IntEnum):
     WITH_LITERALS = 2
 
 
-def pair_hashes(subjects: Ints, objects: Ints) -> Ints:
-    return subjects.astype(np.int64) * _MULTIPLIER + objects
+def literal_hashes(subjects: Ints, texts: Spans, tags: Ints) -> Ints:
+    data, bounds = texts.text.tobytes(), map(slice, texts.starts.tolist(), texts.ends.tolist())
+    hashes = np.fromiter(map(hash, map(data.__getitem__, bounds)), np.int64, len(texts))
+    return pack(subjects, tags) * _MULTIPLIER + hashes
 
 
 class UnreadTriples:
@@ -39,12 +42,12 @@ class UnreadTriples:
         else:
             self._hashes[predicate, kind].append(ends_hash)
 
-    def add_edges(self, predicate: str, hashes: Ints) -> None:
+    def add_all(self, predicate: str, kind: Kind, hashes: Ints) -> None:
         self._room -= len(hashes)
         if self._room < 0:
-            self._counts[predicate, Kind.BETWEEN_IRIS] += len(hashes)
+            self._counts[predicate, kind] += len(hashes)
         else:
-            self._hashes[predicate, Kind.BETWEEN_IRIS].frombytes(hashes.astype(np.int64).tobytes())
+            self._hashes[predicate, kind].frombytes(hashes.astype(np.int64).tobytes())
 
     def add_counts(self, predicate: str, tally: Tally) -> None:
         """For triples that are known to be distinct."""
@@ -53,5 +56,5 @@ class UnreadTriples:
     def tallies(self) -> dict[str, Tally]:
         counts = self._counts.copy()
         for key, hashes in self._hashes.items():
-            counts[key] += len(distinct(np.array(hashes, np.int64)))
+            counts[key] += len(distinct(np.frombuffer(hashes, np.int64)))
         return {p: Tally(*(counts[p, kind] for kind in Kind)) for p in {p for p, _ in counts}}

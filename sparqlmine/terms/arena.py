@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Self, overload
 
 import numpy as np
@@ -9,7 +10,40 @@ import numpy as np
 from sparqlmine.arrays import Flags, Ints, slices, spread
 
 BLANK = "_:"
-_CHUNK_TERMS, _CHUNK_BYTES = 1 << 14, 1 << 18
+_CHUNK_STRINGS, _CHUNK_BYTES = 1 << 14, 1 << 18
+_BREAK = ord("\n")
+_CODEC = "utf-8", "surrogatepass"
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Strings that lie anywhere in an array of bytes. At least one more byte follows each."""
+
+    text: Ints
+    starts: Ints
+    ends: Ints
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, rows: Ints | Flags) -> "Spans":
+        return Spans(self.text, self.starts[rows], self.ends[rows])
+
+    def strings(self) -> list[str]:
+        """Raises a ValueError if one of them is not UTF-8."""
+        view, bounds = self.text.data, zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [str(view[start:end], *_CODEC) for start, end in bounds]
+
+    def packed(self) -> "Texts":
+        """A copy of the strings, one after the other."""
+        sizes = self.ends - self.starts + 1
+        starts = np.append(0, np.cumsum(sizes))
+        text = np.empty(starts[-1], np.uint8)
+        for part in slices(sizes, _CHUNK_BYTES):
+            _, places = spread(self.starts[part], self.ends[part] + 1)
+            text[starts[part.start] : starts[part.stop]] = self.text[places]
+        text[starts[1:] - 1] = _BREAK
+        return Texts(text, starts)
 
 
 class Texts(Sequence[str]):
@@ -24,10 +58,12 @@ class Texts(Sequence[str]):
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> Self:
-        encoded = [string.encode(errors="surrogatepass") for string in strings]
-        starts = np.zeros(len(encoded) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)) + 1, out=starts[1:])
-        return cls(np.frombuffer(b"\n".join([*encoded, b""]), np.uint8), starts)
+        own = list(strings)
+        text = np.frombuffer(bytearray("\n".join([*own, ""]), *_CODEC), np.uint8)
+        ends = np.flatnonzero(text == _BREAK) + 1
+        if len(ends) > len(own):  # some of them hold a line break
+            ends = np.cumsum([len(string.encode(*_CODEC)) + 1 for string in own])
+        return cls(text, np.append(0, ends))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (np.asarray(self.text), np.asarray(self.starts))
@@ -43,30 +79,26 @@ class Texts(Sequence[str]):
         if isinstance(place, slice):
             return [self[one] for one in range(len(self))[place]]
         at = range(len(self))[place] if place < 0 else int(place)
-        own = self._text[self._starts[at] : self._starts[at + 1] - 1]
-        return str(own, "utf-8", "surrogatepass")
+        return str(self._text[self._starts[at] : self._starts[at + 1] - 1], *_CODEC)
+
+    def __iter__(self) -> Iterator[str]:
+        for first in range(0, len(self), _CHUNK_STRINGS):
+            last = min(first + _CHUNK_STRINGS, len(self))
+            chunk = self._text[self._starts[first] : self._starts[last] - 1]
+            lines = str(chunk, *_CODEC).split("\n")
+            yield from lines if len(lines) == last - first else self[first:last]
+
+    def spans(self, places: Ints | slice = slice(None)) -> Spans:
+        return Spans(self.text, self.starts[:-1][places], self.starts[1:][places] - 1)
 
     def take(self, places: Ints) -> Self:
         """The strings at some places."""
-        starts, ends = self.starts[places], self.starts[1:][places]
-        new_starts = np.append(0, np.cumsum(ends - starts))
-        text = np.empty(new_starts[-1], np.uint8)
-        for part in slices(ends - starts, _CHUNK_BYTES):
-            _, own = spread(starts[part], ends[part])
-            text[new_starts[part.start] : new_starts[part.stop]] = self.text[own]
-        return type(self)(text, new_starts)
+        taken = self.spans(places).packed()
+        return type(self)(taken.text, taken.starts)
 
 
 class Terms(Texts):
-    """IRIs, blank nodes and literals in sorted order, where a term's place is its id.
-
-    No term holds a line break, since a literal is written as in N-Triples.
-    """
-
-    def __iter__(self) -> Iterator[str]:
-        for first in range(0, len(self), _CHUNK_TERMS):
-            start, end = self._starts[first], self._starts[min(first + _CHUNK_TERMS, len(self))]
-            yield from str(self._text[start : end - 1], "utf-8", "surrogatepass").split("\n")
+    """IRIs, blank nodes and literals in sorted order, where a term's place is its id."""
 
     def __contains__(self, term: object) -> bool:
         return isinstance(term, str) and self.find(term) >= 0
@@ -79,6 +111,16 @@ class Terms(Texts):
     def ids(self, terms: Iterable[str]) -> Ints:
         """The id of each term, or -1."""
         return np.fromiter(map(self.find, terms), np.int32)
+
+    def with_more(self, added: Sequence[str]) -> tuple["Terms", Ints]:
+        """These terms and some new, sorted ones; and the id that each of these terms has there."""
+        places = np.array([bisect_left(self, term) for term in added], np.int64)
+        new = Texts.of(added)
+        sizes = np.diff(new.starts)
+        text = np.insert(self.text, np.repeat(self.starts[places], sizes), new.text)
+        starts = np.append(0, np.cumsum(np.insert(np.diff(self.starts), places, sizes)))
+        ids = np.arange(len(self), dtype=np.int32)
+        return Terms(text, starts), ids + np.searchsorted(places, ids, "right").astype(np.int32)
 
     def starting_with(self, prefix: str) -> range:
         """The ids of a namespace, which lie together because the terms are sorted."""

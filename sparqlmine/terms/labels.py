@@ -1,13 +1,10 @@
-"""Chooses one label for each IRI."""
+"""Which properties give labels, and which of an IRI's labels is the best."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 from sparqlmine.terms.names import PREFIXES, RDFS, SKOS
-from sparqlmine.terms.scope import Patterns
 
 LABEL_PREDICATES = (
     RDFS + "label",
@@ -45,57 +42,28 @@ def is_label(predicate: str, named: tuple[str, ...] = ()) -> bool:
     return label_rank(predicate, named) is not None
 
 
-class LabelChoice:
-    """Keeps the best label offered for each IRI, whatever the order of the offers.
+class LabelKind(NamedTuple):
+    """The least kind is the best. Between labels of one kind, the text itself decides.
 
     A property that the user named wins over all others. After that the language decides: the
     wanted one, a regional form of it, no language or `mul`, English, then any other in
-    alphabetical order. Then the property's rank, then the text itself.
+    alphabetical order. Then the property's rank.
     """
 
-    def __init__(self, language: str, named: Sequence[str] = ()) -> None:
-        self._language, self._named = language.lower(), tuple(named)
-        self.languages: Counter[str] = Counter()
-        """How many labels were offered in each language."""
-        self._best: dict[str, tuple[int, str, int, str]] = {}
+    fit: int
+    language: str
+    rank: int
 
-    def offer(self, iri: str, predicate: str, text: str, language: str) -> None:
-        if not text.strip():
-            return
-        language = language.lower()
-        self.languages[language] += 1
+    @classmethod
+    def of(cls, predicate: str, language: str, wanted: str, named: tuple[str, ...]) -> "LabelKind":
+        language, wanted = language.lower(), wanted.lower()
         main = language.partition("-")[0]
         preferences = (
-            language == self._language,
-            main == self._language.partition("-")[0],
+            language == wanted,
+            main == wanted.partition("-")[0],
             language in ("", "mul"),
             main == "en",
             True,
         )
-        fit = preferences.index(True) + len(preferences) * (predicate not in self._named)
-        offered = (fit, language, label_rank(predicate, self._named) or 0, text)
-        self._best[iri] = min(offered, self._best.get(iri, offered))
-
-    def saved(self) -> dict[str, Any]:
-        return {"languages": self.languages, "best": self._best}
-
-    @classmethod
-    def restored(cls, language: str, saved: dict[str, Any]) -> "LabelChoice":
-        choice = cls(language)
-        choice.languages.update(saved["languages"])
-        choice._best = {iri: tuple(best) for iri, best in saved["best"].items()}
-        return choice
-
-    def forget(self, iris: Patterns) -> None:
-        for iri in [iri for iri in self._best if iri in iris] if iris else ():
-            del self._best[iri]
-
-    def of(self, iris: Iterable[str]) -> dict[str, str]:
-        return {iri: self._best[iri][-1] for iri in iris if iri in self._best}
-
-    def namesakes(self, iris: Iterable[str]) -> set[str]:
-        """Those of the IRIs whose label, in its language, is also that of another."""
-        own = {iri: self._best[iri][1::2] for iri in iris if iri in self._best}
-        wanted = set(own.values())
-        uses = Counter(label for best in self._best.values() if (label := best[1::2]) in wanted)
-        return {iri for iri, label in own.items() if uses[label] > 1}
+        fit = preferences.index(True) + len(preferences) * (predicate not in named)
+        return cls(fit, language, label_rank(predicate, named) or 0)

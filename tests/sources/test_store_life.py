@@ -57,7 +57,7 @@ def test_a_changed_store_or_a_damaged_index_is_read_again(store):
     for number in range(1, 3):
         Store(store).add(Quad(*map(NamedNode, (f"{EX}new{number}", EX + "river", EX + "Rhine"))))
         assert held() == held() == before + number
-    index = store / "sparqlmine-index.npz"
+    index = store / "sparqlmine-index.bin"
     index.write_bytes(index.read_bytes()[:-100])
     assert held() == before + 2
 

@@ -78,7 +78,7 @@ def test_the_working_directory_or_a_mount_point_is_filled_in_place(tmp_path, mon
 
 def test_a_load_that_was_killed_while_it_moved_its_files_is_redone(tmp_path):
     sparqlmine.load(write(tmp_path / "old.nt", triples("a p b")), store := tmp_path / "store")
-    (store / "sparqlmine-index.npz").unlink()
+    (store / "sparqlmine-index.bin").unlink()
     (store / ".loading").mkdir()
     (store / "CURRENT").rename(store / ".loading/CURRENT")
     with pytest.raises(SparqlmineError, match="did not finish"):

@@ -47,8 +47,7 @@ def read_endpoint(
             )
         with lock:
             reader.read_quads(quads_of(edges))
-            for subject, text, language in labels:
-                reader.offer_label(subject, predicate, text, language)
+            reader.read_labels((subject, predicate, *label) for subject, *label in labels)
             unread = Tally(
                 tally.between_iris - len(edges),
                 tally.with_blank_nodes - blanks_read[predicate],  # below 0 if walks repeat some

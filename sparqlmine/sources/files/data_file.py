@@ -10,7 +10,7 @@ import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,6 +18,8 @@ from isal import igzip, isal_zlib
 from pyoxigraph import Quad, RdfFormat, parse
 
 from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.progress import Advance
+from sparqlmine.sources.buffers import count_lines
 from sparqlmine.sources.files.parser_limits import guarded
 
 if sys.version_info >= (3, 14):
@@ -177,6 +179,18 @@ class _Stream(io.RawIOBase):
         return part or self._block.read(size)
 
 
+class _Counted(io.BufferedReader):
+    """A file that reports how many bytes are read from it."""
+
+    def __init__(self, path: Path, advance: Advance) -> None:
+        class Raw(io.FileIO):
+            def readinto(self, buffer: Any) -> int | None:
+                advance((size := super().readinto(buffer)) or 0)
+                return size
+
+        super().__init__(Raw(path))
+
+
 @dataclass(frozen=True)
 class DataFile:
     """A file of triples, or the `member` of a zip archive. `format` is one of INPUT_FORMATS."""
@@ -184,6 +198,8 @@ class DataFile:
     path: Path
     format: str
     member: str = ""
+    advance: Advance | None = field(default=None, compare=False)
+    """Is told how many bytes of the file on disk are read."""
 
     @classmethod
     def at(cls, path: Path, format: str = "", member: str = "") -> "DataFile":
@@ -224,8 +240,14 @@ class DataFile:
     def name(self) -> Path:
         return self.path / self.member
 
-    def open(self) -> Any:
-        return open_bytes(self.path, member=self.member)
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        with ExitStack() as stack:
+            counted = None
+            if self.advance and str(self.path) != STANDARD_INPUT:
+                with reading(self.path):
+                    counted = stack.enter_context(_Counted(self.path, self.advance))
+            yield stack.enter_context(open_bytes(self.path, counted, self.member))
 
     def sibling(self, name: str) -> "DataFile | None":
         """The table of this name in the same folder, if there is one."""
@@ -263,7 +285,7 @@ class DataFile:
                 if by_lines and len(rest) == MAX_LINE_BYTES:
                     raise self.error(line + block.count(b"\n"), TOO_LONG)
                 yield line, block
-                line += block.count(b"\n")
+                line += count_lines(block)
 
     def quads(self, base: str) -> Iterator[Quad]:
         """The quads of a valid RDF file. Relative IRIs are resolved against `base`."""

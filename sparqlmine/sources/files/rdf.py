@@ -23,6 +23,7 @@ from sparqlmine.sources.files.parser_limits import guarded
 _BY_LINES = (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
 _PERHAPS_BY_LINES = (RdfFormat.TURTLE, RdfFormat.TRIG)
 _TERM = re.compile(r'<([A-Za-z][\w+.-]*:[^<>]*)>|<[^<>]*>|"(?:[^"\\]|\\.)*"|#.*')
+_ABSOLUTE = re.compile(r"[A-Za-z][\w+.-]*:[^<]*")
 _ESCAPE = re.compile(r'\\(?:u([0-9A-Fa-f]{4})|U(000[0-9A-Fa-f]{5})|(["n]))')
 _TURTLE_MARK = re.compile(rb'[;,\[({]\s*$|"""|\s\[\s')
 _NOT_UTF8 = "not UTF-8. Save it again as UTF-8"
@@ -30,7 +31,7 @@ _LOOK_AHEAD = 200  # lines
 
 
 class Scanned(NamedTuple):
-    """A block whose plain lines of three IRIs were taken by a faster reader."""
+    """A block whose plain lines were taken by a faster reader."""
 
     others: Sequence[int]
     """The places of the other lines."""
@@ -48,6 +49,23 @@ class _NotByLinesError(Exception):
 def unescaped(iri: str) -> str:
     """DBpedia also has \\" and \\n in IRIs, which no standard allows."""
     return _ESCAPE.sub(lambda m: {'"': '"', "n": "\n"}.get(m[3]) or chr(int(m[1] or m[2], 16)), iri)
+
+
+def written_iri(text: str) -> str:
+    """The IRI, not yet validated, between < and > in N-Triples. ValueError if it is none."""
+    if not _ABSOLUTE.fullmatch(text):
+        raise ValueError(text)
+    return unescaped(text)
+
+
+def tag_of(text: str) -> tuple[str, str]:
+    """The language and the datatype for what follows a literal in N-Triples, or a ValueError."""
+    try:
+        (quad,) = parse(f'<a:s> <a:p> ""{text} .', RdfFormat.N_TRIPLES, lenient=True)
+    except SyntaxError:
+        raise ValueError(text) from None
+    literal: Any = quad.object
+    return literal.language or "", NamedNode(literal.datatype.value).value
 
 
 def raw_quads(

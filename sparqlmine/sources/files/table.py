@@ -7,7 +7,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 
@@ -48,6 +48,9 @@ class Table:
     def __init__(self, file: DataFile, faults: Faults | None = None, column: str = "") -> None:
         """With `column`, the table starts at the first line that has a cell of this name."""
         self.file, self._faults, self.encoding = file, faults or Faults(), "utf-8"
+        self.shortcut: Callable[[bytes], int] | None = None
+        """Is offered the later blocks of a UTF-8 file before they are decoded. It returns the
+        number of lines if it has taken the block, and otherwise 0."""
         self._later = self._decoded()
         self._first = first_line, text = next(self._later, (1, ""))
         name = _HEADER.format(column)
@@ -131,7 +134,11 @@ class Table:
                 if not is_known and (is_known := not data.isascii() or b"\0" in data):
                     self.encoding = _encoding_of(data)
                     decoder = _decoder(self.encoding)
-                is_last = not stream.peek(1)
+                is_last, is_whole = not stream.peek(1), data.endswith(b"\n") and not rest
+                may_skip = is_whole and self.encoding == "utf-8" and not any(decoder.getstate())
+                if may_skip and self.shortcut and (taken := self.shortcut(data)):
+                    line += taken
+                    continue
                 text = rest + decoder.decode(data, final=is_last)
                 end = len(text) if is_last else text.rfind("\n") + 1
                 text, rest = text[:end], text[end:]

@@ -1,7 +1,8 @@
 """Reads triples from a table, as users of AMIE, PyKEEN, graph tools and spreadsheets have them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from pyoxigraph import NamedNode, Quad
@@ -13,6 +14,7 @@ from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.files.openke import OpenKeTable
 from sparqlmine.sources.files.parquet import ParquetTable
 from sparqlmine.sources.files.table import SEPARATORS, Row, Table, unquoted
+from sparqlmine.terms.arena import Spans
 from sparqlmine.terms.names import Names
 
 _COMMENTED_ROW = re.compile(r"#(?:[\s#<]|[A-Za-z][\w+.-]*:\S)")  # but #metoo is a name
@@ -53,7 +55,11 @@ class TripleTable:
         ]
         self._notation = Notation(first, self._columns.header, self._table.separator, names)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, take: Callable[[list[Spans]], None] | None = None) -> Iterator[Block]:
+        """`take` gets the subjects, relations and objects of the blocks that a kernel can split.
+
+        Those blocks are not yielded, unless it raises a ValueError.
+        """
         table = self._table
         if isinstance(table, Table) and table.by_lines:
             blocks: Iterable[Block] = (self._split(table, *text) for text in table.texts())
@@ -65,6 +71,26 @@ class TripleTable:
             if cells and self._file not in self._summaries:
                 self._summaries[self._file] = self._summary(numbers[0], cells[:3])
             yield numbers, cells
+            if take and cells and isinstance(table, Table) and table.by_lines:
+                table.shortcut = partial(self._take, take) if table.separator == "\t" else None
+
+    def iri(self, cell: str) -> str:
+        """The IRI that a cell names wherever it stands. ValueError if it may be anything else."""
+        as_object, header = ["http://", "", cell], self._columns.header
+        self._notation.quote_literals(as_object)
+        if as_object[2] != cell or (header and cell == header[self._columns.places[0]]):
+            raise ValueError(cell)
+        return cell_iri(cell, self._names)
+
+    def _take(self, take: Callable[[list[Spans]], None], block: bytes) -> int:
+        from sparqlmine.sources.files.line_kernels import split_table
+
+        try:
+            columns = split_table(block, self._columns.width)
+            take([columns[place] for place in self._columns.places])
+        except ValueError:
+            return 0
+        return len(columns[0])
 
     def quads(self, block: Block) -> Iterator[Quad]:
         numbers, cells = block
