@@ -219,8 +219,18 @@ FOR_ANY_LOAD = ("base", "skip_bad_lines", "input_format", "columns")
 """The other options of `Loading` have an effect only on a slice."""
 
 
-class MineSettings(Limiting, Richer, Budgeting, JobSettings):
+class Restricting(Settings, panel="Rules"):
+    exclude_head: Iris | None = option("No rules that conclude this relation or namespace.")
+    body: Iris | None = option("Allow only this relation or namespace in bodies.")
+    exclude_body: Iris | None = option("Keep this relation or namespace out of bodies.")
+    constants_for: Iris | None = option("Like --constants, but only this relation takes them.")
+    exclude_constants_for: Iris | None = option("Like --constants, but this relation takes none.")
+    distinct_variables: bool = option("Let no two variables stand for the same entity.", False)
+
+
+class MineSettings(Limiting, Richer, Restricting, Budgeting, JobSettings, panel="Rules"):
     standard_confidence: bool = option("Also count each rule's body size.", False)
+    min_standard_confidence: Share | None = option("The lowest standard confidence.")
 
 
 class VerifySettings(Reading, Threads):

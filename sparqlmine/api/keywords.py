@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from functools import wraps
 from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
+from sparqlmine.amie_flags import OUR_FLAGS
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.messages import naming_keywords, with_keywords
@@ -44,7 +45,8 @@ def takes(
         def function(*arguments: Any, **keywords: Any) -> Result:
             if unknown := keywords.keys() - signature.parameters.keys():
                 name = min(unknown)
-                near = get_close_matches(name, signature.parameters, 1)
+                near = [one.name for one in options if one.flag == OUR_FLAGS.get(name)]
+                near += get_close_matches(name, signature.parameters, 1)
                 hint = f"Did you mean {near[0]!r}?" if near else "help() lists its keywords."
                 raise TypeError(f"{run.__name__}() has no keyword {name!r}. {hint}")
             bound = signature.bind(*arguments, **keywords).arguments

@@ -25,20 +25,31 @@ from sparqlmine.formats.rule_reading import (
 )
 from sparqlmine.formats.rule_writing import figures
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.lookup import require_facts
+from sparqlmine.graph.lookup import require_facts, require_relation
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.languages import closed_rules
-from sparqlmine.mining.richer import richer_languages
+from sparqlmine.mining.restrictions import Allowed, Restrictions
+from sparqlmine.mining.richer import CONSTANT_SUPPORT, richer_languages
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import AMIE
+from sparqlmine.mining.workers import Workers
 from sparqlmine.parallel import available_cores, run_tasks
 from sparqlmine.rules.constraint import MeasuredConstraint
-from sparqlmine.rules.literals import with_literals_of
+from sparqlmine.rules.literals import fits_the_literals, with_literals_of
 from sparqlmine.rules.rule import MeasuredRule, Rule, is_variable
 from sparqlmine.rules.syntax import rule_text
-from sparqlmine.settings import GraphSettings, MineSettings, RuleSource, VerifySettings
+from sparqlmine.settings import (
+    GraphSettings,
+    MineSettings,
+    Restricting,
+    RuleSource,
+    Texts,
+    VerifySettings,
+    listed,
+)
 from sparqlmine.sources.database import batches
 from sparqlmine.terms.names import DEFAULT_BASE
+from sparqlmine.terms.scope import Patterns
 
 
 @takes(MineSettings)
@@ -51,16 +62,25 @@ def mine(settings: MineSettings) -> Rules:
     >>> {rule.rule.head.predicate for rule in rules}
     {'http://example.org/capital'}
     """
-    thresholds, budget = AMIE.replacing(**settings.limits), budget_of(settings)
+    least = settings.min_standard_confidence
+    thresholds = AMIE.replacing(**settings.limits, min_standard_confidence=least)
+    budget = budget_of(settings)
     with open_graph.run(settings) as graph, workers_for(settings) as workers:
-        job = Job.on(graph, settings, workers).with_constants(settings.constants)
-        job.check()
+        job, restrictions = _restricted_job(graph, settings, workers)
+        has_min_support = settings.min_support is not None
         richer = richer_languages(
-            constants=job.constants, types=settings.types, max_atoms=thresholds.max_atoms
+            constants=job.constants,
+            types=settings.types,
+            max_atoms=thresholds.max_atoms,
+            has_min_support=has_min_support,
         )
-        sized = settings.standard_confidence
         search = Search(
-            closed_rules, thresholds, job.heads, sized, mirrors=job.mirrors, richer=richer
+            restrictions.applied_to(closed_rules),
+            thresholds,
+            job.heads,
+            with_body_size=settings.standard_confidence,
+            mirrors=job.mirrors,
+            richer=tuple(map(restrictions.applied_to, richer)),
         )
         engine, reach = job.choice.start(job.graph, with_classes=settings.types), None
         if budget:
@@ -70,9 +90,36 @@ def mine(settings: MineSettings) -> Rules:
         rules, notes = job.shown(found), reach.notes if reach else []
         if not found and not notes:
             notes.append(f"No rules: {why_no_rules(search, engine, job.jobs)}.")
+            if flags := ", ".join(one.flag for one in settings.changed(Restricting)):
+                notes.append(f"The search was narrowed by {flags}.")
+            if job.constants and not has_min_support:
+                notes.append(
+                    f"A rule with a constant needs a support of {CONSTANT_SUPPORT}, "
+                    "unless --min-support is given."
+                )
         if found and not rules:
             notes.append("No rules: all follow from the ontology. --entailed lists them.")
         return Rules(rules, job.graph, job.summary(notes, len(found) - len(rules), {}), reach=reach)
+
+
+def _restricted_job(
+    graph: Graph, settings: MineSettings, workers: Workers
+) -> tuple[Job, Restrictions]:
+    """A predicate that is named for bodies or constants is a relation, as a named head is."""
+
+    def allowed(only: Texts | None, barred: Texts | None) -> Allowed:
+        return Allowed(*(Patterns.parse(listed(texts), graph.names) for texts in (only, barred)))
+
+    heads = allowed(None, settings.exclude_head)
+    bodies = allowed(settings.body, settings.exclude_body)
+    constants = allowed(settings.constants_for, settings.exclude_constants_for)
+    job = Job.on(graph.admitting((), bodies.only.iris | constants.only.iris), settings, workers)
+    job = job.with_constants(settings.constants or bool(constants))
+    job.check()
+    for own in (heads, bodies, constants):
+        for relation in sorted(own.only.iris | own.barred.iris):
+            require_relation(job.graph, relation)
+    return job, Restrictions(heads, bodies, constants, settings.distinct_variables)
 
 
 @dataclass(frozen=True)
@@ -178,6 +225,10 @@ def _read(rules: RuleSource, graph: Graph) -> StatedRules:
         rebase = graph.names.base != DEFAULT_BASE or has_table
         stated = read_rules(Path(rules), graph.names, graph.scope, rebase=rebase)
         stated.files = (Path(rules),)
+        if stated.is_foreign:  # to another miner, a literal is an entity like any other
+            kept = [one for one in stated if fits_the_literals(one.rule, graph)]
+            stated.skipped += len(stated) - len(kept)
+            stated[:] = kept
         return stated
     given = list(rules)
     texts = [rule for rule in given if isinstance(rule, str)]

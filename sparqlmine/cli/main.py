@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from sparqlmine.amie_flags import refuse_amie_flags
 from sparqlmine.cli import audit, evaluate, mine, predict, profile, review
 from sparqlmine.cli.flags import command
 from sparqlmine.errors import SparqlmineError, UsageError
@@ -31,6 +32,7 @@ def application(typed: Sequence[str] | None = None) -> typer.Typer:
 
     That makes the start quicker. A settings file is checked against all flags, so it needs them.
     """
+    refuse_amie_flags(typed or ())
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_main)
     evaluations = typer.Typer(no_args_is_help=True, help="Measure how good the predictions are.")

@@ -67,11 +67,17 @@ class Joiner:
 
     def _seeds(self, rule: Rule, start: str, entities: Ints) -> tuple[list[str], Ints]:
         """A head's constant stands in for the variable at its end."""
+        other = Y if start == X else X
         if not rule.constant:
-            return [start], entities.reshape(-1, 1)
+            constants = (end for atom in rule.body for end in atom[::2] if not is_variable(end))
+            if other in rule.reached_from(start, *constants):
+                return [start], entities.reshape(-1, 1)
+            # No arrow leads to the other end, so each of its candidates is tried.
+            ends = np.meshgrid(entities, self.starts(rule, other), indexing="ij")
+            return [start, other], np.stack(ends, axis=-1).reshape(-1, 2)
         seeds = np.full((len(entities), 2), self.index.id_of(rule.constant), np.int32)
         seeds[:, 0] = entities
-        return [start, Y if start == X else X], seeds
+        return [start, other], seeds
 
     def _near_a_constant(self, rule: Rule, variable: str) -> Ints | None:
         """The entities that one or two atoms join to a constant of the body."""

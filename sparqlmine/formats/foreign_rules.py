@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import combinations
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.sources.files.cells import cell_iri
 from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import Names
 
@@ -47,7 +49,21 @@ def amie_rules(
             if re.search(r"\(.*\?\w.*\) (<=|=>) \S+\(.*,.*\)$", text):
                 yield number, _datalog(text, names, f"{origin}, line {number}"), counts
             else:
-                yield number, text, counts
+                yield number, _with_delimited_names(text, names), counts
+
+
+def _with_delimited_names(text: str, names: Names) -> str:
+    """AMIE puts two spaces between terms, and writes each as the table of facts has it."""
+
+    def term(cell: str) -> str:
+        with suppress(ValueError):  # a literal stays as it is
+            return cell if re.fullmatch(r"\?\w+", cell) else f"<{cell_iri(cell, names)}>"
+        return cell
+
+    body, arrow, head = text.partition("   => ")
+    if not arrow:
+        return text
+    return " => ".join(" ".join(map(term, side.split("  "))) for side in (body, head))
 
 
 def is_anyburl(lines: list[str]) -> bool:

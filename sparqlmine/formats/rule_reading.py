@@ -71,6 +71,8 @@ StatedConstraint = tuple[Constraint, Mapping[str, str]]
 class StatedRules(list[StatedRule]):
     constraints: Sequence[StatedConstraint] = ()
     """Only `verify` takes these."""
+    is_foreign = False
+    """Whether another miner wrote them."""
     skipped = 0
     """Another miner's rules of shapes that we lack."""
     files: tuple[Path, ...] = ()
@@ -109,6 +111,7 @@ def read_rules(path: Path, names: Names, scope: Scope, *, rebase: bool = False) 
 
 def _foreign(rules: Iterable[Foreign], names: Names, scope: Scope, path: Path) -> StatedRules:
     found = StatedRules()
+    found.is_foreign = True
     for number, text, cells in rules:
         with suppress(RuleShapeError):
             if text is not None:

@@ -55,6 +55,11 @@ def require_relation(graph: Graph, relation: str) -> None:
     shown, tally = graph.names.short(relation), graph.catalogue.census().get(relation)
     if relation in graph.scope.path_of:
         problem = f"The path {shown} joins no two IRIs. Check the order and direction of its steps."
+    elif relation in graph.reading.scope.exclude:
+        problem = (
+            f"--exclude leaves {shown} out of the whole graph. To keep it only out of the bodies "
+            "of rules, give it to `mine` with --exclude-body instead."
+        )
     elif tally is None:
         hint = suggestion(relation, graph.relations, graph.names)
         problem = f"The graph has no relation {shown}. {hint}"

@@ -6,6 +6,7 @@ from sparqlmine.counting.protocol import Engine
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.workers import Workers
 from sparqlmine.parallel import run_tasks
+from sparqlmine.rules.rule import MeasuredRule
 
 
 def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:
@@ -41,7 +42,17 @@ def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:
             f"the best head coverage is {coverage:.3g} and "
             f"--min-head-coverage is {wanted.min_head_coverage}"
         )
-    any_pca = replace(wanted, min_pca=0.0)
-    relaxed = replace(search, thresholds=any_pca, with_body_size=False, richer=())
-    confidence = relaxed.run(engine, Workers(jobs))[0].pca_confidence
+
+    def rules_with(*, sized: bool, **lower: float) -> list[MeasuredRule]:
+        thresholds = wanted.replacing(min_standard_confidence=None, **lower)
+        relaxed = replace(search, thresholds=thresholds, with_body_size=sized, richer=())
+        return relaxed.run(engine, Workers(jobs))
+
+    if wanted.min_standard_confidence and (rules := rules_with(sized=True)):
+        confidence = max(rule.standard_confidence or 0 for rule in rules)
+        return (
+            f"the best standard confidence is {confidence:.3g} and "
+            f"--min-standard-confidence is {wanted.min_standard_confidence}"
+        )
+    confidence = rules_with(sized=False, min_pca=0.0)[0].pca_confidence
     return f"the best PCA confidence is {confidence:.3g} and --min-pca is {wanted.min_pca}"

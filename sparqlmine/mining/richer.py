@@ -6,6 +6,10 @@ from sparqlmine.counting.protocol import Engine, Refinement, aimed
 from sparqlmine.mining.languages import Candidates, Language, closed_rules, refined, supported
 from sparqlmine.rules.rule import Rule
 
+CONSTANT_SUPPORT = 3
+"""The support that a rule with a constant needs, unless the user asks for another. Any two facts
+about one entity make such a rule with a support of 1, and chance makes many with a support of 2."""
+
 
 def typed_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
     """AMIE's rules, and each of them with a class for x and one for y."""
@@ -24,27 +28,28 @@ class OnlyTyped:
         return refined(engine, plain, Refinement.TYPES, min_support)
 
 
-def constant_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
-    """a(x,d) ⇒ h(x,c) and a(x,z) ⇒ h(x,c); and the same for h(c,y)."""
-    return _with_constants(engine, head, Refinement.CONSTANT, min_support) if max_atoms > 1 else {}
+@dataclass(frozen=True)
+class ConstantRules:
+    """Rules for h(x,c), and the same for h(c,y).
 
+    The body is a(x,d) or a(x,z). With `through`, it is a(x,z) ∧ b(z,d), where b is no inverse.
+    """
 
-def constant_path_rules(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
-    """a(x,z) ∧ b(z,d) ⇒ h(x,c), where b is no inverse; and the same for h(c,y)."""
-    if max_atoms < 3:
-        return {}
-    return _with_constants(engine, head, Refinement.CONSTANT_PATH, min_support)
+    min_support: int
+    through: bool
 
-
-def _with_constants(engine: Engine, head: str, refinement: Refinement, least: int) -> Candidates:
-    found, recounted = {}, []
-    seed = aimed(Rule.empty(head), engine.scope)
-    for rule, support in engine.refine(seed, refinement, least).items():
-        if (guarded := rule.guarded()) is rule:
-            found[rule] = support
-        else:
-            recounted.append(guarded)
-    return found | supported(engine, recounted, least)
+    def __call__(self, engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
+        if max_atoms < (3 if self.through else 2):
+            return {}
+        refinement = Refinement.CONSTANT_PATH if self.through else Refinement.CONSTANT
+        seed, least = aimed(Rule.empty(head), engine.scope), max(min_support, self.min_support)
+        found, recounted = {}, []
+        for rule, support in engine.refine(seed, refinement, least).items():
+            if (guarded := rule.guarded()) is rule:
+                found[rule] = support
+            else:
+                recounted.append(guarded)
+        return found | supported(engine, recounted, least)
 
 
 @dataclass(frozen=True)
@@ -76,12 +81,15 @@ def bare_head(engine: Engine, head: str, min_support: int, max_atoms: int) -> Ca
     return supported(engine, [aimed(Rule.empty(head), engine.scope)], min_support)
 
 
-def richer_languages(*, constants: bool, types: bool, max_atoms: int) -> tuple[Language, ...]:
+def richer_languages(
+    *, constants: bool, types: bool, max_atoms: int, has_min_support: bool
+) -> tuple[Language, ...]:
     """What is searched after AMIE's rules, the cheapest and most useful first."""
+    least = 1 if has_min_support else CONSTANT_SUPPORT
     stages: list[tuple[bool, Language]] = [
-        (constants, constant_rules),
+        (constants, ConstantRules(least, through=False)),
         (types, typed_rules),
         (max_atoms > 3, Longer(closed_rules, bare_head)),
-        (constants, constant_path_rules),
+        (constants, ConstantRules(least, through=True)),
     ]
     return tuple(language for wanted, language in stages if wanted)

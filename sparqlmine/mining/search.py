@@ -9,7 +9,7 @@ from itertools import chain, combinations
 from sparqlmine.counting.protocol import UNLIMITED, Engine, functional_variable, head_size
 from sparqlmine.mining.budget import Budget, Reach
 from sparqlmine.mining.languages import Language
-from sparqlmine.mining.thresholds import Thresholds
+from sparqlmine.mining.thresholds import Thresholds, first_failing_sizes
 from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import MeasuredRule, Rule, Z, best_first, is_variable
 from sparqlmine.rules.sparql import Measure
@@ -90,7 +90,7 @@ class Search:
         )
         if self.doubles:
             supports = {r: n for r, n in supports.items() if not self._has_double_in_path(r)}
-        limits = [thresholds.first_failing_pca_size(support) for support in supports.values()]
+        limits = first_failing_sizes(supports.values(), thresholds.min_pca)
         candidates, pca_sizes = list(supports), []
         for part in batches(range(len(limits)), _COUNTS_AT_A_TIME if is_late else UNLIMITED):
             if is_late and is_late():
@@ -106,13 +106,23 @@ class Search:
         ]
         if self.with_skyline:
             rules = skyline(rules, engine.scope.link_predicate)
-        if self.with_body_size:
-            sizes = engine.count([measured.rule for measured in rules], Measure.BODY_SIZE)
-            rules = [replace(m, body_size=n) for m, n in zip(rules, sizes, strict=True)]
+        if self.with_body_size or thresholds.min_standard_confidence is not None:
+            rules = _with_body_sizes(engine, rules, thresholds.min_standard_confidence or 0)
         return rules + (self.also.rules_of(engine, head) if self.also and not stage else [])
 
     def _has_double_in_path(self, rule: Rule) -> bool:
         return any(a.predicate in self.doubles and Z in (a.subject, a.object) for a in rule.body)
+
+
+def _with_body_sizes(engine: Engine, rules: list[MeasuredRule], least: float) -> list[MeasuredRule]:
+    """Those that reach a standard confidence. Counting stops once a body is too large for it."""
+    limits = first_failing_sizes((measured.support for measured in rules), least)
+    sizes = engine.count([measured.rule for measured in rules], Measure.BODY_SIZE, limits)
+    return [
+        replace(measured, body_size=size)
+        for measured, size, limit in zip(rules, sizes, limits, strict=True)
+        if size < limit
+    ]
 
 
 def skyline(rules: Sequence[MeasuredRule], link_predicate: str) -> list[MeasuredRule]:
@@ -122,7 +132,7 @@ def skyline(rules: Sequence[MeasuredRule], link_predicate: str) -> list[Measured
     """
     if all(measured.rule.constant for measured in rules):
         return list(rules)  # these have no closed sub-rule
-    by_rule = {measured.rule: measured for measured in rules}
+    by_rule = {Rule(m.rule.head, m.rule.body) if m.rule.unequal else m.rule: m for m in rules}
 
     def beats_its_sub_rules(one: MeasuredRule) -> bool:
         shorter = filter(None, map(by_rule.get, _sub_rules(one.rule, link_predicate)))
@@ -136,7 +146,7 @@ def _sub_rules(rule: Rule, link_predicate: str) -> Iterator[Rule]:
     optional = [atom for atom in rule.body if atom.predicate != link_predicate]
     if len(optional) < len(rule.body):
         optional = [atom for atom in optional if is_variable(atom.object)]
-    plain = Rule(rule.head, rule.body)  # a shorter rule needs no inequalities
+    plain = Rule(rule.head, rule.body)  # sub-rules are looked up without their inequalities
     for size in range(1, len(optional) + 1):
         yield from map(plain.without, combinations(optional, size))
 

@@ -1,9 +1,9 @@
 """What a rule must reach to be reported. All thresholds are inclusive and apply together."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 from sparqlmine.counting.protocol import UNLIMITED
@@ -16,6 +16,7 @@ class Thresholds:
     min_head_coverage: float = 0.0
     min_head_size: int = 1
     min_pca: float = 0.0
+    min_standard_confidence: float | None = None
     max_atoms: int = 3
     """The head counts, link and type atoms do not."""
 
@@ -24,11 +25,6 @@ class Thresholds:
 
     def support_needed(self, head_size: int) -> int:
         return max(1, self.min_support, math.ceil(_exact(self.min_head_coverage) * head_size))
-
-    def first_failing_pca_size(self, support: int) -> int:
-        """The smallest PCA body size at which a rule of this support fails."""
-        numerator, denominator = self._pca_ratio
-        return min(support * denominator // numerator + 1, UNLIMITED) if numerator else UNLIMITED
 
     def admits(self, rule: MeasuredRule) -> bool:
         """Whether a rule that the user gave is good enough. It needs no support unless asked to."""
@@ -39,9 +35,14 @@ class Thresholds:
             and rule.support >= _exact(self.min_pca) * rule.pca_body_size
         )
 
-    @cached_property
-    def _pca_ratio(self) -> tuple[int, int]:
-        return _exact(self.min_pca).as_integer_ratio()
+
+def first_failing_sizes(supports: Iterable[int], min_confidence: float) -> list[int]:
+    """For each support, the smallest body size at which a rule falls below the confidence."""
+    numerator, denominator = _exact(min_confidence).as_integer_ratio()
+    return [
+        min(support * denominator // numerator + 1, UNLIMITED) if numerator else UNLIMITED
+        for support in supports
+    ]
 
 
 def _exact(share: float) -> Fraction:

@@ -8,6 +8,18 @@ from sparqlmine.rules.rule import Rule, is_variable
 from sparqlmine.terms.literals import is_literal
 
 
+def fits_the_literals(rule: Rule, graph: Graph) -> bool:
+    """False if a variable would stand for literals, or a literal is the value of a relation."""
+    census = graph.catalogue.census()
+    for _, predicate, value in (rule.head, *rule.body):
+        tally = census.get(predicate)
+        if tally and tally.with_literals:
+            fails = is_literal(value) if tally.between_iris else is_variable(value)
+            if fails:
+                return False
+    return True
+
+
 def with_literals_of(rules: Iterable[Rule], graph: Graph) -> Graph:
     atoms = {atom for rule in rules for atom in (rule.head, *rule.body)}
     properties = {atom.predicate for atom in atoms if is_literal(atom.object)}

@@ -89,6 +89,13 @@ class Rule(NamedTuple):
         pairs = combinations((*self.head.variables, *self.extra_variables), 2)
         return Rule.canonical(self.head, self.body, (*self.unequal, *pairs))
 
+    def reached_from(self, *terms: str) -> set[str]:
+        """The terms, and the variables that a path of body atoms joins to them."""
+        reached = set(terms)
+        for _ in self.body:
+            reached.update(*(a.variables for a in self.body if not reached.isdisjoint(a[::2])))
+        return reached
+
     @property
     def constant(self) -> str | None:
         """The head's, if it has one."""

@@ -139,9 +139,10 @@ def _check(head: Atom, body: list[Atom], unequal: list[tuple[str, str]]) -> None
             raise RuleShapeError(
                 f"{variable} occurs only once, so the rule is not closed. Use it in another atom."
             )
-    reached = {start := head.subject if is_variable(head.subject) else head.object}
-    for _ in body:
-        reached |= {v for atom in body if atom.variables & reached for v in atom.variables}
+    start = head.subject if is_variable(head.subject) else head.object
+    # With constants, AMIE also mines bodies that have one part about x and another about y.
+    has_constant = any(len(atom.variables) == 1 for atom in body)
+    reached = Rule(head, tuple(body)).reached_from(*(head.variables if has_constant else [start]))
     if not body:
         raise RuleShapeError(f"the body has no atom. {_EXAMPLE}")
     if reached != set(uses):

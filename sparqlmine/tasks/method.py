@@ -59,7 +59,12 @@ class Method:
         search = Search(language, defaults.replacing(**limits), heads)
         atoms = search.thresholds.max_atoms
         if not on_links:
-            richer = richer_languages(constants=constants, types=types, max_atoms=atoms)
+            richer = richer_languages(
+                constants=constants,
+                types=types,
+                max_atoms=atoms,
+                has_min_support="min_support" in limits,
+            )
             search = replace(search, richer=richer)
         elif atoms > 3:
             longer: Language = Longer(languages.link_rules, languages.link_rules)

@@ -12,8 +12,9 @@ Rule\tHead Coverage\tStandard Confidence\tPca Confidence\tSupport\tBody Size\tPc
 ?f  child  ?b  ?a  spouse(s)  ?f   => ?a  child  ?b\t0,500000\t-1,000000\t1,000000\t1\t-1\t1\t-1
 ?a  born  Paris,_Texas   => ?a  child  cy\t0,5\t0,5\t1,0\t1\t2\t1\t-1
 ?a  born  Paris,_Texas  bob  child  ?b   => ?a  child  ?b\t0,5\t0,5\t1,0\t1\t2\t1\t-1
+?a  born  ?b   => ?a  child  ?a\t0,5\t0,5\t1,0\t1\t2\t1\t-1
 Mining done in 0,01 s
-3 rules mined.
+4 rules mined.
 """
 ANYBURL = """2\t1\t0.5\tchild(X,Y) <= spouse(s)(X,A), child(A,Y)
 2\t1\t0.5\tchild(X,cy) <= born(X,Paris,_Texas)
@@ -24,6 +25,7 @@ DATALOG = """Loading files...
 Rule\tHead Coverage\tStandard Confidence\tPca Confidence\tSupport\tBody Size\tPca Body Size\tFunctional Variable
 child(?a,?b) <= child(?f,?b), spouse(s)(?a,?f)\t0.500000\t0.500000\t1.000000\t1\t2\t1\t-1
 born(?a,Paris,_Texas) => child(?a,cy)\t0.500000\t0.500000\t1.000000\t1\t2\t1\t-1
+born(?a,Paris,_Texas) child(bob,?b) => child(?a,?b)\t0.500000\t0.500000\t1.000000\t1\t2\t1\t-1
 Mining done in 0.01 s
 """
 AMIE_AS_ANYBURL = "1\t1\t1.000000\tchild(X,Y) <= child(A,Y), spouse(s)(X,A)\n"
@@ -35,7 +37,7 @@ def facts(tmp_path):
     return path
 
 
-@pytest.mark.parametrize(("text", "count"), [(AMIE, 2), (ANYBURL, 3)], ids=["amie", "anyburl"])
+@pytest.mark.parametrize(("text", "count"), [(AMIE, 3), (ANYBURL, 3)], ids=["amie", "anyburl"])
 def test_their_rules_are_verified_applied_and_exported(facts, text, count):
     (rules := facts.with_name("rules.txt")).write_text(text)
     checked = sparqlmine.verify(rules, facts)
@@ -52,7 +54,7 @@ def test_chains_are_written_as_anyburl_writes_them(facts):
     (rules := facts.with_name("rules.txt")).write_text(ANYBURL)
     sparqlmine.export(rules, written := facts.with_name("rules.anyburl"))
     assert written.read_text().splitlines() == ANYBURL.splitlines()[:3]
-    run("mine", facts, "--min-head-size", 1, "--constants", "-o", written)
+    run("mine", facts, "--min-head-size", 1, "--min-support", 1, "--constants", "-o", written)
     assert set(ANYBURL.splitlines()[:2]) <= set(written.read_text().splitlines())
 
 
@@ -78,3 +80,23 @@ def test_amie_puts_the_pca_body_size_where_anyburl_has_the_body_size(facts, log)
     checked = sparqlmine.verify(rules, facts)
     assert (checked.differences, checked.unstated) == ([], 0)
     assert (checked.rules[0].pca_body_size, checked.rules[0].rule.unequal) == (1, ())
+
+
+@pytest.mark.parametrize("town", ["New York", "A & B", "<Category:Rome>", "=>", '"a b"@en'])
+def test_amies_constants_are_read_as_the_table_has_them(facts, town):
+    facts.write_text(FACTS.replace("Paris,_Texas", town).replace("born", "born in"))
+    text = AMIE.replace("Paris,_Texas", town).replace("born", "born in")
+    (rules := facts.with_name("rules.txt")).write_text(text)
+    checked = sparqlmine.verify(rules, facts)
+    assert (len(checked.rules), checked.differences) == (3, [])
+
+
+def test_amies_rules_with_a_variable_for_a_literal_are_skipped(facts):
+    facts.write_text(FACTS.replace("Paris,_Texas", '"Paris"'))
+    joined = "?a  born  ?f  ?b  born  ?f   => ?a  child  ?b\t0,5\t0,5\t1,0\t1\t2\t1\t-1\n"
+    (rules := facts.with_name("rules.txt")).write_text(
+        AMIE.replace("Paris,_Texas", '"Paris"') + joined
+    )
+    checked = sparqlmine.verify(rules, facts)
+    assert (len(checked.rules), checked.differences) == (3, [])
+    assert "2 of the rules were skipped" in checked.rules.summary.notes[0]

@@ -13,9 +13,13 @@ OPTIONS = {"constants": True, "min_support": 3, "engine": "index"}
 
 def test_a_time_limit_keeps_what_was_done_and_says_how_to_repeat_it(monkeypatch):
     sparqlmine.mine(STORE, **OPTIONS)  # so that the kernels are loaded
-    never = threading.Event()
+    never, find = threading.Event(), richer.ConstantRules.__call__
+
+    def stalling(language, *arguments):
+        return never.wait() and {} if language.through else find(language, *arguments)
+
     with monkeypatch.context() as patched:
-        patched.setattr(richer, "constant_path_rules", lambda *arguments: never.wait() and {})
+        patched.setattr(richer.ConstantRules, "__call__", stalling)
         cut = sparqlmine.mine(STORE, time_limit=2, **OPTIONS)
     never.set()
     steps = int(re.search(r"`steps=(\d+)`", cut.summary.notes[0])[1])

@@ -56,7 +56,7 @@ def test_any_name_from_a_table_survives_being_written_and_read(name):
         ("?x p ?y => ?x p ?y", "occurs twice"),
         ("?x p ?x & ?x r ?y => ?x q ?y", "two different ends"),
         ("?x p ?y => ?x q ?x", "two different variables"),
-        ("?x a A & ?y a B => ?x q ?y", "does not join"),
+        ("?x p ?z & ?z p ?x & ?y p ?w & ?w p ?y => ?x q ?y", "does not join"),
         ("?x p ?y & ?x != ?q => ?x q ?y", "variable of the rule"),
         ("?x p ?y} => ?x q ?y}", "not a variable"),
         ("?x <http://a/{b}> ?y => ?x q ?y", "not a valid IRI"),

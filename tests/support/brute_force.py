@@ -7,6 +7,10 @@ from math import prod
 from tests.support.graphs import LINK, SUBCLASS, TYPE
 
 
+def _all_pairs(body):
+    return tuple(combinations({end for atom in body for end in atom[::2]}, 2))
+
+
 class BruteForce:
     def __init__(self, graph):
         self.triples = set(graph)
@@ -62,7 +66,7 @@ class BruteForce:
         pairs = self.pairs(body, unequal)
         return len(pairs & known), sum(pair[side] in ends[side] for pair in pairs), len(pairs)
 
-    def rules(self, min_support, min_pca, *, semantification=False):
+    def rules(self, min_support, min_pca, *, semantification=False, distinct=False):
         """{(head, body): counts} after the thresholds and the skyline."""
         contexts = [()]
         if semantification:
@@ -76,10 +80,13 @@ class BruteForce:
             if context and self.counts(head, context)[0] < min_support:
                 continue
             for body, shorter in self._bodies(head, with_empty=semantification):
-                counts = self.counts(head, context + body)
+                counts = self.counts(head, context + body, _all_pairs(body) * distinct)
                 if counts[0] < min_support or Fraction(*counts[:2]) < min_pca:
                     continue
-                subs = [Fraction(*self.counts(head, context + sub)[:2]) for sub in shorter]
+                subs = [
+                    Fraction(*self.counts(head, context + sub, _all_pairs(sub) * distinct)[:2])
+                    for sub in shorter
+                ]
                 if all(Fraction(*counts[:2]) > sub for sub in subs):
                     found[head, frozenset(context + body)] = counts
         return found
