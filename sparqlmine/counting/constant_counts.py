@@ -8,7 +8,8 @@ import numpy as np
 from sparqlmine.arrays import Ints
 from sparqlmine.compiling import kernel
 from sparqlmine.counting.joins import Joiner
-from sparqlmine.counting.kernels import lower_bound, targets_of, tick
+from sparqlmine.counting.kernels import targets_of, tick
+from sparqlmine.graph.digraph import lower_bound
 from sparqlmine.graph.index import Slots
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
@@ -29,7 +30,8 @@ def count_constant_rules(joiner: Joiner, rules: Sequence[Rule], measure: Measure
         if near not in (subject, value) or end in (X, Y, near):
             return None
         entity = _NONE if end == Z else index.id_of(end)
-        return (joiner.arrow(atom, near), entity) if end == Z or entity >= 0 else None
+        arrow = joiner.arrow(atom, near)
+        return (arrow, entity) if arrow < index.link_arrow and (end == Z or entity >= 0) else None
 
     first_with_sources: dict[tuple[int, bytes], int] = {}
 

@@ -11,9 +11,9 @@ import numpy as np
 from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
 from sparqlmine.counting import kernels
 from sparqlmine.counting.chains import chain_supports
+from sparqlmine.counting.class_pairs import ClassPairs
 from sparqlmine.counting.constant_counts import count_constant_rules
 from sparqlmine.counting.joins import Joiner
-from sparqlmine.counting.link_bodies import LinkBodies
 from sparqlmine.counting.link_paths import LinkPaths
 from sparqlmine.counting.protocol import (
     UNLIMITED,
@@ -26,6 +26,8 @@ from sparqlmine.counting.protocol import (
     typed_variants,
     with_constant,
 )
+from sparqlmine.graph.counts import Counts
+from sparqlmine.graph.digraph import ALONG
 from sparqlmine.graph.edges import Edges, RelationSize
 from sparqlmine.graph.index import Index
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
@@ -38,14 +40,9 @@ class IndexEngine:
         self.index, self.scope = index, scope
         self.joiner = Joiner(index, scope)
         self.link_paths = LinkPaths(self.joiner)
-        self._link_bodies = LinkBodies(index, scope)
-        self._has_value = lru_cache(8)(self._find_ends_with_value)
-        self._classes = list(index.edges.members)
-        self._class_numbers = {name: number for number, name in enumerate(self._classes)}
-        self._number_of_entity = np.zeros(index.size, np.int32)
-        self._number_of_entity[[index.id_of(c) for c in self._classes]] = range(len(self._classes))
-        self._usable_classes = np.zeros(len(self._classes), bool)
-        self._usable_classes[[self._class_numbers[name] for name in index.edges.classes]] = True
+        self._has_value = lru_cache(8)(partial(_sources_as_flags, index))
+        link = scope.link_predicate
+        self._bare_links = (Atom(X, link, Y),), (Atom(Y, link, X),)
         # The atom for each arrow, as the first step of a path, the second, and on its own.
         self._from_x, self._from_y, self._closing = (
             [step(a, r, b, backward=back) for r in index.relations for back in (False, True)]
@@ -78,14 +75,6 @@ class IndexEngine:
         self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int] | None = None
     ) -> list[int]:
         limits = limits or [UNLIMITED] * len(rules)
-        if measure is Measure.BODY_SIZE:
-            quick = [self._link_bodies.size(rule) for rule in rules]
-            if any(size is not None for size in quick):
-                rest = [place for place, size in enumerate(quick) if size is None]
-                sizes = iter(
-                    self.count([rules[n] for n in rest], measure, [limits[n] for n in rest])
-                )
-                return [next(sizes) if size is None else size for size in quick]
         counts = self._count_typed(rules, measure)
         if measure is not Measure.SUPPORT:
             counts |= self._count_paths(rules, measure, limits)
@@ -98,6 +87,8 @@ class IndexEngine:
                 counts[place] = len(found[0])
             elif measure is Measure.SUPPORT:
                 counts[place] = len(self.pairs(rule, measure)[0])
+            elif measure is Measure.BODY_SIZE and self._is_bare_link(rule):
+                counts[place] = len(self.index.edges.links)
             else:
                 counts[place] = self.joiner.count(rule, *self._starts(rule, measure), limits[place])
         return [counts[place] for place in range(len(rules))]
@@ -126,13 +117,15 @@ class IndexEngine:
             kept = kept[contains(facts, pack(xs[kept], ys[kept]))]
         return xs[kept], ys[kept]
 
-    def _find_ends_with_value(self, arrow: int) -> Flags:
-        flags = np.zeros(self.index.size, bool)
-        flags[self.index.sources(arrow)] = True
-        return flags
+    def _is_bare_link(self, rule: Rule) -> bool:
+        return rule.body in self._bare_links and not rule.unequal and not rule.constant
 
     def _starts(self, rule: Rule, measure: Measure) -> tuple[str, Ints]:
+        """An end of the head, and the entities from which to count. A body's size can be counted
+        from either."""
         start = functional_variable(self, rule)
+        if measure is Measure.BODY_SIZE and not rule.constant and rule.body[0].variables == {X, Y}:
+            start = min((X, Y), key=lambda end: len(self.joiner.starts(rule, end)))
         entities = self.joiner.starts(rule, start)
         if measure is Measure.PCA_BODY_SIZE:
             arrow = self.joiner.arrow(rule.head, start)
@@ -215,45 +208,33 @@ class IndexEngine:
         return counts  # type: ignore[no-any-return]
 
     def _types(self, rule: Rule, xs: Ints, ys: Ints, least: int) -> Iterator[tuple[Rule, int]]:
-        for classes, support in self.frequent_classes(xs, ys, least).items():
+        shared = self.index.shared
+        pairs = ClassPairs(shared.classes, Counts(shared.cells(pack(xs, ys))))
+        for classes, support in pairs.frequent(least, self.index.edges.classes).items():
             yield typed(rule, self.scope.type_predicate, *classes), support
-
-    def frequent_classes(self, xs: Ints, ys: Ints, least: int) -> dict[tuple[str, str], int]:
-        """The pairs of classes that hold `least` of the given pairs or more, with their counts."""
-        members = np.zeros((2, len(self._classes)), np.int64)
-        for ends, counts in zip((xs, ys), members, strict=True):
-            arrow = self.index.type_arrow
-            kernels.count_targets(self.index.slots, arrow, ends, self._number_of_entity, counts)
-        rows, columns = (members >= least) & self._usable_classes
-        cells = _cells(self._class_pairs(xs, ys, rows, columns), rows, columns, least)
-        return {(self._classes[c], self._classes[d]): count for c, d, count in cells}
-
-    def _class_pairs(self, xs: Ints, ys: Ints, rows: Flags, columns: Flags) -> Ints:
-        counts = np.zeros((rows.sum(), columns.sum()), np.int64)
-        numbers = self._number_of_entity, _numbered(rows), _numbered(columns)
-        kernels.count_class_pairs(self.index.slots, self.index.type_arrow, xs, ys, *numbers, counts)
-        return counts
-
-    def by_classes(self, xs: Ints, ys: Ints, wanted: Sequence[tuple[str, str]]) -> list[int]:
-        """How many of the pairs lie in each of the wanted pairs of classes."""
-        number = self._class_numbers
-        x_classes, y_classes = (
-            np.array([(number[c], number[d]) for c, d in wanted], int).reshape(-1, 2).T
-        )
-        rows, columns = np.zeros((2, len(number)), bool)
-        rows[x_classes] = columns[y_classes] = True
-        counts = self._class_pairs(xs, ys, rows, columns)
-        return list(counts[_numbered(rows)[x_classes], _numbered(columns)[y_classes]].tolist())
 
     def _count_typed(self, rules: Sequence[Rule], measure: Measure) -> dict[int, int]:
         found: dict[int, int] = {}
-        for common, variants in typed_variants(rules, self.scope.type_predicate).items():
-            known = {
-                p: pair for p, pair in variants.items() if self._class_numbers.keys() >= set(pair)
-            }
-            counts = self.by_classes(*self.pairs(common, measure), list(known.values()))
-            found.update(zip(known, counts, strict=True))
+        for common, own in typed_variants(
+            rules, self.scope.type_predicate, self._bare_links
+        ).items():
+            shared, classes = self.index.shared, list(own.values())
+            if measure is Measure.SUPPORT or not self._is_bare_link(common):
+                cells = Counts(shared.cells(pack(*self.pairs(common, measure))))
+            else:
+                first, cells = self._link_cells(common, measure)
+                classes = classes if first == X else [pair[::-1] for pair in classes]
+            found.update(zip(own, ClassPairs(shared.classes, cells).of(classes), strict=True))
         return found
+
+    def _link_cells(self, rule: Rule, measure: Measure) -> tuple[str, Counts]:
+        """The cells of the links that a bare link rule counts, and the end that comes first."""
+        shared, source = self.index.shared, rule.body[0].subject
+        if measure is Measure.BODY_SIZE:
+            return source, shared.link_cells
+        start, entities = self._starts(rule, measure)
+        batches = shared.links.around(entities, ALONG + (start != source))
+        return start, Counts.of_batches(shared.cells(pairs) for pairs, _ in batches)
 
     def _count_paths(
         self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int]
@@ -290,6 +271,12 @@ class IndexEngine:
 
 def _on_edges(edges: Edges, scope: Scope) -> IndexEngine:
     return IndexEngine(Index(edges), scope)
+
+
+def _sources_as_flags(index: Index, arrow: int) -> Flags:
+    flags = np.zeros(index.size, bool)
+    flags[index.sources(arrow)] = True
+    return flags
 
 
 def _numbered(chosen: Flags) -> Ints:

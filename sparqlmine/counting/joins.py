@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from sparqlmine.arrays import Ints
 from sparqlmine.counting import kernels
 from sparqlmine.counting.protocol import UNLIMITED
+from sparqlmine.graph.digraph import NO_LISTS
 from sparqlmine.graph.index import Index
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 from sparqlmine.terms.scope import Scope
@@ -22,7 +22,7 @@ class Scratch(threading.local):
     def __init__(self, entities: int) -> None:
         self.stamps = np.zeros(entities + 1, np.int64)
         self.places = np.zeros(entities, np.int32)
-        self.cells = np.empty(1 << 20, np.int32)
+        self.cells = np.empty(1 << 22, np.int32)
 
 
 class Joiner:
@@ -46,7 +46,7 @@ class Joiner:
         if rule.constant and (near := self._near_a_constant(rule, variable)) is not None:
             return near
         arrows = [self.arrow(a, variable) for a in rule.body if variable in (a.subject, a.object)]
-        return self.index.sources(min(arrows, key=self._source_counts.__getitem__))
+        return min(map(self.index.sources, arrows), key=len)
 
     def count(self, rule: Rule, start: str, entities: Ints, limit: int = UNLIMITED) -> int:
         """How many distinct pairs satisfy the body, with `start` among the entities."""
@@ -95,18 +95,14 @@ class Joiner:
                         return self.index.targets(found, self.arrow(other, near))
         return None
 
-    @cached_property
-    def _source_counts(self) -> list[int]:
-        return list(np.diff(self.index.by_arrow[0]).tolist())
-
     def _rows(self, rule: Rule, given: list[str], seeds: Ints, width: int) -> Ints:
+        cells = self.scratch.cells
         while True:
-            cells = self.scratch.cells
             rows = cells[: len(cells) // width * width].reshape(-1, width)
             found = self._run(rule, given, seeds, UNLIMITED, rows)
             if found <= len(rows):
                 return rows[:found].T.copy()
-            self.scratch.cells = np.empty(2 * found * width, np.int32)
+            cells = np.empty(found * width, np.int32)
 
     def _run(self, rule: Rule, given: list[str], seeds: Ints, limit: int, rows: Ints) -> int:
         needed = {t for a in rule.body for t in (a.subject, a.object) if t[0] != "?"}
@@ -119,9 +115,12 @@ class Joiner:
             if entity < 0 and constant in needed:
                 return 0
         binds_other_end = [n for n, s in enumerate(plan) if s[0] == kernels.EXPAND and s[3] == 1]
+        used = {step[4] for step in plan}
         return kernels.join(
             self.index.slots,
-            np.array(plan, np.int64).reshape(-1, 4),
+            self.index.shared.links.lists if kernels.LINKS in used else NO_LISTS,
+            self.index.shared.types.lists if kernels.TYPES in used else NO_LISTS,
+            np.array(plan, np.int64).reshape(-1, 5),
             seeds,
             binds_other_end[0] if binds_other_end else -1,
             limit,
@@ -140,18 +139,18 @@ class Joiner:
         while True:
             for a, b in [pair for pair in unequal if bound.issuperset(pair)]:
                 unequal.remove((a, b))
-                plan.append((kernels.DIFFER, 0, column(a), column(b)))
+                plan.append((kernels.DIFFER, 0, column(a), column(b), kernels.FACTS))
             for atom in [a for a in atoms if a.subject in bound and a.object in bound]:
                 atoms.remove(atom)
                 arrow = self.arrow(atom, atom.subject)
-                plan.append((kernels.CHECK, arrow, column(atom.subject), column(atom.object)))
+                plan.append(self._step(kernels.CHECK, arrow, *map(column, atom[::2])))
             if not atoms:
                 return plan
             *_, arrow, source, target, atom = min(
                 (
                     in_order and column(target),
                     target in loose,
-                    self.index.fan_out[arrow],
+                    self._fan_out(arrow),
                     arrow,
                     source,
                     target,
@@ -164,4 +163,14 @@ class Joiner:
             )
             atoms.remove(atom)
             bound.add(target)
-            plan.append((kernels.EXPAND, arrow, column(source), column(target)))
+            plan.append(self._step(kernels.EXPAND, arrow, column(source), column(target)))
+
+    def _step(self, kind: int, arrow: int, source: int, target: int) -> Sequence[int]:
+        if apart := self.index.digraph_of(arrow):
+            where = kernels.LINKS if arrow < self.index.type_arrow else kernels.TYPES
+            return kind, apart[1], source, target, where
+        return kind, arrow, source, target, kernels.FACTS
+
+    def _fan_out(self, arrow: int) -> float:
+        apart = self.index.digraph_of(arrow)
+        return self.index.shared.fan_out(*apart) if apart else self.index.fan_out[arrow]

@@ -4,22 +4,14 @@ import math
 
 from sparqlmine.arrays import Floats, Ints
 from sparqlmine.compiling import kernel
+from sparqlmine.graph.digraph import Lists, ways_to
+from sparqlmine.graph.digraph import lower_bound as lower_bound
 from sparqlmine.graph.index import Neighbours, Slots
 
 EXPAND, CHECK, DIFFER = range(3)
 """The kinds of step in a join's plan."""
-
-
-@kernel
-def lower_bound(values: Ints, low: int, high: int, wanted: int) -> int:
-    """The first place in the sorted values[low:high] that holds `wanted` or more."""
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] < wanted:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+FACTS, LINKS, TYPES = range(3)
+"""Where a step finds its edges."""
 
 
 @kernel
@@ -42,6 +34,8 @@ def tick(stamps: Ints) -> int:
 @kernel
 def join(
     slots: Slots,
+    links: Lists,
+    types: Lists,
     plan: Ints,
     seeds: Ints,
     last: int,
@@ -52,12 +46,15 @@ def join(
 ) -> int:
     """Count the distinct pairs that satisfy a plan, up to `limit`, and write one match of each.
 
-    A row of `seeds` gives the first values of the binding, `state[0]`. The steps run depth first.
+    A step is its kind, an arrow or a way, the places of its source and target, and where its edges
+    are. A row of `seeds` gives the first values of the binding, `state[0]`.
+
+    The steps run depth first.
     Step `last` binds the pair's other end (-1 if the seeds hold both), and after a match the search
     goes straight back there. So each match written is its pair's smallest in the plan's order.
     """
     binding, cursor, end = state[0], state[1], state[2]
-    found = 0
+    found, stamped = 0, last if last > 0 else -1  # the first step meets no entity twice
     for seed in range(len(seeds)):
         for column in range(seeds.shape[1]):
             binding[column] = seeds[seed, column]
@@ -70,7 +67,7 @@ def join(
                 found += 1
                 if found >= limit:
                     return found
-                if last >= 0:
+                if stamped > 0:
                     stamps[binding[plan[last, 3]]] = stamp
                 depth, entering = last, False
                 continue
@@ -80,14 +77,25 @@ def join(
                 plan[depth, 2],
                 plan[depth, 3],
             )
-            holds = False
-            if kind == EXPAND:
+            holds, lists = False, links if plan[depth, 4] == LINKS else types
+            if plan[depth, 4] != FACTS and kind == EXPAND:
+                if entering:
+                    cursor[depth] = lists.first[binding[source]]
+                    end[depth] = lists.first[binding[source] + 1]
+                while not holds and cursor[depth] < end[depth]:
+                    entry = lists.entries[cursor[depth]]
+                    binding[target] = entry >> 2
+                    cursor[depth] += 1
+                    holds = entry & arrow > 0 and (depth != stamped or stamps[entry >> 2] != stamp)
+            elif plan[depth, 4] != FACTS:
+                holds = entering and ways_to(lists, binding[source], binding[target]) & arrow > 0
+            elif kind == EXPAND:
                 if entering:
                     cursor[depth], end[depth] = targets_of(slots, binding[source], arrow)
                 while not holds and cursor[depth] < end[depth]:
                     binding[target] = slots.target[cursor[depth]]
                     cursor[depth] += 1
-                    holds = depth != last or stamps[binding[target]] != stamp
+                    holds = depth != stamped or stamps[binding[target]] != stamp
             elif entering and kind == CHECK:
                 low, high = targets_of(slots, binding[source], arrow)
                 place = lower_bound(slots.target, low, high, binding[target])
@@ -186,54 +194,6 @@ def count_paths(
                         counts[row, column] += 1
                     place += 1
         pair = stop
-
-
-@kernel
-def count_targets(slots: Slots, arrow: int, entities: Ints, column_of: Ints, counts: Ints) -> None:
-    """Count, for each target that has a column, the listed entities that the arrow leads there."""
-    for entity in entities:
-        low, high = targets_of(slots, entity, arrow)
-        for place in range(low, high):
-            counts[column_of[slots.target[place]]] += 1
-
-
-@kernel
-def count_class_pairs(
-    slots: Slots,
-    arrow: int,
-    xs: Ints,
-    ys: Ints,
-    number: Ints,
-    row_of: Ints,
-    column_of: Ints,
-    counts: Ints,
-) -> None:
-    """Count the pairs in each two classes. `number` numbers the classes; -1 is no row or column."""
-    for pair in range(len(xs)):
-        x_low, x_high = targets_of(slots, xs[pair], arrow)
-        y_low, y_high = targets_of(slots, ys[pair], arrow)
-        for x_place in range(x_low, x_high):
-            row = row_of[number[slots.target[x_place]]]
-            if row >= 0:
-                for y_place in range(y_low, y_high):
-                    column = column_of[number[slots.target[y_place]]]
-                    if column >= 0:
-                        counts[row, column] += 1
-
-
-@kernel
-def count_shared(
-    x_first: Ints, x_lists: Ints, y_first: Ints, y_lists: Ints, xs: Ints, ys: Ints, counts: Ints
-) -> None:
-    """Count the entities in both x's sorted list and y's, by searching the longer one."""
-    for pair in range(len(xs)):
-        short, low, high = x_lists, x_first[xs[pair]], x_first[xs[pair] + 1]
-        long, place, end = y_lists, y_first[ys[pair]], y_first[ys[pair] + 1]
-        if high - low > end - place:
-            short, low, high, long, place, end = long, place, end, short, low, high
-        for item in range(low, high):
-            place = lower_bound(long, place, end, short[item])
-            counts[pair] += place < end and long[place] == short[item]
 
 
 @kernel

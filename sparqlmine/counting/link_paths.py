@@ -4,21 +4,40 @@ A join would walk such a path through its hubs, for every rule anew. This walks 
 """
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, joined, swapped, unpack
+from sparqlmine.arrays import Ints, is_first, joined, swapped, unpack
 from sparqlmine.counting.joins import Joiner
 from sparqlmine.counting.neighbourhoods import affordable, between
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z, is_variable
 
+_PARTS, _LEAST_PART = 32, 250_000
+
+
+class _Part(NamedTuple):
+    """The patterns beside a run of links."""
+
+    patterns: Ints
+    first: Ints
+    links: Ints
+    """For each pattern from its place in `first`: the places of its links among all."""
+
+    def links_of(self, pattern: int) -> Ints:
+        low, high = self.first[self.patterns.searchsorted((pattern, pattern + 1))]
+        return self.links[low:high]
+
 
 class LinkPaths:
     def __init__(self, joiner: Joiner) -> None:
-        self._joiner, self._index, self._lock = joiner, joiner.index, threading.Lock()
+        self._joiner, self._index = joiner, joiner.index
         link = joiner.scope.link_predicate
         self._links = Atom(X, link, Y), Atom(Y, link, X)
-        self._table: Ints | None = None
+        links = len(self._index.edges.links)
+        self._starts = range(0, links, max(_LEAST_PART, links // _PARTS + 1))
+        self._locks = {start: threading.Lock() for start in self._starts}
+        self._parts: dict[int, _Part] = {}
 
     def pairs(self, rule: Rule) -> tuple[Ints, Ints] | None:
         """The x and y of the body's pairs, if it is a link, a path and perhaps classes."""
@@ -35,22 +54,34 @@ class LinkPaths:
         if max(a, b) >= index.link_arrow:
             return None
         pattern = a * index.arrows + b if link.subject == X else (b ^ 1) * index.arrows + (a ^ 1)
-        low, high = self._patterns().searchsorted((pattern << 32, (pattern + 1) << 32))
-        xs, ys = unpack(index.edges.links[self._patterns()[low:high].astype(np.int32)])
+        xs, ys = unpack(index.edges.links[joined([own.links_of(pattern) for own in self._table()])])
         xs, ys = (xs, ys) if link.subject == X else (ys, xs)
         for end, _, of_class in types:
-            kept = contains(index.edges.members.get(of_class, xs[:0]), xs if end == X else ys)
+            classes = index.shared.classes
+            kept = classes.within(of_class)[classes.of[xs if end == X else ys]]
             xs, ys = xs[kept], ys[kept]
         return xs, ys
 
-    def _patterns(self) -> Ints:
-        """Packed and sorted: two arrows, and the place of a link whose ends they join."""
-        with self._lock:
-            if self._table is None:
-                links, nothing = self._index.edges.links, np.zeros(0, np.int32)
-                parts = [
-                    swapped(between(self._index, links[run], nothing)[1]) + run.start
-                    for run in affordable(self._index, links)
-                ]
-                self._table = np.sort(joined(parts).astype(np.int64))
-            return self._table
+    def _table(self) -> list[_Part]:
+        """All threads that need it build it together. Each first takes the parts that are free."""
+        for waits in (False, True) if len(self._parts) < len(self._starts) else ():
+            for start, lock in self._locks.items():
+                if lock.acquire(waits):
+                    try:
+                        self._parts[start] = self._parts.get(start) or self._part(start)
+                    finally:
+                        lock.release()
+        return [self._parts[start] for start in self._starts]
+
+    def _part(self, start: int) -> _Part:
+        links = self._index.edges.links[start : start + self._starts.step]
+        keys = joined(
+            [
+                swapped(between(self._index, links[run])[1]) + (start + run.start)
+                for run in affordable(self._index, links)
+            ]
+        )
+        keys.sort()
+        patterns, places = unpack(keys)
+        starts = np.flatnonzero(is_first(patterns))
+        return _Part(patterns[starts].astype(np.int64), np.append(starts, len(keys)), places)

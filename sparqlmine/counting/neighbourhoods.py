@@ -8,16 +8,17 @@ from sparqlmine.arrays import Floats, Ints, distinct, slices, unpack
 from sparqlmine.counting import kernels
 from sparqlmine.graph.index import Index
 
-_NEIGHBOURS_AT_A_TIME = 2_000_000
+_NEIGHBOURS_AT_A_TIME = 1_000_000
+_NO_DEGREES = np.zeros(0, np.int32)
 
 
 def affordable(index: Index, pairs: Ints) -> Iterator[slice]:
     """Runs of pairs whose patterns fit in memory together."""
     costs = np.minimum(*(index.fact_degrees[ends] for ends in unpack(pairs)))
-    return slices(costs, _NEIGHBOURS_AT_A_TIME)
+    return slices(costs + 1, _NEIGHBOURS_AT_A_TIME)
 
 
-def between(index: Index, pairs: Ints, degree: Ints) -> tuple[Floats, Ints]:
+def between(index: Index, pairs: Ints, degree: Ints = _NO_DEGREES) -> tuple[Floats, Ints]:
     """The sums and the distinct, sorted patterns of `kernels.describe_pairs`."""
     room, found = -1, 4 * len(pairs)
     while found > room:

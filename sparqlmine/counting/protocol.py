@@ -1,7 +1,7 @@
 """What the search asks of an engine. Both engines give the same answers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from enum import Enum, auto
 from itertools import pairwise
 from typing import Protocol
@@ -126,11 +126,12 @@ def typed(rule: Rule, type_predicate: str, x_class: str, y_class: str) -> Rule:
 
 
 def typed_variants(
-    rules: Sequence[Rule], type_predicate: str
+    rules: Sequence[Rule], type_predicate: str, cheap: Container[tuple[Atom, ...]] = ()
 ) -> dict[Rule, dict[int, tuple[str, str]]]:
     """The places and classes of rules that differ only in their classes, under their common part.
 
-    One pass over the common part's pairs counts them all. A rule with no such sibling is left out.
+    One pass over the common part's pairs counts them all. A rule with no such sibling is left out,
+    unless the body of its common part is `cheap`.
     """
     variants: dict[Rule, dict[int, tuple[str, str]]] = defaultdict(dict)
     for place, (head, body, unequal) in enumerate(rules):
@@ -138,4 +139,4 @@ def typed_variants(
             (x, _, x_class), (y, _, y_class) = body[-2:]
             if (x, y) == (X, Y) == head[::2] and x_class[0] != "?" and y_class[0] != "?":
                 variants[Rule(head, body[:-2], unequal)][place] = x_class, y_class
-    return {common: places for common, places in variants.items() if len(places) > 1}
+    return {rule: own for rule, own in variants.items() if len(own) > 1 or rule.body in cheap}

@@ -83,9 +83,7 @@ def with_known_links(graph: TriadGraph, links: Ints) -> Flags:
     """
     slots, pairs = graph.index.slots, graph.network.pairs
     entities = np.repeat(np.arange(graph.size), np.diff(slots.first_slot))
-    order = np.lexsort(
-        (np.diff(slots.first_target) * (slots.arrow < graph.index.link_arrow), entities)
-    )
+    order = np.lexsort((np.diff(slots.first_target), entities))
     group = np.zeros(graph.size, np.int32)
     group[entities[order]] = slots.arrow[order]  # the last, which is the commonest, stays
     linked = contains(links, pairs)

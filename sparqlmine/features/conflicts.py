@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Flags, Floats, Ints, contains, swapped, unpack
-from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
+from sparqlmine.features.evidence import Columns, FeatureSource, per_relation
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Remark
 
@@ -26,47 +26,43 @@ class Conflict(NamedTuple):
     remark: Remark
 
 
-def conflicts(evidence: Evidence, relation: str, pairs: Ints) -> Iterator[Conflict]:
-    """The relation's strong constraints, each with the triples that break it."""
-    facts = evidence.edges.facts[relation]
-    turned, stated = np.sort(swapped(facts)), contains(facts, pairs)
-    found = [
-        Conflict(
-            contains(turned, pairs) | (pairs == swapped(pairs)),
-            (contains(turned, facts).sum() + 1) / (len(facts) + 1),
-            Remark("{relation} hardly ever holds in both directions, and this would make it"),
-        )
-    ]
-    for ends, own, name in zip(unpack(facts), unpack(pairs), ("subject", "object"), strict=True):
-        counts = evidence.count(ends)
-        found.append(
-            Conflict(
-                counts[own] > stated,
-                (np.count_nonzero(counts > 1) + 1) / (np.count_nonzero(counts) + 1),
-                Remark(f"{{{name}}} is in a {{relation}} fact already, and hardly any is in two"),
-            )
-        )
-    return (conflict for conflict in found if conflict.exception_rate < STRONG_BELOW)
-
-
-def constraint_ratio(evidence: Evidence, relation: str, pairs: Ints) -> Floats:
-    """1 for a triple that breaks no strong constraint, and the less, the stronger one it breaks."""
-    ratio = np.ones(len(pairs))
-    for breaks, exception_rate, _ in conflicts(evidence, relation, pairs):
-        ratio[breaks] = np.minimum(ratio[breaks], exception_rate / STRONG_BELOW)
-    return ratio
-
-
 class ConflictFeatures(FeatureSource):
     OBJECTION = ("rivals_constraint_ratio",)
 
     def columns(self, triples: Conclusions) -> Columns:
-        ratio = constraint_ratio(self.evidence, triples.relation, triples.pairs)
-        return {"rivals_constraint_ratio": ratio}
+        return {"rivals_constraint_ratio": self.ratio(triples.relation, triples.pairs)}
 
     def remarks(self, relation: str, pairs: Ints) -> list[Remark | None]:
         remarks: list[Remark | None] = [None] * len(pairs)
-        for conflict in conflicts(self.evidence, relation, pairs):
+        for conflict in self.conflicts(relation, pairs):
             for row in np.flatnonzero(conflict.breaks).tolist():
                 remarks[row] = conflict.remark
         return remarks
+
+    def ratio(self, relation: str, pairs: Ints) -> Floats:
+        """1 for a triple that breaks no strong constraint, and less the stronger one it breaks."""
+        ratio = np.ones(len(pairs))
+        for breaks, exception_rate, _ in self.conflicts(relation, pairs):
+            ratio[breaks] = np.minimum(ratio[breaks], exception_rate / STRONG_BELOW)
+        return ratio
+
+    def conflicts(self, relation: str, pairs: Ints) -> Iterator[Conflict]:
+        """The relation's strong constraints, each with the triples that break it."""
+        facts, (*several, both_ways) = self.evidence.edges.facts[relation], self._rates(relation)
+        if both_ways < STRONG_BELOW:
+            words = "{relation} hardly ever holds in both directions, and this would make it"
+            turned = swapped(pairs)
+            yield Conflict(contains(facts, turned) | (pairs == turned), both_ways, Remark(words))
+        for end, name in enumerate(("{subject}", "{object}")):
+            if several[end] < STRONG_BELOW:
+                words = name + " is in a {relation} fact already, and hardly any is in two"
+                own = self.evidence.ends(relation)[end][unpack(pairs)[end]]
+                yield Conflict(own > contains(facts, pairs), several[end], Remark(words))
+
+    @per_relation
+    def _rates(self, relation: str) -> list[float]:
+        """How often a subject has several such facts, an object does, and one holds both ways."""
+        facts = self.evidence.edges.facts[relation]
+        exceptions = [own.counts > 1 for own in self.evidence.ends(relation)]
+        exceptions.append(contains(np.sort(swapped(facts)), facts))
+        return [(own.sum() + 1) / (len(own) + 1) for own in exceptions]

@@ -7,6 +7,7 @@ import numpy as np
 
 from sparqlmine.arrays import Ints, contains, unpack
 from sparqlmine.features.evidence import Columns, FeatureSource, both_ends
+from sparqlmine.graph.digraph import ALONG, BACK
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Remark
 
@@ -18,37 +19,33 @@ class DegreeFeatures(FeatureSource):
     def columns(self, triples: Conclusions) -> Columns:
         evidence, (xs, ys) = self.evidence, unpack(triples.pairs)
         facts, size = evidence.facts, evidence.edges.relations[triples.relation]
-        as_subject, as_object = map(evidence.count, unpack(evidence.edges.facts[triples.relation]))
+        roles, sides = evidence.ends(triples.relation), (facts.outgoing, facts.incoming)
 
-        def of_end(
-            ends: Ints, role: Ints, other_role: Ints, side: Ints, other_side: Ints
-        ) -> Columns:
+        def of_end(end: int, ends: Ints) -> Columns:
+            in_role, on_side = (own[end][ends].astype(np.float32) for own in (roles, sides))
             return {
-                "has_value": role[ends] > 0,
-                "in_role": role[ends],
-                "in_other_role": other_role[ends],
-                "share_of_own_facts": role[ends] / (side[ends] + 0.5),
-                "share_of_relation": role[ends] / size.facts,
-                "facts_on_this_side": side[ends],
-                "facts_on_other_side": other_side[ends],
-                "usual_in_role": np.full(len(ends), size.facts / np.count_nonzero(role)),
+                "has_value": in_role > 0,
+                "in_role": in_role,
+                "in_other_role": roles[1 - end][ends],
+                "share_of_own_facts": in_role / (on_side + 0.5),
+                "share_of_relation": in_role / size.facts,
+                "facts_on_this_side": on_side,
+                "facts_on_other_side": sides[1 - end][ends],
+                "usual_in_role": np.full(len(ends), size.facts / len(roles[end]), np.float32),
             }
 
-        of_subject = of_end(xs, as_subject, as_object, facts.outgoing, facts.incoming)
+        of_subject, ways = of_end(0, xs), facts.ways(triples.pairs)
         if (with_literal := evidence.attributes.with_literal.get(triples.relation)) is not None:
             of_subject["has_value"] |= contains(with_literal, xs)
         return {
             "same_entity": xs == ys,
-            "relation_loops": np.full(len(xs), size.loops / size.facts),
-            "fact_along": contains(facts.pairs, triples.pairs),
-            "fact_back": contains(facts.turned, triples.pairs),
-        } | both_ends(
-            of_subject,
-            of_end(ys, as_object, as_subject, facts.incoming, facts.outgoing),
-        )
+            "relation_loops": np.full(len(xs), size.loops / size.facts, np.float32),
+            "fact_along": ways & ALONG > 0,
+            "fact_back": ways & BACK > 0,
+        } | both_ends(of_subject, of_end(1, ys))
 
     def remarks(self, relation: str, pairs: Ints) -> Iterable[Remark]:
-        uses = self.evidence.count(unpack(self.evidence.edges.facts[relation])[1])
+        uses = self.evidence.ends(relation)[1]
         return map(_used_by, uses[unpack(pairs)[1]].tolist())
 
 

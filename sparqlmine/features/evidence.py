@@ -1,21 +1,23 @@
 """What a feature source is, and the graph that it reads."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sparqlmine.arrays import Flags, Ints, contains, pack, swapped, unpack
+from sparqlmine.arrays import Ints, contains, pack, unpack
 from sparqlmine.counting.index_engine import IndexEngine
-from sparqlmine.features.adjacency import Adjacency
-from sparqlmine.features.signatures import Signatures
 from sparqlmine.graph.attributes import Attributes
+from sparqlmine.graph.counts import Counts
+from sparqlmine.graph.digraph import Digraph
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.index import Index
+from sparqlmine.graph.signatures import Signatures
+from sparqlmine.parallel import available_cores
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Quotation, Remark
 
@@ -24,27 +26,27 @@ if TYPE_CHECKING:
 
 Columns = dict[str, NDArray[Any]]
 """Named features, each with a value for every triple. NaN stands for no value."""
+Holder = TypeVar("Holder")
+Value = TypeVar("Value")
 
 
-class Digraph:
-    """Directed edges, with no regard to their relations."""
+def per_relation(method: Callable[[Holder, str], Value]) -> Callable[[Holder, str], Value]:
+    """Remember a method's results for the relations that the threads are working on.
 
-    def __init__(self, pairs: Ints, entities: int) -> None:
-        self.pairs = pairs
-        self.sources, self.targets = unpack(pairs)
-        self.outgoing = np.bincount(self.sources, minlength=entities)
-        self.incoming = np.bincount(self.targets, minlength=entities)
-        self.neighbours = Adjacency.undirected(pairs, entities)
+    They are kept on the object, so that they are freed with it.
+    """
+    name, most = f"{method.__name__} by relation", 2 * available_cores() + 2
 
-    @cached_property
-    def turned(self) -> Ints:
-        """The edges from their targets to their sources, sorted."""
-        return np.sort(swapped(self.pairs))
+    @wraps(method)
+    def remembering(holder: Holder, relation: str) -> Value:
+        recent: dict[str, Value] = holder.__dict__.setdefault(name, {})
+        found = recent.pop(relation, None)
+        found = recent[relation] = method(holder, relation) if found is None else found
+        for old in list(recent)[:-most]:
+            recent.pop(old, None)
+        return found
 
-    @cached_property
-    def returned(self) -> Flags:
-        """For each edge, whether there is also one in the other direction."""
-        return contains(self.turned, self.pairs)
+    return remembering
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,6 @@ class Evidence:
 
     engine: IndexEngine
     attributes: Attributes
-    classes: Signatures
-    links: Digraph
     has_links: bool
     """Whether the whole graph has any, so that every round of training has the same columns."""
     mentions: "Mentions | None"
@@ -66,16 +66,12 @@ class Evidence:
             from sparqlmine.features.mentions import Mentions  # SciPy is slow to import
 
             mentions = Mentions(attributes)
-        classes = Signatures(list(edges.members.values()), len(edges.terms))
-        links = Digraph(edges.links, len(edges.terms))
-        return cls(engine, attributes, classes, links, len(edges.links) > 0, mentions)
+        return cls(engine, attributes, len(edges.links) > 0, mentions)
 
     def without(self, hidden: dict[str, Ints]) -> Self:
         """The same graph less some facts. What does not depend on facts is shared."""
-        edges, links = self.edges.without(hidden), self.links
-        if edges.links is not links.pairs:
-            links = Digraph(edges.links, self.size)
-        return replace(self, engine=IndexEngine(Index(edges), self.engine.scope), links=links)
+        index = Index(self.edges.without(hidden), like=self.engine.index)
+        return replace(self, engine=IndexEngine(index, self.engine.scope))
 
     @property
     def edges(self) -> Edges:
@@ -84,6 +80,14 @@ class Evidence:
     @property
     def size(self) -> int:
         return self.engine.index.size
+
+    @property
+    def classes(self) -> Signatures:
+        return self.engine.index.shared.classes
+
+    @property
+    def links(self) -> Digraph:
+        return self.engine.index.shared.links
 
     @cached_property
     def facts(self) -> Digraph:
@@ -101,9 +105,11 @@ class Evidence:
         )
         return replace(triples, places=tuple(places))
 
-    def count(self, entities: Ints) -> Ints:
-        """How often each entity of the graph occurs among these."""
-        return np.bincount(entities, minlength=self.size)
+    @per_relation
+    def ends(self, relation: str) -> tuple[Counts, Counts]:
+        """How often each entity is the relation's subject, and how often its object."""
+        subjects, objects = unpack(self.edges.facts[relation])
+        return Counts(subjects), Counts(objects)
 
 
 class FeatureSource(ABC):
@@ -113,6 +119,10 @@ class FeatureSource(ABC):
     the other end. `Features` renames those to `owner_` and `value_`, and the lists below use the
     new names. A column that depends on the owner's other values must start with `owner_` or
     `rivals_`.
+
+    A source that lists a column as COMPARED, PROMISING or TESTIMONY describes every candidate, so
+    it must be quick. The others describe only the candidates that have a chance. No call may take
+    time in proportion to the whole graph; `per_relation` keeps what several calls need.
     """
 
     COMPARED: tuple[str, ...] = ()

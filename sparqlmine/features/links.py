@@ -1,22 +1,36 @@
 """Evidence from the links: whether the two ends link to each other, and what such links mean."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, contains, offsets, spread, unpack
-from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, both_ends
+from sparqlmine.arrays import Floats, Ints, unpack
+from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, both_ends, per_relation
+from sparqlmine.graph.counts import ABSENT, Counts
+from sparqlmine.graph.digraph import ALONG, BACK, BOTH
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Remark
 
 _UNSEEN_LINKS = 20
 """Added to a class's links, so that the share of a class with few links stays low."""
-_REMARKS = (
-    None,
-    Remark("{object} links to {subject}"),
-    Remark("the link is not returned"),
-    Remark("the link is returned"),
-)
+_REMARKS = {
+    ALONG: Remark("the link is not returned"),
+    BACK: Remark("{object} links to {subject}"),
+    BOTH: Remark("the link is returned"),
+}
+
+
+class _LinkedFacts(NamedTuple):
+    """The facts of one relation that have a link. The lists are for subjects and for objects."""
+
+    ends: list[Counts]
+    class_rates: list[Floats]
+    """For each class signature, the highest share that they have of one of its classes' links."""
+    by_object: Counts
+    """The key is twice the object, and one more if the link is returned."""
+    cases: Ints
+    """For each of those keys, the links from all of the relation's subjects; and then a 0."""
 
 
 class LinkFeatures(FeatureSource):
@@ -26,66 +40,62 @@ class LinkFeatures(FeatureSource):
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        links = evidence.links
-        explained = contains(evidence.facts.pairs, links.pairs)
-        self._explained = [evidence.count(ends[explained]) for ends in unpack(links.pairs)]
-        self._returned = evidence.count(links.targets[links.returned])
-        self._links_by_class = [evidence.classes.totals(ends) for ends in unpack(links.pairs)]
-        self._first = offsets(links.sources, evidence.size)
+        if evidence.has_links:
+            classes, links, facts = evidence.classes, evidence.links, evidence.edges.related_pairs
+            self._sides = links.outgoing, links.incoming
+            self._explained = np.zeros((2, evidence.size), np.int32)
+            for counts, ends in zip(self._explained, unpack(facts[links.has(facts)]), strict=True):
+                np.add.at(counts, ends, np.int32(1))
+            self._links_by_class = [classes.totals(slice(None), own) for own in self._sides]
 
     def columns(self, triples: Conclusions) -> Columns:
-        evidence, links = self.evidence, self.evidence.links
+        evidence = self.evidence
         if not evidence.has_links:
             return {}
-        known = evidence.edges.facts[triples.relation]
-        linked = known[contains(links.pairs, known)]
+        linked, (xs, ys) = self._linked_facts(triples.relation), unpack(triples.pairs)
 
-        def of_end(end: int, side: Ints, other_side: Ints) -> Columns:
-            ends, holders = unpack(triples.pairs)[end], unpack(linked)[end]
-            rates = evidence.classes.totals(holders) / (self._links_by_class[end] + _UNSEEN_LINKS)
-            *_, highest_rate = evidence.classes.summary(rates)
+        def of_end(end: int, ends: Ints) -> Columns:
+            side, other_side = self._sides[end][ends], self._sides[1 - end][ends]
+            returned = side + other_side - evidence.links.neighbour_counts(ends)
+            links = side.astype(np.float32) + 1
             return {
-                "links_on_this_side": side[ends],
-                "links_on_other_side": other_side[ends],
-                "share_of_own_links": evidence.count(holders)[ends] / (side[ends] + 1),
-                "share_of_links_explained": self._explained[end][ends] / (side[ends] + 1),
-                "share_of_links_returned": self._returned[ends] / (side[ends] + 1),
-                "share_of_class_links": highest_rate[evidence.classes.of[ends]],
+                "links_on_this_side": side,
+                "links_on_other_side": other_side,
+                "share_of_own_links": linked.ends[end][ends].astype(np.float32) / links,
+                "share_of_links_explained": self._explained[end][ends].astype(np.float32) / links,
+                "share_of_links_returned": returned.astype(np.float32) / links,
+                "share_of_class_links": linked.class_rates[end][evidence.classes.of[ends]],
             }
 
-        along, back = (
-            contains(own, triples.pairs) for own in (links.pairs, self.evidence.links.turned)
-        )
+        ways = evidence.links.ways(triples.pairs)
+        along, back = ways & ALONG > 0, ways & BACK > 0
+        # How often a link to the object is this relation, among other subjects that have a value.
+        # A link is compared only with those that are, like it, returned or not.
+        keys, is_a_case = 2 * ys + back, along & (evidence.ends(triples.relation)[0][xs] > 0)
+        others = np.maximum(linked.cases[linked.by_object.places(keys)] - is_a_case, 0)
         return {
             "link_along": along,
             "link_back": back,
-            "usual_meaning": self._usual_meaning(known, linked, triples.pairs, back, along),
-        } | both_ends(
-            of_end(0, links.outgoing, links.incoming), of_end(1, links.incoming, links.outgoing)
-        )
+            "usual_meaning": (linked.by_object[keys] / (others + 1)).astype(np.float32),
+        } | both_ends(of_end(0, xs), of_end(1, ys))
 
     def remarks(self, relation: str, pairs: Ints) -> Iterable[Remark | None]:
-        along, back = (
-            contains(own, pairs) for own in (self.evidence.links.pairs, self.evidence.links.turned)
-        )
-        return [_REMARKS[own] for own in (2 * along + back).tolist()]
+        if not self.evidence.has_links:
+            return [None] * len(pairs)
+        return map(_REMARKS.get, self.evidence.links.ways(pairs).tolist())
 
-    def _usual_meaning(
-        self, known: Ints, linked: Ints, pairs: Ints, back: Flags, along: Flags
-    ) -> Floats:
-        """How often a link to the object is this relation, among other subjects that have a value.
-
-        A link is compared only with those that are, like it, returned or not.
-        """
-        links, groups = self.evidence.links, 2 * self.evidence.size
-        has_value = self.evidence.count(unpack(known)[0]) > 0
-
-        def by_object(rows: Ints) -> Ints:
-            return np.bincount(2 * links.targets[rows] + links.returned[rows], minlength=groups)
-
-        subjects = np.flatnonzero(has_value)
-        cases = by_object(spread(self._first[subjects], self._first[subjects + 1])[1])
-        facts = by_object(np.searchsorted(links.pairs, linked))
-        xs, ys = unpack(pairs)
-        own = 2 * ys + back
-        return facts[own] / (cases[own] - (has_value[xs] & along) + 1)
+    @per_relation
+    def _linked_facts(self, relation: str) -> _LinkedFacts:
+        evidence, classes = self.evidence, self.evidence.classes
+        ways = evidence.links.ways(facts := evidence.edges.facts[relation])
+        ends = unpack(facts[ways & ALONG > 0])
+        rates = [
+            classes.extremes(classes.totals(own) / (links + _UNSEEN_LINKS))[1]
+            for own, links in zip(ends, self._links_by_class, strict=True)
+        ]
+        by_object = Counts(2 * ends[1] + (ways[ways & ALONG > 0] == BOTH))
+        cases = np.zeros(len(by_object) + 1, np.int64)
+        for pairs, ways in evidence.links.around(evidence.ends(relation)[0].keys, ALONG):
+            np.add.at(cases, by_object.places(2 * (pairs & 0xFFFFFFFF) + (ways == BOTH)), 1)
+        cases[ABSENT] = 0
+        return _LinkedFacts(list(map(Counts, ends)), rates, by_object, cases)

@@ -2,27 +2,45 @@
 
 import numpy as np
 
-from sparqlmine.arrays import swapped, unpack
-from sparqlmine.features.adjacency import Adjacency
+from sparqlmine.arrays import Ints, unpack
+from sparqlmine.compiling import kernel
+from sparqlmine.counting.kernels import targets_of
 from sparqlmine.features.evidence import Columns, FeatureSource, both_ends
+from sparqlmine.graph.digraph import Lists, lower_bound, ways_to
+from sparqlmine.graph.index import Slots
 from sparqlmine.predictions.conclusions import Conclusions
 
 
 class NeighbourFeatures(FeatureSource):
     def columns(self, triples: Conclusions) -> Columns:
-        evidence, (xs, ys) = self.evidence, unpack(triples.pairs)
-        near = (evidence.links if len(evidence.links.pairs) else evidence.facts).neighbours
-        known = evidence.edges.facts[triples.relation]
-        objects_of = Adjacency(known, evidence.size)
-        subjects_of = Adjacency(np.sort(swapped(known)), evidence.size)
-        common = near.shared_with(near, xs, ys)
+        evidence, index, (xs, ys) = self.evidence, self.evidence.engine.index, unpack(triples.pairs)
+        near = evidence.links if len(evidence.edges.links) else evidence.facts
+        common, forward = near.common_neighbours(xs, ys), index.relation_arrow[triples.relation]
+
+        def of_end(arrow: int, ends: Ints, others: Ints) -> Columns:
+            partners = np.zeros(len(ends), np.int32)
+            _count_partners(index.slots, arrow, near.lists, ends, others, partners)
+            return {
+                "share_of_neighbours": common / (near.neighbour_counts(ends) + 1),
+                "partners_near_other_end": partners,
+            }
+
         return {"common_neighbours": common} | both_ends(
-            {
-                "share_of_neighbours": common / (near.degree[xs] + 1),
-                "partners_near_other_end": near.shared_with(objects_of, ys, xs),
-            },
-            {
-                "share_of_neighbours": common / (near.degree[ys] + 1),
-                "partners_near_other_end": near.shared_with(subjects_of, xs, ys),
-            },
+            of_end(forward, xs, ys), of_end(forward + 1, ys, xs)
         )
+
+
+@kernel
+def _count_partners(
+    slots: Slots, arrow: int, near: Lists, ends: Ints, others: Ints, counts: Ints
+) -> None:
+    """Count the entities that the arrow leads to from each end, and that are near the other end."""
+    for pair, other in enumerate(others):
+        low, high = targets_of(slots, ends[pair], arrow)
+        if high - low <= near.first[other + 1] - near.first[other]:
+            for partner in slots.target[low:high]:
+                counts[pair] += ways_to(near, other, partner) > 0
+        else:
+            for entry in near.entries[near.first[other] : near.first[other + 1]]:
+                low = lower_bound(slots.target, low, high, entry >> 2)
+                counts[pair] += low < high and slots.target[low] == entry >> 2

@@ -5,22 +5,15 @@ fact joins, each pattern goes with some relations more than with others. That sa
 pair would have, even where too few pairs with the pattern have any for a rule to be mined.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from sparqlmine.arrays import (
-    Floats,
-    Ints,
-    contains,
-    distinct,
-    highest,
-    joined,
-    offsets,
-    spread,
-    swapped,
-    unpack,
-)
+from sparqlmine.arrays import Floats, Ints, highest, joined, unpack
 from sparqlmine.counting.neighbourhoods import affordable, between
-from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
+from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, per_relation
+from sparqlmine.graph.counts import Counts
+from sparqlmine.graph.digraph import BOTH
 from sparqlmine.predictions.conclusions import Conclusions
 
 _UNSEEN_PAIRS = 2
@@ -29,24 +22,15 @@ _UNSEEN_PAIRS = 2
 class PathFeatures(FeatureSource):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        facts = evidence.facts.pairs
-        self._connected = distinct(np.concatenate([facts, swapped(facts)]))
-        _, rows, patterns = self._paths(self._connected)
-        self._first = offsets(rows, len(self._connected))
-        self._patterns, self._numbers, self._cases = np.unique(
-            patterns, return_inverse=True, return_counts=True
-        )
+        self._index, self._degree = evidence.engine.index, evidence.engine.index.fact_degrees + 1
+        connected = evidence.facts.around(np.arange(evidence.size, dtype=np.int32), BOTH)
+        self._cases = self._patterns_of(pairs for pairs, _ in connected)
 
     def columns(self, triples: Conclusions) -> Columns:
-        known = self.evidence.edges.facts[triples.relation]
-        places = np.searchsorted(self._connected, known[contains(self._connected, known)])
-        own = spread(self._first[places], self._first[places + 1])[1]
-        facts = np.bincount(self._numbers[own], minlength=len(self._patterns))
         (_, forward, by_rarity, _), rows, patterns = self._paths(triples.pairs)
-        seen = contains(self._patterns, patterns)
-        rows, numbers = rows[seen], np.searchsorted(self._patterns, patterns[seen])
-        support, cases, size = facts[numbers], self._cases[numbers], len(triples.pairs)
-        shares = support / (cases + _UNSEEN_PAIRS)
+        cases, size = self._cases[patterns], len(triples.pairs)
+        rows, patterns, cases = (own[cases > 0] for own in (rows, patterns, cases))
+        shares = self._support(triples.relation)[patterns] / (cases + _UNSEEN_PAIRS)
         total = np.bincount(rows, shares, size)
         return {
             "paths_forward": forward,
@@ -56,13 +40,22 @@ class PathFeatures(FeatureSource):
             "pattern_mean_share": total / np.maximum(np.bincount(rows, minlength=size), 1),
         }
 
+    @per_relation
+    def _support(self, relation: str) -> Counts:
+        facts = self.evidence.edges.facts[relation]
+        return self._patterns_of([facts[self.evidence.facts.ways(facts) > 0]])
+
+    def _patterns_of(self, batches: Iterable[Ints]) -> Counts:
+        """How many of the pairs have each pattern."""
+        runs = (pairs[run] for pairs in batches for run in affordable(self._index, pairs))
+        return Counts.of_batches(unpack(between(self._index, own)[1])[1] for own in runs)
+
     def _paths(self, pairs: Ints) -> tuple[Floats, Ints, Ints]:
         """The sums of `between`, and each pattern beside the place of its pair."""
-        index = self.evidence.engine.index
         sums: list[Floats] = [np.zeros((4, 0))]
         patterns: list[Ints] = []
-        for run in affordable(index, pairs):
-            own_sums, own = between(index, pairs[run], index.fact_degrees + 1)
+        for run in affordable(self._index, pairs):
+            own_sums, own = between(self._index, pairs[run], self._degree)
             sums.append(own_sums)
             patterns.append(own + (run.start << 32))
         rows, numbers = unpack(joined(patterns).astype(np.int64))

@@ -7,42 +7,58 @@ A *role* is being the subject, or the object, of some relation. If no film is th
 import numpy as np
 
 from sparqlmine.arrays import Floats, Ints, unpack
-from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, both_ends
-from sparqlmine.features.signatures import Signatures
+from sparqlmine.compiling import kernel
+from sparqlmine.counting.kernels import count_arrows
+from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, both_ends, per_relation
+from sparqlmine.graph.index import Slots
 from sparqlmine.predictions.conclusions import Conclusions
+
+_COLUMNS = ("lowest_role", "mean_role", "highest_role", "lowest_class", "highest_class")
 
 
 class RoleFeatures(FeatureSource):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        index = evidence.engine.index
-        holders = [index.sources(arrow) for arrow in range(index.link_arrow)]
-        self._roles = Signatures(holders, evidence.size)
-        self._role_sizes = np.array([len(own) for own in holders], float)
-        self._class_sizes = evidence.classes.totals(np.arange(evidence.size))
+        self._index, self._class_sizes = evidence.engine.index, evidence.classes.totals(slice(None))
 
     def columns(self, triples: Conclusions) -> Columns:
-        arrow = self.evidence.engine.index.relation_arrow[triples.relation]
-        xs, ys = unpack(triples.pairs)
-        return both_ends(self._of_end(arrow, xs), self._of_end(arrow + 1, ys))
+        def of_end(ends: Ints, rates: tuple[Floats, Floats]) -> Columns:
+            by_roles = np.full((3, len(ends)), np.nan, np.float32)
+            _sum_up_roles(self._index.slots, rates[0], ends, by_roles)
+            rows = (*by_roles, *rates[1][:, self.evidence.classes.of[ends]])
+            return {f"{name}_rate": own for name, own in zip(_COLUMNS, rows, strict=True)}
 
-    def _of_end(self, arrow: int, ends: Ints) -> Columns:
-        holders, classes = self.evidence.engine.index.sources(arrow), self.evidence.classes
-        by_role = _rates(self._roles.totals(holders), self._role_sizes)
-        by_role[arrow] = np.nan
-        by_class = _rates(classes.totals(holders), self._class_sizes)
-        lowest, mean, highest = self._roles.summary(by_role)[:, self._roles.of[ends]]
-        lowest_class, _, highest_class = classes.summary(by_class)[:, classes.of[ends]]
-        return {
-            "lowest_role_rate": lowest,
-            "mean_role_rate": mean,
-            "highest_role_rate": highest,
-            "lowest_class_rate": lowest_class,
-            "highest_class_rate": highest_class,
-        }
+        return both_ends(*map(of_end, unpack(triples.pairs), self._rates_of(triples.relation)))
+
+    @per_relation
+    def _rates_of(self, relation: str) -> list[tuple[Floats, Floats]]:
+        """For each end: its role's rate beside each other role, and its extremes by signature."""
+        index, classes, found = self._index, self.evidence.classes, []
+        for arrow in (index.relation_arrow[relation] + end for end in (0, 1)):
+            holders, beside = index.sources(arrow), np.zeros(index.arrows, np.int64)
+            count_arrows(index.slots, holders, beside)
+            by_role = _rates(beside, np.diff(index.by_arrow[0]))
+            by_role[arrow] = np.nan
+            by_class = _rates(classes.totals(holders), self._class_sizes)
+            found.append((by_role, classes.extremes(by_class)))
+        return found
 
 
-def _rates(holders: Floats, sizes: Floats) -> Floats:
+def _rates(holders: Floats | Ints, sizes: Floats | Ints) -> Floats:
     """The share of each set that has the role, smoothed so that none of 1,000 says more than none
     of 3."""
     return (holders + 0.5) / (sizes + 5)
+
+
+@kernel
+def _sum_up_roles(slots: Slots, rates: Floats, entities: Ints, result: Floats) -> None:
+    """The lowest, mean and highest rate of each entity's roles, without any rate that is NaN."""
+    for row, entity in enumerate(entities):
+        lowest, total, highest, roles = 1.0, 0.0, 0.0, 0
+        for arrow in slots.arrow[slots.first_slot[entity] : slots.first_slot[entity + 1]]:
+            rate = rates[arrow]
+            if rate >= 0:
+                lowest, highest = min(lowest, rate), max(highest, rate)
+                total, roles = total + rate, roles + 1
+        if roles:
+            result[0, row], result[1, row], result[2, row] = lowest, total / roles, highest

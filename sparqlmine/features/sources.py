@@ -1,6 +1,7 @@
 """The list of feature sources, and the table of features that they make together."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from sparqlmine.features.roles import RoleFeatures
 from sparqlmine.features.rules import RuleFeatures
 from sparqlmine.features.text import TextFeatures
 from sparqlmine.features.values import ValueFeatures
+from sparqlmine.graph.counts import Counts
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Remarks
 
@@ -54,28 +56,38 @@ class Features:
     ) -> None:
         self.evidence = evidence
         self.sources = [source(evidence) for source in sources]
+        self._quick = [own for own in self.sources if own.COMPARED + own.PROMISING + own.TESTIMONY]
 
     def columns(self, triples: Conclusions, owner_end: int, rivals: Flags | bool = True) -> Columns:
         """`owner_end` is 0 for the subject and 1 for the object. `rivals` marks the triples that
         count as rivals of the others."""
-        ends = ("object", "subject") if owner_end else ("subject", "object")
-        prefixes = dict(zip(ends, ("owner", "value"), strict=True))
-        columns: Columns = {}
-        for source in self.sources:
-            for name, column in source.columns(triples).items():
-                end, underscore, rest = name.partition("_")
-                columns[prefixes.get(end, end) + underscore + rest] = column
-        owners, size = unpack(triples.pairs)[owner_end], self.evidence.size
-        for name in (name for source in self.sources for name in source.COMPARED):
+        return self.completed(self.quick_columns(triples, owner_end, rivals), triples, owner_end)
+
+    def quick_columns(
+        self, triples: Conclusions, owner_end: int, rivals: Flags | bool = True
+    ) -> Columns:
+        """The columns by which triples are screened, and those that need all of their rivals."""
+        columns = _described(self._quick, triples, owner_end)
+        owners = unpack(triples.pairs)[owner_end]
+        owners = Counts(owners).places(owners)
+        for name in (name for source in self._quick for name in source.COMPARED):
             if name in columns:
-                own = np.nan_to_num(columns[name])
+                own = np.fmax(columns[name], 0)
                 counted = own * rivals
-                columns[f"rivals_{name}_sum"] = np.bincount(owners, counted, size)[owners] - counted
-                columns[f"rivals_{name}_lead"] = own - highest(owners, counted, size)[owners]
+                columns[f"rivals_{name}_sum"] = np.bincount(owners, counted)[owners] - counted
+                columns[f"rivals_{name}_lead"] = own - highest(owners, counted, len(own))[owners]
+        return self._summed_up(columns, len(owners))
+
+    def completed(self, quick: Columns, triples: Conclusions, owner_end: int) -> Columns:
+        """All columns, for triples whose quick ones are given. They need not include rivals."""
+        others = [source for source in self.sources if source not in self._quick]
+        return self._summed_up(quick | _described(others, triples, owner_end), len(triples.pairs))
+
+    def _summed_up(self, columns: Columns, rows: int) -> Columns:
         for summary, kind, combine, neutral in _SUMMARIES:
             names = [name for source in self.sources for name in getattr(source, kind)]
-            present = [columns[name] for name in names if name in columns]
-            columns[summary] = combine.reduce([np.full(len(owners), neutral), *present])
+            present = (columns[name] for name in names if name in columns)
+            columns[summary] = reduce(combine, present, np.full(rows, neutral, np.float32))
         return columns
 
     def suggestions(self, relation: str) -> Ints:
@@ -84,3 +96,14 @@ class Features:
     def remarks(self, relation: str, pairs: Ints) -> list[Remarks]:
         by_source = [source.remarks(relation, pairs) for source in self.sources]
         return [tuple(filter(None, own)) for own in zip(*by_source, strict=True)]
+
+
+def _described(sources: Sequence[FeatureSource], triples: Conclusions, owner_end: int) -> Columns:
+    ends = ("object", "subject") if owner_end else ("subject", "object")
+    prefixes = dict(zip(ends, ("owner", "value"), strict=True))
+    columns: Columns = {}
+    for source in sources:
+        for name, column in source.columns(triples).items():
+            end, underscore, rest = name.partition("_")
+            columns[prefixes.get(end, end) + underscore + rest] = column
+    return columns

@@ -78,7 +78,9 @@ class ValueFeatures(FeatureSource):
         super().__init__(evidence)
         self._quantities = evidence.attributes.quantities
         self._related = unpack(
-            evidence.facts.pairs[:: len(evidence.facts.pairs) // (5 * _MOST_CASES) + 1]
+            evidence.edges.related_pairs[
+                :: len(evidence.edges.related_pairs) // (5 * _MOST_CASES) + 1
+            ]
         )
         self._comparisons: dict[str, list[Comparison]] = {}
 

@@ -14,6 +14,8 @@ from sparqlmine.terms.arena import BLANK, Terms
 from sparqlmine.terms.hierarchy import Hierarchy
 from sparqlmine.terms.scope import Patterns, Scope
 
+_PAIRS_AT_A_TIME = 1 << 20
+
 
 class RelationSize(NamedTuple):
     facts: int
@@ -75,12 +77,15 @@ class Edges:
     def related_pairs(self) -> Ints:
         """The pairs (a, b) with some fact r(a, b) of a possible head."""
         own = [keys for relation, keys in self.facts.items() if self.heads.allows(relation)]
-        return distinct(joined(own).astype(np.int64))
+        return distinct(joined(own).astype(np.int64, copy=False))
 
     @cached_property
-    def open_links(self) -> Ints:
-        """The unsemantified links: those with no fact in the same direction."""
-        return self.links[~contains(self.related_pairs, self.links)]
+    def open_link_count(self) -> int:
+        """How many links are unsemantified, having no fact in the same direction."""
+        return len(self.links) - int(contains(self.links, self.related_pairs).sum())
+
+    def are_open_links(self, pairs: Ints) -> Flags:
+        return contains(self.links, pairs) & ~contains(self.related_pairs, pairs)
 
     def without(self, hidden: Mapping[str, Ints]) -> "Edges":
         """The same graph less some facts, given as sorted pairs for each relation."""
@@ -101,10 +106,7 @@ def scoped_edges(triples: Triples, scope: Scope) -> Edges:
     all_in = bool(entity.all())
 
     def in_scope(keys: Ints) -> Ints:
-        if all_in:
-            return keys
-        subjects, objects = unpack(keys)
-        return keys[entity[subjects] & entity[objects]]
+        return keys if all_in else _between(keys, entity)
 
     pairs = triples.by_predicate | {path.relation: triples.along(path) for path in scope.paths}
     facts = {
@@ -123,8 +125,17 @@ def _between_facts(links: Ints, facts: Mapping[str, Ints], entities: int) -> Int
     in_a_fact = np.zeros(entities, bool)
     for keys in facts.values():
         in_a_fact[np.concatenate(unpack(keys))] = True
-    sources, targets = unpack(links)
-    return links[in_a_fact[sources] & in_a_fact[targets]]
+    return _between(links, in_a_fact)
+
+
+def _between(pairs: Ints, entities: Flags) -> Ints:
+    """The pairs with both ends among the entities. They are copied only if some have not."""
+    ends = pairs.view(np.int32).reshape(-1, 2)
+    kept = np.ones(len(pairs), bool)
+    for start in range(0, len(pairs), _PAIRS_AT_A_TIME):
+        rows = slice(start, start + _PAIRS_AT_A_TIME)
+        kept[rows] = entities[ends[rows, 0]] & entities[ends[rows, 1]]
+    return pairs if kept.all() else pairs[kept]
 
 
 def class_finder(triples: Triples, scope: Scope) -> Callable[[str], list[str]]:

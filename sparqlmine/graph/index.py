@@ -2,23 +2,28 @@
 
 Every predicate is stored in both directions. An *arrow* is a predicate with a direction: arrow
 2p leads from subject to object, and arrow 2p + 1 back. A *slot* is an entity with one arrow, and
-holds the sorted entities that the arrow leads to.
+holds the sorted entities that the arrow leads to. Links and types have arrows but no slots: they
+are held apart, in `LinksAndTypes`.
 """
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, distinct, is_first, joined, offsets, pack, spread, unpack
+from sparqlmine.arrays import Ints, distinct, is_first, joined, offsets, spread, unpack
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
+
+if TYPE_CHECKING:
+    from sparqlmine.graph.digraph import Digraph
+    from sparqlmine.graph.links_and_types import LinksAndTypes
 
 MAX_EDGES = (1 << 30) - 1  # both directions must fit a 32-bit offset
 
 
 class Slots(NamedTuple):
-    """Facts, links and types, sorted by entity, arrow and target."""
+    """Facts, sorted by entity, arrow and target."""
 
     first_slot: Ints
     arrow: Ints
@@ -35,8 +40,11 @@ class Neighbours(NamedTuple):
 
 
 class Index:
-    def __init__(self, edges: Edges) -> None:
+    def __init__(self, edges: Edges, like: "Index | None" = None) -> None:
+        """`like` is the same graph with more facts. Its links and types are shared."""
         self.edges = edges
+        if like and like.edges.links is edges.links:
+            self.shared = like.shared
         self.size = len(edges.terms)
         self.relations = list(edges.facts)
         self.relation_arrow = {relation: 2 * p for p, relation in enumerate(self.relations)}
@@ -46,18 +54,17 @@ class Index:
         """Stands for any predicate that the graph lacks."""
         self.arrows = self.link_arrow + 6
 
-        types = [pack(ids, np.full_like(ids, self.id_of(c))) for c, ids in edges.members.items()]
-        groups = [*edges.facts.values(), edges.links, joined(types).astype(np.int64)]
         self._entity_bits, self._arrow_bits = self.size.bit_length(), self.arrows.bit_length()
-        sizes = [len(group) for group in groups]
-        if sum(sizes) > MAX_EDGES or 2 * self._entity_bits + self._arrow_bits > 63:
+        sizes = [len(own) for own in edges.facts.values()]
+        every = sum(map(len, [edges.links, *edges.members.values()])) + sum(sizes)
+        if every > MAX_EDGES or 2 * self._entity_bits + self._arrow_bits > 63:
             raise SparqlmineError(
                 "The graph is too large for the index. Narrow it with --include or --exclude, "
                 "or load it into a store and use --engine sparql."
             )
-        subjects, objects = unpack(np.concatenate(groups))
-        arrows = np.repeat(np.arange(0, 2 * len(groups), 2, dtype=np.int32), sizes)
-        facts = [column[: sum(sizes[:-2])] for column in (subjects, arrows, objects)]
+        subjects, objects = unpack(joined(list(edges.facts.values())).astype(np.int64, copy=False))
+        arrows = np.repeat(np.arange(0, self.link_arrow, 2, dtype=np.int32), sizes)
+        facts = [subjects, arrows, objects]
         self.literals: Neighbours | None = None
         """The facts whose object is a literal. They are kept apart, since no variable takes one."""
         if edges.literal_count:
@@ -67,32 +74,38 @@ class Index:
         self.neighbours = self._neighbours(*facts)
         self.slots = self._slots(subjects, arrows, objects)
 
+    @cached_property
+    def shared(self) -> "LinksAndTypes":
+        from sparqlmine.graph.links_and_types import LinksAndTypes  # Numba is slow to import
+
+        return LinksAndTypes(self.edges)
+
+    def digraph_of(self, arrow: int) -> "tuple[Digraph, int] | None":
+        """For an arrow of the links or the types: their digraph, and the arrow's way in it."""
+        if not self.link_arrow <= arrow < self.empty_arrow:
+            return None
+        return self.shared.links if arrow < self.type_arrow else self.shared.types, 1 + arrow % 2
+
     def id_of(self, iri: str) -> int:
         """The IRI's id, or -1 if the graph does not have it."""
         return self.edges.terms.find(iri)
 
     def sources(self, arrow: int) -> Ints:
         """The sorted entities that the arrow leads from."""
+        if apart := self.digraph_of(arrow):
+            return self.shared.sources(*apart)
         return self.by_arrow[1][self.by_arrow[0][arrow] : self.by_arrow[0][arrow + 1]]
 
     def targets(self, entities: Ints, arrow: int) -> Ints:
         """The sorted entities that the arrow leads to from any of these."""
-        starts, ends = self._ranges(entities, np.full_like(entities, arrow))
-        return distinct(self.slots.target[spread(starts, ends)[1]])
-
-    def slot_sizes(self, entities: Ints, arrows: Ints) -> Ints:
-        """How many entities each arrow leads to from its entity."""
-        starts, ends = self._ranges(entities, arrows)
-        return ends - starts
-
-    def _ranges(self, entities: Ints, arrows: Ints) -> tuple[Ints, Ints]:
-        keys, first, slots = pack(entities, arrows), self.slots.first_target, self._slot_keys
-        return first[slots.searchsorted(keys)], first[slots.searchsorted(keys, "right")]
-
-    @cached_property
-    def _slot_keys(self) -> Ints:
-        entities = np.repeat(np.arange(self.size), np.diff(self.slots.first_slot))
-        return pack(entities, self.slots.arrow)
+        entities = entities[entities >= 0]
+        if apart := self.digraph_of(arrow):
+            batches = apart[0].around(entities, apart[1])
+            return distinct(joined([unpack(pairs)[1] for pairs, _ in batches]))
+        first_slot, arrows, first_target, target = self.slots
+        slots = spread(first_slot[entities], first_slot[entities + 1])[1]
+        slots = slots[arrows[slots] == arrow]
+        return distinct(target[spread(first_target[slots], first_target[slots + 1])[1]])
 
     @cached_property
     def fact_degrees(self) -> Ints:
@@ -107,11 +120,12 @@ class Index:
 
     @cached_property
     def fan_out(self) -> list[float]:
-        """For each arrow, the size of the slot that a typical edge lies in. Hubs dominate it."""
-        sizes = np.diff(self.slots.first_target).astype(float)
-        squares = np.bincount(self.slots.arrow, sizes * sizes, self.arrows)
-        edges = np.bincount(self.slots.arrow, sizes, self.arrows)
-        return list((squares / np.maximum(edges, 1)).tolist())
+        """For each arrow, the size of the slot that a typical fact lies in. Hubs dominate it."""
+        sizes, squares = np.diff(self.slots.first_target).astype(float), np.zeros(self.arrows)
+        np.add.at(squares, self.slots.arrow, np.square(sizes, out=sizes))
+        edges = np.ones(self.arrows)
+        edges[: self.link_arrow] = np.repeat(list(map(len, self.edges.facts.values())), 2)
+        return list((squares / edges).tolist())
 
     @cached_property
     def by_arrow(self) -> tuple[Ints, Ints]:

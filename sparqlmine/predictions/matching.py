@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -58,7 +58,7 @@ class IndexMatcher:
         self._engine, self._only_links = engine, on_open_links
         self._edges = engine.index.edges
         self.terms = self._edges.terms
-        self._open_links = lru_cache(1024)(self.on_open_links)
+        self._open_links = lru_cache(1024)(partial(pairs_on_open_links, engine))
 
     def conclusions(self, rules: Sequence[Rule]) -> list[Ints]:
         found: dict[int, Ints] = {}
@@ -89,27 +89,28 @@ class IndexMatcher:
                 Rule(rule.head._replace(predicate=""), rule.body, rule.unequal)
             )
         else:
-            pairs = self._body_pairs(rule)
+            pairs = _body_pairs(self._engine, rule)
             pairs = pairs[~contains(self._edges.facts[head], pairs)]
         if takes_loops(self._edges.relations[head]):
             return pairs
         xs, ys = unpack(pairs)
         return pairs[np.flatnonzero(xs != ys)]
 
-    def on_open_links(self, rule: Rule) -> Ints:
-        pairs = self._body_pairs(rule)
-        return pairs[contains(self._edges.open_links, pairs)]
 
-    def _body_pairs(self, rule: Rule) -> Ints:
-        if (found := self._engine.link_paths.pairs(rule)) is not None:
-            return np.sort(pack(*found))
-        joiner = self._engine.joiner
-        if rule.constant and self._engine.index.id_of(rule.constant) < 0:
-            return np.zeros(0, np.int64)
-        start = min(
-            sorted(rule.head.variables), key=lambda variable: len(joiner.starts(rule, variable))
-        )
-        return np.sort(pack(*joiner.pairs(rule, start, joiner.starts(rule, start))))
+def pairs_on_open_links(engine: "IndexEngine", rule: Rule) -> Ints:
+    """Those on which the body holds, sorted."""
+    pairs = _body_pairs(engine, rule)
+    return pairs[engine.index.edges.are_open_links(pairs)]
+
+
+def _body_pairs(engine: "IndexEngine", rule: Rule) -> Ints:
+    if (found := engine.link_paths.pairs(rule)) is not None:
+        return np.sort(pack(*found))
+    joiner = engine.joiner
+    if rule.constant and engine.index.id_of(rule.constant) < 0:
+        return np.zeros(0, np.int64)
+    start = min(sorted(rule.head.variables), key=lambda end: len(joiner.starts(rule, end)))
+    return np.sort(pack(*joiner.pairs(rule, start, joiner.starts(rule, start))))
 
 
 class SparqlMatcher:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sparqlmine.arrays import contains, unpack
+from sparqlmine.arrays import Ints
 
 if TYPE_CHECKING:
     from sparqlmine.counting.index_engine import IndexEngine
@@ -36,24 +36,34 @@ class LinkProfile:
 
 
 def profile_links(engine: "IndexEngine") -> LinkProfile:
-    edges = engine.index.edges
-    links = engine.frequent_classes(*unpack(edges.links), 1)
+    from sparqlmine.counting.class_pairs import ClassPairs  # Numba is slow to import
+    from sparqlmine.graph.counts import Counts
+
+    edges, shared = engine.index.edges, engine.index.shared
+
+    def with_link(facts: Ints) -> tuple[int, list[int]]:
+        """How many of the facts have a link, in all and in each pair of classes."""
+        linked = facts[shared.links.has(facts)]
+        return len(linked), ClassPairs(shared.classes, Counts(shared.cells(linked))).of(pairs)
+
+    links = ClassPairs(shared.classes, shared.link_cells).frequent(1, edges.classes)
     pairs = sorted(links, key=lambda pair: (-links[pair], pair))[:MOST_CLASS_PAIRS]
-    still_open = engine.by_classes(*unpack(edges.open_links), pairs)
+    explained = with_link(edges.related_pairs)[1]
+    still_open = [links[pair] - own for pair, own in zip(pairs, explained, strict=True)]
     meanings: list[Counter[str]] = [Counter() for _ in pairs]
-    with_link = 0
+    facts_with_link = 0
     for relation, facts in edges.facts.items():
-        linked = facts[contains(edges.links, facts)]
-        with_link += len(linked)
-        for meaning, count in zip(meanings, engine.by_classes(*unpack(linked), pairs), strict=True):
+        linked, by_classes = with_link(facts)
+        facts_with_link += linked
+        for meaning, count in zip(meanings, by_classes, strict=True):
             if count:
                 meaning[relation] = count
     return LinkProfile(
         len(edges.links),
-        len(edges.open_links),
-        len(edges.open_links) / len(edges.links),
-        with_link,
-        with_link / sum(map(len, edges.facts.values())),
+        edges.open_link_count,
+        edges.open_link_count / len(edges.links),
+        facts_with_link,
+        facts_with_link / sum(map(len, edges.facts.values())),
         [
             ClassPair(
                 *pair,

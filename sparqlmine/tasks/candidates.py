@@ -78,4 +78,4 @@ class RuleTask:
         wanted &= (xs != ys) | takes_loops(edges.relations[relation])
         if subject_class := evidence.engine.scope.subject_class:
             wanted &= contains(edges.members[subject_class], xs)
-        return wanted & contains(edges.open_links, pairs) if self.method.on_links else wanted
+        return wanted & edges.are_open_links(pairs) if self.method.on_links else wanted

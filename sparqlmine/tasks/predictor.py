@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from sparqlmine.arrays import Floats, Ints, contains, distinct, unpack
-from sparqlmine.features.conflicts import constraint_ratio
+from sparqlmine.features.conflicts import ConflictFeatures
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.sources import Features
 from sparqlmine.mining.companions import find_doubles
@@ -67,7 +67,7 @@ class TrainedTask:
         # the user has chosen a costly search.
         costly = self.reach or (search.richer and facts > _SMALL_GRAPH)
         every = method if costly else method.searching(heads=())
-        least = least_promise(len(edges.open_links), len(edges.relations))
+        least = least_promise(edges.open_link_count, len(edges.relations))
         task = RuleTask(every, every.heads(engine), workers, least, method.given is not None)
         name = "links" if method.on_links else "facts"
         name += " beside links" * (features.evidence.has_links and not method.on_links)
@@ -117,7 +117,7 @@ class Predictor:
         self.task = TrainedTask(method, self.features, workers, learned)
         """The method's own."""
         self._links: TrainedTask | None = None
-        uses_links = len(evidence.edges.open_links) and method.given is None
+        uses_links = evidence.edges.open_link_count and method.given is None
         if uses_links and not method.on_links and self.task.model:
             search = method.search
             usual = Method.usual("calibrated", True, search.heads, {}, method.seed)
@@ -144,11 +144,11 @@ class Predictor:
         relation, pairs = triples.relation, triples.pairs
         if self.task.model is None:
             bound = cautious_bound(triples if triples is candidates else self._sized(triples))
-            return bound * constraint_ratio(self.features.evidence, relation, pairs)
+            return bound * ConflictFeatures(self.features.evidence).ratio(relation, pairs)
         confidence = np.zeros(len(pairs))
         on_link = np.zeros(len(pairs), bool)
         if self._links is not None:
-            on_link = contains(self.features.evidence.edges.open_links, pairs)
+            on_link = self.features.evidence.edges.are_open_links(pairs)
             if on_link.any():
                 own = self._links.candidates(relation)
                 confidence[on_link] = self._links.confidence(own, pairs[on_link])

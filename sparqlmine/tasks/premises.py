@@ -1,11 +1,9 @@
 """Finds the predictions that rest on a doubtful fact, so that an error is not spread."""
 
-from functools import cache
-
 import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
-from sparqlmine.features.conflicts import conflicts
+from sparqlmine.features.conflicts import ConflictFeatures
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.rules.rule import X, Y
@@ -21,7 +19,8 @@ class Premises:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence, self._roles = evidence, ValueRoles(evidence)
-        self._doubtful = cache(self._find_doubtful)
+        self._conflicts = ConflictFeatures(evidence)
+        self._found: dict[str, Ints] = {}
 
     def are_doubtful(self, triples: Conclusions) -> Flags:
         """Whether the facts that each triple's strongest rule matches include a doubtful one."""
@@ -39,10 +38,15 @@ class Premises:
                     result[matched] |= contains(self._doubtful(relation), premises)
         return result
 
+    def _doubtful(self, relation: str) -> Ints:
+        if relation not in self._found:
+            self._found[relation] = self._find_doubtful(relation)
+        return self._found[relation]
+
     def _find_doubtful(self, relation: str) -> Ints:
         facts = self._evidence.edges.facts.get(relation)
         if facts is None:  # a link
             return np.zeros(0, np.int64)
         by_role, prior = self._roles.log_odds(relation)
-        broken = [conflict.breaks for conflict in conflicts(self._evidence, relation, facts)]
+        broken = [conflict.breaks for conflict in self._conflicts.conflicts(relation, facts)]
         return facts[np.any([by_role + prior > 0, *broken], axis=0)]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaln
 
-from sparqlmine.arrays import Floats, contains, joined, pack, unpack
+from sparqlmine.arrays import Floats, contains, pack, unpack
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.predictions.remarks import Remark
 from sparqlmine.rules.rule import Atom
@@ -45,17 +45,16 @@ class ValueRoles:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence, self._index = evidence, evidence.engine.index
-        facts = list(evidence.edges.facts.values())
-        self._totals = [evidence.count(ends) for ends in unpack(joined(facts))]
-        self._usual = np.zeros((2, evidence.size), np.int32)
-        """For each side, the number of the relation that each entity has there most often."""
-        most = np.zeros((2, evidence.size), np.int64)
-        for number, pairs in enumerate(facts):
-            for side, ends in enumerate(unpack(pairs)):
-                entities, counts = np.unique(ends, return_counts=True)
+        most = np.zeros((2, evidence.size), np.int32)
+        self._totals, self._usual = np.zeros((2, 2, evidence.size), np.int32)
+        """For each side: each entity's facts, and the number of the relation that most have."""
+        for number, relation in enumerate(evidence.edges.facts):
+            for side, ends in enumerate(evidence.ends(relation)):
+                entities, counts = ends.keys, ends.counts
                 better = counts > most[side, entities]
                 most[side, entities[better]] = counts[better]
                 self._usual[side, entities[better]] = number
+                self._totals[side, entities] += counts
 
     def log_odds(self, relation: str) -> tuple[Floats, float]:
         """For each fact, the log likelihood ratio that its value holds the role in error; and the
@@ -66,7 +65,9 @@ class ValueRoles:
         """
         side = 1 - self._evidence.edges.relations[relation].functional_end
         values = unpack(self._evidence.edges.facts[relation])[side]
-        others = pack(self._evidence.count(values)[values] - 1, self._totals[side][values] - 1)
+        others = pack(
+            self._evidence.ends(relation)[side][values] - 1, self._totals[side][values] - 1
+        )
         cases, rows, weights = np.unique(others, return_inverse=True, return_counts=True)
         in_role, total = unpack(cases)
 
@@ -96,8 +97,8 @@ class ValueRoles:
         index, edges, ends = self._index, self._evidence.edges, divmod(pair, 1 << 32)
         side = 1 - edges.relations[relation].functional_end
         usual = index.relations[self._usual[side, ends[side]]]
-        arrows = np.array([index.relation_arrow[name] + side for name in (relation, usual)])
-        own, most = index.slot_sizes(np.full(2, ends[side]), arrows).tolist()
+        arrows = [index.relation_arrow[name] + side for name in (relation, usual)]
+        own, most = (len(index.targets(np.array([ends[side]]), arrow)) for arrow in arrows)
         fact = Atom(edges.terms[ends[0]], relation, edges.terms[ends[1]])
         if most <= own:
             return Suspect(fact, confidence, (_UNLIKE_THE_OTHERS,), None)
@@ -108,7 +109,7 @@ class ValueRoles:
             (usual,),
         )
         is_stated = contains(edges.facts[usual], np.array([pair])).item()
-        fits = self._are_confusable(relation, arrows.item(1) // 2) and not is_stated
+        fits = self._are_confusable(relation, arrows[1] // 2) and not is_stated
         return Suspect(
             fact, confidence, (reason,), fact._replace(predicate=usual) if fits else None
         )

@@ -6,8 +6,8 @@ import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, contains, offsets, spread, swapped, unpack
 from sparqlmine.counting.index_engine import IndexEngine
-from sparqlmine.features.signatures import Signatures
-from sparqlmine.predictions.matching import IndexMatcher
+from sparqlmine.graph.signatures import Signatures
+from sparqlmine.predictions.matching import pairs_on_open_links
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 
 _NO_HEAD = Rule.empty("").head
@@ -31,10 +31,10 @@ class OpenLinks:
     """A *cell* holds the returned links between two class signatures, or the others."""
 
     def __init__(self, engine: IndexEngine, classes: Signatures) -> None:
-        self._engine, self._matcher = engine, IndexMatcher(engine, on_open_links=True)
+        self._engine = engine
         edges, link = engine.index.edges, engine.scope.link_predicate
         self.link, self._back = Atom(X, link, Y), Atom(Y, link, X)
-        self.pairs = edges.open_links
+        self.pairs = edges.links[edges.are_open_links(edges.links)]
         xs, self.targets = unpack(self.pairs)
         self.loops: Flags = xs == self.targets
         self.by_target = Groups(self.targets, engine.index.size)
@@ -46,12 +46,11 @@ class OpenLinks:
         self.cell: Ints = cell.astype(np.int32)
         self.by_cell, self.cells = Groups(self.cell, len(cells)), len(cells)
         ends = dict(zip((X, Y), np.divmod(cells // 2, classes.count), strict=True))
-        class_numbers = {name: number for number, name in enumerate(edges.members)}
         self._cells_with = lru_cache(1024)(
             lambda atom: (
                 cells % 2 == 1
                 if atom == self._back
-                else classes.within(class_numbers[atom.object])[ends[atom.subject]]
+                else classes.within(atom.object)[ends[atom.subject]]
             )
         )
         self._rows = lru_cache(None)(self._find_rows)
@@ -76,5 +75,7 @@ class OpenLinks:
         return rows if cells is None else rows[cells[self.cell[rows]]]
 
     def _find_rows(self, rule: Rule) -> Ints:
-        pairs = self._matcher.on_open_links(rule if rule.constant else rule.extended(self.link))
+        pairs = pairs_on_open_links(
+            self._engine, rule if rule.constant else rule.extended(self.link)
+        )
         return np.searchsorted(self.pairs, pairs).astype(np.int32)

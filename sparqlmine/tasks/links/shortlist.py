@@ -10,7 +10,7 @@ import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, contains, distinct, joined, unpack
 from sparqlmine.counting.index_engine import IndexEngine
-from sparqlmine.features.signatures import Signatures
+from sparqlmine.graph.signatures import Signatures
 from sparqlmine.predictions.conclusions import (
     Conclusions,
     lower_bound,

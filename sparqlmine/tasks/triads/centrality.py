@@ -15,7 +15,7 @@ from sparqlmine.arrays import (
     swapped,
     unpack,
 )
-from sparqlmine.features.adjacency import Adjacency
+from sparqlmine.graph.digraph import Digraph
 from sparqlmine.parallel import run_tasks
 from sparqlmine.tasks.triads import kernels
 
@@ -38,8 +38,8 @@ class Network:
     def __init__(self, pairs: Ints, size: int) -> None:
         pairs = pairs[pairs != swapped(pairs)]
         self.pairs, self.size = distinct(np.concatenate([pairs, swapped(pairs)])), size
-        self._lists = Adjacency(self.pairs, size)
-        self.degree = self._lists.degree
+        self._graph, self._neighbours = Digraph(self.pairs, size), unpack(self.pairs)[1]
+        self.degree = self._graph.outgoing
 
     def centrality(self, seed: int, jobs: int) -> Centrality:
         if self.size * len(self.pairs) // 2 <= EXACT_UP_TO:
@@ -69,12 +69,12 @@ class Network:
     def clustering(self) -> float:
         """The mean local clustering coefficient of the nodes that have an edge."""
         xs, ys = unpack(self.pairs)
-        closed = np.bincount(xs, self._lists.shared_with(self._lists, xs, ys), self.size)
+        closed = np.bincount(xs, self._graph.common_neighbours(xs, ys), self.size)
         possible = np.maximum(self.degree * (self.degree - 1.0), 1)
         return float((closed / possible).sum() / max(np.count_nonzero(self.degree), 1))
 
     def _matrix(self) -> Any:
-        cells = np.ones(len(self.pairs)), self._lists.right, self._lists.first
+        cells = np.ones(len(self.pairs)), self._neighbours, self._graph.lists.first
         return csr_array(cells, shape=(self.size, self.size))
 
     def _from_pivots(self, seed: int, jobs: int) -> tuple[Ints, Floats, Floats]:
@@ -89,7 +89,7 @@ class Network:
         def search(part: int) -> Floats:
             work, (flow, sums) = np.full((2, self.size), -1, np.int32), np.zeros((2, 2, self.size))
             own = np.ascontiguousarray(pivots[part::_PARTS])
-            kernels.spread_from(self._lists.first, self._lists.right, own, work, flow, sums)
+            kernels.spread_from(self._graph.lists.first, self._neighbours, own, work, flow, sums)
             return sums
 
         distance, dependency = np.sum(run_tasks(search, range(_PARTS), jobs, "Measuring paths"), 0)

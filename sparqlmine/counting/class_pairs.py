@@ -1,0 +1,68 @@
+"""Counts pairs of entities by the classes of their two ends, cell by cell."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparqlmine.arrays import Flags, Ints, unpack
+from sparqlmine.compiling import kernel
+from sparqlmine.graph.counts import Counts
+from sparqlmine.graph.signatures import Signatures
+
+Classes = tuple[str, str]
+
+
+class ClassPairs:
+    """Made from the number of pairs in each cell; see `LinksAndTypes.cells`."""
+
+    def __init__(self, classes: Signatures, cells: Counts, kept: Flags | slice = slice(None)):
+        self._classes, self._counts = classes, cells.counts[kept]
+        self._ends = unpack(cells.keys[kept] >> 1)
+
+    def frequent(self, least: int, among: Sequence[str]) -> dict[Classes, int]:
+        """The pairs of these classes that hold `least` pairs or more, with their counts."""
+        classes = self._classes
+        usable = np.array([classes.numbers[name] for name in among], int)
+        rows, columns = (
+            np.flatnonzero(
+                classes.by_class(np.bincount(own, self._counts, classes.count))[usable] >= least
+            )
+            for own in self._ends
+        )
+        counts = self._table(usable[rows], usable[columns])
+        row, column = np.nonzero(counts >= least)
+        cells = rows[row].tolist(), columns[column].tolist(), counts[row, column].tolist()
+        return {(among[c], among[d]): count for c, d, count in zip(*cells, strict=True)}
+
+    def of(self, wanted: Sequence[Classes]) -> list[int]:
+        """How many pairs lie in each of the wanted pairs of classes."""
+        numbers = self._classes.numbers
+        (rows, row), (columns, column) = (
+            np.unique(
+                np.array([numbers.get(own[end], -1) for own in wanted], int), return_inverse=True
+            )
+            for end in (0, 1)
+        )
+        return list(self._table(rows, columns)[row, column].tolist())
+
+    def _table(self, rows: Ints, columns: Ints) -> Ints:
+        """Class -1 is one that the graph lacks."""
+        places = np.full((2, len(self._classes.numbers) + 1), -1)
+        places[0, rows], places[1, columns] = np.arange(len(rows)), np.arange(len(columns))
+        table = np.zeros((len(rows), len(columns)), np.int64)
+        _add(self._classes.first, self._classes.classes, *self._ends, self._counts, places, table)
+        return table
+
+
+@kernel
+def _add(
+    first: Ints, classes: Ints, xs: Ints, ys: Ints, counts: Ints, places: Ints, table: Ints
+) -> None:
+    for cell in range(len(xs)):
+        for x_class in classes[first[xs[cell]] : first[xs[cell] + 1]]:
+            row = places[0, x_class]
+            if row >= 0:
+                for y_class in classes[first[ys[cell]] : first[ys[cell] + 1]]:
+                    column = places[1, y_class]
+                    if column >= 0:
+                        table[row, column] += counts[cell]

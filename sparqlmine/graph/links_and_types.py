@@ -1,0 +1,58 @@
+"""The part of the index that hiding facts leaves as it is, so that all folds share it."""
+
+from functools import cache, cached_property
+
+import numpy as np
+
+from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
+from sparqlmine.graph.counts import Counts
+from sparqlmine.graph.digraph import ALONG, BOTH, Digraph
+from sparqlmine.graph.edges import Edges
+from sparqlmine.graph.signatures import Signatures
+
+
+class LinksAndTypes:
+    """Each structure is built when it is first needed."""
+
+    def __init__(self, edges: Edges) -> None:
+        self._terms, self._links, self._members = edges.terms, edges.links, edges.members
+        self.size = len(edges.terms)
+        self.sources = cache(_sources)
+        """The sorted entities that have an edge that way in one of the two digraphs."""
+        self.fan_out = cache(_fan_out)
+
+    @cached_property
+    def links(self) -> Digraph:
+        return Digraph(self._links, self.size)
+
+    @cached_property
+    def types(self) -> Digraph:
+        """The edges from entities to their classes."""
+        members = self._members.items()
+        pairs = [pack(own, np.full_like(own, self._terms.find(name))) for name, own in members]
+        return Digraph(distinct(joined(pairs).astype(np.int64)), self.size)
+
+    @cached_property
+    def classes(self) -> Signatures:
+        return Signatures(self._members, self.size)
+
+    def cells(self, pairs: Ints, ways: Ints | int = 0) -> Ints:
+        """A *cell* is the class signatures of two ends, and whether links join them both ways."""
+        subjects, objects = (self.classes.of[ends] for ends in unpack(pairs))
+        return pack(subjects, objects) << 1 | (ways == BOTH)
+
+    @cached_property
+    def link_cells(self) -> Counts:
+        """How many links each cell has."""
+        batches = self.links.around(self.sources(self.links, ALONG), ALONG)
+        return Counts.of_batches(self.cells(*batch) for batch in batches)
+
+
+def _sources(graph: Digraph, way: int) -> Ints:
+    return np.flatnonzero(graph.degrees(way)).astype(np.int32)
+
+
+def _fan_out(graph: Digraph, way: int) -> float:
+    entities = np.bincount(graph.degrees(way)).astype(float)
+    degrees = np.arange(len(entities))
+    return float(entities @ degrees**2 / max(entities @ degrees, 1))
