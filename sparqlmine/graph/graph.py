@@ -155,7 +155,8 @@ class Graph(RawGraph):
 
     def _names_of(self, iris: Iterable[str]) -> dict[str, str]:
         """Each IRI's label, or else the words of the IRI."""
-        return {iri: self.names.label(iri) for iri in iris} | self.labels(iris)
+        labels = self.labels(own := list(iris))
+        return {iri: labels.get(iri) or self.names.label(iri) for iri in own}
 
     @cached_property
     def _label_holders(self) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -33,7 +34,8 @@ class Labels:
     """How many labels were offered in each language."""
 
     def of(self, iris: Iterable[str]) -> dict[str, str]:
-        return {iri: self.texts[place] for iri, place in self._places_of(iris).items()}
+        labelled, places = self._places_of(iris)
+        return dict(zip(labelled, self.texts.spans(places).strings(), strict=True))
 
     def namesakes(self, iris: Iterable[str]) -> set[str]:
         """Those of the IRIs whose label, in its language, is also that of another."""
@@ -41,7 +43,8 @@ class Labels:
         def label(place: int) -> tuple[str, str]:
             return self.texts[place], self.kinds[self.kind_numbers[place]].language
 
-        own = {iri: label(place) for iri, place in self._places_of(iris).items()}
+        labelled, places = self._places_of(iris)
+        own = dict(zip(labelled, map(label, places.tolist()), strict=True))
         if not (wanted := {text for text, _ in own.values()}):
             return set()
         uses = Counter(label(place) for place, text in enumerate(self.texts) if text in wanted)
@@ -56,14 +59,16 @@ class Labels:
         places[added[among_others >= 0]] = self.places[old + among_others[among_others >= 0]]
         return replace(self, terms=terms, places=places)
 
-    def _places_of(self, iris: Iterable[str]) -> dict[str, int]:
-        places = {}
-        for iri in iris if len(self.texts) > 1 else ():
-            if (number := self.terms.find(iri)) >= 0:
-                places[iri] = int(self.places[number])
-            elif (number := self.others.find(iri)) >= 0:
-                places[iri] = int(self.places[len(self.terms) + number])
-        return {iri: place for iri, place in places.items() if place}
+    def _places_of(self, iris: Iterable[str]) -> tuple[list[str], Ints]:
+        """The IRIs that have a label, and the places of their labels."""
+        own = list(iris) if len(self.texts) > 1 else []
+        ids = self.terms.ids(own)
+        missing = np.flatnonzero(ids < 0)
+        others = self.others.ids(own[row] for row in missing.tolist())
+        ids[missing[others >= 0]] = len(self.terms) + others[others >= 0]
+        places = np.zeros(len(own), np.int32)
+        places[ids >= 0] = self.places[ids[ids >= 0]]
+        return list(compress(own, places.tolist())), places[places > 0]
 
 
 class LabelChoice:

@@ -1,5 +1,6 @@
 """How many triples fit in this machine's memory."""
 
+import ctypes
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -41,6 +42,12 @@ def cgroup_limits(root: Path) -> Iterator[int]:
         for level in (group, *group.parents):
             with suppress(OSError, ValueError):  # "max" stands for no limit
                 yield int((tree / controllers / level / name).read_text())
+
+
+def release_freed_memory() -> None:
+    """Give the system the memory that glibc would keep for later use. Elsewhere it does nothing."""
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def files_fit(files: Iterable[DataFile], most: int) -> bool:

@@ -1,4 +1,4 @@
-"""Sorts millions of names, and finds names among sorted ones, in kernels."""
+"""Sorts millions of names in a kernel."""
 
 import numpy as np
 
@@ -20,13 +20,6 @@ def sorted_terms(names: Spans) -> tuple[Terms, Ints]:
     starts = np.zeros(len(names) + 1, np.int64)
     _copy(names.text, names.starts, names.ends, order, text, starts)
     return Terms(text, starts), order
-
-
-def find_terms(terms: Terms, names: Spans) -> Ints:
-    """The id of each name, or -1."""
-    ids = np.empty(len(names), np.int32)
-    _find(terms.text, terms.starts, names.text, names.starts, names.ends, ids)
-    return ids
 
 
 @kernel
@@ -83,24 +76,3 @@ def _copy(
         for at in range(len(target)):
             target[at] = source[at]
         target[-1] = _BREAK
-
-
-@kernel
-def _find(terms: Ints, places: Ints, text: Ints, starts: Ints, ends: Ints, ids: Ints) -> None:
-    """A binary search that skips the bytes which the name shares with both of its bounds."""
-    for row in range(len(ids)):
-        name, low, high = text[starts[row] : ends[row]], 0, len(places) - 1
-        ids[row], shared_low, shared_high = -1, 0, 0
-        while low < high:
-            middle = (low + high) // 2
-            term = terms[places[middle] : places[middle + 1] - 1]
-            at, shorter = min(shared_low, shared_high), min(len(name), len(term))
-            while at < shorter and name[at] == term[at]:
-                at += 1
-            if at == len(name) == len(term):
-                ids[row] = middle
-                break
-            if at == len(term) or (at < len(name) and term[at] < name[at]):
-                low, shared_low = middle + 1, at
-            else:
-                high, shared_high = middle, at

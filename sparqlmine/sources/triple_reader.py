@@ -17,7 +17,7 @@ from sparqlmine.sources.files.literals import LiteralsOfFile
 from sparqlmine.sources.files.rdf import Scanned, raw_quads, tag_of, written_iri
 from sparqlmine.sources.files.triple_table import TripleTable
 from sparqlmine.sources.labels import LabelChoice
-from sparqlmine.sources.memory import most_triples, too_large
+from sparqlmine.sources.memory import most_triples, release_freed_memory, too_large
 from sparqlmine.sources.numbering import EXCLUDED, Lookup, Numbering, Places
 from sparqlmine.sources.triples import Tally, Triples
 from sparqlmine.sources.unread import Kind, UnreadTriples, literal_hashes
@@ -172,6 +172,7 @@ class TripleReader:
         not_held, excluded = self._unread.tallies(), frozenset(self._numbering.excluded_by_name)
         del self._unread, self._parsed, self._written, self._written_tags
         self._numbering.close()
+        release_freed_memory()
         is_term, labelled = self._pairs.used(len(self._numbering)), self._labels.labelled()
         others, other_numbers = self._numbering.sorted(labelled[~is_term[labelled]])
         del labelled
@@ -182,6 +183,7 @@ class TripleReader:
         pairs = {self._predicates.listed[p]: k for p, k in self._pairs.finish(new_id).items()}
         labels = self._labels.finish(terms, others, np.append(numbers, other_numbers))
         del self._labels
+        release_freed_memory()
         return Triples(terms, dict(sorted(pairs.items())), not_held, labels, excluded)
 
     def _notation(self, iri_of: Callable[[str], str]) -> _Notation:

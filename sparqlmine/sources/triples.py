@@ -9,7 +9,7 @@ import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, chained, distinct, pack, swapped, unpack
 from sparqlmine.sources.labels import Labels
-from sparqlmine.terms.arena import Terms, Texts
+from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.names import RDF
 from sparqlmine.terms.paths import NamedPath
 from sparqlmine.terms.scope import Patterns
@@ -132,10 +132,6 @@ class Triples:
 
     def labels(self, iris: Iterable[str]) -> dict[str, str]:
         return self.label_choice.of(iris)
-
-    def labels_of(self, ids: Ints) -> Texts:
-        """The label of each id, which is empty if it has none."""
-        return self.label_choice.texts.take(self.label_choice.places[ids])
 
     def namesakes(self, iris: Iterable[str]) -> set[str]:
         return self.label_choice.namesakes(iris)

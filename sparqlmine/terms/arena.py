@@ -11,6 +11,8 @@ from sparqlmine.arrays import Flags, Ints, slices, spread
 
 BLANK = "_:"
 _CHUNK_STRINGS, _CHUNK_BYTES = 1 << 14, 1 << 18
+_FEW_LOOKUPS = 2_000
+"""Fewer terms are found in Python sooner than a kernel is loaded."""
 _BREAK = ord("\n")
 _CODEC = "utf-8", "surrogatepass"
 
@@ -110,7 +112,13 @@ class Terms(Texts):
 
     def ids(self, terms: Iterable[str]) -> Ints:
         """The id of each term, or -1."""
-        return np.fromiter(map(self.find, terms), np.int32)
+        if len(own := list(terms)) < _FEW_LOOKUPS:
+            return np.fromiter(map(self.find, own), np.int32)
+        from sparqlmine.terms.search import find_all
+
+        names, ids = Texts.of(own), np.empty(len(own), np.int32)
+        find_all(self.text, self.starts, names.text, names.starts, ids)
+        return ids
 
     def with_more(self, added: Sequence[str]) -> tuple["Terms", Ints]:
         """These terms and some new, sorted ones; and the id that each of these terms has there."""

@@ -60,7 +60,7 @@ class TripleTable:
 
         Those blocks are not yielded, unless it raises a ValueError.
         """
-        table = self._table
+        table, offer = self._table, take and partial(_offer, self._columns, take)
         if isinstance(table, Table) and table.by_lines:
             blocks: Iterable[Block] = (self._split(table, *text) for text in table.texts())
         else:
@@ -71,8 +71,8 @@ class TripleTable:
             if cells and self._file not in self._summaries:
                 self._summaries[self._file] = self._summary(numbers[0], cells[:3])
             yield numbers, cells
-            if take and cells and isinstance(table, Table) and table.by_lines:
-                table.shortcut = partial(self._take, take) if table.separator == "\t" else None
+            if cells and isinstance(table, Table) and table.by_lines:
+                table.shortcut = offer if table.separator == "\t" else None
 
     def iri(self, cell: str) -> str:
         """The IRI that a cell names wherever it stands. ValueError if it may be anything else."""
@@ -81,16 +81,6 @@ class TripleTable:
         if as_object[2] != cell or (header and cell == header[self._columns.places[0]]):
             raise ValueError(cell)
         return cell_iri(cell, self._names)
-
-    def _take(self, take: Callable[[list[Spans]], None], block: bytes) -> int:
-        from sparqlmine.sources.files.line_kernels import split_table
-
-        try:
-            columns = split_table(block, self._columns.width)
-            take([columns[place] for place in self._columns.places])
-        except ValueError:
-            return 0
-        return len(columns[0])
 
     def quads(self, block: Block) -> Iterator[Quad]:
         numbers, cells = block
@@ -184,6 +174,18 @@ class TripleTable:
         if not self._faults.skip(self._file.name, number, line, problem):
             read_as = self._table.description
             raise self._file.error(number, problem, skippable=skippable, read_as=read_as)
+
+
+def _offer(columns: Columns, take: Callable[[list[Spans]], None], block: bytes) -> int:
+    """How many lines `take` has taken: all or none."""
+    from sparqlmine.sources.files.line_kernels import split_table
+
+    try:
+        cells = split_table(block, columns.width)
+        take([cells[place] for place in columns.places])
+    except ValueError:
+        return 0
+    return len(cells[0])
 
 
 def _trimmed(cells: list[str]) -> list[str]:
