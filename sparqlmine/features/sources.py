@@ -14,6 +14,7 @@ from sparqlmine.features.neighbours import NeighbourFeatures
 from sparqlmine.features.paths import PathFeatures
 from sparqlmine.features.roles import RoleFeatures
 from sparqlmine.features.rules import RuleFeatures
+from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.features.text import TextFeatures
 from sparqlmine.features.values import ValueFeatures
 from sparqlmine.graph.counts import Counts
@@ -22,6 +23,7 @@ from sparqlmine.predictions.remarks import Remarks
 
 SOURCES: tuple[type[FeatureSource], ...] = (
     RuleFeatures,
+    SimilarityFeatures,
     DegreeFeatures,
     NeighbourFeatures,
     PathFeatures,
@@ -31,7 +33,8 @@ SOURCES: tuple[type[FeatureSource], ...] = (
     TextFeatures,
     ConflictFeatures,
 )
-WITHOUT_RULES = tuple(source for source in SOURCES if source is not RuleFeatures)
+WITHOUT_RULES = tuple(own for own in SOURCES if own not in (RuleFeatures, SimilarityFeatures))
+"""Similar entities stand in for rules with constants, so they are left out too."""
 
 _SUMMARIES = (
     ("promise", "PROMISING", np.fmax, 0.0),

@@ -26,7 +26,8 @@ from sparqlmine.tasks.method import Method
 from sparqlmine.tasks.premises import DOUBTFUL_PREMISE_FACTOR, Premises
 
 NON_CANDIDATE_FACTOR = 0.05
-"""The model learns only from candidates. Any other triple gets this share of what it says."""
+"""The model learns only from candidates. Any other triple gets this share of what it says, or
+of the share of similar entities that have the value, whichever is higher."""
 
 _TRIPLES_AT_A_TIME = 300_000
 _SMALL_GRAPH, _SPARSE_DEGREE = 10_000, 20
@@ -94,8 +95,10 @@ class TrainedTask:
             triples = candidates.with_owners_of(pairs[rows], end).including(pairs[rows])
             triples = features.evidence.with_rules_on_facts(triples)
             is_candidate = contains(candidates.pairs, triples.pairs)
-            own = self.model.confidence(relation, features.columns(triples, end, is_candidate))
-            own[~is_candidate] *= NON_CANDIDATE_FACTOR
+            columns = features.columns(triples, end, is_candidate)
+            own = self.model.confidence(relation, columns)
+            by_similar = columns.get("share_of_similar", 0) * columns["objection"]
+            own = np.where(is_candidate, own, NON_CANDIDATE_FACTOR * np.fmax(own, by_similar))
             likely = own > NON_CANDIDATE_FACTOR
             doubtful = self._premises.are_doubtful(triples.only(likely))
             own[np.flatnonzero(likely)[doubtful]] *= DOUBTFUL_PREMISE_FACTOR
