@@ -24,7 +24,7 @@ _HEADERS = {
 }
 
 
-def _application(desk: Desk, secret: str) -> Flask:
+def _application(desk: Desk, secret: str, closed: threading.Event) -> Flask:
     app, lock = (
         Flask(__name__, static_folder="page", static_url_path=f"/{secret}"),
         threading.Lock(),
@@ -46,6 +46,8 @@ def _application(desk: Desk, secret: str) -> Flask:
         # Flask takes only a body marked as JSON, which no form of another site can send.
         if request.origin not in (None, f"http://{request.host}"):
             abort(403)
+        if closed.is_set():  # a connection that the browser opened in advance outlives the listener
+            return {"error": "The review has been closed."}, 503
         arguments = request.get_json()
         try:
             with lock:
@@ -93,12 +95,13 @@ class ReviewServer:
 
     def __init__(self, desk: Desk, port: int, notes: list[str]) -> None:
         self.notes, secret = notes, secrets.token_hex(16)
+        self._closed = threading.Event()
         with _listener(port, desk.owner) as listener:
             self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/{secret}/"
             self._http = make_server(
                 "127.0.0.1",
                 port,
-                _application(desk, secret),
+                _application(desk, secret, self._closed),
                 True,
                 request_handler=_Silent,
                 fd=listener.fileno(),
@@ -110,6 +113,7 @@ class ReviewServer:
         self._thread.join()
 
     def close(self) -> None:
+        self._closed.set()
         self._http.shutdown()
         self._thread.join()
 

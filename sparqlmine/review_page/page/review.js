@@ -1,5 +1,6 @@
 // What the page shows, and what its keys and buttons do.
 
+import { busyUntil, clickFinished, idleUntil } from "./activity.js";
 import { FILTERS, readAddress, wanted, writeAddress, writePlaceSoon } from "./address.js";
 import { byWhom, card, sentence } from "./card.js";
 import { button, byId, count, element, percent, prose, say, warn } from "./elements.js";
@@ -69,6 +70,7 @@ async function show() {
   const { view, order, relation } = readAddress();
   if (view === "overview") {
     const figures = await call("overview");
+    await clickFinished();
     redraw(view, figures, () => overview(figures, { filterBy, takeBack }));
   } else if (view === "changes") {
     const changes = await call("changes");
@@ -76,6 +78,7 @@ async function show() {
   } else {
     await fetchCards();
     const group = order === "group" && (await call("group", { relation }));
+    await clickFinished();
     byId("group").hidden = !group;
     if (group) redraw("group", [group, relation], () => groupLine(group, relation));
     draw();
@@ -88,14 +91,16 @@ let showAgain = false;
 // However often it is called, one `show` runs at a time.
 function showSoon() {
   showAgain = true;
-  showing ??= (async () => {
-    while (showAgain) {
-      showAgain = false;
-      await show().catch(report);
-    }
-    showing = null;
-  })();
+  showing ??= busyUntil(showUntilCurrent());
   return showing;
+}
+
+async function showUntilCurrent() {
+  while (showAgain) {
+    showAgain = false;
+    await show().catch(report);
+  }
+  showing = null;
 }
 
 function report(error) {
@@ -110,6 +115,12 @@ function move(index) {
   revealCursor();
   draw();
   return showSoon();
+}
+
+// While another card is on its way, the step is taken from that card.
+function step(by) {
+  if (busy) inTurn(() => move(list.cursor + by));
+  else move(list.cursor + by);
 }
 
 // Among those still to review, the ones that have got a verdict meanwhile are passed over.
@@ -129,7 +140,7 @@ let turn = Promise.resolve();
 // Runs an action that changes the card in front. No verdict is taken until that card shows.
 function inTurn(action) {
   busy += 1;
-  turn = turn.then(allSaved).then(action).catch(report).finally(() => (busy -= 1));
+  turn = busyUntil(turn.then(allSaved).then(action).catch(report).finally(() => (busy -= 1)));
 }
 
 // The place `at` is shown even if the filters no longer match it.
@@ -159,7 +170,8 @@ function followAddress() {
     byId(view).hidden = view !== address.view;
     byId(`show-${view}`).ariaPressed = view === address.view;
   }
-  inTurn(() => (readAddress().view === "review" ? loadList(readAddress().at) : showSoon()));
+  // The address is not read again, since an earlier action may yet write its own place there.
+  inTurn(() => (address.view === "review" ? loadList(address.at) : showSoon()));
 }
 
 function go(changes, options) {
@@ -178,10 +190,16 @@ function remember(time, place) {
   sessionStorage.undoable = JSON.stringify(undoable.slice(-500));
 }
 
+// A verdict is refused, and not kept for later, since it would fall on a card that was not read.
+function takesVerdict(row) {
+  if (stalled) return false; // the warning says why
+  if (!row || busy) say("No verdict taken, since no card was ready");
+  return row && !busy;
+}
+
 function judge(outcome) {
   const row = cardAt(list.cursor);
-  if (stalled) return;
-  if (!row || busy) return say("No verdict taken, since no card was ready");
+  if (!takesVerdict(row)) return;
   const body = { claim: row.claim, outcome, alone: alone === row.place };
   const covers = [row, ...(body.alone ? [] : row.tied)].map(({ place }) => place);
   save({ name: "judge", body, place: row.place, covers, seen: row.state });
@@ -189,7 +207,7 @@ function judge(outcome) {
 }
 
 function judgePremise(row, premise, outcome) {
-  if (busy || stalled) return;
+  if (!takesVerdict(row)) return;
   save({ name: "judge_premise", body: { claim: row.claim, premise: premise.claim, outcome }, place: row.place, covers: [] });
 }
 
@@ -200,7 +218,7 @@ hooks.saved = ({ body, place, covers, seen }, { time, before, after }) => {
   if (after?.state === "disputed") warn(`${sentence(after)} is now disputed, and will not be exported: ${byWhom(after)}.`);
   else if (before && ![seen, after.state].includes(before.state)) warn(`${sentence(after)} had just been ${byWhom(before)}. Press z to restore that.`);
   else warn("");
-  if (readAddress().order === "teach" && undoable.length % LESSON === 0) renewRest().then(showSoon, report);
+  if (readAddress().order === "teach" && undoable.length % LESSON === 0) busyUntil(renewRest().then(showSoon, report));
   draw();
 };
 hooks.refused = (verdict, error) => (warn(`Not saved. ${error.message}`), draw());
@@ -230,19 +248,25 @@ function undo() {
   });
 }
 
+// The close event comes late, so it decides only if neither of the others came.
+function confirmed(dialog) {
+  dialog.showModal();
+  return new Promise((answer) => {
+    dialog.onsubmit = ({ submitter }) => answer(submitter.value === "yes");
+    dialog.oncancel = () => answer(false);
+    dialog.onclose = () => dialog.open || answer(false);
+  });
+}
+
 function rejectRule() {
   const row = cardAt(list.cursor);
-  if (!row?.rule || busy || stalled) return;
+  if (!takesVerdict(row) || !row.rule) return;
   inTurn(async () => {
     const { left, outside } = await call("left_of_rule", { rule: row.rule, wanted: wanted() });
-    const dialog = byId("confirm");
     const beyond = outside ? `${count(outside)} of them lie outside` : "All of them are within";
     byId("question").textContent = `Reject the ${count(left)} unreviewed ones that come from this? ${beyond} your filter.`;
     byId("doomed-rule").replaceChildren(...prose(row.rule_words));
-    dialog.returnValue = "";
-    dialog.showModal();
-    await new Promise((closed) => (dialog.onclose = closed));
-    if (!dialog.returnValue) return;
+    if (!(await idleUntil(confirmed(byId("confirm"))))) return;
     const saved = await call("reject_rule", { rule: row.rule });
     remember(saved.time, row.place);
     await renewRest();
@@ -272,10 +296,10 @@ const KEYS = {
   u: () => judge("unsure"),
   z: undo,
   x: rejectRule,
-  j: () => move(list.cursor + 1),
-  k: () => move(list.cursor - 1),
-  arrowdown: () => move(list.cursor + 1),
-  arrowup: () => move(list.cursor - 1),
+  j: () => step(1),
+  k: () => step(-1),
+  arrowdown: () => step(1),
+  arrowup: () => step(-1),
   s: () => byId("subject")?.click(),
   o: () => byId("object")?.click(),
 };
@@ -339,6 +363,7 @@ async function poll() {
 }
 
 inTurn(async () => {
+  const isFirstVisit = !location.hash; // a key may change the address before the answer comes
   const figures = await call("overview");
   const option = (row) => new Option(`${row.label ?? titled(row.key)} (${count(row.total)})`, row.key);
   filters.relation.append(...figures.relations.map(option));
@@ -347,7 +372,7 @@ inTurn(async () => {
   filters.kind.hidden = figures.kinds.length < 2;
   filters.verdict.append(...STATES.map((state) => new Option(titled(state), state)));
   filters.order.querySelector("[value=sample]").hidden = !figures.sample;
-  if (!location.hash) {
+  if (isFirstVisit) {
     // Repairs are listed apart, so that they do not bury the discoveries.
     const kind = figures.kinds.length > 1 && figures.kinds[0].key === "discoveries" ? "discoveries" : "";
     const order = figures.sample?.judged < figures.sample?.size ? "sample" : "";

@@ -1,5 +1,6 @@
 // Calls to the server, and the verdicts that it has not saved yet.
 
+import { busyUntil } from "./activity.js";
 import { count, warn } from "./elements.js";
 
 const PATIENCE = 2000; // milliseconds that a verdict may take before the page stops
@@ -65,7 +66,7 @@ export function save(verdict) {
   const key = `unsaved ${owner}\n${Date.now()} ${String(performance.now().toFixed(1)).padStart(12)} ${verdict.place}`;
   localStorage.setItem(key, JSON.stringify(verdict));
   unsaved.push({ ...verdict, key });
-  sending ??= sendAll();
+  sending ??= busyUntil(sendAll());
 }
 
 // Sends what an earlier page of the same review left unsaved, and leads such a page to this address.
@@ -73,7 +74,7 @@ export function takeOver(name) {
   owner = name;
   const keys = Object.keys(localStorage).filter((key) => key.startsWith(`unsaved ${owner}\n`));
   unsaved.push(...keys.sort().map((key) => ({ ...JSON.parse(localStorage.getItem(key)), key })));
-  if (unsaved.length) sending = sendAll();
+  if (unsaved.length) sending = busyUntil(sendAll());
   const pages = new BroadcastChannel(owner);
   pages.onmessage = ({ data: path }) => path !== location.pathname && location.replace(path + location.hash);
   return allSaved().then(() => pages.postMessage(location.pathname));
