@@ -21,7 +21,9 @@ _AMIE_COLUMNS = {
     "body_size": "body_size",
     "pca_body_size": "pca_body_size",
 }
-_ANYBURL_RULE = re.compile(r"(\d+)\t(\d+)\t([^\t]+)\t(\S+ <=.*)")
+AMIE_LOG_PREFIX = r"(?:Starting the mining phase\.\.\. )?"
+"""AMIE's threads print at the same time, so its first line of results may start with this."""
+_ANYBURL_RULE = re.compile(AMIE_LOG_PREFIX + r"(\d+)\t(\d+)\t([^\t]+)\t(\S+ <=.*)")
 _AMIE_SHARE = re.compile(r"[01][.,]\d{6}")
 _AMIE_LOG = re.compile(
     r"Using |Starting |Loading files|Loaded |Mining done|Total time|\d+ rules mined"

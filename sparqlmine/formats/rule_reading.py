@@ -7,7 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.foreign_rules import Foreign, amie_rules, anyburl_rules, is_anyburl
+from sparqlmine.formats.foreign_rules import (
+    AMIE_LOG_PREFIX,
+    Foreign,
+    amie_rules,
+    anyburl_rules,
+    is_anyburl,
+)
 from sparqlmine.formats.rule_context import recorded_scope
 from sparqlmine.formats.rule_json import json_records
 from sparqlmine.formats.rule_shapes import constraints_in
@@ -95,8 +101,8 @@ def read_rules(path: Path, names: Names, scope: Scope, *, rebase: bool = False) 
         if not (found or found.constraints or records.of_class(SM + "RuleSet")):
             raise SparqlmineError(f"{path} describes no rules. Give a file from `sparqlmine mine`.")
         return found
-    table = Table(DataFile.at(path, "table"), column="rule")
-    if table.column_names[:2] == ["rule", "head_coverage"]:  # AMIE's order
+    table = Table(DataFile.at(path, "table"), column=AMIE_LOG_PREFIX + "rule")
+    if table.column_names[1:2] == ["head_coverage"]:  # AMIE's order
         return _foreign(amie_rules(table.records(), names, str(path)), names, scope, path)
     if table.has_header:
         return StatedRules(_table(table.records(), f"{path}, line", names, scope, rebase))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from sparqlmine.graph.attributes import Attributes, LiteralUse
@@ -169,12 +169,13 @@ class Graph(RawGraph):
     def to_networkx(self, *, links: bool = False) -> "networkx.MultiDiGraph[str]":
         """The facts in scope, and with `links` the links too, as a networkx graph.
 
-        Nodes are IRIs, and an edge's key is its relation. Nodes and edges have a `label`.
+        Nodes are IRIs or a table's names, and an edge's key is its relation. Both have a `label`.
         """
         self.require_memory("to_networkx", "Use --include or --exclude")
         edges = self.edges
         linked = {self.scope.link_predicate: edges.links} if links else {}
-        return multigraph(edges.terms, edges.facts | linked, self._names_of)
+        name_of = partial(self.sources.name_of, names=self.names)
+        return multigraph(edges.terms, edges.facts | linked, self._names_of, name_of)
 
     def repeated_values(
         self, among: Iterable[str] | None = None, always: Iterable[str] = ()

@@ -15,6 +15,7 @@ def multigraph(
     terms: Sequence[str],
     pairs: Mapping[str, Ints],
     labels_of: Callable[[Iterable[str]], Mapping[str, str]],
+    name_of: Callable[[str], str],
 ) -> networkx.MultiDiGraph[str]:
     """Each predicate's pairs as edges that have the predicate as their key."""
     import networkx
@@ -23,8 +24,8 @@ def multigraph(
     labels = labels_of(pairs)
     for predicate, keys in pairs.items():
         ends = zip(*(ids.tolist() for ids in unpack(keys)), strict=True)
-        network.add_edges_from(
-            (terms[s], terms[o], predicate, {"label": labels[predicate]}) for s, o in ends
-        )
+        key, data = name_of(predicate), {"label": labels[predicate]}
+        network.add_edges_from((terms[s], terms[o], key, data) for s, o in ends)
     networkx.set_node_attributes(network, labels_of(network), "label")
-    return network
+    renamed = {iri: name for iri in network if (name := name_of(iri)) != iri}
+    return networkx.relabel_nodes(network, renamed) if renamed else network

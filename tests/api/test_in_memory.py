@@ -56,6 +56,7 @@ def test_every_part_of_a_result_has_the_names(tmp_path):
         assert set(found.rules.to_pandas()["head"]) == {"has parent", "is parent of"}
         assert "urn:" not in found.to_pandas().to_csv() + found.rules.to_pandas().to_csv()
         assert next(found.with_iris()).object == "urn:sparqlmine:name:Ann%200"
+        assert found.graph.to_networkx().has_edge(*PAIRS[0], "is parent of")
         again = predict(source, rules=list(found[0].rules))
         assert [one.triple for one in again] == MISSING
         assert not sparqlmine.verify(found.rules, source).differences

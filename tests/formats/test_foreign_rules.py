@@ -74,7 +74,7 @@ def test_amies_datalog_gives_the_rules_of_its_default_format(facts):
     assert (checked.differences, checked.unstated) == ([], 0)
 
 
-@pytest.mark.parametrize("log", ["", "Loading files...\nStarting the mining phase...\n"])
+@pytest.mark.parametrize("log", ["", "Loading files...\n", "Starting the mining phase... "])
 def test_amie_puts_the_pca_body_size_where_anyburl_has_the_body_size(facts, log):
     (rules := facts.with_name("rules.txt")).write_text(log + AMIE_AS_ANYBURL)
     checked = sparqlmine.verify(rules, facts)
@@ -100,3 +100,11 @@ def test_amies_rules_with_a_variable_for_a_literal_are_skipped(facts):
     checked = sparqlmine.verify(rules, facts)
     assert (len(checked.rules), checked.differences) == (3, [])
     assert "2 of the rules were skipped" in checked.rules.summary.notes[0]
+
+
+def test_amies_header_may_share_a_line_with_its_log(facts):
+    glued = AMIE.replace("Rule\t", "Starting the mining phase... Rule\t")
+    (rules := facts.with_name("rules.txt")).write_text(
+        glued.replace("\n?f", "\nUsing 1 threads\n?f")
+    )
+    assert len(sparqlmine.verify(rules, facts).rules) == 3

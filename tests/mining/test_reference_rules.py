@@ -48,6 +48,17 @@ def test_mine_finds_the_reference_rules(shared, name):
     assert_same(rules, expected(shared, name))
 
 
+def test_narrowed_rules_are_those_among_the_reference_rules(shared):
+    reference = {
+        (head, body): row
+        for (head, body), row in expected(shared, "codex-s").items()
+        if 20 * int(row["support"]) >= int(row["body_size"])
+        and not any(atom.split()[1] in ("P106", "P27") for atom in body)
+    }
+    options = {"min_standard_confidence": 0.05, "exclude_body": ["P106", "P27"]}
+    assert_same(sparqlmine.mine(facts(shared, "codex-s"), **options), reference)
+
+
 @pytest.mark.parametrize(("name", "step"), [("umls", 3), ("wn18rr", 1), ("dbpedia-films", 1)])
 def test_both_engines_write_the_same_files(shared, name, step):
     """UMLS has so many rules that every third head will do. CoDEx is compared on real servers."""
