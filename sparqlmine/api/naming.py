@@ -24,6 +24,10 @@ class Naming:
         return Atom(*map(self.term, atom))
 
     def prediction(self, one: Prediction) -> Prediction:
+        terms = [*one.triple, *one.known_values, *_BRACKETED.findall(one.twins + one.via)]
+        terms += (term for reason in one.reasons for fact in reason.facts for term in fact)
+        if [*map(self.term, terms)] == terms and tuple(map(self.rule, one.rules)) == one.rules:
+            return one  # as is usual for RDF, and copying would double the time
         reasons = (
             replace(own, rule=own.rule and self.rule(own.rule), facts=self._atoms(own.facts))
             for own in one.reasons

@@ -176,6 +176,8 @@ class RawGraph:
                     reader.read_rdf(counted, number)
                 else:
                     reader.read_table(sources.table(counted, self.names), number)
+        elif sources.rows and (iris := sources.rows.iris(self.names)):
+            reader.read_iris(iris)
         else:
             reader.read_quads(self.graphs.select(sources.quads(self.names)))
         self.graphs.require_all_met()

@@ -1,10 +1,11 @@
 """Triples that a Python program holds: a data frame, an array or any iterable of rows."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
@@ -52,92 +53,132 @@ class TripleRows:
     ) -> None:
         """There must be a row. `columns` are those that the user named, if any."""
         self._faults = faults
-        self._values: dict[str, object] = {}
+        self._originals: dict[str, object] = {}
         """For each cell that was no plain text, what it was."""
         self.given: dict[str, object] = {}
-        """For each IRI that `quads` has yielded, the value that stood for it in the rows."""
+        """For each IRI that has been read, the value that stood for it in the rows."""
         rows = iter(rows)
         sample = list(islice(rows, SAMPLE_ROWS))
         first = sample[0]
-        titles = [*header] or [*(first if isinstance(first, Mapping) else _field_names(first))]
-        text_of = lru_cache(None, typed=True)(self._text)
-
-        def texts(number: int, row: Any) -> list[str]:
-            try:
-                values = map(row.get, titles) if isinstance(row, Mapping) else row
-                cells = [value if type(value) is str else text_of(value) for value in values]
-            except TypeError:
-                cells = []
-            if len(cells) < 3 or isinstance(row, str | bytes | set) or hasattr(row, "columns"):
-                raise _not_a_triple(number, row)
-            return cells
-
-        found = _columns(titles, [texts(*numbered) for numbered in enumerate(sample)], columns)
-        self._cells: list[str] = []
+        titles = [*header] or [
+            *(first if isinstance(first, Mapping) else getattr(first, "_fields", ()))
+        ]
+        width = len(titles or _values(0, first, titles))
+        sample = [_values(number, row, titles, width) for number, row in enumerate(sample)]
+        found = _columns(titles or [None] * width, [[*map(_text, row)] for row in sample], columns)
+        chosen, values = itemgetter(*found.places), list[Any]()
         for number, row in enumerate(chain(sample, rows)):
-            if len(cells := texts(number, row)) != found.width:
-                raise _not_a_triple(number, row)
-            self._add(number, [cells[place] for place in found.places])
+            values += chosen(_values(number, row, titles, width))
+        self._cells = self._without_gaps(self._as_cells(values))
         shown = " → ".join(repr(cell[:80]) for cell in self._cells[:3])
         self.summary = f"in memory: columns {','.join(found.names)}; first triple: {shown}"
 
     def quads(self, names: Names) -> Iterator[Quad]:
+        """One for each row, in their order."""
+        return map(Quad, *self._terms(names))
+
+    def iris(self, names: Names) -> list[str] | None:
+        """The cells as IRIs, which are quicker to read than quads; None if any is not one."""
+        iris = [""] * len(self._cells)
+        for place, terms in enumerate(self._terms(names)):
+            if set(map(type, terms)) - {NamedNode}:
+                return None
+            iris[place::3] = [term.value for term in terms]
+        return iris
+
+    def _terms(self, names: Names) -> list[list[Any]]:
+        """The subjects, the relations and the objects. Each distinct cell is converted once."""
         cells, valid = self._cells, self._faults.valid
         notation = Notation(cells[: 3 * SAMPLE_ROWS], (), "\t", names)
         quoted_names = {cell for cell in cells[0::3] if cell[0] == '"'}
 
         @cache
-        def subject(cell: str) -> NamedNode | BlankNode:
-            node = cell_node(f"<{cell}>" if cell[0] == '"' else cell, names, valid)
-            if isinstance(node, NamedNode):
-                self.given.setdefault(node.value, self._values.get(cell, cell))
-            return node
+        def entity(cell: str) -> NamedNode | BlankNode:
+            return cell_node(f"<{cell}>" if cell[0] == '"' else cell, names, valid)
 
-        @cache
         def relation(cell: str) -> NamedNode:
-            iri = valid(cell_iri(cell, names))
-            self.given.setdefault(iri, self._values.get(cell, cell))
-            return NamedNode(iri)
+            return NamedNode(valid(cell_iri(cell, names)))
 
-        @cache
         def value(cell: str) -> NamedNode | BlankNode | Literal:
             notation.quote_literals(row := [cells[0], "", cell])
             literal = None if cell in quoted_names else cell_literal(row[2], names, valid)
-            return literal or subject(cell)
+            return literal or entity(cell)
 
-        for row in zip(cells[0::3], cells[1::3], cells[2::3], strict=True):
-            try:
-                yield Quad(subject(row[0]), relation(row[1]), value(row[2]))
-            except ValueError as error:
-                raise SparqlmineError(f"{_ORIGIN} has the row {row}: {error}. Mend it.") from None
+        columns = []
+        converters: list[Callable[[str], object]] = [entity, relation, value]
+        for place, convert in enumerate(converters):
+            terms: dict[str, object] = dict.fromkeys(cells[place::3])
+            for cell in terms:
+                try:
+                    terms[cell] = term = convert(cell)
+                except ValueError as error:
+                    raise SparqlmineError(f"{_ORIGIN} has {cell!r}: {error}. Mend it.") from None
+                if isinstance(term, NamedNode):
+                    self.given.setdefault(term.value, self._originals.get(cell, cell))
+            columns.append([terms[cell] for cell in cells[place::3]])
+        return columns
 
-    def _add(self, number: int, triple: list[str]) -> None:
-        if all(map(str.strip, triple)):
-            self._cells += triple
-        elif any(map(str.strip, triple)):
-            line = "\t".join(triple).encode(errors="replace")
-            if not self._faults.skip(Path(_ORIGIN), number, line, "a cell is empty"):
-                raise SparqlmineError(
-                    f"{_ORIGIN} has an empty cell at position {number}: {tuple(triple)}. Drop "
-                    "such rows, as `dropna()` does, or skip them with --skip-bad-lines FILE."
-                )
+    def _as_cells(self, values: list[Any]) -> list[str]:
+        @lru_cache(None, typed=True)
+        def cell(value: Any) -> str:
+            self._originals[text := _text(value)] = _plain(value)
+            return text
 
-    def _text(self, value: Any) -> str:
-        """The value as a table would have it. A missing one, such as NaN, is an empty cell."""
-        if hasattr(value, "n3"):  # a term of rdflib, whose literals are not in N-Triples
-            is_literal = hasattr(value, "datatype")
-            text = str(rdflib_literal(value)) if is_literal else str(value.n3())
-        elif isinstance(value, bytes):
-            text = value.decode(errors="replace")
-        elif not isinstance(value, str) and str(value) in _MISSING:
-            return ""
+        try:
+            return [value if type(value) is str else cell(value) for value in values]
+        except TypeError as error:
+            raise SparqlmineError(
+                f"{_ORIGIN} has a cell that is no name ({error}). Give each value its own row."
+            ) from None
+
+    def _without_gaps(self, cells: list[str]) -> list[str]:
+        """An empty row is dropped. A row with a gap is an error, unless bad lines are skipped."""
+        if all(map(str.strip, cells)):
+            return cells
+        kept: list[str] = []
+        for number, row in enumerate(zip(cells[0::3], cells[1::3], cells[2::3], strict=True)):
+            if all(map(str.strip, row)):
+                kept += row
+            elif any(map(str.strip, row)):
+                line = "\t".join(row).encode(errors="replace")
+                if not self._faults.skip(Path(_ORIGIN), number, line, "a cell is empty"):
+                    raise SparqlmineError(
+                        f"{_ORIGIN} has an empty cell at position {number}: {row}. Drop such "
+                        "rows, as `dropna()` does, or skip them with --skip-bad-lines FILE."
+                    )
+        return kept
+
+
+def _values(number: int, row: Any, titles: list[Any], width: int = 0) -> Sequence[Any]:
+    """The row's values. There must be three at least, and `width` if that is given."""
+    values = row
+    if type(row) not in (tuple, list):
+        is_row = isinstance(row, Iterable) and not isinstance(row, str | bytes | set)
+        if isinstance(row, Mapping):
+            values = [row.get(title) for title in titles]
         else:
-            value = value.item() if hasattr(value, "item") else value
-            if isinstance(value, float) and value.is_integer():
-                value = int(value)  # pandas turns a column of integers with a gap into floats
-            text = str(value)
-        self._values[text] = value
-        return text
+            values = [*row] if is_row and not hasattr(row, "columns") else []
+    if len(values) < 3 or (width and len(values) != width):
+        raise SparqlmineError(
+            f"{_ORIGIN} has {' '.join(repr(row)[:100].split())} at position {number}, which is no "
+            "triple. Give one table whose rows all have a subject, a relation and an object."
+        )
+    return cast(Sequence[Any], values)
+
+
+def _plain(value: Any) -> Any:
+    """Python's value for NumPy's. pandas turns a column of integers with a gap into floats."""
+    value = value.item() if getattr(value, "shape", None) == () else value
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _text(value: Any) -> str:
+    """The value as a table would have it. A missing one, such as NaN, is an empty cell."""
+    if hasattr(value, "n3"):  # a term of rdflib, whose literals are not in N-Triples
+        return str(rdflib_literal(value) if hasattr(value, "datatype") else value.n3())
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if not isinstance(value, str) and str(value) in _MISSING else str(_plain(value))
 
 
 def rdflib_literal(literal: Any) -> Literal:
@@ -145,23 +186,13 @@ def rdflib_literal(literal: Any) -> Literal:
     return Literal(str(literal), language=literal.language, datatype=datatype)
 
 
-def _field_names(row: object) -> tuple[str, ...]:
-    return getattr(row, "_fields", ())
-
-
-def _columns(titles: list[object], sample: list[list[str]], requested: tuple[str, ...]) -> Columns:
+def _columns(
+    titles: Sequence[object], sample: list[list[str]], requested: tuple[str, ...]
+) -> Columns:
     """Columns that have no names get numbers, so that no row is taken for a header."""
     header = [
-        title if isinstance(title, str) else str(place)
-        for place, title in enumerate(titles or [None] * len(sample[0]), 1)
+        title if isinstance(title, str) else str(place) for place, title in enumerate(titles, 1)
     ]
     filled = [cells for cells in sample if sum(map(bool, cells)) >= 3]
     found = find_columns(list(enumerate([header, *filled])), requested, _ORIGIN, has_header=True)
     return Columns(found.places, len(header), 0, tuple(header))
-
-
-def _not_a_triple(number: int, row: object) -> SparqlmineError:
-    return SparqlmineError(
-        f"{_ORIGIN} has {' '.join(repr(row)[:100].split())} at position {number}, which is no "
-        "triple. Give one table whose rows all have a subject, a relation and an object."
-    )

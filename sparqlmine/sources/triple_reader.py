@@ -94,6 +94,11 @@ class TripleReader:
             except ValueError:
                 self.read_quads(table.quads(block), f"{number}-")
 
+    def read_iris(self, iris: list[str]) -> None:
+        """Valid IRIs, three for each triple of the default graph."""
+        for at in range(0, len(iris) if self._graphs.takes_default_graph else 0, 3 * _BATCH):
+            self._add_cells(self._parsed, iris[at : at + 3 * _BATCH])
+
     def read_quads(self, quads: Iterable[Quad], blank_prefix: str = "") -> None:
         valid, blank, remaining = cache(self._faults.valid), BLANK + blank_prefix, iter(quads)
 

@@ -27,7 +27,7 @@ def predict(source, **options):
     "make",
     [
         lambda: FRAME,
-        lambda: FRAME[["tail", "head", "relation"]].assign(weight=0.5),
+        lambda: FRAME[["tail", "head", "relation"]].assign(weight=0.5, tags=[["a"]] * len(FRAME)),
         lambda: FRAME.astype("category"),
         lambda: FRAME.to_records(index=False),
         lambda: FRAME.to_dict("records"),

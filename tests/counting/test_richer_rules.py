@@ -10,17 +10,7 @@ import sparqlmine
 from sparqlmine.rules.rule import Atom, Rule
 from tests.support.brute_force import BruteForce
 from tests.support.graphs import TYPE, random_graphs, store_of, towns, triples
-
-OPEN = {"min_head_size": 1, "min_head_coverage": 0, "min_pca": 0.3}
-
-
-def mined(graph, **options):
-    index, sparql = (
-        sparqlmine.mine(store_of(graph), engine=engine, standard_confidence=True, **OPEN, **options)
-        for engine in ("index", "sparql")
-    )
-    assert list(index) == list(sparql)
-    return {m.rule: (m.support, m.pca_body_size, m.body_size) for m in index}
+from tests.support.mining import OPEN, mined
 
 
 @settings(max_examples=15)

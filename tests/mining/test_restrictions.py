@@ -14,18 +14,9 @@ from sparqlmine.settings import MineSettings
 from tests.support.brute_force import BruteForce
 from tests.support.graphs import CITIES, EX, ROOT, TYPE, random_graphs, store_of, triples
 from tests.support.in_process import run
+from tests.support.mining import OPEN, mined
 
-OPEN = {"min_head_size": 1, "min_head_coverage": 0, "min_pca": 0.3}
 SOME = st.sets(st.sampled_from([EX + name for name in "pqr"]), max_size=2)
-
-
-def mined(graph, **options):
-    index, sparql = (
-        sparqlmine.mine(store_of(graph), engine=engine, standard_confidence=True, **OPEN, **options)
-        for engine in ("index", "sparql")
-    )
-    assert list(index) == list(sparql)
-    return {m.rule: (m.support, m.pca_body_size, m.body_size) for m in index}
 
 
 def allowed(relations, only, barred):
