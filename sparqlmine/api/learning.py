@@ -1,17 +1,52 @@
-"""Gets a job's predictor. The module is apart because it imports the model's heavy libraries."""
+"""Gets a job's predictor, and keeps what was trained with the opened graph.
 
+The module is apart because it imports the model's heavy libraries.
+"""
+
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
 
 from sparqlmine.api.jobs import Job
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.features.evidence import Evidence
+from sparqlmine.formats.overwriting import is_unchanged
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index import Index
 from sparqlmine.mining.workers import ONE_THREAD, Workers
-from sparqlmine.model.saving import Learned
+from sparqlmine.model.saving import Learned, read_model
 from sparqlmine.tasks.method import Method
 from sparqlmine.tasks.predictor import Predictor
+
+Value = TypeVar("Value")
+
+
+def kept(graph: Graph, slot: Hashable, key: object, make: Callable[[], Value]) -> Value:
+    """What `make` gave the last time that the slot was filled, if its key and scope were these."""
+    key = graph.reading.scope, key
+    if slot not in graph.kept or graph.kept[slot][0] != key:
+        graph.kept.pop(slot, None)  # so that the old and the new are never both in memory
+        graph.kept[slot] = key, make()
+    value: Value = graph.kept[slot][1]
+    return value
+
+
+def learned_on(graph: Graph, file: Path | None) -> tuple[Learned, list[str]]:
+    """What has been trained on the graph so far, or else read from the file and added since; and
+    the parts that the file had."""
+
+    def read() -> tuple[Learned, list[str]]:
+        if file is None:
+            return Learned(), []
+        # Rules from a file that someone has edited might not have the counts that it gives.
+        learned = read_model(file, graph.edges if file.is_file() and is_unchanged(file) else None)
+        return learned, learned.trained
+
+    status = file.stat() if file and file.exists() else None
+    state = status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return kept(graph, ("learned", graph.reading.scope, file), state, read)
 
 
 def evidence_of(

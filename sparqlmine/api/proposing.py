@@ -47,12 +47,12 @@ class PredictionRun:
         self.inputs = [*self.teaching.files, *paths_in(settings.model)]
         self.notes: list[str] = []
         self.learned: Learned | None = None
+        self._parts_read: list[str] = []
         if learns:
-            from sparqlmine.model import saving
+            from sparqlmine.api.learning import learned_on
 
-            model = settings.model
-            self.learned = saving.Learned() if model is None else saving.read_model(Path(model))
-        self._parts_read = self._model_parts()
+            file = None if settings.model is None else Path(settings.model)
+            self.learned, self._parts_read = learned_on(job.graph, file)
 
     def keeper(self, engine: Engine, shares: Floats | None = None) -> Callable[[Scored], Kept]:
         """The function that selects among one relation's scored triples. Threads may share it.
@@ -96,8 +96,8 @@ class PredictionRun:
             from sparqlmine.tasks.predictor import TOO_LITTLE
 
             self.notes.insert(0, TOO_LITTLE)
-        trained = [part for part in self._model_parts() if part not in self._parts_read]
-        if self._model_file and trained:
+        parts = self.learned.trained if self.learned and self._model_file else []
+        if trained := [part for part in parts if part not in self._parts_read]:
             self.notes.append(f"Trained, since {self._model_file} lacks it: {', '.join(trained)}.")
         self.notes += self.teaching.notes
         listed = job.shown(rules) if mined else rules
@@ -109,14 +109,6 @@ class PredictionRun:
         data = [graph.contents.links, proposals.digest] if mined else [proposals.digest]
         run = self._record(scorer, recorded, [*data, *map(RuleDescriber.name, rules)])
         return kind(proposals, found, run, self.learned)
-
-    def _model_parts(self) -> list[str]:
-        if self.learned is None:
-            return []
-        short = self.job.graph.names.short
-        models = [f"the model of {task}" for task, own in self.learned.models.items() if own]
-        rankers = [relation for relation, own in self.learned.rankers.items() if own]
-        return models + [f"the ranker for {short(relation)}" for relation in rankers]
 
     def _record(self, scorer: str, own: Mapping[str, object], data: Iterable[object]) -> Run:
         """The run's settings, and a name that depends only on them and on the data."""

@@ -216,13 +216,13 @@ class Reviewable(_Writable, Sequence[Prediction]):
 
     @naming_keywords()
     def save_model(self, path: PathLike) -> None:
-        """Write the trained model as .json. A later run with `model=path` then skips training."""
+        """Write all that the graph has trained as .json, for a later run's `model`."""
         from sparqlmine.model.saving import as_json
 
         if self._learned is None:
             raise UsageError(f"--scorer {self.run.scorer} trains no model. Drop --save-model.")
         output_format(Path(path), ("json",), self.inputs, MODEL)
-        write_text(Path(path), as_json(self._learned), MODEL)
+        write_text(Path(path), as_json(self._learned, self.graph.edges), MODEL)
 
     def _repr_html_(self) -> str:
         columns = (*LABEL_COLUMNS, "confidence", "reason")

@@ -1,10 +1,11 @@
 """Where a graph's triples are, whether they fit in memory, and reading them into it."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from sparqlmine.errors import TooHeavyError
 from sparqlmine.graph.presets import Preset
@@ -64,6 +65,8 @@ class RawGraph:
         self._triples: Triples | None = like._triples if like else None
         self.database: Database | None = like.database if like else sources.database(self.graphs)
         self._in_place: DatabaseCatalogue | None = like._in_place if like else None
+        self.kept: dict[Hashable, Any] = like.kept if like else {}
+        """What one job keeps for later ones, such as a model. All scopes share it."""
         self._fits_within = math.inf
         self._open_blocks = 0
         if self.database is not None and not like:

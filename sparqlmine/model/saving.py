@@ -1,21 +1,27 @@
 """Models as JSON. A file holds only names and numbers, so opening one runs no code."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sparqlmine.errors import SparqlmineError
+from sparqlmine.graph.edges import Edges
 from sparqlmine.model.calibration import Calibration
 from sparqlmine.model.training import Model
 from sparqlmine.model.trees import Trees
+from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
 from sparqlmine.version import VERSION
 
 FORMAT = "sparqlmine model"
 FORMAT_VERSION = 1
+_RULE_FIELDS = ("support", "pca_body_size", "head_size", "functional_variable")
+
+Arrays = dict[str, Any]
 
 
 @dataclass
@@ -23,19 +29,37 @@ class Learned:
     """All that has been trained on one graph. A run trains only the parts that it needs."""
 
     models: dict[str, Model | None] = field(default_factory=dict)
-    """By task, such as `links` or `facts`. None if the task had too little to learn from,
-    which a later run with the saved file tries again."""
+    """By task and options, such as `links` or `facts with --seed 1`. None if there was too little
+    to learn from, which a later run with the saved file tries again."""
     rankers: dict[str, Trees | None] = field(default_factory=dict)
-    """By relation: what orders the answers to its questions."""
+    """What orders the answers to questions, by its options."""
+    rules: dict[str, dict[str, list[MeasuredRule]]] = field(default_factory=dict)
+    """By search and head. Unlike trees, they hold only for the graph that they were mined on."""
+    chains: dict[str, dict[int, list[Arrays]]] = field(default_factory=dict)
+    """By ranker and by a relation's arrow, the chains in both directions; also for one graph."""
+
+    @property
+    def trained(self) -> list[str]:
+        """The parts that have trees, in words."""
+        models = [f"the model of {name}" for name, own in self.models.items() if own]
+        return models + [f"the ranker of {name}" for name, own in self.rankers.items() if own]
 
 
-def as_json(learned: Learned) -> Iterator[str]:
+def as_json(learned: Learned, edges: Edges) -> Iterator[str]:
     """Without the last brace, which comes with the file's checksum."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, MeasuredRule):
+            return [*value.rule, *(getattr(value, name) for name in _RULE_FIELDS)]
+        return value.tolist() if isinstance(value, np.ndarray) else vars(value)
+
     parts = {"format": FORMAT, "format_version": FORMAT_VERSION, "version": VERSION}
-    yield json.dumps(parts | asdict(learned), default=np.ndarray.tolist).removesuffix("}")
+    parts |= {"graph": _digest(edges), **vars(learned)}
+    yield json.dumps(parts, default=plain, separators=(",", ":")).removesuffix("}")
 
 
-def read_model(path: Path) -> Learned:
+def read_model(path: Path, edges: Edges | None) -> Learned:
+    """The rules and chains are left out unless the file was written for these very edges."""
     remedy = "Give a file that --save-model wrote."
     try:
         saved = json.loads(path.read_bytes())
@@ -46,14 +70,50 @@ def read_model(path: Path) -> Learned:
                 f"{path} was written by sparqlmine {saved['version']}, in a newer format. "
                 "Upgrade sparqlmine, or train again without --model."
             )
-        return Learned(
-            {task: _model(own) for task, own in saved["models"].items() if own},
-            {relation: _trees(own) for relation, own in saved["rankers"].items() if own},
+        learned = Learned(
+            {name: _model(own) for name, own in saved["models"].items() if own},
+            {name: _trees(own) for name, own in saved["rankers"].items() if own},
         )
+        if edges and (saved["version"], saved.get("graph")) == (VERSION, _digest(edges)):
+            _add_searches(learned, saved, arrows=2 * len(edges.facts))
+        return learned
     except OSError as error:
         raise SparqlmineError(f"Could not read {path}: {error.strerror}. {remedy}") from None
     except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
         raise SparqlmineError(f"{path} is no model, or is damaged. {remedy}") from None
+
+
+def _digest(edges: Edges) -> str:
+    """Changes with anything that rules are mined from."""
+    named = {**edges.facts, "links": edges.links, "terms": edges.terms.text}
+    digest = hashlib.sha256(str(edges.heads.written()).encode())
+    for name, numbers in (*named.items(), *edges.members.items()):
+        digest.update(f"{name} {len(numbers)}".encode())
+        digest.update(np.ascontiguousarray(numbers).data)
+    return digest.hexdigest()
+
+
+def _add_searches(learned: Learned, saved: Mapping[str, Any], arrows: int) -> None:
+    for name, by_head in saved["rules"].items():
+        learned.rules[name] = {head: [_rule(*one) for one in own] for head, own in by_head.items()}
+    for name, by_arrow in saved["chains"].items():
+        learned.chains[name] = {
+            int(arrow): [_chains(one, arrows) for one in own] for arrow, own in by_arrow.items()
+        }
+
+
+def _rule(head: Any, body: Any, unequal: Any, *figures: Any) -> MeasuredRule:
+    rule = Rule(Atom(*head), tuple(Atom(*atom) for atom in body), tuple(map(tuple, unequal)))
+    return MeasuredRule(rule, *figures)
+
+
+def _chains(saved: Mapping[str, Any], arrows: int) -> Arrays:
+    """The kernels that follow chains check no index either."""
+    arrays: Arrays = {name: np.array(own, float) for name, own in saved.items()}
+    steps = arrays["arrows"] = arrays["arrows"].astype(np.int64)
+    if len(set(map(len, arrays.values()))) > 1 or not ((steps >= -1) & (steps < arrows)).all():
+        raise ValueError("the chains are malformed")
+    return arrays
 
 
 def _model(saved: Mapping[str, Any]) -> Model:

@@ -30,6 +30,8 @@ class Method:
     budget: Budget | None = None
     with_rule_evidence: bool = True
     """False keeps from the model which rules made its candidates, to measure what they add."""
+    flags: tuple[str, ...] = ()
+    """The options by which the search differs from the usual one."""
 
     @classmethod
     def usual(
@@ -75,7 +77,9 @@ class Method:
             # This rule is there to widen the field, so it needs no confidence of its own.
             lenient = defaults.replacing(**{"min_pca": 0.0, **limits})
             search = replace(search, also=Search(languages.known_object_rule, lenient))
-        return cls(scorer, on_links, search, seed)
+        flags = [f"--{name.replace('_', '-')} {value}" for name, value in sorted(limits.items())]
+        flags += ["--constants"] * constants + ["--types"] * types
+        return cls(scorer, on_links, search, seed, flags=tuple(flags))
 
     def searching(self, **changes: object) -> "Method":
         return replace(self, search=replace(self.search, **changes))  # type: ignore[arg-type]

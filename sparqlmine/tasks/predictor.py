@@ -3,14 +3,22 @@
 The confidence depends on the graph, the seed and the options that change the search for rules.
 """
 
+from collections.abc import Collection, Iterable
+from copy import copy
 from dataclasses import replace
+from functools import cached_property
+from typing import Self
+from zlib import crc32
 
 import numpy as np
 
 from sparqlmine.arrays import Floats, Ints, contains, distinct, unpack
+from sparqlmine.counting.index_engine import IndexEngine
+from sparqlmine.counting.protocol import measured
 from sparqlmine.features.conflicts import ConflictFeatures
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.sources import Features
+from sparqlmine.mining.budget import Reach
 from sparqlmine.mining.companions import find_doubles
 from sparqlmine.mining.thresholds import LEARNING_ON_FACTS, Thresholds
 from sparqlmine.mining.workers import Workers
@@ -22,7 +30,7 @@ from sparqlmine.predictions.matching import IndexMatcher
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.tasks.candidates import RuleTask, sources_for
 from sparqlmine.tasks.links.shortlist import least_promise
-from sparqlmine.tasks.method import Method
+from sparqlmine.tasks.method import Method, RulesByHead
 from sparqlmine.tasks.premises import DOUBTFUL_PREMISE_FACTOR, Premises
 
 NON_CANDIDATE_FACTOR = 0.05
@@ -47,22 +55,16 @@ class TrainedTask:
     def __init__(
         self, method: Method, features: Features, workers: Workers, learned: Learned
     ) -> None:
-        self._features, engine = features, features.evidence.engine
+        """Only what `learned` lacks is trained or mined, and that is added to it."""
+        engine = features.evidence.engine
         edges, search = engine.index.edges, method.search
-        method = method.searching(doubles=find_doubles(engine, search.mirrors))
-        self.heads = method.heads(engine)
-        facts = sum(map(len, edges.facts.values()))
-        sparse = 2 * facts <= _SPARSE_DEGREE * np.count_nonzero(engine.index.fact_degrees)
-        if (
-            sparse
-            and facts <= _SMALL_GRAPH
-            and search.thresholds == LEARNING_ON_FACTS
-            and not search.richer
-        ):
-            method = method.searching(thresholds=_WEAK_RULES)
+        self.heads, self.model, self.scorer = method.heads(engine), None, str(method.scorer)
+        facts, learns = sum(map(len, edges.facts.values())), method.scorer == "calibrated"
+        if learns:
+            method = _for_learning(method, engine, facts)
         # Training searches again in every round.
         method, mined, self.reach = method.within_budget(
-            engine, workers.jobs, searches=2 + expected_rounds(facts)
+            engine, workers.jobs, searches=2 + expected_rounds(facts) if learns else 1
         )
         # A fact's confidence must not depend on --head, so all relations are learned from, unless
         # the user has chosen a costly search.
@@ -70,18 +72,36 @@ class TrainedTask:
         every = method if costly else method.searching(heads=())
         least = least_promise(edges.open_link_count, len(edges.relations))
         task = RuleTask(every, every.heads(engine), workers, least, method.given is not None)
-        name = "links" if method.on_links else "facts"
-        name += " beside links" * (features.evidence.has_links and not method.on_links)
-        name += " with richer rules" * bool(search.richer)
-        if name not in learned.models:
-            learned.models[name] = train(features.evidence, task, method.seed, workers)
-        self.model = learned.models[name]
+        name = _name(every, features.evidence, self.reach)
+        if learns:
+            if name not in learned.models:
+                learned.models[name] = train(features.evidence, task, method.seed, workers)
+            self.model = learned.models[name]
+            self.scorer = "calibrated" if self.model else "bound"
         if self.model is None:  # only a model can weigh texts and the widest rules
             method = method.searching(also=None, thresholds=search.thresholds)
             mined, task = None, replace(task, rules_only=True)
-        self.rules = mined or method.rules_by_head(engine, self.heads, workers)
-        self._premises = workers.shared(Premises, features.evidence)
-        self.candidates = workers.shared(task.applying, self.rules, features)
+        key = " ".join([name, self.scorer, *sorted(method.search.doubles)])
+        known = learned.rules.setdefault(key, {})
+        if lacking := [head for head in self.heads if head not in known]:
+            known |= mined or method.rules_by_head(engine, lacking, workers)
+        self._task, self.rules = task, {head: known[head] for head in self.heads}
+        self._apply(self.rules, features)
+
+    def on_part(self, features: Features, relations: Iterable[str]) -> Self:
+        """The same model on a part of the graph, where these relations' rules are counted again."""
+        task, least = copy(self), self._task.method.search.thresholds.min_support
+        rules = {}
+        for relation in self.rules.keys() & relations:
+            counted = measured(features.evidence.engine, [m.rule for m in self.rules[relation]])
+            rules[relation] = [own for own in counted if own.support >= least]
+        task._apply(rules, features)
+        return task
+
+    def _apply(self, rules: RulesByHead, features: Features) -> None:
+        self._features, shared = features, self._task.workers.shared
+        self._premises = shared(Premises, features.evidence)
+        self.candidates = shared(self._task.applying, rules, features)
 
     def confidence(self, candidates: Conclusions, pairs: Ints) -> Floats:
         """For any triples of the relation that these are the candidates of."""
@@ -106,6 +126,30 @@ class TrainedTask:
         return confidence
 
 
+def _for_learning(method: Method, engine: IndexEngine, facts: int) -> Method:
+    search = method.search
+    method = method.searching(doubles=find_doubles(engine, search.mirrors))
+    sparse = 2 * facts <= _SPARSE_DEGREE * np.count_nonzero(engine.index.fact_degrees)
+    is_usual = search.thresholds == LEARNING_ON_FACTS and not search.richer
+    if sparse and facts <= _SMALL_GRAPH and is_usual:
+        return method.searching(thresholds=_WEAK_RULES)
+    return method
+
+
+def _name(method: Method, evidence: Evidence, reach: Reach | None) -> str:
+    """A model's name. It has every option that changes the model, so that none gets another's."""
+    task = "links" if method.on_links else "facts" + " beside links" * evidence.has_links
+    options = {
+        "--seed": method.seed or "",
+        "--head": " ".join(method.search.heads),
+        "--subject-class": evidence.engine.scope.subject_class or "",
+        "--steps": reach.steps if reach and reach.notes else "",
+        "--rules": "" if method.given is None else f"{crc32(str(method.given).encode()):08x}",
+    }
+    flags = [*method.flags, *(f"{flag} {value}" for flag, value in options.items() if value != "")]
+    return f"{task} with {' '.join(flags)}" if flags else task
+
+
 class Predictor:
     """A triple on an open link is weighed by the model of the links, and any other by the model of
     the facts. So `predict` and a question agree with `semantify` on what a link means."""
@@ -119,20 +163,34 @@ class Predictor:
         )
         self.task = TrainedTask(method, self.features, workers, learned)
         """The method's own."""
-        self._links: TrainedTask | None = None
-        uses_links = evidence.edges.open_link_count and method.given is None
-        if uses_links and not method.on_links and self.task.model:
-            search = method.search
-            usual = Method.usual("calibrated", True, search.heads, {}, method.seed)
-            usual = replace(usual, with_rule_evidence=method.with_rule_evidence)
-            links = TrainedTask(
-                usual.searching(mirrors=search.mirrors), self.features, workers, learned
-            )
-            self._links = links if links.model else None
+        self._method, self._workers = method, workers
+        self._links = self.links if self.task.model and self.links and self.links.model else None
+
+    @cached_property
+    def links(self) -> TrainedTask | None:
+        """The task of `semantify`, if that is not the method's own and has anything to do."""
+        method, search = self._method, self._method.search
+        if method.on_links or method.given is not None or method.scorer != "calibrated":
+            return None
+        if not self.features.evidence.edges.open_link_count:
+            return None
+        usual = Method.usual("calibrated", True, search.heads, {}, method.seed)
+        usual = replace(usual, with_rule_evidence=method.with_rule_evidence)
+        usual = usual.searching(mirrors=search.mirrors)
+        return TrainedTask(usual, self.features, self._workers, self.learned)
 
     @property
     def scorer(self) -> str:
-        return "calibrated" if self.task.model else "bound"
+        return self.task.scorer
+
+    def without(self, hidden: dict[str, Ints], relations: Collection[str]) -> Self:
+        """The same models on the graph less some facts, for triples of these relations."""
+        part = copy(self)
+        part.features = Features(self.features.evidence.without(hidden), sources_for(self._method))
+        part.task = self.task.on_part(part.features, relations)
+        part.links = self.links and self.links.on_part(part.features, relations)
+        part._links = self._links and part.links
+        return part
 
     def scored(self, triples: Conclusions, candidates: Conclusions | None = None) -> Scored:
         """`candidates` spares finding the task's candidates for the relation again.
@@ -162,7 +220,7 @@ class Predictor:
 
     def _sized(self, triples: Conclusions) -> Conclusions:
         """With the number of new facts that each rule proposes in the whole graph."""
-        rules = [measured.rule for measured in triples.rules]
+        rules = [own.rule for own in triples.rules]
         bodies = self.features.evidence.engine.count(rules, Measure.BODY_SIZE)
         sizes = (body - own.support for body, own in zip(bodies, triples.rules, strict=True))
         return replace(triples, sizes=tuple(sizes))

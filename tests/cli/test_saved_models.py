@@ -34,7 +34,7 @@ def test_the_summary_names_the_parts_that_had_to_be_trained(tmp_path):
         "all.json",
         cwd=tmp_path,
     )
-    assert "facts.json lacks it: the ranker for ex:nationality." in done.stderr
+    assert "facts.json lacks it: the ranker of" in done.stderr
     saved = json.loads((tmp_path / "all.json").read_text())
     assert saved["models"]["facts"] and saved["rankers"][EX + "nationality"]
 
