@@ -1,6 +1,5 @@
 """The engine that counts on the integer index."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -26,6 +25,7 @@ from sparqlmine.counting.protocol import (
     typed_variants,
     with_constant,
 )
+from sparqlmine.counting.short_bodies import ShortBodies
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG
 from sparqlmine.graph.edges import Edges, RelationSize
@@ -43,11 +43,7 @@ class IndexEngine:
         self._has_value = lru_cache(8)(partial(_sources_as_flags, index))
         link = scope.link_predicate
         self._bare_links = (Atom(X, link, Y),), (Atom(Y, link, X),)
-        # The atom for each arrow, as the first step of a path, the second, and on its own.
-        self._from_x, self._from_y, self._closing = (
-            [step(a, r, b, backward=back) for r in index.relations for back in (False, True)]
-            for a, b in ((X, Z), (Y, Z), (X, Y))
-        )
+        self._short = ShortBodies(self.joiner)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Only the edges travel to a cluster's workers, which index them again."""
@@ -58,7 +54,7 @@ class IndexEngine:
         return self.index.edges.relations
 
     def refine(self, rule: Rule, refinement: Refinement, min_support: int) -> dict[Rule, int]:
-        xs, ys = self.pairs(rule, Measure.SUPPORT)
+        xs, ys = self._short.support(rule) or self.pairs(rule, Measure.SUPPORT)
         if len(xs) < min_support:
             return {}
         refinements: dict[Refinement, Callable[..., Iterator[tuple[Rule, int]]]] = {
@@ -77,8 +73,8 @@ class IndexEngine:
         limits = limits or [UNLIMITED] * len(rules)
         counts = self._count_typed(rules, measure)
         if measure is not Measure.SUPPORT:
-            counts |= self._count_paths(rules, measure, limits)
-        if any(rule.constant for rule in rules):
+            counts |= self._short.count(rules, measure, limits)
+        if len(counts) < len(rules) and any(rule.constant for rule in rules):
             counts |= count_constant_rules(self.joiner, rules, measure)
         for place, rule in enumerate(rules):
             if place in counts:
@@ -138,7 +134,7 @@ class IndexEngine:
         counts = np.zeros(self.index.arrows, np.int64)
         kernels.count_closings(self.index.neighbours, xs, ys, counts)
         for arrow in np.flatnonzero(counts >= least).tolist():
-            atom = self._closing[arrow]
+            atom = self._short.closing[arrow]
             if atom != rule.head and atom not in rule.body:
                 yield rule.extended(atom), int(counts[arrow])
 
@@ -150,7 +146,7 @@ class IndexEngine:
             + self._common_neighbours(ys[~x_is_hub], xs[~x_is_hub], y_arrows, x_arrows).T
         )
         for a, b, support in _cells(counts, x_arrows, y_arrows, least):
-            yield rule.extended(self._from_x[a], self._from_y[b]), support
+            yield rule.extended(self._short.from_x[a], self._short.from_y[b]), support
 
     def _chains(self, rule: Rule, xs: Ints, ys: Ints, least: int) -> Iterator[tuple[Rule, int]]:
         chains, supports = chain_supports(
@@ -235,38 +231,6 @@ class IndexEngine:
         start, entities = self._starts(rule, measure)
         batches = shared.links.around(entities, ALONG + (start != source))
         return start, Counts.of_batches(shared.cells(pairs) for pairs, _ in batches)
-
-    def _count_paths(
-        self, rules: Sequence[Rule], measure: Measure, limits: Sequence[int]
-    ) -> dict[int, int]:
-        """Most candidates are plain paths. Those with the same first step share a kernel call."""
-        groups: dict[Rule, dict[int, int]] = defaultdict(dict)
-        for place, rule in enumerate(rules):
-            head, body, unequal = rule
-            if (
-                len(body) == 2
-                and not unequal
-                and head[::2] == (X, Y)
-                and body[0].variables == {X, Z}
-                and body[1].variables == {Y, Z}
-            ):
-                first, second = body if functional_variable(self, rule) == X else body[::-1]
-                groups[Rule(head, (first,))][place] = self.joiner.arrow(second, Z)
-        found: dict[int, int] = {}
-        for opening, seconds in groups.items():
-            start, entities = self._starts(opening, measure)
-            counts = np.zeros(len(seconds), np.int64)
-            kernels.count_path_pairs(
-                self.index.slots,
-                entities,
-                self.joiner.arrow(opening.body[0], start),
-                np.array(list(seconds.values()), np.int64),
-                np.array([limits[place] for place in seconds], np.int64),
-                self.joiner.scratch.stamps,
-                counts,
-            )
-            found.update(zip(seconds, counts.tolist(), strict=True))
-        return found
 
 
 def _on_edges(edges: Edges, scope: Scope) -> IndexEngine:

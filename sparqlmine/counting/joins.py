@@ -22,6 +22,7 @@ class Scratch(threading.local):
     def __init__(self, entities: int) -> None:
         self.stamps = np.zeros(entities + 1, np.int64)
         self.places = np.zeros(entities, np.int32)
+        self.recent = np.zeros((1 << 16, 2), np.int64)
         self.cells = np.empty(1 << 22, np.int32)
 
 

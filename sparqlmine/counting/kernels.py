@@ -108,33 +108,6 @@ def join(
 
 
 @kernel
-def count_path_pairs(
-    slots: Slots, starts: Ints, first: int, seconds: Ints, limits: Ints, stamps: Ints, counts: Ints
-) -> None:
-    """Count the distinct (start, end) of the paths `first`, `second`, for each of `seconds`.
-
-    A count stops at its limit. A start with one middle entity adds a list's length, unread.
-    """
-    for rule in range(len(seconds)):
-        total = 0
-        for start in starts:
-            low, high = targets_of(slots, start, first)
-            stamp = tick(stamps)
-            for middle in range(low, high):
-                begin, end = targets_of(slots, slots.target[middle], seconds[rule])
-                if high - low == 1:
-                    total += end - begin
-                    break
-                for place in range(begin, end):
-                    entity = slots.target[place]
-                    total += stamps[entity] != stamp
-                    stamps[entity] = stamp
-            if total >= limits[rule]:
-                break
-        counts[rule] = total
-
-
-@kernel
 def count_arrows(slots: Slots, entities: Ints, counts: Ints) -> None:
     """Count, for each arrow, the listed entities that have it."""
     for entity in entities:

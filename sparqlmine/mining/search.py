@@ -1,7 +1,7 @@
 """AMIE's search: candidates by support, then PCA confidence, then the skyline."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, combinations
@@ -141,14 +141,17 @@ def skyline(rules: Sequence[MeasuredRule], link_predicate: str) -> list[Measured
     return list(filter(beats_its_sub_rules, rules))
 
 
-def _sub_rules(rule: Rule, link_predicate: str) -> Iterator[Rule]:
-    """The rule without some of its body atoms. A rule with a link keeps that, and its classes."""
-    optional = [atom for atom in rule.body if atom.predicate != link_predicate]
-    if len(optional) < len(rule.body):
-        optional = [atom for atom in optional if is_variable(atom.object)]
-    plain = Rule(rule.head, rule.body)  # sub-rules are looked up without their inequalities
-    for size in range(1, len(optional) + 1):
-        yield from map(plain.without, combinations(optional, size))
+def _sub_rules(rule: Rule, link_predicate: str) -> list[Rule]:
+    """The rule without some of its body atoms. A rule with a link keeps that, and its classes.
+
+    Sub-rules are looked up without their inequalities.
+    """
+    head, body, _ = rule
+    bodies = [kept for size in range(1, len(body)) for kept in combinations(body, size)]
+    if link_predicate in [atom.predicate for atom in body]:
+        fixed = {a for a in body if a.predicate == link_predicate or not is_variable(a.object)}
+        bodies = list(filter(fixed.issubset, bodies))
+    return [Rule(head, kept) for kept in bodies]
 
 
 def rules_of_heads(
