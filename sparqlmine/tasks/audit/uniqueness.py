@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, starmap
 from math import gcd, prod
 
 import numpy as np
@@ -90,9 +92,9 @@ def identifying_values(data: Statements) -> Iterator[Check]:
         chance = fault_chance(len(values), (sizes > 1).sum(), 0.15 if is_entity else 0.6)
         as_code = 1.0 if declared or is_entity else _code_likeness(data, p, values, sizes)
         counts = f"{share((sizes == 1).sum(), len(values))} values belong to just one"
-        suspects = (_shared_entities if is_entity else _duplicates)(
-            data, p, _repeats(objects, subjects), DECLARED if declared else chance, as_code, counts
-        )
+        key = _Key(data, p, DECLARED if declared else chance, as_code, counts)
+        explain = key.shared_entity if is_entity else key.duplicates
+        suspects = chain.from_iterable(starmap(explain, _repeats(objects, subjects)))
         constraint = Constraint.of([(X, p, "?v")], [(Z, p, "?v"), (Z, "!=", X)], negated=True)
         yield Check.of(constraint, cases, broken, f"No two share their {data.name(p)}", suspects)
 
@@ -133,35 +135,32 @@ def _code_likeness(data: Statements, p: str, values: Ints, sizes: Ints) -> float
     return beyond_chance(int((sizes > 1).sum()), expected)
 
 
-def _shared_entities(
-    data: Statements,
-    p: str,
-    groups: Iterator[tuple[int, list[int]]],
-    chance: float,
-    as_code: float,
-    counts: str,
-) -> Iterator[Suspect]:
-    for value, owners in groups:
+@dataclass(frozen=True)
+class _Key:
+    """A property whose values nearly always belong to one subject. It judges those that do not."""
+
+    data: Statements
+    predicate: str
+    chance: float
+    """That a shared value is a fault, if the values are identifiers."""
+    code_likeness: float
+    counts: str
+    """In words, how well the constraint holds."""
+
+    def shared_entity(self, value: int, owners: list[int]) -> Iterator[Suspect]:
+        data, p = self.data, self.predicate
         reason = f"{data.name(value)} is the value of {data.name(p)} for {len(owners):,} "
-        reason += f"({_listed(data, owners)}); {counts}"
-        yield Suspect(WRONG, owners[-1], p, value, chance * as_code, reason)
+        reason += f"({_listed(data, owners)}); {self.counts}"
+        yield Suspect(WRONG, owners[-1], p, value, self.chance, reason)
 
-
-def _duplicates(
-    data: Statements,
-    p: str,
-    groups: Iterator[tuple[int, list[int]]],
-    chance: float,
-    as_code: float,
-    counts: str,
-) -> Iterator[Suspect]:
-    """Two that share a name are duplicates only if their other values agree too."""
-    for value, (first, *others) in groups:
+    def duplicates(self, value: int, owners: list[int]) -> Iterator[Suspect]:
+        """Two that share a name are duplicates only if their other values agree too."""
+        data, p, (first, *others) = self.data, self.predicate, owners
         shared = f"the {data.name(p)} {data.name(value)}"
-        if len(others) >= _MOST_COPIES:
-            reason = f"{len(others) + 1:,} entities have {shared}; {counts}"
-            yield Suspect(WRONG, first, p, value, chance * as_code / 2, reason)
-            continue
+        if len(owners) > _MOST_COPIES:
+            reason = f"{len(owners):,} entities have {shared}; {self.counts}"
+            yield Suspect(WRONG, first, p, value, self.chance * self.code_likeness / 2, reason)
+            return
         for other in others:
             both = [
                 not set(mine).isdisjoint(data.values(other, q))
@@ -169,8 +168,8 @@ def _duplicates(
                 if q != p and (mine := data.values(first, q)) and data.values(other, q)
             ]
             alike = (sum(both) / (len(both) + 1)) ** 2
-            agreement = f", and agree on {share(sum(both), len(both))} other properties" * bool(
-                both
-            )
-            reason = f"both have {shared}{agreement}; {counts}"
-            yield Suspect(DUPLICATE, first, p, other, chance * max(as_code, alike), reason)
+            reason = f"both have {shared}"
+            if both:
+                reason += f", and agree on {share(sum(both), len(both))} other properties"
+            chance = self.chance * max(self.code_likeness, alike)
+            yield Suspect(DUPLICATE, first, p, other, chance, f"{reason}; {self.counts}")
