@@ -1,4 +1,4 @@
-"""Progress reports. Long steps announce themselves here, and the command line draws the bars."""
+"""Progress reports. Long steps announce themselves here, and the command line shows them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -18,7 +18,10 @@ _listener: ContextVar[Listener] = ContextVar("listener", default=_ignore)
 
 
 def stage(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
-    """Announce a stage of `total` steps. The function it yields may be called from any thread."""
+    """Announce a stage of `total` steps. The function it yields may be called from any thread.
+
+    The time left is estimated from the steps, so they should take about equally long.
+    """
     return _listener.get()(description, total)
 
 

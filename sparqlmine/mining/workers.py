@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
+_TIME_EXPONENT = 2 / 3
+"""A task's time grows about as this power of its size. Of those from 0 to 1, it tracked the stages
+of mining, learning, scoring and the audit best on DBpedia, FB15k-237 and CoDEx-S."""
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -56,10 +60,13 @@ class Workers:
         work: Callable[[Task], Result],
         tasks: Sequence[Task],
         description: str,
-        weights: Sequence[int] | None = None,
+        sizes: Sequence[int] | None = None,
     ) -> list[Result]:
-        """The result of each task, in the tasks' order. `weights` are their relative costs."""
-        return self.run_and_keep(work, lambda result: result, tasks, description, weights)
+        """The result of each task, in the tasks' order.
+
+        `sizes`, such as each relation's number of facts, serve to estimate the time left.
+        """
+        return self.run_and_keep(work, lambda result: result, tasks, description, sizes)
 
     def run_and_keep(
         self,
@@ -67,7 +74,7 @@ class Workers:
         keep: Callable[[Result], Value],
         tasks: Sequence[Task],
         description: str,
-        weights: Sequence[int] | None = None,
+        sizes: Sequence[int] | None = None,
     ) -> list[Value]:
         """As `run`, but `keep` reduces each result as soon as it is there, on this machine."""
         threads, keeping = self.jobs, threading.Semaphore(self.jobs)
@@ -80,6 +87,7 @@ class Workers:
             with keeping:
                 return keep(result)
 
+        weights = sizes and [round(size**_TIME_EXPONENT) for size in sizes]
         return run_tasks(kept, tasks, threads, description, weights=weights)
 
 

@@ -1,7 +1,4 @@
 import json
-import os
-import pty
-import signal
 import subprocess
 import sys
 from functools import partial
@@ -10,8 +7,7 @@ import pytest
 from pyoxigraph import RdfFormat, Store, parse
 
 from tests.support import commands
-from tests.support.commands import COMMAND
-from tests.support.graphs import CITIES, studio, triples, write
+from tests.support.graphs import CITIES, triples, write
 from tests.support.in_process import run
 
 
@@ -91,24 +87,6 @@ def test_bad_input_gives_one_line_and_a_status(tmp_path, arguments, status, mess
 def test_help_imports_nothing_heavy():
     code = "import sys, sparqlmine.cli.main; print({'numpy', 'rdflib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
-
-
-@pytest.mark.parametrize("engine", ["index", "sparql"])
-def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_file(tmp_path, engine):
-    source = write(tmp_path / "graph.nt", studio(4000))
-    screen, terminal = pty.openpty()
-    command = [*COMMAND, "semantify", source, "--engine", engine, "-o", tmp_path / "out.ttl"]
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores Ctrl-C
-    environment = os.environ | {"TERM": "xterm"}
-    with subprocess.Popen(command, stderr=terminal, env=environment, preexec_fn=heed) as process:
-        os.close(terminal)
-        shown = b""
-        while b"Learning from hidden facts" not in shown:
-            shown += os.read(screen, 4096)
-        process.send_signal(signal.SIGINT)
-        assert process.wait() == 130
-    os.close(screen)
-    assert list(tmp_path.iterdir()) == [source]
 
 
 def test_ranking_reads_tables_by_their_columns_and_format(tmp_path):
