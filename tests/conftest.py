@@ -1,4 +1,6 @@
+import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 # The tests already use every core, and idle BLAS threads would spin beside them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# As in the command line. A thread that returns from a kernel or a query would otherwise wait 5 ms.
+sys.setswitchinterval(0.0002)
 
 settings.register_profile(
     "seeded",
@@ -30,6 +34,11 @@ def shared():
 @pytest.fixture(scope="session")
 def films(shared):
     return sorted((shared / "data/dbpedia-films").glob("*.nt.gz"))
+
+
+def pytest_collection_finish():
+    """The garbage collector need not scan the imported libraries again in every full pass."""
+    gc.freeze()
 
 
 def pytest_sessionfinish(session):

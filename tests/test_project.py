@@ -1,12 +1,15 @@
 """The docs, the examples and the wheel."""
 
+import io
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
 import zipfile
+from contextlib import chdir
 
 import pytest
 import typer
@@ -53,15 +56,17 @@ def test_the_links_and_commands_of_a_page_work(page, tmp_path):
             if line.startswith("sparqlmine "):
                 run(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
     for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        subprocess.run([sys.executable, "-c", block], cwd=tmp_path, check=True, capture_output=True)
+        with chdir(tmp_path):
+            exec(block, {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda s: s.name)
-def test_an_example_script_runs(script, tmp_path):
-    output = subprocess.check_output(
-        [sys.executable, script], encoding="utf-8", cwd=tmp_path, input="\n"
-    )
-    assert re.search("→|=>", output)
+def test_an_example_script_runs(script, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [str(script)])
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n"))
+    runpy.run_path(str(script), run_name="__main__")
+    assert re.search("→|=>", capsys.readouterr().out)
 
 
 def test_a_wheel_holds_everything_and_runs_from_another_folder(tmp_path):
@@ -85,12 +90,15 @@ def test_a_wheel_holds_everything_and_runs_from_another_folder(tmp_path):
         for path in (ROOT / folder).rglob("*.*"):
             if "__pycache__" not in path.parts:
                 assert (site / "sparqlmine" / packed / path.relative_to(ROOT / folder)).exists()
+    # The SPARQL engine reads the packed queries, and has no kernels to compile in the new folder.
+    options = {"engine": "sparql", "scorer": "max", "min_support": 3}
     code = "import sparqlmine as s, sparqlmine.queries as q;"
-    code += f"print(q.__file__, len(s.semantify({str(CITIES)!r})))"
+    code += f"print(q.__file__, len(s.semantify({str(CITIES)!r}, **{options})))"
     output = subprocess.check_output(
         [sys.executable, "-c", code], cwd=site, text=True, env=os.environ
     )
     assert output.split() == [
         str(site / "sparqlmine/queries/__init__.py"),
-        str(len(sparqlmine.semantify(CITIES))),
+        str(len(sparqlmine.semantify(CITIES, **options))),
     ]
+    assert not output.endswith(" 0\n")

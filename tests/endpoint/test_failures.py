@@ -6,6 +6,7 @@ import random
 import re
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -190,7 +191,8 @@ def test_passing_failures_are_retried_but_not_for_ever(real, failure):
 )
 def test_a_rate_limit_is_waited_out(real, monkeypatch, header, wait):
     pauses = []
-    monkeypatch.setattr("sparqlmine.sources.endpoint.client.time.sleep", pauses.append)
+    stopped = SimpleNamespace(sleep=pauses.append, monotonic=lambda: 0, time=time.time)
+    monkeypatch.setattr("sparqlmine.sources.endpoint.client.time", stopped)
     with Relay(real) as relay:
         relay.interfere = lambda request: (
             Reply(429, b"slow down", TEXT | header) if len(relay.requests) == 1 else None
@@ -198,7 +200,7 @@ def test_a_rate_limit_is_waited_out(real, monkeypatch, header, wait):
         assert (
             len(Client(relay.url, Connection()).select("SELECT * { ?s ?p ?o } LIMIT 1").rows) == 1
         )
-    assert max(pauses) == pytest.approx(wait, abs=1)
+    assert max(pauses) == pytest.approx(wait, abs=0.1)
 
 
 @pytest.mark.parametrize(

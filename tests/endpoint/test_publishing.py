@@ -1,4 +1,6 @@
+import signal
 import subprocess
+import sys
 
 import pytest
 from pyoxigraph import Store
@@ -6,7 +8,6 @@ from pyoxigraph import Store
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.sources.endpoint.client import Client
-from tests.support.commands import COMMAND
 from tests.support.graphs import CITIES, EX, hide, n_triples, store_of, studio, triples
 from tests.support.in_process import run
 from tests.support.relay import Relay, Reply
@@ -14,6 +15,18 @@ from tests.support.servers import as_n_triples
 
 GRAPH = "urn:sparqlmine:predictions:semantify"
 LABEL = 'Zoë "} ; DROP ALL ; #\\u0022\n'
+KILLED_BEFORE_THE_MOVE = """
+import signal, sys, sparqlmine
+from sparqlmine.sources.endpoint.client import Client
+
+def update(client, text, send=Client.update, **options):
+    if "MOVE" in text:
+        signal.raise_signal(signal.SIGKILL)
+    send(client, text, **options)
+
+Client.update = update
+sparqlmine.publish(*sys.argv[1:])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -91,11 +104,10 @@ def test_sparqlmine_killed_during_a_write_leaves_the_old_predictions(empty_serve
     old, old_count, new, new_count = files
     sparqlmine.publish(old, empty_server.update_url)
     staged = 'SELECT ?g { GRAPH ?g { ?s a <urn:sparqlmine:vocab:Run> } FILTER(CONTAINS(STR(?g), "staging")) }'
-    with subprocess.Popen([*COMMAND, "publish", new, empty_server.update_url]) as process:
-        while not empty_server.select(staged):
-            assert process.poll() is None
-        process.kill()
-    assert held(empty_server) in (old_count, new_count)
+    command = [sys.executable, "-c", KILLED_BEFORE_THE_MOVE, new, empty_server.update_url]
+    assert subprocess.call(command) == -signal.SIGKILL
+    assert empty_server.select(staged)
+    assert held(empty_server) == old_count
     sparqlmine.publish(new, empty_server.update_url)
     assert (held(empty_server), empty_server.select(staged)) == (new_count, [])
 

@@ -3,7 +3,7 @@
 import pytest
 
 import sparqlmine
-from tests.support.commands import run
+from tests.support.in_process import run
 
 FACTS = "ann\tspouse(s)\tbob\nbob\tchild\tcy\nann\tchild\tcy\neve\tspouse(s)\tbob\nann\tborn\tParis,_Texas\neve\tborn\tParis,_Texas\n"
 AMIE = """Loading files...

@@ -1,9 +1,11 @@
 import re
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 import sparqlmine
+from sparqlmine import parallel
 from sparqlmine.mining import richer
 from tests.support.graphs import hide, store_of, towns
 
@@ -12,15 +14,20 @@ OPTIONS = {"constants": True, "min_support": 3, "engine": "index"}
 
 
 def test_a_time_limit_keeps_what_was_done_and_says_how_to_repeat_it(monkeypatch):
-    sparqlmine.mine(STORE, **OPTIONS)  # so that the kernels are loaded
-    never, find = threading.Event(), richer.ConstantRules.__call__
+    late, never, find = threading.Event(), threading.Event(), richer.ConstantRules.__call__
 
     def stalling(language, *arguments):
-        return never.wait() and {} if language.through else find(language, *arguments)
+        """The first step of the last language uses up the time, and its second does not end."""
+        if late.is_set():
+            never.wait()
+        if language.through:
+            late.set()
+        return find(language, *arguments)
 
     with monkeypatch.context() as patched:
         patched.setattr(richer.ConstantRules, "__call__", stalling)
-        cut = sparqlmine.mine(STORE, time_limit=2, **OPTIONS)
+        patched.setattr(parallel, "time", SimpleNamespace(monotonic=lambda: 600 * late.is_set()))
+        cut = sparqlmine.mine(STORE, time_limit=600, jobs=1, **OPTIONS)
     never.set()
     steps = int(re.search(r"`steps=(\d+)`", cut.summary.notes[0])[1])
     again = sparqlmine.mine(STORE, steps=steps, **OPTIONS)

@@ -7,6 +7,8 @@ import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -35,10 +37,17 @@ MaxQueryCostEstimationTime = {cost}
 """
 
 
+_PORTS = count(10_000 + os.getpid() % 90 * 100)
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Each process has its own range, below the ports that the system hands out by itself.
+
+    So nothing takes the port before its server has started, or while that restarts.
+    """
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", next(_PORTS))) as probe:
+            return probe.getsockname()[1]
 
 
 def virtuoso_programs():

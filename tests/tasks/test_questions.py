@@ -9,8 +9,8 @@ import pytest
 import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.counting.chains import chain_supports
-from tests.support.commands import run
 from tests.support.graphs import CITIES, EX, hide, store_of, towns, triples, write
+from tests.support.in_process import run
 from tests.support.verdicts import record
 
 GRAPH, HIDDEN = hide(towns(600), ["nationality"])

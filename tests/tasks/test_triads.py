@@ -7,8 +7,8 @@ import sys
 import pytest
 
 import sparqlmine
-from tests.support.commands import run
 from tests.support.graphs import CITIES, EX, LINK, hide, store_of, towns, triples, write
+from tests.support.in_process import run
 
 GRAPH, HIDDEN = hide(towns(), ["nationality"])
 
