@@ -94,7 +94,7 @@ class ShortBodies:
 
 @kernel
 def _list_starts(slots: Slots, entities: Ints, wanted: Ints, places: Ints, starts: Ints) -> None:
-    """For each wanted arrow, list from its place on the entities that have it, with their targets."""
+    """From the place of each wanted arrow on, list its entities and their ranges of targets."""
     for entity in entities:
         for slot in range(slots.first_slot[entity], slots.first_slot[entity + 1]):
             arrow = slots.arrow[slot]
