@@ -92,7 +92,9 @@ def _propose(
 
         evidence = evidence_of(job.graph, workers)
         predictor = predictor_for(job, method, run.learned, evidence)
-        outcome = by_model(predictor, run.keeper(evidence.engine), workers)
+        least = run.teaching.least_before_correction(run.selection.min_confidence)
+        judged = run.teaching.judged_pairs(evidence.edges.terms)
+        outcome = by_model(predictor, least, judged, run.keeper(evidence.engine), workers)
     else:
         outcome = by_formula(method, engine, run.keeper(engine), workers)
     kept = run.selected(outcome.kept)
@@ -167,15 +169,20 @@ def _why_empty(
     engine: Engine,
 ) -> str:
     graph = run.job.graph
+    least = run.selection.min_confidence
     if kept:
-        offered, best = sum(h.offered for h in kept), max(h.highest for h in kept)
         return (
-            f"No predictions: the best of {offered:,} proposals has confidence {best:.3g} "
-            f"and --min-confidence is {run.selection.min_confidence}."
+            f"No predictions: the best proposal that was scored has confidence "
+            f"{max(h.highest for h in kept):.3g}, and --min-confidence is {least}."
         )
     if rules:
         where = " on an unsemantified link" if method.on_links else ""
-        return f"No predictions: the rules conclude nothing new{where}. Try a lower --min-pca."
+        also = " or --min-confidence" if least and method.scorer == "calibrated" else ""
+        likely = " that is likely enough" if also else ""
+        return (
+            f"No predictions: the rules conclude nothing new{where}{likely}. "
+            f"Try a lower --min-pca{also}."
+        )
     if method.given is not None:
         return "No rules: none of those given has one of the heads and reaches the thresholds."
     if method.on_links and method.scorer != "calibrated" and not graph.contents.types:

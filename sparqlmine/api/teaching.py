@@ -7,13 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from sparqlmine.arrays import Flags
+from sparqlmine.arrays import Flags, Ints
 from sparqlmine.formats.verdict_history import VerdictHistory
 from sparqlmine.formats.verdicts import ACCEPTED, REJECTED
 from sparqlmine.model.verdicts import Correction, groups_of
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.record import Claim, Prediction
 from sparqlmine.settings import Files, paths_in
+from sparqlmine.terms.arena import Terms
+
+_MOST_RAISED = 50
+"""A candidate that verdicts would have to raise more than so many times is not scored."""
 
 
 class Teaching:
@@ -28,15 +32,16 @@ class Teaching:
             c: own for c, own in history.standing.items() if own.outcome in (ACCEPTED, REJECTED)
         }
 
+    def least_before_correction(self, confidence: float) -> float:
+        return confidence / _MOST_RAISED if self.judged else confidence
+
+    def judged_pairs(self, terms: Sequence[str]) -> dict[str, Ints]:
+        """For each relation, the sorted pairs of the facts that were judged."""
+        return {r: np.array(sorted(own), np.int64) for r, own in self._claims(terms).items()}
+
     def corrected(self, heads: Sequence[Scored], has_value: Sequence[Flags]) -> list[Scored]:
         """Each relation's scored triples, in which an accepted fact has confidence 1."""
-        ends = {end for claim in self.judged for end in claim.fact}
-        terms = heads[0].matcher.terms if heads else []
-        number = {term: n for n, term in enumerate(terms) if term in ends}
-        wanted: dict[str, dict[int, Claim]] = defaultdict(dict)
-        for claim in self.judged:
-            if not claim.kind and claim.subject in number and claim.object in number:
-                wanted[claim.predicate][number[claim.subject] << 32 | number[claim.object]] = claim
+        wanted = self._claims(heads[0].matcher.terms if heads else [])
         found = []
         for head in heads:
             own, pairs = wanted[head.triples.relation], head.triples.pairs
@@ -71,6 +76,19 @@ class Teaching:
             for one, confidence in zip(findings, corrected, strict=True)
             if one.claim not in self.judged or self._is_right(one.claim)
         ]
+
+    def _claims(self, terms: Sequence[str]) -> dict[str, dict[int, Claim]]:
+        """The judged facts by their relation and pair."""
+        ends = sorted({end for claim in self.judged for end in claim.fact})
+        if isinstance(terms, Terms):
+            number = {e: n for e, n in zip(ends, terms.ids(ends).tolist(), strict=True) if n >= 0}
+        else:  # the SPARQL engine's, which are few and in no order
+            number = {term: n for n, term in enumerate(terms)}
+        claims: dict[str, dict[int, Claim]] = defaultdict(dict)
+        for claim in self.judged:
+            if not claim.kind and claim.subject in number and claim.object in number:
+                claims[claim.predicate][number[claim.subject] << 32 | number[claim.object]] = claim
+        return claims
 
     def _is_right(self, claim: Claim) -> bool:
         return self.judged[claim].outcome == ACCEPTED

@@ -51,7 +51,7 @@ class HoldOut:
     def judge(self, method: Method, workers: Workers) -> ScorerReport:
         if method.scorer == "calibrated":
             predictor = Predictor(self._visible, method, workers, Learned())
-            outcome = by_model(predictor, self._mark, workers)
+            outcome = by_model(predictor, 0, {}, self._mark, workers)
         else:
             outcome = by_formula(method, self._visible.engine, self._mark, workers)
         nothing = Marked(*(np.zeros(0, kind) for kind in (int, int, float, bool, bool, bool)))

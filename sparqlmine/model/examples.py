@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -11,11 +12,12 @@ from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.features.sources import Features
 from sparqlmine.mining.workers import Workers
 from sparqlmine.model.folds import FOLDS, Folds, Unit
+from sparqlmine.predictions.candidates import Candidates
 from sparqlmine.predictions.conclusions import Conclusions
 
 ENOUGH_EXAMPLES = 8_000
 """No more folds are hidden once the candidates have included this many hidden facts."""
-_MOST_HIDDEN = 30_000
+_MOST_HIDDEN = 20_000
 """Of a larger fold, only the candidates of a sample of the owners are described."""
 _LEAST_SHARE_KEPT = 0.02
 _SHARE_KEPT_PER_PROMISE = 0.6
@@ -36,7 +38,7 @@ class Task(Protocol):
     def sources(self) -> Sequence[type[FeatureSource]]:
         """The kinds of evidence that the model gets."""
 
-    def candidates(self, features: Features) -> Callable[[str], Conclusions]:
+    def candidates(self, features: Features) -> Callable[[str], Candidates]:
         """Gives a relation's candidates on the graph of these features. See `Workers.shared`."""
 
 
@@ -45,6 +47,8 @@ class Examples:
     """A row for each candidate that was drawn."""
 
     columns: Columns
+    quick: tuple[str, ...]
+    """The names of the columns that every candidate gets."""
     hidden: Flags
     """The label: the candidate is a fact that was hidden."""
     judged: Flags
@@ -62,9 +66,8 @@ class Examples:
             np.concatenate([getattr(part, name) for part in parts])
             for name in ("hidden", "judged", "weights", "counts")
         )
-        return cls(
-            stacked([part.columns for part in parts]), hidden, judged, weights, counts / rounds
-        )
+        columns = stacked([part.columns for part in parts])
+        return cls(columns, parts[0].quick, hidden, judged, weights, counts / rounds)
 
 
 def rows_of(columns: Columns, rows: Flags | Ints | slice) -> Columns:
@@ -109,32 +112,38 @@ def _round(
     features = workers.shared(Features, visible, task.sources)
     candidates = task.candidates(features)
 
-    def examples(place: int) -> Examples | None:
+    # An owner's candidates are drawn together, since they are each other's rivals.
+    owners = workers.shared(
+        lambda: np.flatnonzero(np.random.default_rng(seed_and_fold).random(whole.size) < share)
+    )
+
+    def examples(place: int) -> list[Examples]:
         relation, random = task.heads[place], np.random.default_rng([*seed_and_fold, place])
         if relation not in visible.edges.facts:
-            return None
-        triples, end = candidates(relation), whole.edges.relations[relation].functional_end
-        # An owner's candidates are drawn together, since they are each other's rivals.
-        owners, numbers = np.unique(unpack(triples.pairs)[end], return_inverse=True)
-        triples = triples.only((random.random(len(owners)) < share)[numbers])
-        if not len(triples.pairs):
-            return None
-        columns = features.columns(triples, end) | {"relation": np.full(len(triples.pairs), place)}
-        right = contains(hidden[relation], triples.pairs)
-        kept = share_kept(columns)
-        drawn = right | (random.random(len(right)) < kept)
-        pairs, weights = triples.pairs[drawn], np.ones(drawn.sum())
-        singly, parts = alone[relation]
-        weights[contains(singly, pairs)] = parts[contains(pairs, singly)]
-        lost_a_value = contains(distinct(unpack(hidden[relation])[end]), unpack(pairs)[end])
-        return Examples(
-            rows_of(columns, drawn),
-            right[drawn],
-            columns["owner_has_value"][drawn] | lost_a_value,
-            weights,
-            np.where(right[drawn], weights * FOLDS, 1 / kept[drawn]) / share,
-        )
+            return []
+        end = visible.edges.relations[relation].functional_end
+        lost_a_value, (singly, parts) = distinct(unpack(hidden[relation])[end]), alone[relation]
+
+        def drawn_from(triples: Conclusions) -> Examples:
+            quick = features.quick_columns(triples, end)
+            quick["relation"] = np.full(len(triples.pairs), place)
+            right, kept = contains(hidden[relation], triples.pairs), share_kept(quick)
+            drawn = right | (random.random(len(right)) < kept)
+            triples, rows = triples.only(drawn), np.flatnonzero(drawn)
+            columns = features.completed(rows_of(quick, rows), triples, end)
+            pairs, weights = triples.pairs, np.ones(len(rows))
+            weights[contains(singly, pairs)] = parts[contains(pairs, singly)]
+            return Examples(
+                rows_of(columns, slice(None)),
+                tuple(quick),
+                right[rows],
+                (columns["owner_has_value"] > 0) | contains(lost_a_value, unpack(pairs)[end]),
+                weights,
+                np.where(right[rows], weights * FOLDS, 1 / kept[rows]) / share,
+            )
+
+        return [drawn_from(own) for own in candidates(relation).of(owners) if len(own.pairs)]
 
     description = f"Learning from hidden facts, round {fold + 1}"
     sizes = [len(whole.edges.facts[head]) for head in task.heads]
-    return filter(None, workers.run(examples, range(len(task.heads)), description, sizes))
+    return chain.from_iterable(workers.run(examples, range(len(task.heads)), description, sizes))

@@ -12,6 +12,7 @@ import numpy as np
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
 from sparqlmine.model.calibration import Calibration
+from sparqlmine.model.screen import LEVELS, Screen
 from sparqlmine.model.training import Model
 from sparqlmine.model.trees import Trees
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
@@ -124,7 +125,9 @@ def _model(saved: Mapping[str, Any]) -> Model:
     if not all(0 <= n <= 1 for own in calibrations.values() for n in vars(own).values()):
         raise ValueError("a parameter is out of range")
     trees = _trees(saved["stated"]), _trees(saved["judged"])
-    return Model(tuple(saved["relations"]), *trees, calibrations)
+    limits = np.array([saved["screen"]["promise"], saved["screen"]["odds"]], float)
+    screen = Screen(_trees(saved["screen"]["trees"]), *limits.reshape(2, len(LEVELS)))
+    return Model(tuple(saved["relations"]), *trees, calibrations, screen)
 
 
 def _trees(saved: Mapping[str, Any]) -> Trees:

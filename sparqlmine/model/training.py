@@ -1,15 +1,16 @@
 """`train` and the `Model` that it gives."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from sparqlmine.arrays import Floats
+from sparqlmine.arrays import Flags, Floats, Ints
 from sparqlmine.features.evidence import Columns, Evidence
 from sparqlmine.mining.workers import Workers
 from sparqlmine.model.calibration import Calibration, Labelled, Signals, fit_calibrations
 from sparqlmine.model.examples import Examples, Task, gather_examples, rows_of, share_kept
 from sparqlmine.model.folds import FOLDS
+from sparqlmine.model.screen import Screen
 from sparqlmine.model.trees import Boosting, Trees
 from sparqlmine.parallel import run_tasks
 
@@ -17,7 +18,8 @@ LEAST_EXAMPLES = 200
 """A model needs this many hidden facts among its candidates."""
 _NEARLY_PERFECT = 0.85
 _MEMBERS = 2
-_MOST_ROWS = 300_000
+_SCREENING_ROWS = 40_000
+_LEAST_CHANCE, _CHANCE_PER_ODDS = 0.1, 8
 
 
 @dataclass(frozen=True)
@@ -31,25 +33,42 @@ class Model:
     judged: Trees
     """Do the same among owners that have a value, blind to the owner's own record."""
     calibrations: dict[str, Calibration]
+    screen: Screen
 
     def confidence(self, relation: str, columns: Columns) -> Floats:
-        place = self.relations.index(relation) if relation in self.relations else np.nan
-        columns = columns | {"relation": np.full(len(columns["promise"]), place)}
-        calibration = self.calibrations.get(relation, Calibration())
-        return calibration.confidence(self.signals(columns))
+        signals = _signals(self.stated, self.judged, self._with_relation(relation, columns))
+        return self.calibrations.get(relation, Calibration()).confidence(signals)
 
-    def signals(self, columns: Columns) -> Signals:
-        """The odds are corrected for the sampling of wrong candidates, and for hiding one fold."""
-        correction = share_kept(columns) * FOLDS
-        return Signals(
-            self.stated.odds(columns) * correction,
-            self.judged.odds(columns) * correction,
-            columns["owner_has_value"] > 0,
-            columns["connected"] > 0,
-            columns.get("rule_direct", 0 * correction) >= _NEARLY_PERFECT,
-            columns["testimony"],
-            columns["objection"],
-        )
+    def least_promise(self, relation: str, confidence: float) -> float:
+        """What a candidate that no text suggests needs for this confidence."""
+        calibration = self.calibrations.get(relation, Calibration())
+        return self.screen.least_promise(confidence * min(calibration.odds_per_confidence))
+
+    def may_reach(self, relation: str, quick: Columns, confidence: Floats) -> Flags:
+        """Which candidates have a chance of their confidence, to judge by their quick columns."""
+        calibration = self.calibrations.get(relation, Calibration())
+        first, further = calibration.odds_per_confidence
+        needed = confidence * np.where(quick["owner_has_value"], further, first)
+        by_text: Flags = calibration.text_scale * quick["testimony"] >= confidence
+        return by_text | self.screen.passes(self._with_relation(relation, quick), needed)
+
+    def _with_relation(self, relation: str, columns: Columns) -> Columns:
+        place = self.relations.index(relation) if relation in self.relations else np.nan
+        return columns | {"relation": np.full(len(columns["promise"]), place, np.float32)}
+
+
+def _signals(stated: Trees, judged: Trees, columns: Columns) -> Signals:
+    """The odds are corrected for the sampling of wrong candidates, and for hiding one fold."""
+    correction = share_kept(columns) * FOLDS
+    return Signals(
+        stated.odds(columns) * correction,
+        judged.odds(columns) * correction,
+        columns["owner_has_value"] > 0,
+        columns["connected"] > 0,
+        columns.get("rule_direct", 0 * correction) >= _NEARLY_PERFECT,
+        columns["testimony"],
+        columns["objection"],
+    )
 
 
 def train(evidence: Evidence, task: Task, seed: int, workers: Workers) -> Model | None:
@@ -60,43 +79,53 @@ def train(evidence: Evidence, task: Task, seed: int, workers: Workers) -> Model 
     if examples is None or examples.hidden.sum() < LEAST_EXAMPLES:
         return None
     jobs = workers.jobs  # the examples are few enough for one machine, whatever the graph's size
-    model = Model(tuple(task.heads), *_fit_trees(examples, seed, jobs), {})
-    by_relation = run_tasks(
-        lambda place: _labelled(model, examples, place), range(len(task.heads)), jobs, "Calibrating"
+    quick = _fit_screening_trees(examples, seed)
+    stated, judged = _fit_trees(examples, quick.odds(examples.columns), seed, jobs)
+    places = examples.columns["relation"]
+    rows = [np.flatnonzero(places == place) for place in range(len(task.heads))]
+    labelled = run_tasks(
+        lambda own: _labelled(stated, judged, examples, own), rows, jobs, "Calibrating"
     )
-    return replace(
-        model, calibrations=fit_calibrations(dict(zip(task.heads, by_relation, strict=True)))
-    )
+    odds = np.zeros(len(places))
+    odds[np.concatenate(rows)] = np.concatenate([own.signals.stated_odds for own in labelled])
+    calibrations = fit_calibrations(dict(zip(task.heads, labelled, strict=True)))
+    screen = Screen.fit(quick, examples.columns, odds)
+    return Model(tuple(task.heads), stated, judged, calibrations, screen)
 
 
-def _fit_trees(examples: Examples, seed: int, jobs: int) -> tuple[Trees, Trees]:
-    """Each is the average of several members, which share the wrong candidates out among them."""
+def _boosting(examples: Examples, trees: int, learning_rate: float) -> Boosting:
     # Leaves must be large, or they would single out the very facts that are missing, which training
     # meets as wrong examples.
     leaf = int(np.clip(examples.hidden.sum() // 15, 10, 150))
-    trees = int(np.clip(examples.hidden.sum() // 80, 60, 100))
-    boosting = Boosting(
-        trees,
-        learning_rate=0.18,
-        num_leaves=16,
-        max_depth=4,
-        min_data_in_leaf=leaf,
-        lambda_l2=leaf / 5,
+    return Boosting(
+        trees, learning_rate, num_leaves=16, max_depth=4, min_data_in_leaf=leaf, lambda_l2=leaf / 5
     )
+
+
+def _fit_screening_trees(examples: Examples, seed: int) -> Trees:
+    chance = np.where(examples.hidden, 1, min(1, _SCREENING_ROWS / len(examples.hidden)))
+    rows = np.random.default_rng(seed).random(len(chance)) < chance
+    columns = {name: examples.columns[name] for name in examples.quick}
+    boosting = _boosting(examples, 24, 0.5)
+    return Trees.fit(columns, examples.hidden, examples.weights / chance, rows, boosting, seed)
+
+
+def _fit_trees(examples: Examples, rough_odds: Floats, seed: int, jobs: int) -> tuple[Trees, Trees]:
+    """Each is the average of several members, which share the wrong candidates out among them."""
+    boosting = _boosting(examples, int(np.clip(examples.hidden.sum() // 80, 60, 100)), 0.18)
     blind = {
         n: own
         for n, own in examples.columns.items()
         if not n.startswith(("owner_", "rivals_", "objection"))
     }
-    draws = np.random.default_rng(seed).random(len(examples.hidden))
-    share = min(1 / _MEMBERS, _MOST_ROWS / len(draws))
+    draws = np.random.default_rng([seed, 1]).random(len(examples.hidden))
+    # The strongest wrong candidates decide the top of the list, so every member gets them.
+    chance = np.where(
+        examples.hidden, 1, np.minimum(1, _LEAST_CHANCE + _CHANCE_PER_ODDS * rough_odds)
+    )
 
     def fit(job: tuple[bool, int]) -> Trees:
         judged_only, member = job
-        # The strongest wrong candidates decide the top of the list, so every member gets them.
-        chance = np.where(
-            examples.hidden, 1, np.minimum(1, share * (1 + 10 * examples.columns["promise"]))
-        )
         rows = (draws + member / _MEMBERS) % 1 < chance
         rows &= examples.judged | (not judged_only)
         columns, weights = blind if judged_only else examples.columns, examples.weights / chance
@@ -107,11 +136,10 @@ def _fit_trees(examples: Examples, seed: int, jobs: int) -> tuple[Trees, Trees]:
     return Trees.average(fitted[:_MEMBERS]), Trees.average(fitted[_MEMBERS:])
 
 
-def _labelled(model: Model, examples: Examples, place: int) -> Labelled:
-    rows = np.flatnonzero(examples.columns["relation"] == place)
+def _labelled(stated: Trees, judged: Trees, examples: Examples, rows: Ints) -> Labelled:
     columns, hidden = rows_of(examples.columns, rows), examples.hidden[rows]
     rates = columns["owner_mean_role_rate"][hidden]
     coverage = float(np.nanmedian(rates)) if np.isfinite(rates).any() else 0.5
-    signals = model.signals(columns)
+    signals = _signals(stated, judged, columns)
     alone = examples.weights[rows] > 1
     return Labelled(signals, hidden, alone, examples.judged[rows], examples.counts[rows], coverage)

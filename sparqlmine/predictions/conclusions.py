@@ -1,6 +1,6 @@
 """What one head's rules conclude, and the scores that follow from the rules alone."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -78,6 +78,19 @@ class Conclusions:
         by_strength = sorted(firings, key=lambda own: (-strength(own[0], own[2]), own[0].rule))
         return cls(relation, pairs, *zip(*by_strength, strict=True))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Conclusions"]) -> "Conclusions":
+        """The triples of one or more parts that have the same rules, sorted."""
+        pairs = joined([own.pairs for own in parts])
+        order, moved = np.argsort(pairs, kind="stable"), np.empty(len(pairs), np.int32)
+        moved[order] = np.arange(len(pairs))
+        moves = np.split(moved, np.cumsum([len(own.pairs) for own in parts[:-1]], dtype=int))
+        places = (
+            joined([own[places] for own, places in zip(moves, by_part, strict=True)])
+            for by_part in zip(*(own.places for own in parts), strict=True)
+        )
+        return replace(parts[0], pairs=pairs[order], places=tuple(places))
+
     def including(self, pairs: Ints) -> "Conclusions":
         """With more triples, which none of the rules concludes unless they are here already."""
         if contains(self.pairs, pairs).all():
@@ -96,7 +109,7 @@ class Conclusions:
         if kept.all():
             return self
         moved = np.cumsum(kept, dtype=np.int32) - 1
-        places = tuple(moved[own[kept[own]]] for own in self.places)
+        places = tuple(moved[own[kept[own]]] if len(own) else own for own in self.places)
         return replace(self, pairs=self.pairs[kept], places=places)
 
     def with_owners_of(self, pairs: Ints, end: int) -> "Conclusions":

@@ -67,8 +67,6 @@ class HeadProposals:
     """For a repair, the place in `twins` of the relation that already states it."""
     left_out: Counter[str]
     """Why others that were confident enough are not here."""
-    offered: int
-    """How many there were before the least confidence was applied."""
     highest: float
     shares: Floats | None = None
 
@@ -122,7 +120,6 @@ class HeadProposals:
             twins,
             stated_twins(pairs, twins, matcher),
             left_out,
-            offered=len(kept),
             highest=float(confidence.max()),
             shares=None if shares is None else shares[kept],
         )

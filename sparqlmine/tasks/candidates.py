@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from sparqlmine.arrays import Flags, Ints, contains, unpack
 from sparqlmine.features.evidence import Evidence, FeatureSource
+from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.features.sources import SOURCES, WITHOUT_RULES, Features
 from sparqlmine.mining.workers import Workers
 from sparqlmine.model.folds import Unit
+from sparqlmine.predictions.candidates import Candidates, Listed
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.matching import IndexMatcher, takes_loops
 from sparqlmine.rules.sparql import Measure
-from sparqlmine.tasks.links.shortlist import Shortlist
+from sparqlmine.tasks.links.candidates import LinkCandidates
+from sparqlmine.tasks.links.open_links import OpenLinks
 from sparqlmine.tasks.method import Method, RulesByHead
 
 _MOST_CASES_PER_FACT = 1_000
@@ -21,7 +23,9 @@ hub, such a rule would propose every pair of the hub's neighbours."""
 
 
 def sources_for(method: Method) -> Sequence[type[FeatureSource]]:
-    return SOURCES if method.with_rule_evidence else WITHOUT_RULES
+    """A link already narrows the values down to a few, so similar entities are not asked."""
+    sources = SOURCES if method.with_rule_evidence else WITHOUT_RULES
+    return [own for own in sources if not (method.on_links and own is SimilarityFeatures)]
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,8 @@ class RuleTask:
     method: Method
     heads: Sequence[str]
     workers: Workers
-    least_promise: float = 0
-    """On links, see `shortlist.least_promise`."""
     rules_only: bool = False
-    """Leave out what only a text speaks for."""
+    """Leave out what only a text speaks for, and nothing that a rule concludes."""
 
     @property
     def unit(self) -> Unit:
@@ -44,31 +46,30 @@ class RuleTask:
     def sources(self) -> Sequence[type[FeatureSource]]:
         return sources_for(self.method)
 
-    def candidates(self, features: Features) -> Callable[[str], Conclusions]:
+    def candidates(self, features: Features) -> Callable[[str], Candidates]:
         engine = self.workers.shared(lambda: features.evidence.engine)
         heads = [head for head in self.heads if head in engine.relations]
         rules = self.method.rules_by_head(engine, heads, self.workers)
         return self.workers.shared(self.applying, rules, features)
 
-    def applying(self, rules: RulesByHead, features: Features) -> Callable[[str], Conclusions]:
-        evidence = features.evidence
-        conclude = (
-            Shortlist(evidence.engine, evidence.classes, self.least_promise)
-            if self.method.on_links
-            else partial(Conclusions.of, matcher=IndexMatcher(evidence.engine, on_open_links=False))
-        )
+    def applying(self, rules: RulesByHead, features: Features) -> Callable[[str], Candidates]:
+        evidence, engine = features.evidence, features.evidence.engine
+        links = OpenLinks(evidence) if self.method.on_links else None
 
-        def candidates(relation: str) -> Conclusions:
-            own = rules.get(relation, [])
-            if not (self.rules_only or self.method.on_links):
+        def candidates(relation: str) -> Candidates:
+            own, suggested = rules.get(relation, []), evidence.edges.links[:0]
+            if not self.rules_only:
+                suggested = features.suggestions(relation)
+                suggested = suggested[self._are_wanted(evidence, relation, suggested)]
+            if links:
+                least = 0 if self.rules_only else 1 / _MOST_CASES_PER_FACT
+                return LinkCandidates(links, relation, own, suggested, least)
+            if not self.rules_only:
                 limits = [_MOST_CASES_PER_FACT * measured.support for measured in own]
-                sizes = evidence.engine.count([m.rule for m in own], Measure.BODY_SIZE, limits)
+                sizes = engine.count([m.rule for m in own], Measure.BODY_SIZE, limits)
                 own = [m for m, size, most in zip(own, sizes, limits, strict=True) if size < most]
-            conclusions = conclude(relation, own)
-            if self.rules_only:
-                return conclusions
-            suggested = features.suggestions(relation)
-            return conclusions.including(suggested[self._are_wanted(evidence, relation, suggested)])
+            triples = Conclusions.of(relation, own, IndexMatcher(engine, on_open_links=False))
+            return Listed(triples.including(suggested), engine.relations[relation].functional_end)
 
         return candidates
 

@@ -3,7 +3,7 @@
 The confidence depends on the graph, the seed and the options that change the search for rules.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -12,24 +12,25 @@ from zlib import crc32
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, contains, distinct, unpack
+from sparqlmine.arrays import Flags, Floats, Ints, contains, slices, unpack
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.counting.protocol import measured
 from sparqlmine.features.conflicts import ConflictFeatures
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.sources import Features
+from sparqlmine.graph.counts import Counts
 from sparqlmine.mining.budget import Reach
 from sparqlmine.mining.companions import find_doubles
 from sparqlmine.mining.thresholds import LEARNING_ON_FACTS, Thresholds
 from sparqlmine.mining.workers import Workers
-from sparqlmine.model.examples import expected_rounds
+from sparqlmine.model.examples import expected_rounds, rows_of
 from sparqlmine.model.saving import Learned
 from sparqlmine.model.training import LEAST_EXAMPLES, train
+from sparqlmine.predictions.candidates import BATCH
 from sparqlmine.predictions.conclusions import Conclusions, Scored, cautious_bound
 from sparqlmine.predictions.matching import IndexMatcher
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.tasks.candidates import RuleTask, sources_for
-from sparqlmine.tasks.links.shortlist import least_promise
 from sparqlmine.tasks.method import Method, RulesByHead
 from sparqlmine.tasks.premises import DOUBTFUL_PREMISE_FACTOR, Premises
 
@@ -37,7 +38,6 @@ NON_CANDIDATE_FACTOR = 0.05
 """The model learns only from candidates. Any other triple gets this share of what it says, or
 of the share of similar entities that have the value, whichever is higher."""
 
-_TRIPLES_AT_A_TIME = 300_000
 _SMALL_GRAPH, _SPARSE_DEGREE = 10_000, 20
 _WEAK_RULES = Thresholds(min_support=3, min_head_coverage=0.002, min_pca=0.005)
 """A graph with so few facts, in all and for each entity, can afford these rules."""
@@ -70,8 +70,7 @@ class TrainedTask:
         # the user has chosen a costly search.
         costly = self.reach or (search.richer and facts > _SMALL_GRAPH)
         every = method if costly else method.searching(heads=())
-        least = least_promise(edges.open_link_count, len(edges.relations))
-        task = RuleTask(every, every.heads(engine), workers, least, method.given is not None)
+        task = RuleTask(every, every.heads(engine), workers, method.given is not None)
         name = _name(every, features.evidence, self.reach)
         if learns:
             if name not in learned.models:
@@ -101,28 +100,62 @@ class TrainedTask:
     def _apply(self, rules: RulesByHead, features: Features) -> None:
         self._features, shared = features, self._task.workers.shared
         self._premises = shared(Premises, features.evidence)
-        self.candidates = shared(self._task.applying, rules, features)
+        self._candidates = shared(self._task.applying, rules, features)
 
-    def confidence(self, candidates: Conclusions, pairs: Ints) -> Floats:
-        """For any triples of the relation that these are the candidates of."""
-        assert self.model is not None
-        features, relation = self._features, candidates.relation
-        end = features.evidence.edges.relations[relation].functional_end
+    def candidates(self, relation: str, owners: Ints | None = None) -> Conclusions:
+        """Those of some sorted owners, or all."""
+        found = self._candidates(relation)
+        parts = list(found.of(found.owners() if owners is None else owners))
+        return Conclusions.joined(parts) if parts else Conclusions(relation, np.zeros(0, np.int64))
+
+    def batches(self, relation: str, least: float, always: Ints) -> Iterator[Conclusions]:
+        """The candidates of the owners of `always`, and of all that may have one with the `least`
+        confidence."""
+        found, edges = self._candidates(relation), self._features.evidence.edges
+        owners = found.owners(self.model.least_promise(relation, least) if self.model else 0)
+        if len(always):
+            owners = np.union1d(owners, unpack(always)[edges.relations[relation].functional_end])
+        return (triples for triples in found.of(owners) if len(triples.pairs))
+
+    def confidence(
+        self, relation: str, pairs: Ints, candidates: Conclusions | None = None
+    ) -> Floats:
+        """For any triples. `candidates`, if given, include all those of the same owners."""
+        evidence = self._features.evidence
+        end = evidence.edges.relations[relation].functional_end
+        confidence, owners = np.zeros(len(pairs)), Counts(unpack(pairs)[end])
+        candidates = candidates or self.candidates(relation, owners.keys)
         # An owner's triples are described together, since they are each other's rivals.
-        owners = unpack(pairs)[end]
-        confidence, part = np.zeros(len(pairs)), owners % (len(pairs) // _TRIPLES_AT_A_TIME + 1)
-        for rows in (part == number for number in distinct(part)):
+        numbers = owners.places(unpack(pairs)[end])
+        for run in slices(owners.counts, 2 * BATCH):
+            rows = (run.start <= numbers) & (numbers < run.stop)
             triples = candidates.with_owners_of(pairs[rows], end).including(pairs[rows])
-            triples = features.evidence.with_rules_on_facts(triples)
-            is_candidate = contains(candidates.pairs, triples.pairs)
-            columns = features.columns(triples, end, is_candidate)
-            own = self.model.confidence(relation, columns)
-            by_similar = columns.get("share_of_similar", 0) * columns["objection"]
-            own = np.where(is_candidate, own, NON_CANDIDATE_FACTOR * np.fmax(own, by_similar))
-            likely = own > NON_CANDIDATE_FACTOR
-            doubtful = self._premises.are_doubtful(triples.only(likely))
-            own[np.flatnonzero(likely)[doubtful]] *= DOUBTFUL_PREMISE_FACTOR
+            triples = evidence.with_rules_on_facts(triples)
+            own = self.of_batch(
+                triples, contains(candidates.pairs, triples.pairs), np.zeros(len(triples.pairs))
+            )
             confidence[rows] = own[np.searchsorted(triples.pairs, pairs[rows])]
+        return confidence
+
+    def of_batch(self, triples: Conclusions, is_candidate: Flags, least: Floats) -> Floats:
+        """For triples among which are all their rivals. 0 if it has no chance of its `least`."""
+        features, relation, model = self._features, triples.relation, self.model
+        assert model is not None
+        end = features.evidence.edges.relations[relation].functional_end
+        confidence, quick = (
+            np.zeros(len(triples.pairs)),
+            features.quick_columns(triples, end, is_candidate),
+        )
+        kept = model.may_reach(relation, quick, least) if least.any() else least == 0
+        triples, rows = triples.only(kept), np.flatnonzero(kept)
+        columns = features.completed(rows_of(quick, rows), triples, end)
+        own = model.confidence(relation, columns)
+        by_similar = columns.get("share_of_similar", 0) * columns["objection"]
+        own = np.where(is_candidate[rows], own, NON_CANDIDATE_FACTOR * np.fmax(own, by_similar))
+        likely = own > NON_CANDIDATE_FACTOR
+        doubtful = self._premises.are_doubtful(triples.only(likely))
+        own[np.flatnonzero(likely)[doubtful]] *= DOUBTFUL_PREMISE_FACTOR
+        confidence[rows] = own
         return confidence
 
 
@@ -201,22 +234,47 @@ class Predictor:
         confidence = self._confidence(triples, candidates).round(6)
         return Scored(triples, confidence, matcher, self.features.remarks)
 
+    def proposed(self, relation: str, least: float, always: Ints) -> tuple[Conclusions, Floats]:
+        """The relation's candidates that reach the `least` confidence or are among the sorted
+        pairs `always`, and the best of those that were scored."""
+        parts, confidences = [], []
+        for triples in self.task.batches(relation, least, always):
+            needed = np.where(contains(always, triples.pairs), 0, least)
+            if self.task.model is None:
+                confidence = self._confidence(triples, triples)
+            else:
+                on_link = self._on_links(triples.pairs)
+                confidence = self.task.of_batch(triples, np.ones(len(needed), bool), needed)
+                if self._links and on_link.any():
+                    confidence[on_link] = self._links.confidence(relation, triples.pairs[on_link])
+            confidence = confidence.round(6)
+            if confidence.any() or not needed.all():
+                kept = confidence >= needed
+                kept[confidence.argmax()] = True
+                parts.append(triples.only(kept))
+                confidences.append(confidence[kept])
+        if not parts:
+            return Conclusions(relation, always[:0]), np.zeros(0)
+        order = np.argsort(np.concatenate([own.pairs for own in parts]))
+        return Conclusions.joined(parts), np.concatenate(confidences)[order]
+
     def _confidence(self, triples: Conclusions, candidates: Conclusions | None) -> Floats:
         relation, pairs = triples.relation, triples.pairs
         if self.task.model is None:
             bound = cautious_bound(triples if triples is candidates else self._sized(triples))
             return bound * ConflictFeatures(self.features.evidence).ratio(relation, pairs)
-        confidence = np.zeros(len(pairs))
-        on_link = np.zeros(len(pairs), bool)
-        if self._links is not None:
-            on_link = self.features.evidence.edges.are_open_links(pairs)
-            if on_link.any():
-                own = self._links.candidates(relation)
-                confidence[on_link] = self._links.confidence(own, pairs[on_link])
+        confidence, on_link = np.zeros(len(pairs)), self._on_links(pairs)
+        if self._links and on_link.any():
+            confidence[on_link] = self._links.confidence(relation, pairs[on_link])
         if not on_link.all():
-            own = candidates or self.task.candidates(relation)
-            confidence[~on_link] = self.task.confidence(own, pairs[~on_link])
+            confidence[~on_link] = self.task.confidence(relation, pairs[~on_link], candidates)
         return confidence
+
+    def _on_links(self, pairs: Ints) -> Flags:
+        """Which pairs the model of the links weighs, in place of the task's own."""
+        if self._links is None:
+            return np.zeros(len(pairs), bool)
+        return self.features.evidence.edges.are_open_links(pairs)
 
     def _sized(self, triples: Conclusions) -> Conclusions:
         """With the number of new facts that each rule proposes in the whole graph."""

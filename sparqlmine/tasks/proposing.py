@@ -1,12 +1,14 @@
 """Scores the candidates of a method, one relation at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from sparqlmine.arrays import Floats
+import numpy as np
+
+from sparqlmine.arrays import Floats, Ints
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.mining.budget import Reach
 from sparqlmine.mining.workers import Workers
@@ -50,14 +52,18 @@ def by_formula(
 
 
 def by_model(
-    predictor: "Predictor", keep: Callable[[Scored], Kept], workers: Workers
+    predictor: "Predictor",
+    least: float,
+    always: Mapping[str, Ints],
+    keep: Callable[[Scored], Kept],
+    workers: Workers,
 ) -> Outcome[Kept]:
+    """`keep` gets the candidates with the `least` confidence, and those among `always`."""
     task, features = predictor.task, predictor.features
     matcher = IndexMatcher(features.evidence.engine, on_open_links=False)
 
     def score(head: str) -> tuple[Conclusions, Floats]:
-        candidates = task.candidates(head)
-        return candidates, predictor.scored(candidates, candidates).confidence
+        return predictor.proposed(head, least, always.get(head, np.zeros(0, np.int64)))
 
     explainable = partial(Scored, matcher=matcher, remarks=features.remarks)
     kept = _kept(score, explainable, keep, task.rules, workers)

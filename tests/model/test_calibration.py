@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import sparqlmine
-from sparqlmine.tasks.links import shortlist
+from sparqlmine.model.training import Model
 from tests.support.graphs import EX, hide, n_triples, store_of, studio, towns, triples
 
 ROLES = ("composer", "director", "actor")
@@ -32,17 +32,22 @@ def test_confidence_is_borne_out_by_hidden_facts():
     assert all(p.reasons for p in found)
 
 
-def test_the_shortlist_of_a_large_graph_drops_only_hopeless_proposals(monkeypatch):
+def test_the_screen_skips_most_candidates_and_changes_no_prediction(monkeypatch):
     visible, hidden = hide(studio(800), ROLES)
     links = sorted(triple for triple in visible if triple[1].endswith("Link"))
     visible |= {(s, EX + "rare", o) for s, _, o in links[::200]}
-    graph = sparqlmine.open_graph(store_of(visible))
-    every = {p.triple for p in sparqlmine.semantify(graph, min_confidence=0)}
-    monkeypatch.setattr(shortlist, "_ALL_AFFORDABLE", 0)
-    monkeypatch.setattr(shortlist, "_PROMISE_PER_LINK", 1)
-    found = sparqlmine.semantify(graph, min_confidence=0)
-    assert {p.triple for p in found} < every
-    assert sum(p.triple in hidden for p in found if p.confidence >= 0.5) >= 0.75 * len(hidden)
+    graph, scored, confidence = sparqlmine.open_graph(store_of(visible)), [], Model.confidence
+    every = {p.triple: p.confidence for p in sparqlmine.semantify(graph, min_confidence=0)}
+
+    def counted(model, relation, columns):
+        scored.append(len(columns["promise"]))
+        return confidence(model, relation, columns)
+
+    monkeypatch.setattr(Model, "confidence", counted)
+    found = {p.triple: p.confidence for p in sparqlmine.semantify(graph)}
+    assert found == {triple: own for triple, own in every.items() if own >= 0.5}
+    assert len(found.keys() & hidden) >= 0.75 * len(hidden)
+    assert sum(scored) < len(every) / 2
 
 
 def test_a_complete_graph_yields_next_to_nothing():

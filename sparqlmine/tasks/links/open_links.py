@@ -1,81 +1,146 @@
-"""The open links, indexed by the bodies that hold on them. A *row* is a place among those links."""
+"""What the bodies of link rules say about the open links, whatever their heads."""
 
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, contains, offsets, spread, swapped, unpack
-from sparqlmine.counting.index_engine import IndexEngine
+from sparqlmine.arrays import Flags, Floats, Ints, unpack
+from sparqlmine.compiling import kernel
+from sparqlmine.features.evidence import Evidence
+from sparqlmine.graph.counts import Counts
+from sparqlmine.graph.digraph import ALONG, BOTH, Lists, ways_to
 from sparqlmine.graph.signatures import Signatures
+from sparqlmine.predictions.candidates import BATCH
 from sparqlmine.predictions.matching import pairs_on_open_links
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 
 _NO_HEAD = Rule.empty("").head
 
 
-class Groups:
-    """Rows by a number that each has."""
+class Cells(NamedTuple):
+    """The part of a body that depends only on a link's cell; see `LinksAndTypes.cells`."""
 
-    def __init__(self, numbers: Ints, size: int) -> None:
-        self._first = offsets(numbers, size)
-        self._rows = np.argsort(numbers, kind="stable").astype(np.int32)
-
-    def size(self, numbers: Ints) -> int:
-        return int((self._first[numbers + 1] - self._first[numbers]).sum())
-
-    def rows(self, numbers: Ints) -> Ints:
-        return self._rows[spread(self._first[numbers], self._first[numbers + 1])[1]]
+    subject_classes: tuple[str, ...] = ()
+    object_classes: tuple[str, ...] = ()
+    returned: bool = False
 
 
 class OpenLinks:
-    """A *cell* holds the returned links between two class signatures, or the others."""
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, shared = evidence, evidence.engine.index.shared
+        self.link = Atom(X, evidence.engine.scope.link_predicate, Y)
+        ways = shared.links.ways(facts := evidence.edges.related_pairs)
+        explained, ways = facts[ways & ALONG > 0], ways[ways & ALONG > 0]
+        self._explained = Counts(unpack(explained)[1])
+        every = shared.link_cells
+        counts = every.counts - Counts(shared.cells(explained, ways))[every.keys]
+        self._within = lru_cache(4096)(partial(_within, shared.classes))
+        self._links_from = lru_cache(512)(partial(_links_from, shared.classes, every.keys, counts))
+        self._sizes: dict[tuple[Cells, Rule], int] = {}
 
-    def __init__(self, engine: IndexEngine, classes: Signatures) -> None:
-        self._engine = engine
-        edges, link = engine.index.edges, engine.scope.link_predicate
-        self.link, self._back = Atom(X, link, Y), Atom(Y, link, X)
-        self.pairs = edges.links[edges.are_open_links(edges.links)]
-        xs, self.targets = unpack(self.pairs)
-        self.loops: Flags = xs == self.targets
-        self.by_target = Groups(self.targets, engine.index.size)
-        returned = contains(np.sort(swapped(edges.links)), self.pairs)
-        keys = (
-            classes.of[xs].astype(np.int64) * classes.count + classes.of[self.targets]
-        ) * 2 + returned
-        cells, cell = np.unique(keys, return_inverse=True)
-        self.cell: Ints = cell.astype(np.int32)
-        self.by_cell, self.cells = Groups(self.cell, len(cells)), len(cells)
-        ends = dict(zip((X, Y), np.divmod(cells // 2, classes.count), strict=True))
-        self._cells_with = lru_cache(1024)(
-            lambda atom: (
-                cells % 2 == 1
-                if atom == self._back
-                else classes.within(atom.object)[ends[atom.subject]]
-            )
-        )
-        self._rows = lru_cache(None)(self._find_rows)
-
-    def parts(self, rule: Rule) -> tuple[Flags | None, Rule]:
-        """The cells that the rule's classes and link back allow, if any; and its other atoms."""
+    def parts(self, rule: Rule) -> tuple[Cells, Rule]:
+        """What the body asks of the cell, and its other atoms but the link."""
         if rule.constant:
-            return None, rule
-        cells, others = None, []
-        for atom in rule.body:
-            is_class = atom.predicate == self._engine.scope.type_predicate and not is_variable(
-                atom.object
-            )
-            if atom == self._back or (is_class and atom.subject in (X, Y)):
-                cells = self._cells_with(atom) if cells is None else cells & self._cells_with(atom)
-            elif atom != self.link:
-                others.append(atom)
-        return cells, Rule(_NO_HEAD, tuple(others), rule.unequal)
+            return Cells(), rule
+        back, has_type = Atom(Y, self.link.predicate, X), self.evidence.engine.scope.type_predicate
+        types = [a for a in rule.body if a.predicate == has_type and not is_variable(a.object)]
+        types = [atom for atom in types if atom.subject in (X, Y)]
+        of_x, of_y = (tuple(a.object for a in types if a.subject == end) for end in (X, Y))
+        others = tuple(atom for atom in rule.body if atom not in (self.link, back, *types))
+        return Cells(of_x, of_y, back in rule.body), Rule(_NO_HEAD, others, rule.unequal)
 
-    def rows(self, rest: Rule, cells: Flags | None) -> Ints:
-        rows = self._rows(rest)
-        return rows if cells is None else rows[cells[self.cell[rows]]]
+    def allows(self, wanted: Cells, subjects: Ints, objects: Ints, returned: Flags) -> Flags:
+        """Which cells are wanted, given their signatures."""
+        found = self._within(wanted.subject_classes)[subjects]
+        found &= self._within(wanted.object_classes)[objects]
+        return found & returned if wanted.returned else found
 
-    def _find_rows(self, rule: Rule) -> Ints:
+    def pairs(self, cells: Cells, rest: Rule) -> Ints:
+        """The open links on which a body holds, if it has more than its cells. They are sorted."""
+        evidence = self.evidence
         pairs = pairs_on_open_links(
-            self._engine, rule if rule.constant else rule.extended(self.link)
+            evidence.engine, rest if rest.constant else rest.extended(self.link)
         )
-        return np.searchsorted(self.pairs, pairs).astype(np.int32)
+        if cells == Cells():
+            return pairs
+        subjects, objects = (evidence.classes.of[ends] for ends in unpack(pairs))
+        return pairs[self.allows(cells, subjects, objects, evidence.links.ways(pairs) == BOTH)]
+
+    def size(self, cells: Cells, rest: Rule) -> int:
+        """On how many open links the body holds."""
+        if (cells, rest) not in self._sizes:
+            if rest.body or rest.unequal:
+                self._sizes[cells, rest] = len(self.pairs(cells, rest))
+            else:
+                by_object = self._links_from(cells.subject_classes, cells.returned)
+                self._sizes[cells, rest] = int(by_object[self._within(cells.object_classes)].sum())
+        return self._sizes[cells, rest]
+
+    def count_to(self, objects: Ints) -> int:
+        return int((self.evidence.links.incoming[objects] - self._explained[objects]).sum())
+
+    def around(
+        self, entities: Ints, end: int, cells: Iterable[Cells], objects: Ints | None = None
+    ) -> Iterator[tuple[Ints, Ints]]:
+        """Runs of the entities, each with open links that have them at this end, and written first.
+
+        Among those are all that lie in the cells or lead to the objects, and few others.
+        """
+        evidence, links = self.evidence, self.evidence.links
+        # The cells with the same classes at this end share a bit. Too many also share by chance.
+        bits, one_way = np.zeros((2, evidence.classes.count), np.int64), 0
+        numbers: dict[object, int] = {}
+        for own in cells:
+            bit = 1 << numbers.setdefault((own[end], own.returned), len(numbers)) % 63
+            one_way |= 0 if own.returned else bit
+            bits[end, self._within(own.subject_classes)] |= bit
+            bits[1 - end, self._within(own.object_classes)] |= bit
+        is_object = np.zeros(0 if objects is None else evidence.size, bool)
+        is_object[objects if objects is not None else []] = True
+        graph = links.lists, evidence.facts.lists, evidence.classes.of
+        for some in links.runs(entities, 2 * BATCH):
+            keys = np.empty(links.degrees(ALONG + end)[some].sum(), np.int64)
+            yield some, keys[: _select(*graph, some, end, bits, one_way, is_object, keys)]
+
+
+def _within(classes: Signatures, names: tuple[str, ...]) -> Flags:
+    return reduce(np.logical_and, map(classes.within, names), np.ones(classes.count, bool))
+
+
+def _links_from(
+    classes: Signatures, cells: Ints, counts: Ints, names: tuple[str, ...], returned: bool
+) -> Floats:
+    """For each signature, the links to it from the members of all these classes."""
+    subjects, objects = unpack(cells >> 1)
+    kept = _within(classes, names)[subjects] & (cells & 1 >= returned)
+    return np.bincount(objects[kept], counts[kept], classes.count).astype(float)
+
+
+@kernel
+def _select(
+    links: Lists,
+    facts: Lists,
+    signature: Ints,
+    entities: Ints,
+    end: int,
+    bits: Ints,
+    one_way: int,
+    is_object: Flags,
+    keys: Ints,
+) -> int:
+    found, way = 0, ALONG + end
+    for entity in entities:
+        own = bits[0, signature[entity]]
+        if not own and not len(is_object):
+            continue
+        for entry in links.entries[links.first[entity] : links.first[entity + 1]]:
+            if entry & way:
+                other, allowed = entry >> 2, own if entry & BOTH == BOTH else own & one_way
+                wanted = allowed != 0 and allowed & bits[1, signature[other]] != 0
+                wanted = wanted or (len(is_object) > 0 and is_object[entity if end else other])
+                if wanted and not ways_to(facts, entity, other) & way:
+                    keys[found] = np.int64(entity) << 32 | other
+                    found += 1
+    return found

@@ -1,0 +1,37 @@
+"""One relation's candidates, in batches that hold all of an owner's candidates together."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from sparqlmine.arrays import Ints, contains, slices, unpack
+from sparqlmine.graph.counts import Counts
+from sparqlmine.predictions.conclusions import Conclusions
+
+BATCH = 150_000
+"""About so many triples are described at a time."""
+
+
+class Candidates(Protocol):
+    def owners(self, least_promise: float = 0) -> Ints:
+        """Sorted entities, among which are the owners of all candidates with so much promise."""
+
+    def of(self, owners: Ints) -> Iterator[Conclusions]:
+        """The candidates of these sorted owners. Every batch has the same rules."""
+
+
+class Listed:
+    """Candidates that are all in memory."""
+
+    def __init__(self, triples: Conclusions, owner_end: int) -> None:
+        self.triples, self._owners = triples, unpack(triples.pairs)[owner_end]
+        self._counts = Counts(self._owners)
+
+    def owners(self, least_promise: float = 0) -> Ints:
+        return self._counts.keys
+
+    def of(self, owners: Ints) -> Iterator[Conclusions]:
+        sizes = self._counts[owners]
+        owners, sizes = owners[sizes > 0], sizes[sizes > 0]
+        # Each batch takes a pass over all the triples, so there are never many batches.
+        for run in slices(sizes, max(BATCH, len(self._owners) // 30)):
+            yield self.triples.only(contains(owners[run], self._owners))
