@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, Store
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.parallel import interruptibly
 from sparqlmine.sources.database import Row
+from sparqlmine.sources.snapshot import state_of
 from sparqlmine.sources.store_lock import (
     ReadLock,
     being_written,
@@ -24,6 +26,8 @@ from sparqlmine.terms.graph_choice import GraphChoice
 _LOCKED = re.compile("While lock file|lock hold by|Failed to create lock file")  # RocksDB's words
 _STORE_FILE = re.compile(r"\d{6,}\.(sst|log)|(MANIFEST|OPTIONS)-\d+|IDENTITY|LOCK|LOG(\.old.*)?")
 _STAGING = ".loading"
+_MOST_IN_A_TRANSACTION = 50_000
+"""A transaction is held in memory, but is quicker than the bulk loader for a few quads."""
 
 
 def is_store(folder: Path) -> bool:
@@ -42,8 +46,7 @@ def open_store(folder: Path, *, writable: bool = False) -> Store:
     try:
         return Store(folder) if writable else Store.read_only(str(folder))
     except (OSError, RuntimeError) as error:
-        if _LOCKED.search(str(error)):
-            raise being_written(folder) from None
+        _raise_if_locked(folder, error)
         raise SparqlmineError(
             f"The store {folder} cannot be opened: {error}. Check the free space, or load its "
             "files into a new folder."
@@ -67,55 +70,86 @@ def filling(folder: Path) -> Iterator[None]:
         with write_lock(folder):
             yield
     except OSError as error:
-        if _LOCKED.search(str(error)):
-            raise being_written(folder) from None
+        _raise_if_locked(folder, error)
         raise SparqlmineError(
             f"{folder} could not be written ({error}), and is as it was. "
             "Make room or check its permissions, and load again."
         ) from None
 
 
+def _raise_if_locked(folder: Path, error: Exception) -> None:
+    if _LOCKED.search(str(error)):
+        raise being_written(folder) from None
+
+
 def fill_store(folder: Path, quads: Iterable[Quad]) -> None:
     """Add quads to a store, or make one in an empty folder. On any failure nothing changes."""
+    _discard_unfinished(folder)
     if not is_store(folder):
-        _fill_new(folder, quads)
+        if any(path.name != "lost+found" for path in folder.iterdir()):
+            raise _not_a_store(folder)
+        _fill_in_bulk(folder, quads)
         return
-    store = open_store(folder, writable=True)
+    store, later = open_store(folder, writable=True), iter(quads)
     try:
-        store.extend(quads)  # one transaction
-        with suppress(OSError):  # the write-ahead log holds it either way
-            store.flush()
+        first = list(islice(later, _MOST_IN_A_TRANSACTION))
+        if len(first) < _MOST_IN_A_TRANSACTION:
+            store.extend(first)
+            with suppress(OSError):  # the write-ahead log holds it either way
+                store.flush()
+            return
     finally:
         del store  # the only way to close it, which an exception's frames would delay
+    _fill_in_bulk(folder, chain(first, later))
 
 
-def _fill_new(folder: Path, quads: Iterable[Quad]) -> None:
-    """The bulk loader is faster but not atomic, so it works in a subfolder.
+def _fill_in_bulk(folder: Path, quads: Iterable[Quad]) -> None:
+    """The bulk loader needs little memory but is not atomic, so it works on a copy in a subfolder.
 
-    The folder itself cannot be replaced: it may be a mount point or the working directory.
+    The folder itself cannot be replaced: it may be a mount point or the working directory. So the
+    copy's files are moved into it. RocksDB numbers new files past all old ones, and ignores them
+    until CURRENT names the new manifest.
     """
-    staging = folder / _STAGING
-    _discard_unfinished(folder)
-    if any(path.name != "lost+found" for path in folder.iterdir()):
-        raise _not_a_store(folder)
+    staging, state = folder / _STAGING, state_of(folder)
+    old = [path for path in folder.iterdir() if _STORE_FILE.fullmatch(path.name)]
     try:
+        staging.mkdir()
+        for path in [*old, folder / "CURRENT"] if old else ():
+            _copy(path, staging / path.name)
         store = Store(staging)
         try:
             store.bulk_extend(quads)
-            interruptibly(store.optimize)
+            interruptibly(store.flush if old else store.optimize)
         finally:
             del store
-        # The folder becomes a store only with CURRENT, so that file is moved last.
-        for path in sorted(staging.iterdir(), key=lambda path: path.name == "CURRENT"):
-            path.rename(folder / path.name)
-        staging.rmdir()
+        require_no_other_writer(folder)
+        if state_of(folder) != state:
+            raise being_written(folder)
+        new = sorted((path.name for path in staging.iterdir()), key="CURRENT".__eq__)
+        for name in new:
+            if name != "LOCK" or not old:
+                (staging / name).replace(folder / name)
     except BaseException:
         _discard_unfinished(folder)
         raise
+    shutil.rmtree(staging, ignore_errors=True)
+    for path in old:
+        if path.name not in new:
+            with suppress(OSError):  # RocksDB removes it later
+                path.unlink()
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Tables never change, so a hard link does for them. Closing LOCK would release its lock."""
+    if source.suffix == ".sst":
+        with suppress(OSError):  # some file systems have no links
+            target.hardlink_to(source)
+    if source.name != "LOCK" and not target.exists():
+        shutil.copyfile(source, target)
 
 
 def _discard_unfinished(folder: Path) -> None:
-    """Remove the subfolder of a first load, and the files that were already moved out of it."""
+    """Remove a load's subfolder, and the files that a first load has already moved out of it."""
     if (folder / _STAGING).is_dir() and not is_store(folder):
         for path in folder.iterdir():
             if _STORE_FILE.fullmatch(path.name):

@@ -2,12 +2,15 @@
 
 import resource
 import subprocess
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
 import sparqlmine
-from sparqlmine.sources.store import StoreDatabase
+from sparqlmine import SparqlmineError
+from sparqlmine.sources.store import StoreDatabase, fill_store
 from sparqlmine.terms.names import RDFS
 from tests.support.commands import COMMAND, run
 from tests.support.graphs import CITIES, EX, n_triples, towns, write
@@ -58,8 +61,12 @@ def test_a_changed_store_or_a_damaged_index_is_read_again(store):
         Store(store).add(Quad(*map(NamedNode, (f"{EX}new{number}", EX + "river", EX + "Rhine"))))
         assert held() == held() == before + number
     index = store / "sparqlmine-index.bin"
-    index.write_bytes(index.read_bytes()[:-100])
-    assert held() == before + 2
+    whole = index.read_bytes()
+    for damaged in (whole[:-100], whole[:-100] + bytes(96) + whole[-4:], b""):
+        index.unlink()
+        index.write_bytes(damaged)
+        assert held() == before + 2
+        assert index.read_bytes() != damaged
 
 
 @pytest.mark.parametrize("exists", [False, True])
@@ -93,3 +100,33 @@ def test_a_second_process_is_turned_away_and_a_kill_loses_nothing(store, tmp_pat
     run("load", CITIES, "--store", target)
     assert facts(target) == facts(CITIES)
     assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("failure", ["source", "move", "other writer", None])
+def test_a_large_addition_is_all_or_nothing(store, failure, monkeypatch):
+    def quads():
+        yield from added
+        if failure == "source":
+            raise OSError("cut short")
+        if failure == "other writer":
+            Store(store).add(extra)
+
+    def replace_all_but_current(path, target):
+        if path.name == "CURRENT":
+            raise OSError("killed")
+        return replace(path, target)
+
+    *added, extra = (Quad(*map(NamedNode, (f"{EX}n{n}", EX + "p", EX + "o"))) for n in range(31))
+    Store(store).add(Quad(extra.object, extra.predicate, extra.object))  # in the write-ahead log
+    before, replace = set(Store.read_only(str(store))), Path.replace
+    monkeypatch.setattr("sparqlmine.sources.store._MOST_IN_A_TRANSACTION", 10)
+    with monkeypatch.context() as patch:
+        if failure == "move":
+            patch.setattr(Path, "replace", replace_all_but_current)
+        with pytest.raises((OSError, SparqlmineError)) if failure else nullcontext():
+            fill_store(store, quads())
+    before |= {extra} if failure == "other writer" else set()
+    assert set(Store.read_only(str(store))) == (before if failure else before | set(added))
+    fill_store(store, added)
+    assert set(Store(store)) == before | set(added)
+    assert not list(store.glob(".*"))
