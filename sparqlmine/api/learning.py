@@ -12,6 +12,7 @@ from sparqlmine.api.jobs import Job
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.features.evidence import Evidence
+from sparqlmine.features.mentions import Mentions
 from sparqlmine.formats.overwriting import is_unchanged
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index import Index
@@ -56,7 +57,9 @@ def evidence_of(
     if len(graph.edges.links) and not with_links:
         edges = replace(graph.edges, links=graph.edges.links[:0], paper_links=False)
         engine = IndexEngine(Index(edges), graph.scope)
-    return workers.shared(Evidence.of, workers.sent(engine), graph.attributes)
+    attributes = graph.attributes
+    mentions = Mentions(attributes.texts, attributes.names) if attributes.texts else None
+    return workers.shared(Evidence.of, workers.sent(engine), attributes, mentions)
 
 
 def predictor_for(

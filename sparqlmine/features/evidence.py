@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparqlmine.arrays import Ints, contains, pack, unpack
 from sparqlmine.counting.index_engine import IndexEngine
+from sparqlmine.features.mentions import Mentions
 from sparqlmine.graph.attributes import Attributes
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import Digraph
@@ -20,9 +21,6 @@ from sparqlmine.graph.signatures import Signatures
 from sparqlmine.parallel import available_cores
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Quotation, Remark
-
-if TYPE_CHECKING:
-    from sparqlmine.features.mentions import Mentions
 
 Columns = dict[str, NDArray[Any]]
 """Named features, each with a value for every triple. NaN stands for no value."""
@@ -57,16 +55,11 @@ class Evidence:
     attributes: Attributes
     has_links: bool
     """Whether the whole graph has any, so that every round of training has the same columns."""
-    mentions: "Mentions | None"
+    mentions: Mentions | None
 
     @classmethod
-    def of(cls, engine: IndexEngine, attributes: Attributes) -> Self:
-        edges, mentions = engine.index.edges, None
-        if attributes.texts:
-            from sparqlmine.features.mentions import Mentions  # SciPy is slow to import
-
-            mentions = Mentions(attributes)
-        return cls(engine, attributes, len(edges.links) > 0, mentions)
+    def of(cls, engine: IndexEngine, attributes: Attributes, mentions: Mentions | None = None) -> Self:
+        return cls(engine, attributes, len(engine.index.edges.links) > 0, mentions)
 
     def without(self, hidden: dict[str, Ints]) -> Self:
         """The same graph less some facts. What does not depend on facts is shared."""

@@ -1,223 +1,183 @@
-"""Finds where one entity's text names another entity, and the words around each such mention.
+"""Finds where one entity's text names another entity, and keeps the words around each such mention.
 
-Nothing here depends on the facts or on a language. A *name* is an entity's label, or a run of rare
-capitalised words. A *list* is one name, or several with only commas and conjunctions between them.
-All names in a list have the same context, since "starring A, B and C" says the same of each.
+Nothing here depends on a language. A *list* is one name, or several with only commas and
+conjunctions between them. All names in a list have the same context, since "starring A, B and C"
+says the same of each.
 """
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
 
-from sparqlmine.arrays import pack
-from sparqlmine.graph.attributes import Attributes
+from sparqlmine.arrays import Ints, contains, is_first, place_in_run, slices, spread
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.features.contexts import BOUNDARY, NAME, CueIndex, word_ids
+from sparqlmine.features.name_finder import NameFinder, Names, WordUses
+from sparqlmine.features.tokens import COMMA, END, LOWER_CASE, STOP, Tokens, joined_texts, tokenized
+from sparqlmine.graph.stored_texts import Spool, StoredNames, StoredTexts
+from sparqlmine.progress import stage
 
-# Scripts that are written without spaces are matched character by character.
-_TOKEN = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|\w+|[^\w\s]|\n")
-_QUALIFIER = re.compile(r"\s+\([^()]*\)$")
-_SENTENCE_ENDS = frozenset(".!?\n\u3002\u0964")
-_COMMAS = frozenset(",\u3001\uff0c\u060c")
-_NAME = "<name>"
-
-MOST_NAMESAKES = 10
-"""A label that more entities share identifies none of them."""
-_COMMON_WORD_SHARE = 0.02
-"""A capitalised word in this share of the texts, such as "American", is a word and not a name."""
+_BATCH_BYTES = 1 << 18
+_TEXTS_FOR_WORDS, _TEXTS_FOR_CONJUNCTIONS = 200_000, 2_000
 _CONJUNCTION_SHARE = 0.1
 """A conjunction is what ends at least this share of the comma-separated lists of names."""
+_MOST_WORDS = (1 << 31) - 1
+_SPANS = np.dtype((np.int32, 4))
 
-
-class _Name(NamedTuple):
-    start: int
-    end: int
-    """Places among the text's tokens."""
-    entities: Sequence[int]
-    """Those with this label; none for a name that the graph does not know."""
+COUNTS = ("place_in_list", "list_size", "sentence", "namesakes", "name_length")
+"""The fields of a mention that describe it to the model. Each stops at 255."""
+_MENTION = np.dtype([("target", "i4"), ("list", "i4"), *((name, "u1") for name in COUNTS)])
 
 
 class Mentions:
-    """A row for each mention, sorted by the pair of the text's owner and the mentioned entity."""
+    """It takes about 21 bytes for each mention, and two for each word in the sentences with one."""
 
-    def __init__(self, attributes: Attributes) -> None:
-        self._texts = attributes.texts
-        finder = _NameFinder(attributes)
-        conjunctions = finder.conjunctions(self._texts.values())
-        vocabulary: dict[str, int] = {}
-        rows, cells, starts = [], [], [0]
-        for owner, text in sorted(self._texts.items()):
-            matches = list(_TOKEN.finditer(text))
-            tokens = [match[0] for match in matches]
-            for number, (first, last, names) in enumerate(_sentences(tokens, finder.find(tokens))):
-                words, lists = _masked(tokens, first, last, _lists(tokens, names, conjunctions))
-                sentence = matches[first].start(), matches[last - 1].end()
-                for place_in_sentence, members in lists.items():
-                    found = [
-                        (
-                            *(owner, entity, len(starts) - 1, place, len(members), number),
-                            *(len(name.entities), name.end - name.start, *sentence),
-                            *(matches[name.start].start(), matches[name.end - 1].end()),
-                        )
-                        for place, name in enumerate(members)
-                        for entity in name.entities
-                        if owner not in name.entities
-                    ]
-                    if found:
-                        context = sorted(set(_context(words, place_in_sentence, number)))
-                        cells += [vocabulary.setdefault(one, len(vocabulary)) for one in context]
-                        starts.append(len(cells))
-                        rows += found
-        table = np.array(sorted(rows), np.int32).reshape(-1, 12).T
-        self.owner, self.target, self.list, self.place, self.list_size, self.sentence = table[:6]
-        self.namesakes, self.name_length = table[6:8]
-        self._spans = table[8:].T
-        self.pairs = pack(self.owner, self.target)
-        contexts = csr_array(
-            (
-                np.ones(len(cells), np.float32),
-                np.array(cells, np.int32),
-                np.array(starts, np.int32),
-            ),
-            (len(starts) - 1, len(vocabulary)),
+    def __init__(self, texts: StoredTexts, names: StoredNames) -> None:
+        self._texts, self._spans = texts, Spool()
+        self._owners = texts.owners
+        table, words, counts = (
+            bytearray(),
+            bytearray(np.uint16(BOUNDARY).tobytes()),
+            [np.zeros(1, int)],
         )
-        self.contexts = contexts[:, np.flatnonzero(contexts.sum(axis=0) > 1)]
-        """A row for each list, and a column for each feature of the words around it."""
+        for batch in _batches(texts, names):
+            batch.rows["list"] += len(words) // 2
+            table += batch.rows.tobytes()
+            words += batch.words.tobytes()
+            counts.append(batch.counts)
+            self._spans.add(batch.spans.tobytes())
+            if max(len(words) // 2, len(table) // _MENTION.itemsize) > _MOST_WORDS:
+                raise SparqlmineError(
+                    f"The texts have more than {_MOST_WORDS:,} words. --exclude their properties, "
+                    "or take a slice of the graph with `sparqlmine load --class`."
+                )
+        self.rows: NDArray[Any] = np.frombuffer(table, _MENTION)
+        """A row for each mention, in the order of the texts. `list` is its place in `words`."""
+        self.words: Ints = np.frombuffer(words, np.uint16)
+        """The sentences, with one word for each list and a boundary at either end."""
+        self._first_rows = np.cumsum(np.concatenate(counts), dtype=np.int32)
+        self.cues = [CueIndex(self.words, self.rows["list"], side) for side in (-1, 1)]
 
-    def quotation(self, row: int) -> tuple[str, str, str]:
+    def __getstate__(self) -> dict[str, Any]:
+        """The temporary files stay behind, so a copy gives no quotations."""
+        return {name: own for name, own in vars(self).items() if name not in ("_texts", "_spans")}
+
+    def ranges(self, owners: Ints) -> tuple[Ints, Ints]:
+        """The first row of each entity's text, and the row after its last."""
+        owners = owners.astype(self._owners.dtype)
+        first, end = (np.searchsorted(self._owners, owners, side) for side in ("left", "right"))
+        return self._first_rows[first], self._first_rows[end]
+
+    def owners(self, rows: Ints) -> Ints:
+        return self._owners[np.searchsorted(self._first_rows, rows.astype(np.int32), "right") - 1]
+
+    def quotation(self, owner: int, row: int) -> tuple[str, str, str]:
         """The mention's sentence in three parts: before the mention, the mention, and after it."""
-        first, last, start, end = self._spans[row].tolist()
-        text = self._texts[self.owner.item(row)]
-        return text[first:start], text[start:end], text[end:last].rstrip()
+        spans = self._spans.read(row * _SPANS.itemsize, _SPANS.itemsize)
+        first, start, end, last = np.frombuffer(spans, np.int32).tolist()
+        text = self._texts[owner].encode()
+        return (
+            text[first:start].decode(),
+            text[start:end].decode(),
+            text[end:last].decode().rstrip(),
+        )
 
 
-class _NameFinder:
-    def __init__(self, attributes: Attributes) -> None:
-        self._entities: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        self._lengths: dict[str, set[int]] = defaultdict(set)
-        for entity, label in sorted(attributes.names.items()):
-            if tokens := tuple(_TOKEN.findall(_QUALIFIER.sub("", label))):
-                # The label "Drama film" must also match the words "drama film".
-                for first in {tokens[0], tokens[0].lower()}:
-                    self._entities[first, *tokens[1:]].append(entity)
-                    self._lengths[first].add(len(tokens))
-        texts = attributes.texts.values()
-        self._uses = Counter(word for text in texts for word in set(_TOKEN.findall(text)))
-        self._common = max(2, _COMMON_WORD_SHARE * len(texts))
+class _Batch:
+    """The mentions in some texts."""
 
-    def find(self, tokens: list[str]) -> list[_Name]:
-        """The longest label at each place. A label inside a longer name is no mention."""
-        names, start = [], 0
-        while start < len(tokens):
-            end, entities = self._label_at(tokens, start)
-            if not entities and self._starts_with_two_capitals(tokens, start):
-                end = start + 2
-            while end < len(tokens) and self._continues_a_name(tokens, start, end):
-                if self._label_at(tokens, end)[0] > end + 1:
-                    break  # what came before is a title, as in "Sir Alec Guinness"
-                end, entities = end + 1, ()
-            if end > start:
-                names.append(_Name(start, end, entities))
-            start = max(end, start + 1)
-        return names
+    def __init__(self, owners: Ints, tokens: Tokens, names: Names, conjunctions: Ints) -> None:
+        starts, ends, flags = names.starts, names.ends, tokens["flags"]
+        text_ends = np.flatnonzero(flags & END)
+        is_stop = (flags & STOP > 0) & (np.roll(flags, -1) & LOWER_CASE == 0)
+        is_stop[spread(starts, ends)[1]] = False  # a full stop in a name ends nothing
+        is_stop[text_ends] = True
+        stops = np.flatnonzero(is_stop)
+        text, sentence = np.searchsorted(text_ends, starts), np.searchsorted(stops, starts)
 
-    def conjunctions(self, texts: Iterable[str]) -> set[tuple[str, ...]]:
-        """What stands before the last name of a list, such as "and" or ", und"."""
-        endings: Counter[tuple[str, ...]] = Counter()
-        for text, _ in zip(texts, range(2_000), strict=False):
-            tokens = _TOKEN.findall(text)
-            gaps = [tuple(tokens[a.end : b.start]) for a, b in pairwise(self.find(tokens))]
-            endings.update(
-                tuple(token for token in gap if token not in _COMMAS)
-                for before, gap in pairwise(gaps)
-                if len(before) == 1 and before[0] in _COMMAS and 0 < len(gap) <= 2
-            )
-        del endings[()]
-        least = _CONJUNCTION_SHARE * endings.total()
-        return {gap for gap, n in endings.items() if n >= least and gap[0] not in _SENTENCE_ENDS}
+        lengths, keys = _gaps(tokens, names)
+        opens_list = is_first(sentence)
+        opens_list[1:] |= (lengths == 0) | ((keys != 0) & ~contains(conjunctions, keys))
+        list_of = np.cumsum(opens_list) - 1
 
-    def _label_at(self, tokens: list[str], start: int) -> tuple[int, Sequence[int]]:
-        for length in sorted(self._lengths.get(tokens[start], ()), reverse=True):
-            label = tuple(tokens[start : start + length])
-            entities = self._entities.get(label, ()) if len(label) == length else ()
-            if 0 < len(entities) <= MOST_NAMESAKES:
-                return start + length, entities
-        return start, ()
+        # A row for each entity of each name, unless that name is also the owner's.
+        name = np.repeat(np.arange(len(starts)), names.namesakes)
+        is_own = np.zeros(len(starts), bool)
+        is_own[name[names.entities == owners[text[name]]]] = True
+        targets, name = names.entities[~is_own[name]], name[~is_own[name]]
 
-    def _starts_with_two_capitals(self, tokens: list[str], start: int) -> bool:
-        """These are a name even if both words are common, unless a label starts at the second."""
-        if not 0 < start < len(tokens) - 1 or tokens[start - 1] in _SENTENCE_ENDS:
-            return False
-        capitals = tokens[start][0].isupper() and tokens[start + 1][0].isupper()
-        return capitals and not self._label_at(tokens, start + 1)[1]
+        kept = np.repeat(
+            np.bincount(sentence[name], minlength=len(stops)) > 0, np.diff(stops, prepend=-1)
+        )
+        list_starts = starts[opens_list]
+        kept[spread(list_starts + 1, ends[np.roll(opens_list, -1)])[1]] = False
+        words = word_ids(tokens)
+        words[stops], words[list_starts] = BOUNDARY, NAME
+        self.words = words[kept]
 
-    def _continues_a_name(self, tokens: list[str], start: int, place: int) -> bool:
-        token = tokens[place]
-        if place > start and token in ".-'\u2019" and place + 1 < len(tokens):
-            after_an_initial = len(tokens[place - 1]) == 1
-            return tokens[place + 1][0].isupper() and (token != "." or after_an_initial)
-        if not token[0].isupper() or (place > start and not tokens[start][0].isupper()):
-            return False
-        if place > start and len(token) == 1:
-            return True
-        uses = self._uses[token]
-        return uses < self._common and uses > self._uses[token.lower()]
+        self.counts = np.bincount(text[name], minlength=len(owners))
+        self.rows = np.empty(len(name), _MENTION)
+        self.rows["target"] = targets
+        self.rows["list"] = np.searchsorted(np.flatnonzero(kept), list_starts[list_of[name]])
+        first_sentence = np.append(0, np.searchsorted(stops, text_ends) + 1)[text]
+        counts = (
+            place_in_run(list_of),
+            np.bincount(list_of)[list_of],
+            sentence - first_sentence,
+            names.namesakes,
+            ends - starts,
+        )
+        for field, own in zip(COUNTS, counts, strict=True):
+            self.rows[field] = np.minimum(own[name], 255)
+
+        spans = (
+            tokens["start"][np.append(0, stops + 1)[sentence]],
+            tokens["start"][starts],
+            tokens["end"][ends - 1],
+            tokens["end"][stops[sentence]],
+        )
+        text_starts = np.append(0, tokens["end"][text_ends] + 1)[text]
+        self.spans = (np.stack(spans) - text_starts).T[name].astype(np.int32)
+        """In bytes of its text, where the sentence and the name start, and where they end."""
 
 
-def _sentences(tokens: list[str], names: list[_Name]) -> Iterator[tuple[int, int, list[_Name]]]:
-    """Each sentence's first token, its end and its names. A full stop in a name ends nothing."""
-    name_at = {name.start: name for name in names}
-    first, place, own = 0, 0, []
-    while place < len(tokens):
-        if name := name_at.get(place):
-            own.append(name)
-        place = name.end if name else place + 1
-        is_stop = not name and tokens[place - 1] in _SENTENCE_ENDS
-        if place == len(tokens) or (is_stop and not tokens[place][0].islower()):
-            yield first, place, own
-            first, own = place, []
+def _batches(texts: StoredTexts, names: StoredNames) -> Iterator[_Batch]:
+    sizes = texts.sizes()
+
+    def read(most: int) -> Iterator[tuple[Ints, bytes]]:
+        """Evenly spaced texts, a few at a time, with their owners."""
+        places = np.arange(0, len(texts), -(-len(texts) // most))
+        for part in slices(sizes[places], _BATCH_BYTES):
+            yield texts.owners[places[part]], joined_texts(texts.encoded(places[part]))
+
+    with stage("Finding mentions", len(texts)) as advance:
+        uses = WordUses((own for _, own in read(_TEXTS_FOR_WORDS)), int(sizes.sum()))
+        finder = NameFinder(names, texts, uses)
+        sample = (tokenized(own) for _, own in read(_TEXTS_FOR_CONJUNCTIONS))
+        conjunctions = _conjunctions([_list_endings(own, finder.find(own)) for own in sample])
+        for owners, own in read(len(texts)):
+            tokens = tokenized(own)
+            yield _Batch(owners, tokens, finder.find(tokens), conjunctions)
+            advance(len(owners))
 
 
-def _lists(
-    tokens: list[str], names: list[_Name], conjunctions: set[tuple[str, ...]]
-) -> list[list[_Name]]:
-    lists: list[list[_Name]] = []
-    for name in names:
-        gap = tokens[lists[-1][-1].end : name.start] if lists else []
-        words = tuple(token for token in gap if token not in _COMMAS)
-        if gap and (not words or words in conjunctions):
-            lists[-1].append(name)
-        else:
-            lists.append([name])
-    return lists
+def _gaps(tokens: Tokens, names: Names) -> tuple[Ints, Ints]:
+    """The number of tokens between each name and the next, and a hash that is 0 for only commas."""
+    sums = np.cumsum(np.where(tokens["flags"] & COMMA, 0, tokens["key"]))
+    starts, ends = names.ends[:-1], names.starts[1:]
+    return ends - starts, sums[ends - 1] - sums[starts - 1]
 
 
-def _masked(
-    tokens: list[str], first: int, last: int, lists: list[list[_Name]]
-) -> tuple[list[str], Mapping[int, list[_Name]]]:
-    """The sentence with one placeholder for each list, and the lists by their place in it."""
-    words: list[str] = []
-    places = {}
-    for members in lists:
-        words += tokens[first : members[0].start]
-        places[len(words)], first = members, members[-1].end
-        words.append(_NAME)
-    words += tokens[first:last]
-    return ["<number>" if word.isdigit() else word.lower() for word in words], places
+def _list_endings(tokens: Tokens, names: Names) -> Ints:
+    """The hash of each short gap between names that follows a gap of just a comma."""
+    lengths, keys = _gaps(tokens, names)
+    follows_a_comma = np.roll((lengths == 1) & (keys == 0), 1)
+    return keys[follows_a_comma & (lengths <= 2) & (keys != 0)]  # type: ignore[no-any-return]
 
 
-def _context(words: list[str], place: int, sentence: int) -> Iterator[str]:
-    before, after = ["<start>", *words[:place]], [*words[place + 1 :], "<end>"]
-    for length in range(1, 5):
-        yield "before " + " ".join(before[-length:])
-    for length in range(1, 3):
-        yield "after " + " ".join(after[:length])
-    # The words since the last list matter more than the earlier ones, such as "a remake of".
-    kind = "near "
-    for word in reversed(before[-30:]):
-        kind = "earlier " if word == _NAME else kind
-        yield kind + word
-    yield f"sentence {min(sentence, 3)}"
+def _conjunctions(endings: list[Ints]) -> Ints:
+    """The sorted hashes of what stands before the last name of a list, such as "and" or ", und"."""
+    keys, counts = np.unique(np.concatenate(endings), return_counts=True)
+    return keys[counts >= _CONJUNCTION_SHARE * counts.sum()]  # type: ignore[no-any-return]

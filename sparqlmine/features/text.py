@@ -11,32 +11,96 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import (
+    Flags,
     Floats,
     Ints,
     contains,
     distinct,
     hash_to_unit_interval,
     is_first,
-    swapped,
+    joined,
+    pack,
+    spread,
+    unpack,
 )
+from sparqlmine.features.contexts import Classifier
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
+from sparqlmine.features.mentions import COUNTS, Mentions
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Quotation
 
 _LEAST_EXAMPLES = 10
-_MOST_LISTS = 50_000
+_MOST_EXAMPLES = 25_000
+"""A classifier learns from about so many mentions at most."""
 _LEAST_SCORE = 0.05
 """A mention that scores less makes no candidate."""
+_LEAST_CUE_SHARE = 0.05
+"""Nor does one unless, in all texts, this share of the mentions with one of its cues are known
+values. So the search for candidates takes time in proportion to the relation's facts."""
 
 
-class _Reading(NamedTuple):
-    """What the texts say about one relation: the best mention for each pair, sorted by the pair."""
+class _Found(NamedTuple):
+    """Some mentions, as evidence for one relation."""
 
     pairs: Ints
-    mentions: Ints
+    rows: Ints
     scores: Floats
     stated_in_list: Floats
     """Of the other entities in the mention's list, the share that are known values."""
+
+
+class _Reader:
+    """Reads the texts of one end of a relation: 0 for the subject, and 1 for the object."""
+
+    def __init__(self, mentions: Mentions, facts: Ints, end: int) -> None:
+        self._mentions, self._facts, self._end = mentions, facts, end
+        owners = distinct(unpack(facts)[end])
+        starts, ends = mentions.ranges(owners)
+        self._sampled_share = min(1, _MOST_EXAMPLES / max((ends - starts).sum(), 1))
+        rows, _, stated, lists = self._mentions_by(
+            owners[hash_to_unit_interval(owners, 0) < self._sampled_share]
+        )
+        self._stated_rows = rows[stated].astype(np.int32)
+        right = np.bincount(lists, stated) > 0
+        self.classifier = None
+        if right.sum() >= _LEAST_EXAMPLES and not right.all():
+            self.classifier = Classifier.trained(*self._contexts(rows[is_first(lists)]), right)
+
+    def read(self, pairs: Ints) -> _Found:
+        """Every mention of one of the pairs."""
+        rows, named, stated, lists = self._mentions_by(distinct(unpack(pairs)[self._end]))
+        own = contains(np.sort(pairs), named)
+        others = np.bincount(lists)[lists[own]] - 1
+        values = np.bincount(lists, stated)[lists[own]] - stated[own]
+        share = values / np.where(others, others, np.nan)
+        return _Found(named[own], rows[own], self._scores(rows[own]), share)
+
+    def suggestions(self) -> Ints:
+        most = 1 / (_LEAST_CUE_SHARE * self._sampled_share)
+        rows = distinct(
+            joined([cues.like(self._stated_rows, most) for cues in self._mentions.cues])
+        )
+        rows = rows[self._scores(rows) >= _LEAST_SCORE]
+        return self._pairs(self._mentions.owners(rows), rows)
+
+    def _mentions_by(self, owners: Ints) -> tuple[Ints, Ints, Flags, Ints]:
+        """The mentions in some texts, their pairs, which are facts, and their lists from 0 up."""
+        places, rows = spread(*self._mentions.ranges(owners))
+        pairs = self._pairs(owners[places], rows)
+        lists = np.cumsum(is_first(self._mentions.rows["list"][rows])) - 1
+        return rows, pairs, contains(self._facts, pairs), lists
+
+    def _pairs(self, owners: Ints, rows: Ints) -> Ints:
+        targets = self._mentions.rows["target"][rows]
+        return pack(targets, owners) if self._end else pack(owners, targets)
+
+    def _contexts(self, rows: Ints) -> tuple[Ints, Ints, Ints]:
+        table = self._mentions.rows
+        return self._mentions.words, table["list"][rows], table["sentence"][rows]
+
+    def _scores(self, rows: Ints) -> Floats:
+        assert self.classifier is not None
+        return self.classifier.scores(*self._contexts(rows))
 
 
 class TextFeatures(FeatureSource):
@@ -44,85 +108,56 @@ class TextFeatures(FeatureSource):
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        self._readings: dict[str, _Reading] = {}
+        self._readers: dict[str, list[_Reader]] = {}
 
     def suggestions(self, relation: str) -> Ints:
-        reading = self._reading(relation)
-        return reading.pairs[reading.scores >= _LEAST_SCORE]
+        return distinct(joined([reader.suggestions() for reader in self._readers_of(relation)]))
 
     def columns(self, triples: Conclusions) -> Columns:
         if (mentions := self.evidence.mentions) is None:
             return {}
-        reading = self._reading(triples.relation)
-        found = contains(reading.pairs, triples.pairs)
-        rows = np.searchsorted(reading.pairs, triples.pairs[found])
-        own = reading.mentions[rows]
+        best = self._best_mentions(triples.relation, triples.pairs)
+        found, rows = contains(best.pairs, triples.pairs), mentions.rows[best.rows]
+        places = np.searchsorted(best.pairs, triples.pairs[found])
         columns = {}
         for name, values in {
-            "text_score": reading.scores[rows],
-            "rivals_stated_in_list": reading.stated_in_list[rows],
-            "text_place_in_list": mentions.place[own],
-            "text_list_size": mentions.list_size[own],
-            "text_sentence": mentions.sentence[own],
-            "text_namesakes": mentions.namesakes[own],
-            "text_name_length": mentions.name_length[own],
+            "text_score": best.scores,
+            "rivals_stated_in_list": best.stated_in_list,
+            **{f"text_{field}": rows[field] for field in COUNTS},
         }.items():
-            columns[name] = np.full(len(found), np.nan, np.float32)
-            columns[name][found] = values
+            columns[name] = np.full(len(triples.pairs), np.nan, np.float32)
+            columns[name][found] = values[places]
         return columns
 
     def remarks(self, relation: str, pairs: Ints) -> Iterator[Quotation | None]:
-        reading, mentions = self._reading(relation), self.evidence.mentions
-        rows = np.searchsorted(reading.pairs, pairs)
-        for row, quoted in zip(rows, contains(self.suggestions(relation), pairs), strict=True):
-            if quoted and mentions is not None:
-                mention = reading.mentions.item(row)
-                owner = self.evidence.edges.terms[mentions.owner[mention]]
-                yield Quotation(owner, *mentions.quotation(mention))
-            else:
-                yield None
-
-    def _reading(self, relation: str) -> _Reading:
-        if relation not in self._readings:
-            self._readings[relation] = self._read(self.evidence.edges.facts[relation])
-        return self._readings[relation]
-
-    def _read(self, facts: Ints) -> _Reading:
-        """The subject's text may name the object, and the object's text the subject."""
-        parts = [_Reading(*(np.zeros(0, kind) for kind in (np.int64, int, float, float)))]
+        quoted: dict[int, tuple[int, int]] = {}
         if (mentions := self.evidence.mentions) is not None:
-            for pairs, known in (
-                (mentions.pairs, facts),
-                (swapped(mentions.pairs), np.sort(swapped(facts))),
-            ):
-                if (scores := self._classify(known)) is not None:
-                    parts.append(_Reading(pairs, np.arange(len(pairs)), *scores))
-        every = _Reading(*map(np.concatenate, zip(*parts, strict=True)))
+            best = self._best_mentions(relation, pairs)
+            own, rows = (column[best.scores >= _LEAST_SCORE] for column in (best.pairs, best.rows))
+            places = zip(mentions.owners(rows).tolist(), rows.tolist(), strict=True)
+            quoted = dict(zip(own.tolist(), places, strict=True))
+        for place in map(quoted.get, pairs.tolist()):
+            if place is None or mentions is None:
+                yield None
+            else:
+                yield Quotation(self.evidence.edges.terms[place[0]], *mentions.quotation(*place))
+
+    def _readers_of(self, relation: str) -> list[_Reader]:
+        """The subject's text may name the object, and the object's text the subject."""
+        if (mentions := self.evidence.mentions) is None:
+            return []
+        if relation not in self._readers:
+            readers = (
+                _Reader(mentions, self.evidence.edges.facts[relation], end) for end in (0, 1)
+            )
+            self._readers[relation] = [one for one in readers if one.classifier is not None]
+        return self._readers[relation]
+
+    def _best_mentions(self, relation: str, pairs: Ints) -> _Found:
+        """For each pair that has a mention, the one with the highest score. Sorted by the pair."""
+        parts = [_Found(*(np.zeros(0, kind) for kind in (np.int64, int, np.float32, float)))]
+        parts += [reader.read(pairs) for reader in self._readers_of(relation)]
+        every = _Found(*map(np.concatenate, zip(*parts, strict=True)))
         order = np.lexsort((-every.scores, every.pairs))
         best = order[is_first(every.pairs[order])]
-        return _Reading._make(column[best] for column in every)
-
-    def _classify(self, known: Ints) -> tuple[Floats, Floats] | None:
-        """Each mention's score, given the known pairs of a text's owner and a value."""
-        mentions = self.evidence.mentions
-        assert mentions is not None
-        stated = contains(known, mentions.pairs)
-        if stated.sum() < _LEAST_EXAMPLES:
-            return None
-        values_in_list = np.bincount(mentions.list, stated)
-        lists = distinct(mentions.list[contains(distinct(known >> 32), mentions.owner)])
-        lists = lists[hash_to_unit_interval(lists, 0) * len(lists) < _MOST_LISTS]
-        right = values_in_list[lists] > 0
-        if right.sum() < _LEAST_EXAMPLES or right.all():
-            return None
-        from sklearn.linear_model import LogisticRegression
-
-        words = mentions.contexts[:, mentions.contexts[lists].sum(axis=0) > 1]
-        scores = (
-            LogisticRegression(solver="liblinear", random_state=0)
-            .fit(words[lists], right)
-            .predict_proba(words)
-        )
-        others = np.bincount(mentions.list)[mentions.list] - 1
-        share = (values_in_list[mentions.list] - stated) / np.where(others, others, np.nan)
-        return scores[mentions.list, 1], share
+        return _Found._make(column[best] for column in every)

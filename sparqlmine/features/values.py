@@ -5,12 +5,13 @@ of the object: a parent is born some thirty years before the child. A triple is 
 how usual its own differences are.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, unpack
+from sparqlmine.arrays import Floats, Ints, joined, unpack
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Remark
@@ -24,7 +25,8 @@ _EDGE = 0.1
 """This share of the known differences, at either extreme, gets a bin of its own."""
 
 
-class Comparison(NamedTuple):
+@dataclass(frozen=True)
+class Comparison:
     """A property of the subject against a property of the object, for one relation."""
 
     of_subject: str
@@ -61,6 +63,12 @@ class Comparison(NamedTuple):
 
         Those are the shuffled pairs or the facts of any relation, whichever have it more often.
         """
+        cuts, lifts = self._bins
+        return lifts[np.searchsorted(cuts, differences)]
+
+    @cached_property
+    def _bins(self) -> tuple[Floats, Floats]:
+        """The differences that divide the bins, and the lift in each bin."""
         quantiles = np.quantile(np.append(self.known, self.by_chance), np.arange(1, _BINS) / _BINS)
         cuts = np.sort([*quantiles, 0, *np.quantile(self.known, (_EDGE, 1 - _EDGE))])
         known, by_chance, of_others = (
@@ -68,7 +76,7 @@ class Comparison(NamedTuple):
             / (len(own) + len(cuts))
             for own in (self.known, self.by_chance, self.of_others)
         )
-        return (known / np.maximum(by_chance, of_others))[np.searchsorted(cuts, differences)]
+        return cuts, known / np.maximum(by_chance, of_others)
 
 
 class ValueFeatures(FeatureSource):
@@ -77,11 +85,6 @@ class ValueFeatures(FeatureSource):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         self._quantities = evidence.attributes.quantities
-        self._related = unpack(
-            evidence.edges.related_pairs[
-                :: len(evidence.edges.related_pairs) // (5 * _MOST_CASES) + 1
-            ]
-        )
         self._comparisons: dict[str, list[Comparison]] = {}
 
     def columns(self, triples: Conclusions) -> Columns:
@@ -143,8 +146,15 @@ class ValueFeatures(FeatureSource):
         return [one for one in found[:_MOST_COMPARISONS] if one.strength > 0]
 
     def _commonest(self, entities: Ints) -> list[tuple[str, Floats]]:
-        values = [(name, quantity.of(entities)) for name, quantity in self._quantities.items()]
-        return sorted(values, key=lambda own: np.isnan(own[1]).sum())[:_MOST_PROPERTIES]
+        names = self.evidence.attributes.commonest_quantities(entities, _MOST_PROPERTIES)
+        return [(name, self._quantities[name].of(entities)) for name in names]
+
+    @cached_property
+    def _related(self) -> tuple[Ints, Ints]:
+        """The ends of a sample of all facts."""
+        facts = self.evidence.edges.facts.values()
+        step = sum(map(len, facts)) // (5 * _MOST_CASES) + 1
+        return unpack(joined([pairs[step // 2 :: step] for pairs in facts]))
 
 
 def _in_words(difference: float, is_date: bool) -> str:

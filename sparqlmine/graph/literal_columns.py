@@ -1,17 +1,19 @@
 """Gathers literals by property, and decides from its values what each property holds."""
 
 import re
+import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, distinct, is_first
+from sparqlmine.arrays import Flags, Floats, Ints, is_first
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.attributes import Attributes, LiteralUse, Quantity
 from sparqlmine.graph.literal_forms import Form, read_form
+from sparqlmine.graph.stored_texts import Spool, StoredTexts
 from sparqlmine.sources.literals import LiteralTriple
 from sparqlmine.sources.memory import BYTES_PER_TRIPLE, most_triples
 from sparqlmine.terms.scope import Scope
@@ -22,10 +24,15 @@ _PLAIN_YEARS = 1000, 2100
 _LONG_TEXT_WORDS = 8
 _LOWER_CASE_SHARE = 1 / 3
 """A short description has at least this share of words without a capital, and a name has less."""
-_BYTES_PER_ROW = 21
+_SAMPLE = 2_000
+"""So many different values decide whether a property holds texts."""
+_BYTES_PER_ROW = 25
 # In scripts that are written without spaces, a few characters count as one word.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{1,3}|\S+")
 _OTHER_NAME = re.compile("(?i)(label|name|title|synonym)s?$")
+
+Batch = list[tuple[int, LiteralTriple]]
+"""Literals, each with the id of its subject."""
 
 
 class _Rows(NamedTuple):
@@ -34,72 +41,84 @@ class _Rows(NamedTuple):
     entities: Ints
     forms: Ints
     values: Floats
-    keys: Ints
-    """Hashes, which are equal for equal values."""
+    """A string has a hash here."""
+    starts: Ints
+    sizes: Ints
+    """Where a string lies in the spool. The size is 0 for whatever cannot be a text."""
 
 
 class _Column:
-    """One property's literals as they arrive. A string is kept only if it could be a text."""
+    """One property's literals as they arrive."""
 
     def __init__(self) -> None:
-        self.entities, self.forms = array("i"), array("b")
-        self.values, self.keys = array("d"), array("q")
-        self.strings: dict[int, str] = {}
+        self.entities, self.forms, self.values = array("i"), array("b"), array("d")
+        self.starts, self.sizes = array("q"), array("i")
 
-    def add(self, entity: int, text: str, form: Form, value: float) -> int:
-        """Returns about how many bytes it took."""
-        key, size = hash(text if form is Form.STRING else f"{form} {value}"), _BYTES_PER_ROW
+    def add(self, entity: int, form: Form, value: float, start: int, size: int) -> None:
         self.entities.append(entity)
         self.forms.append(form)
         self.values.append(value)
-        self.keys.append(key)
-        could_be_text = form is Form.STRING and (
-            " " in text or text.isalpha() or not text.isascii()
-        )
-        if could_be_text and key not in self.strings:
-            self.strings[key] = text
-            size += BYTES_PER_TRIPLE + len(text)
-        return size
+        self.starts.append(start)
+        self.sizes.append(size)
 
     def rows(self) -> _Rows:
-        rows = _Rows._make(map(np.array, (self.entities, self.forms, self.values, self.keys)))
-        order = np.lexsort((rows.keys, rows.entities))
-        order = order[is_first(rows.entities[order]) | is_first(rows.keys[order])]
+        columns = self.entities, self.forms, self.values, self.starts, self.sizes
+        rows = _Rows._make(map(np.asarray, columns))
+        keys = rows.values, rows.forms, rows.entities
+        order = np.lexsort(keys)
+        order = order[np.any([is_first(key[order]) for key in keys], axis=0)]
         return _Rows._make(column[order] for column in rows)
 
 
-def gather_attributes(literals: Iterable[tuple[int, LiteralTriple]], scope: Scope) -> Attributes:
-    """The dates, numbers and texts among the literals. Each comes with its subject's id."""
-    columns = _columns(literals)
-    quantities, uses = {}, {}
-    texts: dict[int, list[str]] = defaultdict(list)
+def gather_attributes(batches: Iterable[Batch], scope: Scope) -> Attributes:
+    """The dates, numbers and texts among the literals."""
+    spool = Spool()
+    columns = _columns(batches, spool)
+    quantities, uses, texts = {}, {}, []
     for predicate in sorted(columns):
-        column = columns.pop(predicate)
-        rows = column.rows()
+        rows = columns.pop(predicate).rows()
         if scope.reads_values(predicate) and (found := _quantity(rows)):
             quantities[predicate], used = found
             uses[predicate] = LiteralUse("dates" if found[0].is_date else "numbers", used)
-        elif not _OTHER_NAME.search(predicate) and (own := list(_texts(rows, column.strings))):
-            uses[predicate] = LiteralUse("texts", len(own))
-            for entity, text in own:
-                texts[entity].append(text)
-    return Attributes(quantities, {e: _joined(texts[e]) for e in sorted(texts)}, uses=uses)
+        elif not _OTHER_NAME.search(predicate) and _are_texts(rows, spool):
+            kept = rows.sizes > 0
+            uses[predicate] = LiteralUse("texts", int(kept.sum()))
+            texts.append((rows.entities[kept], rows.starts[kept], rows.sizes[kept]))
+    stored = StoredTexts(spool, *map(np.concatenate, zip(*texts, strict=True))) if texts else None
+    return Attributes(quantities, stored, uses=uses)
 
 
-def _columns(literals: Iterable[tuple[int, LiteralTriple]]) -> dict[str, _Column]:
+def _columns(batches: Iterable[Batch], spool: Spool) -> dict[str, _Column]:
+    """A string goes to the spool if it could be a text."""
     columns: dict[str, _Column] = defaultdict(_Column)
-    room = most_triples() * BYTES_PER_TRIPLE // 4
-    for entity, (_, predicate, text, _, datatype) in literals:
-        form, value = read_form(text, datatype)
-        if form is not Form.INVALID:
-            room -= columns[predicate].add(entity, " ".join(text.split()), form, value)
-        if room < 0:
-            largest = max(columns, key=lambda p: sum(map(len, columns[p].strings.values())))
+    room = most_triples() * BYTES_PER_TRIPLE // 4 // _BYTES_PER_ROW
+    for batch in batches:
+        strings = bytearray()
+        for entity, (_, predicate, text, _, datatype) in batch:
+            form, value = read_form(text, datatype)
+            size, start = 0, spool.size + len(strings)
+            if form is Form.STRING:
+                text = _single_spaced(text)
+                value = zlib.crc32(encoded := text.encode(errors="replace"))
+                if " " in text or text.isalpha() or not text.isascii():
+                    strings += encoded
+                    size = len(encoded)
+            if form is not Form.INVALID:
+                columns[predicate].add(entity, form, value, start, size)
+        if strings:
+            spool.add(bytes(strings))
+        if (room := room - len(batch)) < 0:
+            largest = max(columns, key=lambda predicate: len(columns[predicate].entities))
             raise SparqlmineError(
                 f"The literals would not fit in memory. --exclude '<{largest}>', "
                 "or take a slice of the graph with `sparqlmine load --class`."
             )
     return columns
+
+
+def _single_spaced(text: str) -> str:
+    """Most texts are so already, and splitting one takes longer than parsing it."""
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def _quantity(rows: _Rows) -> tuple[Quantity, int] | None:
@@ -145,21 +164,14 @@ def _are_identifiers(numbers: Floats, is_whole: Flags) -> bool:
     return bool(is_consecutive or (middle >= 10_000 and middle - low > (high - low) / 5))
 
 
-def _texts(rows: _Rows, strings: dict[int, str]) -> Iterator[tuple[int, str]]:
-    """The entities and their strings, if these are texts and not names or codes."""
+def _are_texts(rows: _Rows, spool: Spool) -> bool:
+    """Whether the strings are texts, and not names or codes."""
+    different = np.unique(rows.values, return_index=True)[1]
+    sample = different[:: len(different) // _SAMPLE + 1]
     words = lower_case = 0
-    for text in strings.values():
-        own = _WORD.findall(text)
+    for row in sample[rows.sizes[sample] > 0].tolist():
+        own = _WORD.findall(spool.read(rows.starts.item(row), rows.sizes.item(row)).decode())
         words += len(own)
         lower_case += sum(word[0].isalpha() and not word[0].isupper() for word in own)
-    length = words / len(distinct(rows.keys))
-    if length >= _LONG_TEXT_WORDS or (length >= 2 and lower_case >= _LOWER_CASE_SHARE * words):
-        pairs = zip(rows.entities.tolist(), rows.keys.tolist(), strict=True)
-        yield from ((entity, strings[key]) for entity, key in pairs if key in strings)
-
-
-def _joined(texts: list[str]) -> str:
-    """Longest first. A text that another starts with, such as a short abstract, is dropped."""
-    texts = sorted(texts)
-    kept = [a for a, b in zip(texts, [*texts[1:], ""], strict=True) if not b.startswith(a)]
-    return "\n".join(sorted(kept, key=len, reverse=True))
+    length = words / len(sample)
+    return length >= _LONG_TEXT_WORDS or (length >= 2 and lower_case >= _LOWER_CASE_SHARE * words)

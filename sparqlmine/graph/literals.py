@@ -1,19 +1,23 @@
 """The literals of a graph, which are read only when a job asks for them."""
 
 import threading
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache, partial
+from itertools import compress, islice
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, unpack
+from sparqlmine.arrays import Flags, distinct, unpack
 from sparqlmine.graph.attributes import Attributes
 from sparqlmine.graph.dialect import one_of
 from sparqlmine.graph.edges import Edges
-from sparqlmine.graph.literal_columns import gather_attributes
+from sparqlmine.graph.literal_columns import Batch, gather_attributes
 from sparqlmine.graph.repeated_values import MOST_VALUES, Subjects, repeated_values
-from sparqlmine.progress import stage
+from sparqlmine.graph.stored_texts import NameBatch, StoredNames
+from sparqlmine.progress import Advance, stage
 from sparqlmine.sources.database import Database
 from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.literals import (
@@ -33,6 +37,10 @@ from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.literals import literal_term
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
+
+_BATCH = 1 << 14
+
+NamesOf = Callable[[Iterable[str]], dict[str, str]]
 
 
 class Literals:
@@ -54,34 +62,38 @@ class Literals:
         edges: Edges,
         scope: Scope,
         language: str,
-        names_of: Callable[[Iterable[str]], dict[str, str]],
+        names_of: NamesOf,
     ) -> Attributes:
         wanted = {
             predicate
             for predicate in self._present
             if scope.reads_texts(predicate) and not is_label(predicate, scope.label_predicates)
         }
-        owners = {relation: set[int]() for relation in edges.facts if relation in self._present}
-        if not (wanted or owners):
+        owners = {relation: array("i") for relation in edges.facts if relation in self._present}
+        if not (wanted or owners) or not edges.terms:
             return Attributes()
-        ids = {edges.terms[entity]: entity for entity in _entities(edges).tolist()}
+        is_entity, fits = _entities(edges), cache(partial(language_fits, language=language))
 
-        def usable(literals: Iterable[LiteralTriple]) -> Iterator[tuple[int, LiteralTriple]]:
-            for one in literals:
-                if (entity := ids.get(one.subject)) is not None:
+        def usable(literals: Iterator[LiteralTriple], advance: Advance) -> Iterator[Batch]:
+            while some := list(islice(literals, _BATCH)):
+                ids, batch = edges.terms.ids([one.subject for one in some]), []
+                for place in np.flatnonzero((ids >= 0) & is_entity[ids]).tolist():
+                    entity, one = ids.item(place), some[place]
                     if one.predicate in owners:
-                        owners[one.predicate].add(entity)
-                    if one.predicate in wanted and language_fits(one.language, language):
-                        yield entity, one
+                        owners[one.predicate].append(entity)
+                    if one.predicate in wanted and fits(one.language):
+                        batch.append((entity, one))
+                yield batch
+                advance(len(some))
 
         test = f"{language_test(language)} || {self._among(owners)}"
-        with stage("Reading literals"):
-            found = gather_attributes(usable(self.read(wanted.union(owners), ids, test)), scope)
-        names = names_of(ids) if found.texts else {}
+        literals = self.read(wanted.union(owners), compress(edges.terms, is_entity), test)
+        with stage("Reading literals") as advance:
+            found = gather_attributes(usable(literals, advance), scope)
         return replace(
             found,
-            names={ids[iri]: name for iri, name in names.items()},
-            with_literal={r: np.array(sorted(own), np.int32) for r, own in owners.items()},
+            names=_names(edges, is_entity, names_of) if found.texts else found.names,
+            with_literal={r: distinct(np.asarray(own)) for r, own in owners.items()},
         )
 
     def values(
@@ -151,12 +163,27 @@ class Literals:
         return self._sources.literal_triples(self._names, self._graphs, predicates)
 
 
-def _entities(edges: Edges) -> Ints:
-    """Those that occur in a fact or a link, or have a class."""
+def _entities(edges: Edges) -> Flags:
+    """Which terms occur in a fact or a link, or have a class."""
     is_entity = np.zeros(len(edges.terms), bool)
     for keys in (*edges.facts.values(), edges.links):
-        is_entity[np.concatenate(unpack(keys))] = True
+        for first in range(0, len(keys), _BATCH):
+            is_entity[np.concatenate(unpack(keys[first : first + _BATCH]))] = True
     for members in edges.members.values():
         is_entity[members] = True
-    is_entity[: edges.literal_count] = False
-    return np.flatnonzero(is_entity)
+    is_entity[: edges.terms.literal_count] = False
+    return is_entity
+
+
+def _names(edges: Edges, is_entity: Flags, names_of: NamesOf) -> StoredNames:
+    facts = np.zeros(len(is_entity), np.int32)
+    for keys in edges.facts.values():
+        np.add.at(facts, unpack(keys)[1], np.int32(1))
+    names, entities = StoredNames(), np.flatnonzero(is_entity).astype(np.int32)
+    with stage("Reading labels", len(entities)) as advance:
+        for first in range(0, len(entities), _BATCH):
+            own = entities[first : first + _BATCH]
+            found = names_of(iris := list(edges.terms.take(own)))
+            names.add(NameBatch(own, [found[iri] for iri in iris], facts[own]))
+            advance(len(own))
+    return names

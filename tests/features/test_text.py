@@ -3,13 +3,12 @@
 import random
 from itertools import product
 
+import numpy as np
 import pytest
 
 import sparqlmine
 from sparqlmine.api.learning import evidence_of
-from sparqlmine.features.mentions import Mentions
 from sparqlmine.features.text import TextFeatures
-from sparqlmine.graph.attributes import Attributes
 from tests.support.evidence import source
 from tests.support.graphs import EX
 
@@ -57,6 +56,16 @@ def test_the_classifier_knows_nothing_of_hidden_facts(albums):
     assert not len(TextFeatures(visible).suggestions(EX + "producer"))
 
 
+def quotations(folder, texts, labels, more=()):
+    """Every mention in the texts, as its sentence in three parts."""
+    lines = [f'ex:e{n} a ex:Thing ; rdfs:label "{label}" .' for n, label in enumerate(labels)]
+    lines += [f'ex:t{n:03} ex:r ex:o ; rdfs:comment "{text}" .' for n, text in enumerate(texts)]
+    lines += [f'ex:stray ex:r ex:o ; rdfs:comment "{"so that these are texts " * 20}" .', *more]
+    mentions = evidence_of(sparqlmine.open_graph(source(folder, lines))).mentions
+    owners = mentions.owners(np.arange(len(mentions.rows))).tolist()
+    return [mentions.quotation(owner, row) for row, owner in enumerate(owners)]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -67,7 +76,6 @@ def test_the_classifier_knows_nothing_of_hidden_facts(albums):
         ("主演は山田花子です。", [("主演は", "山田花子", "です。")]),
     ],
 )
-def test_a_mention_is_a_whole_label_quoted_with_its_sentence(text, expected):
-    names = dict(enumerate(["Owner", "Ann Lee (actress)", "J. R. Ewing", "Drama film", "山田花子"]))
-    mentions = Mentions(Attributes(texts={0: text}, names=names))
-    assert [mentions.quotation(row) for row in range(len(mentions.pairs))] == expected
+def test_a_mention_is_a_whole_label_quoted_with_its_sentence(text, expected, tmp_path):
+    names = ["Ann Lee (actress)", "J. R. Ewing", "Drama film", "山田花子"]
+    assert quotations(tmp_path, [text], names) == expected

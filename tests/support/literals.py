@@ -28,6 +28,8 @@ EXPECTED = {
 def plain(graph):
     found, label = graph.attributes, graph.names.label
 
+    texts = found.texts or {}
+
     def names(ids):
         return [label(graph.edges.terms[entity]) for entity in ids]
 
@@ -36,8 +38,8 @@ def plain(graph):
             label(predicate): dict(zip(names(one.entities), one.values.tolist(), strict=True))
             for predicate, one in found.quantities.items()
         },
-        "texts": dict(zip(names(found.texts), found.texts.values(), strict=True)),
-        "names": set(found.names.values()),
+        "texts": dict(zip(names(texts), texts.values(), strict=True)),
+        "names": {name for batch in found.names for name in batch.names},
         "with literal": {label(r): names(ids) for r, ids in found.with_literal.items()},
     }
 

@@ -1,15 +1,14 @@
 """What the first pass over a file leaves for a second one, which reads only its literals."""
 
 import json
-import re
 from collections.abc import Iterator
 from tempfile import TemporaryFile
 
+import numpy as np
 from pyoxigraph import Literal, NamedNode
 
+from sparqlmine.sources.files.data_file import BLOCK_BYTES
 from sparqlmine.sources.files.rdf import Scanned
-
-_THREE_IRIS = re.compile(rb"<[^>]*> <[^>]*> <[^>]*> \.\r?").fullmatch
 
 
 class LiteralsOfFile:
@@ -38,7 +37,14 @@ class LiteralsOfFile:
         return map(json.loads, self._copy)
 
 
-def skip_edges(block: bytes) -> Scanned:
-    """Spares the parser the lines of three IRIs, which are most lines of a dump."""
-    lines = block.split(b"\n")
-    return Scanned([n for n, line in enumerate(lines) if not _THREE_IRIS(line)], lambda: None)
+def skip_edges(block: bytes) -> Scanned | None:
+    """Spares the parser the lines of three IRIs, which are most lines of a large dump."""
+    if len(block) < BLOCK_BYTES:
+        return None
+    from sparqlmine.sources.files.line_kernels import split_ntriples
+
+    try:
+        lines = split_ntriples(block)
+    except ValueError:
+        return None
+    return Scanned(np.sort(np.append(lines.literals, lines.others)).tolist(), lambda: None)
