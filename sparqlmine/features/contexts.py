@@ -24,7 +24,7 @@ _LEAST_WEIGHT = 0.01
 def word_ids(tokens: Tokens) -> Ints:
     words = np.maximum(tokens["key"].astype(np.uint16), _NUMBER + 1)
     words[tokens["flags"] & DIGITS > 0] = _NUMBER
-    return words  # type: ignore[no-any-return]
+    return words
 
 
 class Classifier(NamedTuple):
@@ -47,7 +47,9 @@ class Classifier(NamedTuple):
         return cls(features, weights[features].astype(np.float16))
 
     def scores(self, words: Ints, lists: Ints, sentences: Ints) -> Floats:
-        starts = np.searchsorted(self.features, np.arange(0, _FEATURES + 1, _BUCKET, np.int32))
+        starts = np.searchsorted(
+            self.features, np.arange(0, _FEATURES + 1, _BUCKET, dtype=np.int32)
+        )
         model = self.features, self.weights.astype(np.float32), starts
         scores = np.empty(len(lists), np.float32)
         _score(words, lists, sentences, model, np.empty(_MOST_FEATURES, np.int32), scores)
@@ -120,10 +122,10 @@ def _with(features: Ints, count: int, key: Any) -> int:
 @kernel
 def _context(words: Ints, place: int, sentence: int, features: Ints) -> int:
     """Lists the features of the list at `place`, and returns their number."""
-    count = _with(features, np.int64(0), mixed(_BIAS, _BIAS - 1))
+    count = _with(features, 0, mixed(_BIAS, _BIAS - 1))
     count = _with(features, count, mixed(_SENTENCE, min(sentence, _LAST_SENTENCE)))
     for kind, side, longest in ((_BEFORE, -1, _LONGEST_BEFORE), (_AFTER, 1, _LONGEST_AFTER)):
-        key, at = np.uint64(kind), np.int64(place)
+        key, at = np.uint64(kind), int(np.int64(place))
         for _ in range(longest):
             at += side
             key = mixed(key, words[at])
@@ -146,7 +148,14 @@ def _logistic(log_odds: float) -> float:
 
 
 @kernel
-def _score(words: Ints, lists: Ints, sentences: Ints, model: tuple[Ints, Floats, Ints], context: Ints, scores: Floats) -> None:
+def _score(
+    words: Ints,
+    lists: Ints,
+    sentences: Ints,
+    model: tuple[Ints, Floats, Ints],
+    context: Ints,
+    scores: Floats,
+) -> None:
     features, weights, starts = model
     for row in range(len(lists)):
         total = 0.0

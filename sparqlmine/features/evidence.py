@@ -58,7 +58,9 @@ class Evidence:
     mentions: Mentions | None
 
     @classmethod
-    def of(cls, engine: IndexEngine, attributes: Attributes, mentions: Mentions | None = None) -> Self:
+    def of(
+        cls, engine: IndexEngine, attributes: Attributes, mentions: Mentions | None = None
+    ) -> Self:
         return cls(engine, attributes, len(engine.index.edges.links) > 0, mentions)
 
     def without(self, hidden: dict[str, Ints]) -> Self:

@@ -60,7 +60,7 @@ class WordUses:
 
     def cells(self, tokens: Tokens) -> Ints:
         """Where each word is counted in lower case. The next cell counts it with a capital."""
-        return tokens["key"].view(np.int64) & (len(self.counts) - 2)  # type: ignore[no-any-return]
+        return tokens["key"].view(np.int64) & (len(self.counts) - 2)
 
     def are_rare_capitals(self, tokens: Tokens) -> Flags:
         rare = tokens["flags"] & CAPITAL > 0
@@ -120,14 +120,14 @@ def _bit_of(key: Any, bits: Ints) -> tuple[int, int]:
 @kernel
 def _look_up(key: Any, labels: Ints, entities: Ints) -> tuple[int, int]:
     """Lists a label's entities as far as there is room. Returns their number, and a free cell."""
-    count, slot = 0, np.int64(((key << _HALF >> _HALF) * np.uint64(len(labels))) >> _HALF)
+    count, slot = 0, int(np.int64(((key << _HALF >> _HALF) * np.uint64(len(labels))) >> _HALF))
     while labels[slot]:
         if labels[slot] >> _HALF == key >> _HALF:
             if count < len(entities):
                 entities[count] = (np.int64(labels[slot]) & 0xFFFFFFFF) - 1
             count += 1
         slot = slot + 1 if slot + 1 < len(labels) else 0
-    return count, slot  # type: ignore[return-value]
+    return count, slot
 
 
 @kernel
@@ -177,7 +177,7 @@ def _find(
     tokens: Tokens, rare: Flags, labels: Ints, beginnings: Ints, names: Ints, entities: Ints
 ) -> int:
     """Fills a row of `names` for each name, and returns their number."""
-    start = count = listed = np.int64(0)
+    start = count = listed = int(np.int64(0))  # for a plain 0, Numba compiles each callee twice
     while start < len(tokens) - 1:
         end, key = _label_at(tokens, start, labels, beginnings, entities)
         # Two capitalised words are a name even if common, unless the second starts a label.
@@ -198,4 +198,4 @@ def _find(
             names[count, 0], names[count, 1], names[count, 2] = start, end, namesakes
             count, listed = count + 1, listed + namesakes
         start = max(end, start + 1)
-    return int(count)
+    return count

@@ -78,7 +78,7 @@ def _tokenize(text: Ints, flags_of: Ints, lower_case: Ints, tokens: Tokens) -> i
     """Returns how many tokens there are."""
     at, count, in_word, key = 0, 0, False, _MIX
     while at < len(text):
-        start, code = at, np.int64(text[at])
+        start, code = at, int(np.int64(text[at]))
         at += 1
         if code == _END_BYTE:
             flags, end = END | STOP, start

@@ -94,7 +94,8 @@ class StoredTexts(Mapping[int, str]):
 def _joined(texts: list[bytes]) -> bytes:
     """Longest first. A text that another starts with, such as a short abstract, is dropped."""
     kept = [a for a, b in pairwise([*sorted(texts), b""]) if not b.startswith(a)]
-    return b"\n".join(sorted(kept, key=len, reverse=True))
+    kept.sort(key=len, reverse=True)
+    return b"\n".join(kept)
 
 
 class NameBatch(NamedTuple):

@@ -1,6 +1,9 @@
 """Texts as evidence, in a language that the code knows nothing of."""
 
+import pickle
 import random
+import tempfile
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -8,6 +11,8 @@ import pytest
 
 import sparqlmine
 from sparqlmine.api.learning import evidence_of
+from sparqlmine.arrays import unpack
+from sparqlmine.features.contexts import BOUNDARY, NAME, Classifier
 from sparqlmine.features.text import TextFeatures
 from tests.support.evidence import source
 from tests.support.graphs import EX
@@ -56,6 +61,44 @@ def test_the_classifier_knows_nothing_of_hidden_facts(albums):
     assert not len(TextFeatures(visible).suggestions(EX + "producer"))
 
 
+def test_a_pickled_copy_gives_the_same_suggestions_without_the_texts(albums):
+    whole = evidence_of(albums[0])
+    attributes, mentions = pickle.loads(pickle.dumps((whole.attributes, whole.mentions)))
+    copy = replace(whole, attributes=attributes, mentions=mentions)
+    found = [TextFeatures(one).suggestions(EX + "player").tolist() for one in (whole, copy)]
+    assert found[0] == found[1] != []
+
+
+def test_small_batches_give_the_same_mentions(albums, monkeypatch):
+    whole = evidence_of(albums[0]).mentions
+    monkeypatch.setattr("sparqlmine.features.mentions._BATCH_BYTES", 500)
+    parts = evidence_of(albums[0]).mentions
+    assert len(whole.rows) == 250 * 5
+    assert parts.rows.tolist() == whole.rows.tolist()
+    assert parts.words.tolist() == whole.words.tolist()
+    rows = np.arange(len(whole.rows))
+    places = list(zip(whole.owners(rows).tolist(), rows.tolist(), strict=True))
+    assert [parts.quotation(*at) for at in places] == [whole.quotation(*at) for at in places]
+
+
+def test_a_sample_of_the_texts_teaches_enough_to_read_them_all(albums, monkeypatch):
+    graph, missing = albums
+    monkeypatch.setattr("sparqlmine.features.text._MOST_EXAMPLES", 300)
+    subjects, objects = unpack(TextFeatures(evidence_of(graph)).suggestions(EX + "producer"))
+    terms = graph.edges.terms
+    found = {(terms[x], EX + "producer", terms[y]) for x, y in zip(subjects, objects, strict=True)}
+    assert found >= {triple for triple in missing if triple[1] == EX + "producer"} != set()
+
+
+def test_the_classifier_gives_each_context_its_share_of_right_examples():
+    cues, shares = np.repeat([10, 11], 1000), np.repeat([0.8, 0.1], 1000)
+    words = np.array([[BOUNDARY, cue, NAME, BOUNDARY] for cue in cues], np.uint16).ravel()
+    lists = np.flatnonzero(words == NAME).astype(np.int32)
+    contexts = words, lists, np.zeros(len(lists), np.uint8)
+    right = np.arange(len(lists)) % 10 < 10 * shares
+    assert Classifier.trained(*contexts, right).scores(*contexts) == pytest.approx(shares, abs=0.02)
+
+
 def quotations(folder, texts, labels, more=()):
     """Every mention in the texts, as its sentence in three parts."""
     lines = [f'ex:e{n} a ex:Thing ; rdfs:label "{label}" .' for n, label in enumerate(labels)]
@@ -73,9 +116,29 @@ def quotations(folder, texts, labels, more=()):
         ("Made in 1950. By J. R. Ewing, they say.", [("By ", "J. R. Ewing", ", they say.")]),
         ("A drama film about Ann Leeson.", [("A ", "drama film", " about Ann Leeson.")]),
         ("With Ann Lee Quarrie alone.", []),
+        ("Über 😀 Ann Lee, said Ed.", [("Über 😀 ", "Ann Lee", ", said Ed.")]),
+        ("With Sir Ann Lee", [("With Sir ", "Ann Lee", "")]),
         ("主演は山田花子です。", [("主演は", "山田花子", "です。")]),
     ],
 )
 def test_a_mention_is_a_whole_label_quoted_with_its_sentence(text, expected, tmp_path):
     names = ["Ann Lee (actress)", "J. R. Ewing", "Drama film", "山田花子"]
     assert quotations(tmp_path, [text], names) == expected
+
+
+def test_a_common_word_is_a_mention_only_if_facts_point_to_its_entity(tmp_path):
+    texts = [f"made by an actor in {year}" for year in range(1900, 1950)]
+    facts = [f"ex:t{n:03} ex:job ex:e1 ." for n in range(5)]
+    found = quotations(tmp_path, texts, ["By", "Actor"], facts)
+    assert [mention for _, mention, _ in found] == ["actor"] * len(texts)
+
+
+@pytest.mark.parametrize(("namesakes", "mentions"), [(10, 10), (11, 0), (40, 0)])
+def test_a_label_of_many_entities_identifies_none(tmp_path, namesakes, mentions):
+    assert len(quotations(tmp_path, ["It stars Ann Lee."], ["Ann Lee"] * namesakes)) == mentions
+
+
+def test_a_temporary_folder_that_takes_no_files_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+    with pytest.raises(sparqlmine.SparqlmineError, match=r"gone.*Set TMPDIR"):
+        quotations(tmp_path, ["It stars Ann Lee."], ["Ann Lee"])
