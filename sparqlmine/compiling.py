@@ -7,10 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+unsigned = cast(Callable[[Any], int], np.uint32)
+"""Marks an index in a kernel as not negative, which spares a test in a hot loop."""
 
 
 class _QuickCache(FunctionCache):

@@ -3,7 +3,7 @@
 import math
 
 from sparqlmine.arrays import Floats, Ints
-from sparqlmine.compiling import kernel
+from sparqlmine.compiling import kernel, unsigned
 from sparqlmine.graph.digraph import Lists, ways_to
 from sparqlmine.graph.digraph import lower_bound as lower_bound
 from sparqlmine.graph.index import Neighbours, Slots
@@ -155,16 +155,18 @@ def count_paths(
         entered = 16 * lookups > high - low
         if entered:
             for place in range(high - 1, low - 1, -1):
-                places[neighbour[place]] = place
+                places[unsigned(neighbour[unsigned(place)])] = place
         for current in range(pair, stop):
             for edge in range(first[ends[current]], first[ends[current] + 1]):
-                middle = neighbour[edge]
+                middle = unsigned(neighbour[unsigned(edge)])
                 place = places[middle] if entered else lower_bound(neighbour, low, high, middle)
-                while low <= place < high and neighbour[place] == middle:
-                    row, column = hub_row[arrow[place]], end_column[arrow[edge]]
-                    if row >= 0 and column >= 0 and seen[row, column] != current + 1:
-                        seen[row, column] = current + 1
-                        counts[row, column] += 1
+                while unsigned(place - low) < high - low and neighbour[unsigned(place)] == middle:
+                    row = hub_row[unsigned(arrow[unsigned(place)])]
+                    column = end_column[unsigned(arrow[unsigned(edge)])]
+                    if row >= 0 and column >= 0:
+                        cell = unsigned(row), unsigned(column)
+                        counts[cell] += seen[cell] != current + 1
+                        seen[cell] = current + 1
                     place += 1
         pair = stop
 

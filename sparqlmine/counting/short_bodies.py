@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparqlmine.arrays import Ints, contains, distinct, joined, swapped, unpack
-from sparqlmine.compiling import kernel
+from sparqlmine.compiling import kernel, unsigned
 from sparqlmine.counting.joins import Joiner
 from sparqlmine.counting.kernels import count_arrows, targets_of, tick
 from sparqlmine.counting.protocol import step
@@ -121,7 +121,7 @@ def _count_all(
     recent: Ints,
     counts: Ints,
 ) -> None:
-    """A count stops at its limit. An unsigned index spares the test for a negative one."""
+    """A count stops at its limit."""
     target = slots.target
     for rule in range(len(counts)):
         total, second = 0, seconds[rule]
@@ -138,9 +138,9 @@ def _count_all(
             else:
                 stamp = tick(stamps)
                 for middle in range(begin, end):
-                    low, high = _recent_targets(slots, target[np.uint32(middle)], second, recent)
+                    low, high = _recent_targets(slots, target[unsigned(middle)], second, recent)
                     for place in range(low, high):
-                        reached = np.uint32(target[np.uint32(place)])
+                        reached = unsigned(target[unsigned(place)])
                         total += stamps[reached] != stamp
                         stamps[reached] = stamp
             if total >= limits[rule]:
@@ -161,7 +161,7 @@ def _count_common(left: Ints, right: Ints) -> int:
 @kernel
 def _recent_targets(slots: Slots, entity: int, arrow: int, recent: Ints) -> tuple[int, int]:
     """`targets_of` behind a small cache, since paths lead through the same hubs again and again."""
-    row, key = np.uint32((entity + arrow * _SPREAD) & (len(recent) - 1)), (entity << 32 | arrow) + 1
+    row, key = unsigned((entity + arrow * _SPREAD) & (len(recent) - 1)), (entity << 32 | arrow) + 1
     if recent[row, 0] != key:
         low, high = targets_of(slots, entity, arrow)
         recent[row, 0], recent[row, 1] = key, low << 32 | high

@@ -146,13 +146,13 @@ class RawGraph:
             if self.database is None:
                 self.require_memory("A job on files", "Use --include or --exclude")
             paths = {file.path for file in self.sources.files}
-            sizes = [path.stat().st_size for path in paths if path.is_file()]
-            total = sum(sizes) if paths and len(sizes) == len(paths) else None
-            with stage("Reading bytes" if paths else "Reading triples", total) as advance:
-                self._triples = self._read(advance)
+            size = sum(p.stat().st_size for p in paths) if all(map(Path.is_file, paths)) else 0
+            with stage("Reading triples", size or None) as advance:
+                self._triples = self._read(advance, by_bytes=bool(size))
         return self._triples
 
-    def _read(self, advance: Advance) -> Triples:
+    def _read(self, advance: Advance, *, by_bytes: bool) -> Triples:
+        """Progress is counted in bytes on disk if their number is known, or else in triples."""
         reading, snapshot, sources = self.reading, self._snapshot, self.sources
         scope = reading.scope_while_reading
         is_whole = not (scope.include or scope.exclude or reading.ontology)
@@ -162,7 +162,7 @@ class RawGraph:
         if kept and is_whole:
             return kept
         reader = TripleReader(scope, self.names, self.graphs, reading.language, sources.faults)
-        if not sources.files:
+        if not by_bytes:
             reader.advance = advance
         if kept:
             reader.read_triples(kept)
@@ -174,7 +174,7 @@ class RawGraph:
             for number, file in enumerate(sources.files):
                 is_pipe = not file.path.is_file()
                 reader.literals = sources.literals[file] = LiteralsOfFile(is_pipe=is_pipe)
-                counted = replace(file, advance=advance)
+                counted = replace(file, advance=advance) if by_bytes else file
                 if file.syntax:
                     reader.read_rdf(counted, number)
                 else:

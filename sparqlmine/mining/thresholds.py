@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from sparqlmine.counting.protocol import UNLIMITED
@@ -45,6 +46,7 @@ def first_failing_sizes(supports: Iterable[int], min_confidence: float) -> list[
     ]
 
 
+@lru_cache
 def _exact(share: float) -> Fraction:
     """The decimal as it was typed: in floating point, 0.07 times 100 is more than 7."""
     return Fraction(str(share))

@@ -51,6 +51,7 @@ _BARE = re.compile(r'[^\s?<>#"@][^\s<>]*')
 _FULL_WIDTH = re.compile("[ -~\\uff01-\\uff5e]+")
 _OPERATORS = {"&", "∧", "=>", "⇒", "!=", "≠", "a", ".", ","}
 _NAME_PUNCTUATION = "/:@!$&'()*+,;="
+_NEEDS_NO_ESCAPE = re.compile(rf"[\w.~{_NAME_PUNCTUATION}-]*", re.ASCII)
 _BEFORE_A_TITLE = re.compile(
     r"^https?://([\w-]+\.)*((dbpedia|yago-knowledge)\.org/resource|wikipedia\.org/wiki)/"
 )
@@ -94,6 +95,8 @@ class Names:
             return text
         if colon and prefix in self.prefixes:
             return self.prefixes[prefix] + local
+        if _NEEDS_NO_ESCAPE.fullmatch(text):
+            return self.base + text
         return self.base + quote(_normalized(text), safe=_NAME_PUNCTUATION)
 
     def iri(self, typed: str | NamedNode) -> str:

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
@@ -179,16 +179,16 @@ class _Stream(io.RawIOBase):
         return part or self._block.read(size)
 
 
-class _Counted(io.BufferedReader):
+class _Counted(io.FileIO):
     """A file that reports how many bytes are read from it."""
 
     def __init__(self, path: Path, advance: Advance) -> None:
-        class Raw(io.FileIO):
-            def readinto(self, buffer: Any) -> int | None:
-                advance((size := super().readinto(buffer)) or 0)
-                return size
+        super().__init__(path)
+        self._advance = advance
 
-        super().__init__(Raw(path))
+    def readinto(self, buffer: Any) -> int | None:
+        self._advance((size := super().readinto(buffer)) or 0)
+        return size
 
 
 @dataclass(frozen=True)
@@ -242,12 +242,10 @@ class DataFile:
 
     @contextmanager
     def open(self) -> Iterator[Any]:
-        with ExitStack() as stack:
-            counted = None
-            if self.advance and str(self.path) != STANDARD_INPUT:
-                with reading(self.path):
-                    counted = stack.enter_context(_Counted(self.path, self.advance))
-            yield stack.enter_context(open_bytes(self.path, counted, self.member))
+        with reading(self.path):
+            counted = io.BufferedReader(_Counted(self.path, self.advance)) if self.advance else None
+        with counted or nullcontext(), open_bytes(self.path, counted, self.member) as stream:
+            yield stream
 
     def sibling(self, name: str) -> "DataFile | None":
         """The table of this name in the same folder, if there is one."""
