@@ -20,8 +20,15 @@ from sparqlmine.mining.workers import ONE_THREAD, Workers
 from sparqlmine.model.saving import Learned, read_model
 from sparqlmine.tasks.method import Method
 from sparqlmine.tasks.predictor import Predictor
+from sparqlmine.counting.protocol import Engine
+from sparqlmine.counting.remembering import RememberingEngine
+from sparqlmine.mining.budget import Budget
+from sparqlmine.tasks.questions.chains import Chains
+from sparqlmine.tasks.questions.ranker import Ranker
 
 Value = TypeVar("Value")
+_RANKER_FACTS = 5_000
+"""The ranker learns from so many hidden facts."""
 
 
 def kept(graph: Graph, slot: Hashable, key: object, make: Callable[[], Value]) -> Value:
@@ -68,3 +75,37 @@ def predictor_for(
     """The model learns from the same relations, whichever of them the user asks about."""
     mirrors = replace(job, heads=(), with_entailed=False).mirrors
     return Predictor(evidence, method.searching(mirrors=mirrors), job.workers, learned or Learned())
+
+
+def kept_predictor(job: Job, method: Method, learned: Learned | None) -> tuple[Predictor, Engine]:
+    """A predictor for the triples of any relation, and an engine that counts their reasons."""
+    graph = job.graph
+    if not (method.budget or method.search.richer):  # which learn only from the named heads
+        method = method.searching(heads=tuple(filter(graph.scope.is_head, graph.relations)))
+    method = method.searching(mirrors=frozenset())
+
+    def make() -> tuple[Predictor, Engine]:
+        evidence = evidence_of(graph)
+        return predictor_for(job, method, learned, evidence), RememberingEngine(evidence.engine)
+
+    return kept(graph, "predictor", (method, learned), make)
+
+
+def kept_ranker(job: Job, predictor: Predictor, budget: Budget, seed: int) -> Ranker:
+    """One ranker serves all relations, so that no later question has to wait for another."""
+    learned, evidence = predictor.learned, predictor.features.evidence
+    name = "questions" + f" with --seed {seed}" * bool(seed)
+
+    def make() -> Ranker:
+        saved = {} if budget else learned.chains.get(name, {})
+        known = {arrow: (Chains(**to), Chains(**back)) for arrow, (to, back) in saved.items()}
+        relations = list(filter(job.graph.scope.is_head, evidence.edges.facts))
+        ranker = Ranker(evidence, relations, budget, seed, job.jobs, known)
+        own = name + f" after {ranker.reach.steps} steps" * bool(ranker.reach.notes)
+        if own not in learned.rankers:
+            learned.rankers[own] = ranker.train(_RANKER_FACTS, {})
+        ranker.trees, found = learned.rankers[own], ranker.finder.learned
+        learned.chains[own] = {arrow: [one._asdict() for one in found[arrow]] for arrow in found}
+        return ranker
+
+    return kept(job.graph, "ranker", (predictor, budget), make)

@@ -16,8 +16,12 @@ _BRACKETED = re.compile("(?<=<)[^<>]+(?=>)")
 class Naming:
     """Other IRIs, literals and variables stay as they are."""
 
-    def __init__(self, sources: Sources, names: Names) -> None:
-        self.term = lru_cache(1 << 16)(partial(sources.name_of, names=names))
+    def __init__(self, sources: Sources, names: Names, first: Sources | None = None) -> None:
+        """The values of the rows in `first` are preferred to the names in `sources`."""
+        given = first.rows.given if first and first.rows else {}
+        self.term = lru_cache(1 << 16)(
+            lambda iri: (first if first and iri in given else sources).name_of(iri, names)
+        )
         self.rule = lru_cache(1 << 16)(self._rule)
 
     def atom(self, atom: Atom) -> Atom:

@@ -44,24 +44,31 @@ def semantify(settings: SemantifySettings) -> Predictions:
 def predict(settings: PredictSettings) -> Predictions:
     """Propose facts that the graph lacks, with no need of links. Rules are mined unless given.
 
-    With a relation and a subject or an object, give the best answers to that question alone.
+    With `candidates`, score those triples instead, and answer the rows that have a "?". With two
+    of `subject`, `relation` and `object`, answer that one question.
 
     >>> predictions = sparqlmine.predict("examples/cities.ttl", min_confidence=0.3)
     >>> min(one.confidence for one in predictions) >= 0.3
     True
+    >>> rows = [("ex:Linz", "ex:river", "ex:Danube"), ("ex:Atlantis", "ex:river", "?")]
+    >>> [one.status for one in sparqlmine.predict("examples/cities.ttl", candidates=rows)]
+    ['new', 'unknown term']
     """
     with open_graph.run(settings) as graph:
         if not settings.is_question:
             with workers_for(settings) as workers:
                 return _propose("predict", graph, settings, workers)
-        from sparqlmine.api.questions import answer
+        from sparqlmine.api.questions import Request
 
-        return answer(graph, settings)
+        request = Request(graph, settings)
+        graph.require_memory("A question or a given triple", "Use --include", learning=True)
+        with workers_for(request.settings) as workers:
+            return request.answered(*_planned("predict", graph, request.settings, workers))
 
 
-def _propose(
+def _planned(
     command: str, graph: Graph, settings: PredictSettings, workers: Workers
-) -> Predictions:
+) -> tuple[PredictionRun, Method]:
     on_links, learns = command == "semantify", settings.scorer == "calibrated"
     if learns:
         graph.require_memory("The calibrated scorer", "Use --scorer noisy-or", learning=True)
@@ -76,16 +83,22 @@ def _propose(
         heads, used = {one.rule.head.predicate for one in stated}, relations_in(stated, job.graph)
         graph = with_literals_of((one.rule for one in stated), job.graph.admitting(heads, used))
         job = replace(job, graph=graph, mines=False)
-    run = PredictionRun(command, settings, job, DEFAULT_MIN_CONFIDENCE, learns=learns)
+    usual_confidence = 0 if settings.is_question else DEFAULT_MIN_CONFIDENCE
+    run = PredictionRun(command, settings, job, usual_confidence, learns=learns)
     job.check(links=on_links)
     if stated is None:
-        method, typed = method.searching(mirrors=job.mirrors), on_links or settings.types
-    else:
-        run.notes += stated.notes
-        run.inputs += stated.files
-        method = _with_rules(method, stated, job.graph, settings.limits, run.notes)
-        typed = have_classes(method.given or (), job.graph)
+        return run, method.searching(mirrors=job.mirrors)
+    run.notes += stated.notes
+    run.inputs += stated.files
+    return run, _with_rules(method, stated, job.graph, settings.limits, run.notes)
 
+
+def _propose(
+    command: str, graph: Graph, settings: PredictSettings, workers: Workers
+) -> Predictions:
+    run, method = _planned(command, graph, settings, workers)
+    job, on_links, learns = run.job, method.on_links, method.scorer == "calibrated"
+    typed = on_links or settings.types if job.mines else have_classes(method.given or (), job.graph)
     engine = job.choice.start(job.graph, with_classes=typed)
     if learns:
         from sparqlmine.api.learning import evidence_of, predictor_for
@@ -111,7 +124,7 @@ def _propose(
     recorded = {
         **asdict(method.search.thresholds),
         "head": method.search.heads,
-        "rules": "mined" if stated is None else "given",
+        "rules": "mined" if job.mines else "given",
         "training_links": on_links and ("paper" if job.graph.scope.paper_links else "all"),
         "seed": learns and settings.seed,
         "constants": settings.constants,

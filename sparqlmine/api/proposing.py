@@ -54,7 +54,7 @@ class PredictionRun:
             file = None if settings.model is None else Path(settings.model)
             self.learned, self._parts_read = learned_on(job.graph, file)
 
-    def keeper(self, engine: Engine, shares: Floats | None = None) -> Callable[[Scored], Kept]:
+    def keeper(self, engine: Engine) -> Callable[[Scored], Kept]:
         """The function that selects among one relation's scored triples. Threads may share it.
 
         With verdicts it keeps them all, since the correction needs every relation's scores.
@@ -65,15 +65,13 @@ class PredictionRun:
             ontology_filter=OntologyFilter(self.job.graph, self.job.ontology, self.rejected),
             engine=engine,
             cite_all=self.learned is None,
-            shares=shares,
         )
         return (lambda scored: scored) if self.teaching.judged else self._select
 
     def selected(self, kept: Sequence[Kept]) -> list[HeadProposals]:
         """Each relation's proposals, from all that the keeper returned."""
         if waiting := [one for one in kept if isinstance(one, Scored)]:
-            has_value = [have_values(one, slice(None), self.job.graph) for one in waiting]
-            return list(map(self._select, self.teaching.corrected(waiting, has_value)))
+            return list(map(self._select, self.teaching.corrected(waiting, self.job.graph)))
         return [one for one in kept if isinstance(one, HeadProposals)]
 
     def result(

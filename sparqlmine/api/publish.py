@@ -8,7 +8,8 @@ from sparqlmine.api.graphs import connection_of
 from sparqlmine.api.keywords import takes
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats.named_graph import BORROWED_PREDICATES, replace_graph, target_at
-from sparqlmine.formats.turtle import Records
+from sparqlmine.formats.rdf_export import only_predictions
+from sparqlmine.formats.turtle import STATEMENT_CLASSES, Records
 from sparqlmine.settings import PublishSettings
 from sparqlmine.sources.files.data_file import DataFile, extension
 from sparqlmine.terms.graph_choice import PREDICTION_GRAPHS
@@ -43,6 +44,9 @@ def publish(settings: PublishSettings) -> str:
         )
         if not (predicate.startswith(SM) or (predicate in BORROWED_PREDICATES and on_our_own)):
             raise SparqlmineError(f"{path} also holds {triple}, which is no prediction. Remove it.")
+    if records.of_class(SM + "CheckedTriple"):
+        proposals = set(records.of_class(*STATEMENT_CLASSES))
+        triples = dict.fromkeys(only_predictions(path, records, proposals))
     graph = Names().iri(settings.output_graph or PREDICTION_GRAPHS + "+".join(sorted(commands)))
     target = target_at(settings.target, settings.query_url, connection_of(settings))
     replace_graph(target, graph, triples)

@@ -1,61 +1,152 @@
-"""`predict` for one question."""
+"""`predict` for a table of triples and questions, or for one question."""
 
+from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import partial
 
-from sparqlmine.api.jobs import Job, budget_of
-from sparqlmine.api.learning import evidence_of, predictor_for
+from sparqlmine.api.answers import Answers, Row
+from sparqlmine.api.asking import Asker
+from sparqlmine.api.jobs import budget_of
 from sparqlmine.api.proposing import PredictionRun
-from sparqlmine.api.results import Predictions
-from sparqlmine.errors import UsageError
+from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.formats.candidate_table import read_candidates
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.lookup import entity_named
+from sparqlmine.graph.lookup import entity_named, require_relation
 from sparqlmine.predictions.proposals import Proposals
-from sparqlmine.predictions.selection import BEYOND_TOP
-from sparqlmine.rules.rule import best_first
-from sparqlmine.settings import NOT_FOR_A_QUESTION, PredictSettings, listed
+from sparqlmine.predictions.record import NEW, NO_ANSWER, SOUGHT, STATED, UNKNOWN_TERM
+from sparqlmine.rules.rule import Atom, best_first
+from sparqlmine.schema.ontology_filter import Finding
+from sparqlmine.settings import NOT_FOR_A_QUESTION, PredictSettings, listed, paths_in
+from sparqlmine.sources.source import Sources
 from sparqlmine.tasks.method import Method
-from sparqlmine.tasks.questions.answering import best_answers
-from sparqlmine.tasks.questions.ranker import Ranker
+from sparqlmine.terms.arena import BLANK
+from sparqlmine.terms.literals import is_literal
 
 ANSWERS = 10
-_EXAMPLE_FACTS = 3_000
-_SPARE = 30  # for answers that the ontology rules out
+
+_NO_ANSWER = "no rule concludes an answer that is new and confident enough"
+_STATED = "the graph states this, so it was scored on the graph without it"
+_FINDINGS = {
+    Finding.KNOWN_UNDER_AN_ALIAS: "the graph states this of an alias",
+    Finding.AGAINST_DISJOINTNESS: "this contradicts a disjointness in the ontology",
+    Finding.AGAINST_FUNCTIONALITY: "the ontology allows only one such fact, and the graph has one",
+    Finding.OUTSIDE_THE_SLICE: "the slice has only some of this subject's facts",
+    Finding.REJECTED_BEFORE: "a verdict rejects this",
+}
 
 
-def answer(graph: Graph, settings: PredictSettings) -> Predictions:
-    subject, relations = settings.subject, listed(settings.relation or settings.heads)
-    if len(relations) != 1 or (subject is None) == (settings.object is None):
-        raise UsageError("A question is one --relation, with either --subject or --object.")
-    for one in settings.changed(PredictSettings):
-        if one.name in NOT_FOR_A_QUESTION:
-            raise UsageError(
-                f"A question finds its own rules, so {one.flag} has no effect. Drop it."
-            )
-    settings = replace(settings, heads=relations, top=settings.top or ANSWERS)
-    job = Job.for_learning(graph, settings, "A question", "Use --include")
-    job = job.with_constants(asked=False)
-    run = PredictionRun("predict", settings, job, 0, learns=True)
-    job.check()
-    (head,), entity = job.heads, entity_named(job.graph, subject or settings.object or "")
-    evidence, seed = evidence_of(job.graph), settings.seed
-    method = Method.usual("calibrated", False, job.heads, {}, seed, constants=job.constants)
-    predictor = predictor_for(job, method, run.learned, evidence)
-    ranker = Ranker(evidence, [head], budget_of(settings), seed, job.jobs)
-    if head not in predictor.learned.rankers:
-        predictor.learned.rankers[head] = ranker.train(_EXAMPLE_FACTS, {})
-    ranker.trees, index = predictor.learned.rankers[head], evidence.engine.index
+class Request:
+    """What the user asks. It is read and checked before any work is done."""
 
-    arrow = index.relation_arrow[head] + (subject is None)
-    refused = sum(fact.predicate == head and entity in fact for fact in run.rejected)
-    most = (settings.top or ANSWERS) + refused + _SPARE
-    scored, shares = best_answers(predictor, ranker, arrow, index.id_of(entity), most)
-    heads = run.selected([run.keeper(evidence.engine, shares)(scored)] if len(shares) else [])
-    proposals = Proposals(heads, index.edges.terms, on_links=False, by_object=subject is None)
-    proposals.left_out.pop(BEYOND_TOP, None)
-    run.notes += ranker.reach.notes
-    if not len(proposals):
-        run.notes.append("No answers: no rule concludes one that is new and confident enough.")
-    end = "subject" if subject else "object"
-    recorded = {"head": head, end: entity, "seed": seed, "steps": ranker.reach.steps}
-    rules = best_first(proposals.cited_rules())
-    return run.result(proposals, predictor.scorer, rules, recorded, kind=Predictions)
+    def __init__(self, graph: Graph, settings: PredictSettings) -> None:
+        self._table: Sources | None = None
+        self._rows: list[Atom] = []
+        named = [settings.subject is not None, settings.object is not None]
+        if settings.candidates is not None:
+            if any(named) or settings.relation is not None:
+                raise UsageError("Give either --candidates or one question, which can be a row.")
+            columns = settings.candidate_columns or graph.sources.columns or None
+            self._rows, self._table = read_candidates(settings.candidates, graph.names, columns)
+        elif settings.candidate_columns:
+            raise UsageError("--candidate-columns goes with --candidates. Add that.")
+        else:
+            relations = listed(settings.heads if settings.relation is None else settings.relation)
+            if not (all(named) and settings.relation is None):
+                if len(relations) != 1 or sum(named) != 1:
+                    raise UsageError(
+                        "A question names two of --subject, --relation and --object. "
+                        "To score a whole triple, put it in --candidates."
+                    )
+                settings = replace(settings, heads=relations)
+        self._budget = budget_of(settings)
+        has_questions = self._table is None or any(SOUGHT in row for row in self._rows)
+        for one in settings.changed(PredictSettings):
+            if one.name in ("engine", "scheduler"):
+                raise UsageError(f"Given triples are scored on the index here. Drop {one.flag}.")
+            if has_questions and one.name in NOT_FOR_A_QUESTION:
+                raise UsageError(
+                    f"A question finds its own rules, so {one.flag} has no effect. Drop it."
+                )
+        if has_questions:  # then the budget is the ranker's
+            settings = replace(settings, time_limit=None, steps=None)
+        top = settings.top or ANSWERS
+        self.settings = replace(settings, engine="index", top=top)
+        """Those of the `predict` run whose confidences the triples get."""
+
+    def answered(self, run: PredictionRun, method: Method) -> Answers:
+        graph = run.job.graph
+        asked = self._rows or [self._one_question(run)]
+        problems = _problems(graph, asked)
+        asker = Asker(run, method, self._budget)
+        heads, answers = asker.ask([one for one in dict.fromkeys(asked) if one not in problems])
+        rows = []
+        for number, one in enumerate(asked, 1):
+            if one in problems:
+                rows.append(Row(number, one, UNKNOWN_TERM, problems[one]))
+            elif not answers[one] and SOUGHT in one and self._table:
+                rows.append(Row(number, one, NO_ANSWER, _NO_ANSWER))
+            for rank, (triple, share, is_stated, finding) in enumerate(answers.get(one, ()), 1):
+                status = STATED if is_stated or finding == Finding.KNOWN_UNDER_AN_ALIAS else NEW
+                note = _STATED if is_stated else _FINDINGS.get(finding, "")
+                rows.append(Row(number, triple, status, note, rank, share))
+        if run.selection.min_confidence:
+            rows = [row for row in rows if row.status in (NEW, STATED)]
+        run.notes += [*asker.notes, *_notes(rows, self._table)]
+        run.inputs += [file.path for file in self._table.files] if self._table else []
+        proposals = Proposals(heads, graph.edges.terms, on_links=False)
+        proposals.left_out += asker.left_out
+        recorded = {"head": run.job.heads, "seed": method.seed, "search": method.flags}
+        if self._table:
+            recorded["candidates"] = self._table.descriptions
+        else:
+            recorded |= {"subject": asked[0].subject, "object": asked[0].object}
+        kind = partial(Answers, rows=rows, table=self._table)
+        rules = best_first(proposals.cited_rules())
+        return run.result(proposals, asker.predictor.scorer, rules, recorded, kind=kind)
+
+    def _one_question(self, run: PredictionRun) -> Atom:
+        ends = self.settings.subject, self.settings.object
+        subject, value = (
+            SOUGHT if end is None else entity_named(run.job.graph, str(end)) for end in ends
+        )
+        return Atom(subject, run.job.heads[0] if None in ends else SOUGHT, value)
+
+
+def _problems(graph: Graph, rows: list[Atom]) -> dict[Atom, str]:
+    """Why the graph can say nothing of some rows."""
+    terms, short = graph.edges.terms, graph.names.short
+    ends = list({end for row in rows for end in row[::2]} - {SOUGHT})
+    of_end = {}
+    for end, number in zip(ends, terms.ids(ends).tolist(), strict=True):
+        if end.startswith(BLANK):
+            of_end[end] = "a blank node names no entity of the graph"
+        elif number < 0:
+            of_end[end] = f"the graph has no {'value' if is_literal(end) else 'entity'} {short(end)}"
+        elif not (is_literal(end) or graph.scope.is_entity(end)):
+            of_end[end] = f"{short(end)} is out of scope"
+    of_relation: dict[str, str] = defaultdict(str)
+    for relation in {row.predicate for row in rows} - {SOUGHT}:
+        if relation not in graph.catalogue.census() and relation not in graph.relations:
+            of_relation[relation] = f"the graph has no relation {short(relation)}"
+        elif relation not in graph.relations or not graph.scope.is_head(relation):
+            of_relation[relation] = f"{short(relation)} is predicted only if it is named as a head"
+    found = {
+        row: of_relation[row.predicate] or of_end.get(row.subject) or of_end.get(row.object)
+        for row in rows
+    }
+    return {row: problem for row, problem in found.items() if problem}
+
+
+def _notes(rows: list[Row], table: Sources | None) -> list[str]:
+    if table is None:
+        return [] if rows else [f"No answers: {_NO_ANSWER}."]
+    counts = Counter(row.status for row in rows)
+    notes = [f"Candidates: {line}" for line in table.table_summaries()]
+    if counts[STATED]:
+        notes.append(f"Rows that the graph already states: {counts[STATED]:,}.")
+    if first := next((row for row in rows if row.status == UNKNOWN_TERM), None):
+        notes.append(
+            f"Rows with an unknown term, and so with confidence 0: {counts[UNKNOWN_TERM]:,}. "
+            f"In row {first.number:,}, {first.note}."
+        )
+    return notes

@@ -249,9 +249,12 @@ class Reviewable(_Writable, Sequence[Prediction]):
         The target is a store, its folder or an update URL; by default, the source.
         """
         name = self.graph.names.iri(graph or PREDICTION_GRAPHS + self.run.command)
-        triples = (quad.triple for quad in _parsed(self.serialize("ttl")))
+        triples = (quad.triple for quad in _parsed(self._to_write_back()))
         replace_graph(write_target(self.graph, target), name, triples)
         return name
+
+    def _to_write_back(self) -> Iterator[str]:
+        return self.serialize("ttl")
 
 
 class Predictions(Reviewable):
@@ -283,9 +286,11 @@ class Predictions(Reviewable):
         )
 
     def _serialize(self, format: str) -> Iterator[str]:
-        records = self.with_iris()
         if format == "csv":
-            return as_csv(records, {}, self.columns, has_paths=bool(self._routes))
+            return as_csv(self.with_iris(), {}, self.columns, has_paths=bool(self._routes))
+        return self._as_turtle(self.with_iris())
+
+    def _as_turtle(self, records: Iterable[Prediction]) -> Iterator[str]:
         rules = self.rules.describer, self._proposals.cited_rules(with_body_size=True)
         turtle = statements_as_turtle(
             records, self._proposals.iris(), self.run, self.wording, rules

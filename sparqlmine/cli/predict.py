@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 class Outputs(Report, panel="Output"):
     output: File | None = option("A .ttl or .csv file.")
-    format: Literal["ttl", "csv"] | None = option("For standard output; ttl by default.")
+    format: Literal["ttl", "csv"] | None = option("For standard output; ttl, or csv for --candidates.",)
     save_rules: File | None = option("Save the rules as .tsv or .ttl.")
     save_model: File | None = option("Save the trained model as .json, for --model.")
     write_back: bool = option("Put the predictions in a named graph of the source.", False)
@@ -57,9 +57,11 @@ def semantify(settings: SemantifySettings, outputs: Outputs) -> None:
 
 
 def predict(settings: PredictSettings, outputs: Outputs) -> None:
-    """Propose missing facts, with no need of links, or answer one question."""
+    """Propose missing facts, with no need of links; or score given triples and questions."""
     graph = _open("predict", settings, outputs)
     found = sparqlmine.predict.run(replace(settings, source=graph))
+    if settings.candidates is not None:
+        outputs = replace(outputs, format=outputs.format or "csv")
     _report(found, outputs, is_question=settings.is_question)
 
 
@@ -98,7 +100,7 @@ def _open(
             raise UsageError(f"{one.flag} goes with --write-back. Add that.")
     inputs = paths_in(settings.verdicts, settings.model)
     if isinstance(settings, SemantifySettings):
-        inputs += paths_in(settings.rules)
+        inputs += paths_in(settings.rules, getattr(settings, "candidates", None))
         if outputs.save_model and settings.scorer != "calibrated":
             raise UsageError(f"--scorer {settings.scorer} trains no model. Drop --save-model.")
     files: list[Output] = [

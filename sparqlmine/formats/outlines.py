@@ -22,7 +22,7 @@ _OPTIONAL = ("share", "entailed", "repair", "tie", "via", "firstRule", "constrai
 _COLUMNS = (*_OPTIONAL, "knownValueCount")
 _OUTLINE = re.compile(
     (
-        r"<([^>]+)> a rdf:Statement, sm:\w+ ;\n(?:    sm:kind (.*) ;\n)?"
+        r"<([^>]+)> a rdf:Statement, sm:(?:Prediction|Finding) ;\n(?:    sm:kind (.*) ;\n)?"
         r"    rdf:subject (\S+) ; rdf:predicate (\S+)(?: ; rdf:object (.*))? ;\n"
         r"    sm:confidence (\S+) ;\n"
         + "".join(rf"(?:    sm:{name} (.*) ;\n)?" for name in _OPTIONAL)

@@ -108,7 +108,8 @@ def _best_first(claim: Claim, confidence: float, share: float | None) -> tuple[f
 class _Sheet(PredictionFile):
     def __init__(self, path: Path) -> None:
         rows = (from_row(row, place) for place, row in sheet_rows(path, "confidence"))
-        found = sorted(rows, key=lambda one: _best_first(one.claim, one.confidence, one.share))
+        distinct = {one.claim: one for one in rows}.values()  # several rows may ask for one triple
+        found = sorted(distinct, key=lambda one: _best_first(one.claim, one.confidence, one.share))
         self._predictions = found
         self.claims = [one.claim for one in found]
         self.confidences = [one.confidence for one in found]

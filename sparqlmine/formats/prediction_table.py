@@ -21,19 +21,22 @@ COLUMNS = (
     *("known_values", "evidence", "rule", "scorer", "known_iris", "entailed", "command"),
     *("mention", "share", "repair", "tie", "twins"),
 )
+ANSWER_COLUMNS = (*COLUMNS[:4], "row", "status", *COLUMNS[4:])
 FINDING_COLUMNS = (
     *("subject", "predicate", "object", "kind", "confidence"),
     *LABEL_COLUMNS,
     *_REASON_COLUMNS,
     *("correction", "evidence", "rule", "scorer", "command", "repair", "tie", "twins"),
 )
-_ALL_COLUMNS = {*COLUMNS, *FINDING_COLUMNS}
+_USUAL_COLUMNS = {*COLUMNS, *FINDING_COLUMNS}
+_ALL_COLUMNS = {*_USUAL_COLUMNS, *ANSWER_COLUMNS}
 _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
 
 def as_json(prediction: Prediction) -> dict[str, Any]:
     """The columns of the table, with lists for the reasons and the known IRIs."""
-    return {name: value for name, value in vars(prediction).items() if name in _ALL_COLUMNS} | {
+    columns = _ALL_COLUMNS if prediction.row else _USUAL_COLUMNS
+    return {name: value for name, value in vars(prediction).items() if name in columns} | {
         "reasons": [reason.text for reason in prediction.reasons],
         "mention": prediction.reasons[0].mention if prediction.reasons else "",
         "known_values": prediction.known_labels,

@@ -15,7 +15,7 @@ from sparqlmine.formats.turtle import (
     string,
     strings,
 )
-from sparqlmine.predictions.record import Prediction, Reason
+from sparqlmine.predictions.record import NO_PROPOSALS, Prediction, Reason
 from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import MeasuredRule, best_first
 from sparqlmine.terms.literals import is_literal
@@ -76,11 +76,19 @@ def statements_as_turtle(
 class _Statements:
     def __init__(self, run: Run, wording: Wording, prefixes: Prefixes) -> None:
         self._run, self._wording, self._term = run.name, wording, prefixes.term
+        self._asked: set[str] = set()
         self._short = STORED_NAMES.shortener()
         self._rule = cache(lambda rule: f"<{_rule_name(rule)}>" if rule else "")
 
     def describe(self, one: Prediction) -> str:
         name = minted("prediction", *filter(None, one.claim), self._run)
+        row = ("sm:row", str(one.row or ""))
+        if name in self._asked:
+            return block(name, [row])
+        if one.row:
+            self._asked.add(name)
+        status = one.status if one.status in NO_PROPOSALS else ""
+        kind = "Finding" if one.kind else "CheckedTriple" if status else "Prediction"
         stem = name.replace(":prediction:", ":reason:")
         reasons = {f"{stem}-{n}": self._reason(n, own) for n, own in enumerate(one.reasons, 1)}
         subject, relation, value = map(self._term, one.triple)
@@ -88,7 +96,7 @@ class _Statements:
         text = block(
             name,
             [
-                ("a", f"rdf:Statement, sm:{'Finding' if one.kind else 'Prediction'}"),
+                ("a", f"rdf:Statement, sm:{kind}"),
                 ("sm:kind", one.kind and string(one.kind)),
                 ("rdf:subject", subject + rest),
                 ("sm:confidence", decimal(one.confidence)),
@@ -107,6 +115,8 @@ class _Statements:
                 ("sm:correction", one.correction and string(one.correction)),
                 ("sm:twins", one.twins and string(one.twins)),
                 ("sm:knownValueCount", str(one.known_value_count)),  # outlines.py reads up to here
+                row,
+                ("sm:status", status and string(status)),
                 ("sm:knownValue", ", ".join(map(self._term, one.known_values))),
                 ("sm:remark", strings(one.evidence)),
                 ("sm:reason", ", ".join(f"<{own}>" for own in reasons)),

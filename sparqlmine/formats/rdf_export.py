@@ -53,7 +53,7 @@ def _turtle(triples: Sequence[Triple], known: Mapping[str, str]) -> Iterator[str
 
 def only_predictions(path: Path, records: Records, kept: Set[str]) -> Iterator[Triple]:
     """The named predictions with their reasons and rules, and the run and the labels."""
-    dropped = set(records.of_class(*STATEMENT_CLASSES)) - kept
+    dropped = set(records.of_class(*STATEMENT_CLASSES, SM + "CheckedTriple")) - kept
     dropped |= {reason for name in dropped for reason in records.all(name, SM + "reason")}
     cited = {rule for name in kept for rule in records.all(name, PROV + "wasDerivedFrom")}
     dropped |= set(records.of_class(SM + "Rule")) - cited

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.turtle import source_term
-from sparqlmine.predictions.record import KINDS, Claim
+from sparqlmine.predictions.record import KINDS, NO_PROPOSALS, Claim
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.files.data_file import DataFile, extension
 from sparqlmine.sources.files.table import Table
@@ -22,7 +22,7 @@ def is_sheet(path: Path) -> bool:
 
 
 def sheet_rows(path: Path, *needed: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row by its columns' names, with its place in the file for messages."""
+    """Each proposal's row by its columns' names, with its place in the file for messages."""
     table = Table(DataFile.at(path, "table"), column="predicate")
     if missing := [name for name in (*Atom._fields, *needed) if name not in table.column_names]:
         raise SparqlmineError(
@@ -30,7 +30,9 @@ def sheet_rows(path: Path, *needed: str) -> Iterator[tuple[str, dict[str, str]]]
             f"must stay in the sheet, since labels do not identify a fact. {REMEDY}"
         )
     for number, row in table.records():
-        yield f"{path}, line {number}", {name: cell.removeprefix("'") for name, cell in row.items()}
+        if row.get("status") not in NO_PROPOSALS:
+            cells = {name: cell.removeprefix("'") for name, cell in row.items()}
+            yield f"{path}, line {number}", cells
 
 
 def claim_in(row: Mapping[str, str], place: str) -> Claim:

@@ -25,7 +25,7 @@ _RULE_FIELDS = ("support", "pca_body_size", "head_size", "functional_variable")
 Arrays = dict[str, Any]
 
 
-@dataclass
+@dataclass(eq=False)
 class Learned:
     """All that has been trained on one graph. A run trains only the parts that it needs."""
 

@@ -12,6 +12,7 @@ from sparqlmine.arrays import (
     Flags,
     Floats,
     Ints,
+    contains,
     distinct,
     joined,
     offsets,
@@ -23,7 +24,7 @@ from sparqlmine.counting.protocol import Engine
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.reasons import NONE, strongest_reasons
 from sparqlmine.predictions.record import Prediction, Reason
-from sparqlmine.predictions.remarks import Quotation, Remark, Remarks
+from sparqlmine.predictions.remarks import Explanation, Quotation, Remark, Remarks
 from sparqlmine.predictions.selection import Selection
 from sparqlmine.predictions.ties import (
     stated_twins,
@@ -36,7 +37,7 @@ from sparqlmine.predictions.ties import (
 from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import Atom, MeasuredRule, X, Y
 from sparqlmine.rules.sparql import Measure
-from sparqlmine.schema.ontology_filter import OntologyFilter
+from sparqlmine.schema.ontology_filter import Finding, OntologyFilter
 from sparqlmine.terms.paths import Step
 
 MOST_KNOWN_VALUES = 5
@@ -68,23 +69,25 @@ class HeadProposals:
     left_out: Counter[str]
     """Why others that were confident enough are not here."""
     highest: float
-    shares: Floats | None = None
 
     @classmethod
     def of(
         cls,
         scored: Scored,
         *,
-        selection: Selection,
+        selection: Selection | None,
         ontology_filter: OntologyFilter,
         engine: Engine,
         cite_all: bool = False,
-        shares: Floats | None = None,
     ) -> "HeadProposals":
+        """Without a selection, every triple is kept."""
         conclusions, confidence, matcher = scored.triples, scored.confidence, scored.matcher
         relation, rules = conclusions.relation, conclusions.rules
-        merit = _merit(confidence, shares)
-        kept, entailed, left_out = selection.choose(scored, ontology_filter, merit)
+        if selection:
+            kept, entailed, left_out = selection.choose(scored, ontology_filter)
+        else:
+            findings = ontology_filter.findings(relation, conclusions.pairs, matcher.terms)
+            kept, entailed, left_out = findings >= 0, findings == Finding.ENTAILED, Counter()
         row_of = np.where(kept, np.cumsum(kept) - 1, NONE)
         pairs, all_rules = conclusions.pairs[kept], None
         if cite_all:
@@ -102,6 +105,7 @@ class HeadProposals:
         sizes = engine.count([rules[n].rule for n in cited], Measure.BODY_SIZE)
         twins = twins_of(relation, engine, ontology_filter.ontology) if len(pairs) else []
         subjects = distinct(pairs >> 32)
+        values = matcher.values(relation, subjects)
         return cls(
             relation,
             rules,
@@ -112,16 +116,15 @@ class HeadProposals:
             bindings,
             {n: replace(rules[n], body_size=size) for n, size in zip(cited, sizes, strict=True)},
             all_rules,
-            matcher.values(relation, subjects),
+            values,
             ontology_filter.graph.literal_values(
                 relation, {matcher.terms[s] for s in subjects.tolist()}
             ),
             entailed[kept],
             twins,
-            stated_twins(pairs, twins, matcher),
+            np.where(contains(values, pairs), NONE, stated_twins(pairs, twins, matcher)),
             left_out,
             highest=float(confidence.max()),
-            shares=None if shares is None else shares[kept],
         )
 
     def cited(self) -> list[int]:
@@ -132,11 +135,6 @@ class HeadProposals:
         return self.with_body_size.get(place) or self.rules[place]
 
 
-def _merit(confidence: Floats, shares: Floats | None) -> Floats:
-    """An answer comes early if it is likely to be true, or the likeliest if any is missing."""
-    return confidence if shares is None else np.fmax(confidence, shares)
-
-
 class Proposals:
     """All relations' proposals: best first, then by subject, relation and object."""
 
@@ -145,8 +143,7 @@ class Proposals:
         heads: list[HeadProposals],
         terms: Sequence[str],
         *,
-        on_links: bool,
-        by_object: bool = False,
+        on_links: bool
     ) -> None:
         self._heads, self._terms = sorted(heads, key=lambda head: head.relation), terms
         self.left_out = sum((head.left_out for head in heads), Counter[str]())
@@ -160,19 +157,17 @@ class Proposals:
         place[used] = range(len(used))
         subject, value = (place[end] for end in ends)
 
-        merit = [_merit(h.confidence, h.shares) for h in self._heads]
-        order = np.lexsort((value, head, subject, -np.concatenate([np.zeros(0), *merit])))
+        order = np.lexsort((value, head, subject, -confidence))
         self._head, self._row = head[order], place_in_run(head)[order]
-        rivals = pack(value if by_object else subject, value if on_links else head)[order]
+        rivals = pack(subject, value if on_links else head)[order]
         by_rivals = np.argsort(rivals, kind="stable")
         self._rank = np.empty(len(order), np.int32)
         self._rank[by_rivals] = place_in_run(rivals[by_rivals]) + 1
         self.questions = int((self._rank == 1).sum())
         """The number of links, or else of subjects with a relation, that have a proposal."""
         self.repairs = sum(int((head.stated_twin != NONE).sum()) for head in heads)
-        self._ties = tied_groups(
-            {h.relation: h.pairs for h in heads}, {h.relation: h.twins for h in heads}, terms
-        )
+        new = {h.relation: h.pairs[~contains(h.values, h.pairs)] for h in heads}
+        self._ties = tied_groups(new, {h.relation: h.twins for h in heads}, terms)
 
         digest = hashlib.sha256("\n".join(terms[entity] for entity in used).encode())
         for column in (subject, head, value, confidence):
@@ -186,8 +181,12 @@ class Proposals:
         """In no particular order."""
         return (self._fact(head, row) for head in self._heads for row in range(len(head.pairs)))
 
+    def in_order(self) -> Iterator[Atom]:
+        rows = zip(self._head.tolist(), self._row.tolist(), strict=True)
+        return (self._fact(self._heads[head], row) for head, row in rows)
+
     def predictions(
-        self, wording: Wording, scorer: str, command: str, routes: Mapping[Atom, str], places: slice
+        self, wording: Wording, scorer: str, command: str, routes: Mapping[Atom, str], places: slice | Ints,
     ) -> Iterator[Prediction]:
         known_values = lru_cache(1 << 14)(self._known_values)
         twins = [twins_text(head.twins) for head in self._heads]
@@ -203,7 +202,6 @@ class Proposals:
                     starts, places = head.all_rules
                     rules = list(map(head.rule, places[starts[row] : starts[row + 1]].tolist()))
                 first_rule = reasons[0].rule if reasons else None
-                share = np.nan if head.shares is None else head.shares.item(row)
                 is_repair = head.stated_twin.item(row) != NONE
                 yield wording.prediction(
                     fact,
@@ -216,7 +214,6 @@ class Proposals:
                     evidence=tuple(self._evidence(head, row, fact, wording)),
                     rule=wording.rule(first_rule.rule) if first_rule else "",
                     rules=tuple(rules),
-                    share=None if np.isnan(share) else share,
                     entailed=head.entailed.item(row),
                     repair=is_repair,
                     twins="" if is_repair else twins[number],
@@ -263,6 +260,8 @@ class Proposals:
         for remark in head.remarks[row]:
             if isinstance(remark, Quotation):
                 yield wording.quotation_reason(remark)
+            elif isinstance(remark, Explanation):
+                yield Reason(wording.remark(remark, fact))
         for place, extra in zip(
             head.reason_rules[row].tolist(), head.reason_bindings[row].tolist(), strict=True
         ):
@@ -285,5 +284,5 @@ class Proposals:
             if other != fact:
                 yield f"this says the same as the prediction {wording.fact(other)}"
         for remark in head.remarks[row]:
-            if isinstance(remark, Remark):
+            if isinstance(remark, Remark) and not isinstance(remark, Explanation):
                 yield wording.remark(remark, fact)

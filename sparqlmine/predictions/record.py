@@ -6,6 +6,11 @@ from typing import NamedTuple
 from sparqlmine.rules.rule import Atom, MeasuredRule
 
 KINDS = WRONG, MISSING, DUPLICATE = "wrong", "missing", "duplicate"
+NEW = "new"
+NO_PROPOSALS = STATED, UNKNOWN_TERM, NO_ANSWER = "stated", "unknown term", "no answer"
+"""The statuses of rows that are only reported, and never reviewed, exported or written back."""
+SOUGHT = "?"
+"""Stands for the part of a triple that a question asks for."""
 
 
 class Claim(NamedTuple):
@@ -91,6 +96,10 @@ class Prediction:
     """Empty for a prediction. For a finding, `wrong`, `missing` or `duplicate`."""
     correction: str = ""
     """A finding's likely correction, in words."""
+    row: int = 0
+    """For a given triple or an answer, the row of the candidates that asked for it, from 1."""
+    status: str = ""
+    """With a row: `new`, `stated`, `unknown term` or `no answer`."""
 
     @property
     def triple(self) -> Atom:
@@ -111,12 +120,13 @@ class Prediction:
     def __str__(self) -> str:
         share = "" if self.share is None else f", share {self.share:.2f}"
         rank = "" if self.kind else f", rank {self.rank}"
-        lines = [self.sentence, f"confidence {self.confidence:.2f} ({self.scorer}){share}{rank}"]
+        figure = f"{self.confidence:.2f}" if self.confidence >= 0.01 else f"{self.confidence:.2g}"
+        lines = [self.sentence, f"confidence {figure} ({self.scorer}){share}{rank}"]
         lines += ["follows from known facts by the ontology"] if self.entailed else []
         lines += [f"because {reason}" for reason in self.reasons]
         lines += [f"also: {remark}" for remark in self.evidence]
         lines += [f"likely correction: {self.correction}"] if self.correction else []
-        if not self.kind:
+        if not self.kind and self.status != UNKNOWN_TERM:
             known = self.known_labels or "nothing"
             lines.append(f"in the graph: {self.subject_label} → {self.predicate_label} → {known}")
         return "\n  ".join(lines)

@@ -11,6 +11,10 @@ class Remark(NamedTuple):
     properties: tuple[str, ...] = ()
 
 
+class Explanation(Remark):
+    """A remark that stands in for a reason, where a triple has none."""
+
+
 class Quotation(NamedTuple):
     """A sentence in one end's text that names the other end. It is a reason, as a rule is."""
 

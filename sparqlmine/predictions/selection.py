@@ -34,12 +34,9 @@ class Selection:
     """Keep what merely follows from the ontology."""
 
     def choose(
-        self, scored: Scored, ontology_filter: OntologyFilter, merit: Floats
+        self, scored: Scored, ontology_filter: OntologyFilter
     ) -> tuple[Flags, Flags, Counter[str]]:
-        """Which triples are kept, which are entailed, and why other confident ones are left out.
-
-        The top ones are those with the most `merit`.
-        """
+        """Which triples are kept, which are entailed, and why other confident ones are left out."""
         conclusions, confidence, matcher, _ = scored
         relation, pairs, terms = conclusions.relation, conclusions.pairs, matcher.terms
         places = np.flatnonzero(confidence >= self.min_confidence)
@@ -57,11 +54,11 @@ class Selection:
 
         if self.top is not None and len(places) > self.top:
             left_out[BEYOND_TOP] = len(places) - self.top
-            places = places[merit[places] >= np.sort(merit[places])[-self.top]]
+            places = places[confidence[places] >= np.sort(confidence[places])[-self.top]]
 
             def order(place: int) -> tuple[float, str, str]:
                 subject, value = divmod(pairs.item(place), 1 << 32)
-                return -merit[place], terms[subject], terms[value]
+                return -confidence[place], terms[subject], terms[value]
 
             places = np.array(sorted(places.tolist(), key=order)[: self.top])
         kept[places] = True

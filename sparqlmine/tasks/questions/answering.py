@@ -1,12 +1,16 @@
-"""The best answers to one question, with their confidence, their share and their reasons."""
+"""Finds the possible answers to questions, and the rules that explain those that are chosen."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, contains, unpack
-from sparqlmine.counting.protocol import measured, step
-from sparqlmine.predictions.conclusions import Scored
+from sparqlmine.arrays import Floats, Ints, contains, matching, place_in_run, unpack
+from sparqlmine.counting.protocol import Engine, measured, step
+from sparqlmine.parallel import run_tasks
+from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, Rule, X, Y
 from sparqlmine.tasks.predictor import Predictor
 from sparqlmine.tasks.questions import kernels
@@ -14,37 +18,86 @@ from sparqlmine.tasks.questions.candidates import AnswerFinder, Answers
 from sparqlmine.tasks.questions.ranker import Ranker
 
 _MOST_RULES = 3
+_QUESTIONS_AT_A_TIME = 200
 
 
-def best_answers(
-    predictor: Predictor, ranker: Ranker, arrow: int, entity: int, most: int
-) -> tuple[Scored, Floats]:
-    """The `most` answers with the highest shares, and all that `predict` would propose.
+class Options(NamedTuple):
+    """Triples of one relation, each of which may answer a question."""
 
-    An answer that is not on the ranker's shortlist has NaN for its share.
+    relation: str
+    questions: Ints
+    pairs: Ints
+    shares: Floats
+    """NaN where the ranker gave none."""
+    rules_of: Callable[[int], Iterable[Rule]] = lambda place: ()
+    """The ranker's best rules for the triple at a place."""
+
+    @classmethod
+    def unranked(cls, relation: str, questions: Ints, pairs: Ints) -> "Options":
+        return cls(relation, questions, pairs, np.full(len(pairs), np.nan))
+
+
+def options_for(
+    predictor: Predictor,
+    ranker: Ranker,
+    asked: Mapping[int, Mapping[int, int]],
+    most: int,
+    jobs: int,
+) -> list[Options]:
+    """For each question, the `most` answers with the highest shares and all that `predict` has.
+
+    `asked` gives the number of a question by its arrow and its entity.
     """
-    finder, engine = ranker.finder, predictor.features.evidence.engine
-    relation, found = finder.index.relations[arrow // 2], finder.answers(arrow, np.array([entity]))
-    shares, pairs = ranker.shares(arrow, found), found.pairs(arrow)
-    strengths = found.by_rules[:, : kernels.CITED, kernels.BEST]
-    rows = np.argsort(-shares, kind="stable")
-    rows = rows[strengths[rows].any(axis=1)][:most]
+    finder = ranker.finder
 
-    candidates = predictor.task.candidates(relation)
-    triples = candidates.only(unpack(candidates.pairs)[arrow % 2] == entity).including(pairs[rows])
-    places: dict[Rule, list[int]] = defaultdict(list)
-    for row in rows.tolist():
-        for kind in np.argsort(-strengths[row], kind="stable")[:_MOST_RULES].tolist():
-            if strengths[row, kind]:
-                rule = _cited_rule(finder, arrow, found, row, kind)
-                if relation in engine.scope.with_constants and rule.head.object == Y:
-                    continue  # a literal is only ever a constant, never the value of a variable
-                places[rule].append(int(np.searchsorted(triples.pairs, pairs[row])))
-    triples = triples.citing(zip(measured(engine, list(places)), places.values(), strict=True))
+    def work(arrow: int) -> list[Options]:
+        relation, parts = finder.index.relations[arrow // 2], []
+        entities, numbers = np.array(sorted(asked[arrow].items())).T
+        proposed = predictor.task.candidates(relation).pairs
+        places, questions = matching(entities, unpack(proposed)[arrow % 2])
+        proposed, unranked = proposed[places], np.ones(len(places), bool)
+        for some in np.array_split(entities, len(entities) // _QUESTIONS_AT_A_TIME + 1):
+            found = finder.answers(arrow, some)
+            shares = ranker.shares(arrow, found).round(6)
+            rows = np.lexsort((-shares, found.questions))
+            rows = rows[_strengths(found)[rows].any(axis=1)]
+            is_proposed = contains(proposed, found.pairs(arrow)[rows])
+            rows = rows[(place_in_run(found.questions[rows]) < most) | is_proposed]
+            best = Answers._make(column[rows] for column in found)
+            unranked &= ~contains(np.sort(best.pairs(arrow)), proposed)
+            own = numbers[np.searchsorted(entities, best.questions)]
+            rules_of = partial(_best_rules, finder, arrow, best)
+            parts.append(Options(relation, own, best.pairs(arrow), shares[rows], rules_of))
+        others = Options.unranked(relation, numbers[questions[unranked]], proposed[unranked])
+        return [*parts, others]
 
-    by_triple, ranked = np.full(len(triples.pairs), np.nan), contains(triples.pairs, pairs)
-    by_triple[np.searchsorted(triples.pairs, pairs[ranked])] = shares[ranked].round(6)
-    return predictor.scored(triples, candidates), by_triple
+    return [one for own in run_tasks(work, list(asked), jobs, "Finding answers") for one in own]
+
+
+def citing(
+    triples: Conclusions, answers: Sequence[tuple[Options, int]], engine: Engine
+) -> Conclusions:
+    """The triples with the ranker's rules for these answers, counted exactly."""
+    places: dict[Rule, set[int]] = defaultdict(set)
+    has_literals = triples.relation in engine.scope.with_constants
+    for options, place in answers:
+        for rule in options.rules_of(place):
+            # A literal is only ever a constant, never the value of a variable.
+            if not (has_literals and rule.head.object == Y):
+                places[rule].add(int(np.searchsorted(triples.pairs, options.pairs[place])))
+    counted = measured(engine, list(places))
+    return triples.citing(zip(counted, map(list, places.values()), strict=True))
+
+
+def _strengths(found: Answers) -> Floats:
+    """By answer and kind of rule, the confidence of the best such rule."""
+    return found.by_rules[:, : kernels.CITED, kernels.BEST]
+
+
+def _best_rules(finder: AnswerFinder, arrow: int, found: Answers, row: int) -> list[Rule]:
+    strengths = _strengths(found)[row]
+    kinds = np.argsort(-strengths, kind="stable")[:_MOST_RULES].tolist()
+    return [_cited_rule(finder, arrow, found, row, kind) for kind in kinds if strengths[kind]]
 
 
 def _cited_rule(finder: AnswerFinder, arrow: int, found: Answers, row: int, kind: int) -> Rule:
