@@ -8,6 +8,7 @@ from sparqlmine.version import VERSION as __version__
 
 _NAMES_BY_MODULE = {
     "api.audit": "Audit audit",
+    "api.classification": "evaluate_classification",
     "api.evaluate": "Evaluation evaluate_facts evaluate_links evaluate_ranking evaluate_release",
     "api.explain": "explain",
     "api.export": "export",
@@ -22,6 +23,7 @@ _NAMES_BY_MODULE = {
     "api.results": "Predictions Rules Summary",
     "api.review": "evaluate_verdicts review",
     "api.triads": "Connections TriadEvaluation evaluate_triads triads",
+    "evaluation.classification": "ClassificationReport",
     "evaluation.ranking": "RankingReport",
     "evaluation.release": "ReleaseReport",
     "evaluation.sampling": "SampleReport",
@@ -37,6 +39,7 @@ _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for nam
 if TYPE_CHECKING:  # which takes `import name as name` for an export
     from sparqlmine.api.audit import Audit as Audit
     from sparqlmine.api.audit import audit as audit
+    from sparqlmine.api.classification import evaluate_classification as evaluate_classification
     from sparqlmine.api.evaluate import Evaluation as Evaluation
     from sparqlmine.api.evaluate import evaluate_facts as evaluate_facts
     from sparqlmine.api.evaluate import evaluate_links as evaluate_links
@@ -64,6 +67,7 @@ if TYPE_CHECKING:  # which takes `import name as name` for an export
     from sparqlmine.api.triads import TriadEvaluation as TriadEvaluation
     from sparqlmine.api.triads import evaluate_triads as evaluate_triads
     from sparqlmine.api.triads import triads as triads
+    from sparqlmine.evaluation.classification import ClassificationReport as ClassificationReport
     from sparqlmine.evaluation.ranking import RankingReport as RankingReport
     from sparqlmine.evaluation.release import ReleaseReport as ReleaseReport
     from sparqlmine.evaluation.sampling import SampleReport as SampleReport

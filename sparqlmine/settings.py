@@ -173,7 +173,7 @@ class JobSettings(Entailing, GraphSettings, Counting):
 
 class Proposing(Seeded):
     min_confidence: Share | None = option(
-        "The lowest confidence to keep; by default 0.5, but 0.1 for triads and 0 for a question."
+        "The lowest confidence to keep; by default 0.5, 0.1 for triads, and 0 for what is asked."
     )
     only_missing: bool = option("Only for subjects that have no value yet.", False)
     top: Positive | None = option("The most predictions for each relation.")
@@ -190,12 +190,13 @@ class Scoring(Proposing):
 
 class Asking(Settings, panel="One question"):
     subject: Iri | None = option("Ask for the best objects of this entity. A label will do.")
-    relation: Iri | None = option("The question's relation.")
+    relation: Iri | None = option("The question's relation. Without it, ask what joins the two.")
     object: Iri | None = option("Ask for the best subjects of this entity. A label will do.")
 
-    @property
-    def is_question(self) -> bool:
-        return bool(self.changed(Asking))
+
+class Given(Settings, panel="Given triples"):
+    candidates: OneSource | None = option("Score this table's triples. A ? makes a question.")
+    candidate_columns: Columns | None = option("That table's columns, if not those of --columns.")
 
 
 class Triads(Seeded):
@@ -246,8 +247,13 @@ class SemantifySettings(Scoring, Limiting, Budgeting, JobSettings):
     """For `semantify`."""
 
 
-class PredictSettings(Asking, SemantifySettings, Richer):
+class PredictSettings(Asking, Given, SemantifySettings, Richer):
     """For `predict`."""
+
+    @property
+    def is_question(self) -> bool:
+        """Whether the user names the triples, or asks for those that complete one."""
+        return bool(self.changed(Asking) or self.changed(Given))
 
 
 NOT_FOR_A_QUESTION = (
@@ -290,6 +296,15 @@ class RankingSettings(Seeded, Parsing, Budgeting, Threads):
     valid: OneSource | None = argument("Facts to train the ranker.", kw_only=False, flag="--valid")
     test: OneSource = argument("The facts to rank.", kw_only=False, flag="--test")
     save_rankings: File | None = option("Save the rankings as .jsonl, or as .txt like AnyBURL.")
+
+
+class ClassificationSettings(Seeded, Parsing, Threads):
+    train: OneSource = argument("The facts to learn from.", kw_only=False, flag="--train")
+    valid: OneSource = argument("True triples to set thresholds.", kw_only=False, flag="--valid")
+    valid_negatives: OneSource = argument("False ones.", kw_only=False, flag="--valid-negatives")
+    test: OneSource = argument("True triples to classify.", kw_only=False, flag="--test")
+    test_negatives: OneSource = argument("False ones.", kw_only=False, flag="--test-negatives")
+    model: File | None = option("Use this model, which `predict` saved for the same facts.")
 
 
 class ExplainSettings(Settings):

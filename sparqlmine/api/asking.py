@@ -21,6 +21,7 @@ from sparqlmine.tasks.given import score_given, with_explanations
 from sparqlmine.tasks.method import Method
 from sparqlmine.tasks.questions.answering import Options, citing, options_for
 
+_ANSWERS = 10
 _SPARE = 30  # for answers that the ontology rules out
 
 Chosen = tuple[Options, int]
@@ -29,9 +30,9 @@ Chosen = tuple[Options, int]
 
 class Answer(NamedTuple):
     triple: Atom
-    share: float | None
     is_stated: bool
     finding: Finding
+    share: float | None = None
 
 
 class Asker:
@@ -43,6 +44,7 @@ class Asker:
         self._edges = self.predictor.features.evidence.edges
         self._filter = OntologyFilter(run.job.graph, run.job.ontology, run.rejected)
         self.notes = reach.notes if (reach := self.predictor.task.reach) else []
+        self._top = run.selection.top or _ANSWERS
         self.left_out: Counter[str] = Counter()
 
     def ask(self, asked: list[Atom]) -> tuple[list[HeadProposals], dict[Atom, list[Answer]]]:
@@ -99,16 +101,16 @@ class Asker:
             ranker = kept_ranker(run.job, self.predictor, self._budget, self._seed)
             self.notes += ranker.reach.notes
             refused = Counter((end, fact.predicate) for fact in run.rejected for end in fact[::2])
-            most = (run.selection.top or 0) + max(refused.values(), default=0) + _SPARE
+            most = self._top + max(refused.values(), default=0) + _SPARE
             options += options_for(self.predictor, ranker, by_arrow, most, run.job.jobs)
         return [own for own in options if len(own.pairs)]
 
     def _corrected(self, scored: dict[str, Scored]) -> dict[str, Scored]:
         """By the verdicts on all candidates of `predict`, whichever triples were asked for."""
-        run, teaching = self._run, self._run.teaching
+        run, teaching, terms = self._run, self._run.teaching, self._edges.terms
         if not teaching.judged or not scored:
             return scored
-        judged = teaching.judged_pairs(self._edges.terms)
+        judged = teaching.judged_pairs(terms)
         proposed = {
             relation: pairs[contains(self.predictor.task.candidates(relation).pairs, pairs)]
             for relation, pairs in judged.items()
@@ -117,6 +119,9 @@ class Asker:
         proposed = {relation: pairs for relation, pairs in proposed.items() if len(pairs)}
         taught = score_given(self.predictor, proposed, self._seed, run.job.jobs)
         corrected = teaching.corrected(list(scored.values()), run.job.graph, list(taught.values()))
+        for own in corrected:
+            findings = self._filter.findings(own.triples.relation, own.triples.pairs, terms)
+            own.confidence[findings == Finding.REJECTED_BEFORE] = 0
         return dict(zip(scored, corrected, strict=True))
 
     def _best(
@@ -136,7 +141,7 @@ class Asker:
             parts.append((whose, places, own.pairs[places], -merit, own.questions[places]))
         numbers, places, *keys, questions = map(np.concatenate, zip(*parts, strict=True))
         order = np.lexsort((*keys, questions))
-        order = order[place_in_run(questions[order]) < selection.top]
+        order = order[place_in_run(questions[order]) < self._top]
         best = zip(numbers[order].tolist(), places[order].tolist(), strict=True)
         return [(options[number], place) for number, place in best]
 
@@ -164,10 +169,9 @@ class Asker:
         terms, relation = self._edges.terms, head.relation
         stated = contains(self._edges.facts[relation], head.pairs).tolist()
         findings = map(Finding, self._filter.findings(relation, head.pairs, terms).tolist())
-        return {
-            pair: Answer(Atom(terms[pair >> 32], relation, terms[pair & 0xFFFFFFFF]), None, *own)
-            for pair, *own in zip(head.pairs.tolist(), stated, findings, strict=True)
-        }
+        pairs = head.pairs.tolist()
+        triples = (Atom(terms[pair >> 32], relation, terms[pair & 0xFFFFFFFF]) for pair in pairs)
+        return dict(zip(pairs, map(Answer, triples, stated, findings), strict=True))
 
 
 def _only(scored: Scored, pairs: Ints) -> Scored:

@@ -11,18 +11,18 @@ from typing import TypeVar
 from sparqlmine.api.jobs import Job
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.index_engine import IndexEngine
+from sparqlmine.counting.protocol import Engine
+from sparqlmine.counting.remembering import RememberingEngine
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.mentions import Mentions
 from sparqlmine.formats.overwriting import is_unchanged
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index import Index
+from sparqlmine.mining.budget import Budget
 from sparqlmine.mining.workers import ONE_THREAD, Workers
 from sparqlmine.model.saving import Learned, read_model
 from sparqlmine.tasks.method import Method
 from sparqlmine.tasks.predictor import Predictor
-from sparqlmine.counting.protocol import Engine
-from sparqlmine.counting.remembering import RememberingEngine
-from sparqlmine.mining.budget import Budget
 from sparqlmine.tasks.questions.chains import Chains
 from sparqlmine.tasks.questions.ranker import Ranker
 

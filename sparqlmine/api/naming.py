@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from sparqlmine.predictions.record import Prediction

@@ -1,5 +1,6 @@
 """`semantify` and `predict`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from sparqlmine.api.graphs import open_graph
@@ -19,7 +20,7 @@ from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.mining.workers import Workers
 from sparqlmine.predictions.proposals import HeadProposals, Proposals
 from sparqlmine.rules.literals import with_literals_of
-from sparqlmine.rules.rule import MeasuredRule, is_variable
+from sparqlmine.rules.rule import Atom, MeasuredRule, is_variable
 from sparqlmine.rules.syntax import safeguarded
 from sparqlmine.settings import PredictSettings, SemantifySettings
 from sparqlmine.tasks.method import Method
@@ -58,12 +59,17 @@ def predict(settings: PredictSettings) -> Predictions:
         if not settings.is_question:
             with workers_for(settings) as workers:
                 return _propose("predict", graph, settings, workers)
-        from sparqlmine.api.questions import Request
+        return answered(graph, settings)
 
-        request = Request(graph, settings)
-        graph.require_memory("A question or a given triple", "Use --include", learning=True)
-        with workers_for(request.settings) as workers:
-            return request.answered(*_planned("predict", graph, request.settings, workers))
+
+def answered(graph: Graph, settings: PredictSettings, rows: Sequence[Atom] = ()) -> Predictions:
+    """For these rows, or else for the candidates or the question in the settings."""
+    from sparqlmine.api.questions import Request
+
+    request = Request(graph, settings, rows)
+    graph.require_memory("A question or a given triple", "Use --include", learning=True)
+    with workers_for(request.settings) as workers:
+        return request.answered(*_planned("predict", graph, request.settings, workers))
 
 
 def _planned(
@@ -83,8 +89,7 @@ def _planned(
         heads, used = {one.rule.head.predicate for one in stated}, relations_in(stated, job.graph)
         graph = with_literals_of((one.rule for one in stated), job.graph.admitting(heads, used))
         job = replace(job, graph=graph, mines=False)
-    usual_confidence = 0 if settings.is_question else DEFAULT_MIN_CONFIDENCE
-    run = PredictionRun(command, settings, job, usual_confidence, learns=learns)
+    run = PredictionRun(command, settings, job, DEFAULT_MIN_CONFIDENCE, learns=learns)
     job.check(links=on_links)
     if stated is None:
         return run, method.searching(mirrors=job.mirrors)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, TypeVar
 from sparqlmine.api.jobs import Job
 from sparqlmine.api.results import Predictions, Rules
 from sparqlmine.api.teaching import Teaching
-from sparqlmine.arrays import Floats
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.formats.prediction_writing import Run
 from sparqlmine.formats.rule_writing import RuleDescriber
@@ -17,7 +16,7 @@ from sparqlmine.formats.turtle import minted
 from sparqlmine.mining.budget import Reach
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.proposals import HeadProposals, Proposals
-from sparqlmine.predictions.selection import Selection, have_values
+from sparqlmine.predictions.selection import Selection
 from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.schema.ontology_filter import OntologyFilter
 from sparqlmine.settings import Proposing, paths_in

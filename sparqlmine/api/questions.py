@@ -1,6 +1,7 @@
 """`predict` for a table of triples and questions, or for one question."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,21 +9,19 @@ from sparqlmine.api.answers import Answers, Row
 from sparqlmine.api.asking import Asker
 from sparqlmine.api.jobs import budget_of
 from sparqlmine.api.proposing import PredictionRun
-from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.errors import UsageError
 from sparqlmine.formats.candidate_table import read_candidates
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.lookup import entity_named, require_relation
+from sparqlmine.graph.lookup import entity_named
 from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.predictions.record import NEW, NO_ANSWER, SOUGHT, STATED, UNKNOWN_TERM
 from sparqlmine.rules.rule import Atom, best_first
 from sparqlmine.schema.ontology_filter import Finding
-from sparqlmine.settings import NOT_FOR_A_QUESTION, PredictSettings, listed, paths_in
+from sparqlmine.settings import NOT_FOR_A_QUESTION, Asking, PredictSettings, listed
 from sparqlmine.sources.source import Sources
 from sparqlmine.tasks.method import Method
 from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.literals import is_literal
-
-ANSWERS = 10
 
 _NO_ANSWER = "no rule concludes an answer that is new and confident enough"
 _STATED = "the graph states this, so it was scored on the graph without it"
@@ -38,39 +37,29 @@ _FINDINGS = {
 class Request:
     """What the user asks. It is read and checked before any work is done."""
 
-    def __init__(self, graph: Graph, settings: PredictSettings) -> None:
-        self._table: Sources | None = None
-        self._rows: list[Atom] = []
-        named = [settings.subject is not None, settings.object is not None]
+    def __init__(self, graph: Graph, settings: PredictSettings, rows: Sequence[Atom]) -> None:
+        self._rows, self._table = rows, None
         if settings.candidates is not None:
-            if any(named) or settings.relation is not None:
+            if settings.changed(Asking):
                 raise UsageError("Give either --candidates or one question, which can be a row.")
             columns = settings.candidate_columns or graph.sources.columns or None
             self._rows, self._table = read_candidates(settings.candidates, graph.names, columns)
         elif settings.candidate_columns:
             raise UsageError("--candidate-columns goes with --candidates. Add that.")
-        else:
-            relations = listed(settings.heads if settings.relation is None else settings.relation)
-            if not (all(named) and settings.relation is None):
-                if len(relations) != 1 or sum(named) != 1:
-                    raise UsageError(
-                        "A question names two of --subject, --relation and --object. "
-                        "To score a whole triple, put it in --candidates."
-                    )
-                settings = replace(settings, heads=relations)
+        elif not rows:
+            settings = replace(settings, heads=_heads_of_question(settings))
         self._budget = budget_of(settings)
-        has_questions = self._table is None or any(SOUGHT in row for row in self._rows)
-        for one in settings.changed(PredictSettings):
-            if one.name in ("engine", "scheduler"):
-                raise UsageError(f"Given triples are scored on the index here. Drop {one.flag}.")
-            if has_questions and one.name in NOT_FOR_A_QUESTION:
-                raise UsageError(
-                    f"A question finds its own rules, so {one.flag} has no effect. Drop it."
-                )
-        if has_questions:  # then the budget is the ranker's
-            settings = replace(settings, time_limit=None, steps=None)
-        top = settings.top or ANSWERS
-        self.settings = replace(settings, engine="index", top=top)
+        if not self._rows or any(SOUGHT in row for row in self._rows):
+            for one in settings.changed(PredictSettings):
+                if one.name in NOT_FOR_A_QUESTION:
+                    raise UsageError(
+                        f"A question finds its own rules, so {one.flag} has no effect. Drop it."
+                    )
+            settings = replace(settings, time_limit=None, steps=None)  # they bound the ranker
+        if settings.scheduler:
+            raise UsageError("Given triples are scored on this machine. Drop --scheduler.")
+        least = settings.min_confidence or 0
+        self.settings = replace(settings, engine="index", min_confidence=least)
         """Those of the `predict` run whose confidences the triples get."""
 
     def answered(self, run: PredictionRun, method: Method) -> Answers:
@@ -85,7 +74,7 @@ class Request:
                 rows.append(Row(number, one, UNKNOWN_TERM, problems[one]))
             elif not answers[one] and SOUGHT in one and self._table:
                 rows.append(Row(number, one, NO_ANSWER, _NO_ANSWER))
-            for rank, (triple, share, is_stated, finding) in enumerate(answers.get(one, ()), 1):
+            for rank, (triple, is_stated, finding, share) in enumerate(answers.get(one, ()), 1):
                 status = STATED if is_stated or finding == Finding.KNOWN_UNDER_AN_ALIAS else NEW
                 note = _STATED if is_stated else _FINDINGS.get(finding, "")
                 rows.append(Row(number, triple, status, note, rank, share))
@@ -95,10 +84,14 @@ class Request:
         run.inputs += [file.path for file in self._table.files] if self._table else []
         proposals = Proposals(heads, graph.edges.terms, on_links=False)
         proposals.left_out += asker.left_out
-        recorded = {"head": run.job.heads, "seed": method.seed, "search": method.flags}
+        recorded: dict[str, object] = {
+            "head": run.job.heads,
+            "seed": method.seed,
+            "search": method.flags,
+        }
         if self._table:
             recorded["candidates"] = self._table.descriptions
-        else:
+        elif not self._rows:
             recorded |= {"subject": asked[0].subject, "object": asked[0].object}
         kind = partial(Answers, rows=rows, table=self._table)
         rules = best_first(proposals.cited_rules())
@@ -112,7 +105,19 @@ class Request:
         return Atom(subject, run.job.heads[0] if None in ends else SOUGHT, value)
 
 
-def _problems(graph: Graph, rows: list[Atom]) -> dict[Atom, str]:
+def _heads_of_question(settings: PredictSettings) -> list[str]:
+    """The question's relation, which --head may also name; or those that may be its answer."""
+    heads = listed(settings.heads if settings.relation is None else settings.relation)
+    ends = sum(end is not None for end in (settings.subject, settings.object))
+    if not ((ends == 1 and len(heads) == 1) or (ends == 2 and settings.relation is None)):
+        raise UsageError(
+            "A question names two of --subject, --relation and --object. "
+            "To score a whole triple, put it in --candidates."
+        )
+    return heads
+
+
+def _problems(graph: Graph, rows: Sequence[Atom]) -> dict[Atom, str]:
     """Why the graph can say nothing of some rows."""
     terms, short = graph.edges.terms, graph.names.short
     ends = list({end for row in rows for end in row[::2]} - {SOUGHT})
@@ -121,7 +126,9 @@ def _problems(graph: Graph, rows: list[Atom]) -> dict[Atom, str]:
         if end.startswith(BLANK):
             of_end[end] = "a blank node names no entity of the graph"
         elif number < 0:
-            of_end[end] = f"the graph has no {'value' if is_literal(end) else 'entity'} {short(end)}"
+            of_end[end] = (
+                f"the graph has no {'value' if is_literal(end) else 'entity'} {short(end)}"
+            )
         elif not (is_literal(end) or graph.scope.is_entity(end)):
             of_end[end] = f"{short(end)} is out of scope"
     of_relation: dict[str, str] = defaultdict(str)

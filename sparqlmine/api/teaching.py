@@ -7,12 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints
+from sparqlmine.arrays import Ints
 from sparqlmine.formats.verdict_history import VerdictHistory
 from sparqlmine.formats.verdicts import ACCEPTED, REJECTED
+from sparqlmine.graph.graph import Graph
 from sparqlmine.model.verdicts import Correction, groups_of
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.record import Claim, Prediction
+from sparqlmine.predictions.selection import have_values
 from sparqlmine.settings import Files, paths_in
 from sparqlmine.terms.arena import Terms
 
@@ -39,27 +41,35 @@ class Teaching:
         """For each relation, the sorted pairs of the facts that were judged."""
         return {r: np.array(sorted(own), np.int64) for r, own in self._claims(terms).items()}
 
-    def corrected(self, heads: Sequence[Scored], has_value: Sequence[Flags]) -> list[Scored]:
-        """Each relation's scored triples, in which an accepted fact has confidence 1."""
+    def corrected(
+        self, heads: Sequence[Scored], graph: Graph, taught_by: Sequence[Scored] | None = None
+    ) -> list[Scored]:
+        """Each relation's scored triples. An accepted fact gets confidence 1.
+
+        The correction is fitted on the judged triples among `taught_by`, or else among `heads`.
+        """
+        teachers = heads if taught_by is None else taught_by
         wanted = self._claims(heads[0].matcher.terms if heads else [])
-        found = []
-        for head in heads:
+        relations = sorted({head.triples.relation for head in (*heads, *teachers)})
+
+        def judged(head: Scored) -> dict[int, Claim]:
             own, pairs = wanted[head.triples.relation], head.triples.pairs
             places = np.flatnonzero(np.isin(pairs, list(own))).tolist()
-            found.append({place: own[pairs.item(place)] for place in places})
-        groups = [groups_of(n, own) for n, own in enumerate(has_value)]
-        correction = self._fitted(
-            2 * len(heads),
-            (
-                (groups[n].item(place), heads[n].confidence.item(place), claim)
-                for n, own in enumerate(found)
-                for place, claim in own.items()
-            ),
-        )
-        corrected = []
-        for n, (head, claims) in enumerate(zip(heads, found, strict=True)):
-            confidence = correction(groups[n], head.confidence).copy()
-            confidence[[place for place, claim in claims.items() if self._is_right(claim)]] = 1
+            return {place: own[pairs.item(place)] for place in places}
+
+        def groups(head: Scored, places: Ints | slice) -> Ints:
+            number = relations.index(head.triples.relation)
+            return groups_of(number, have_values(head, places, graph))
+
+        rows: list[tuple[int, float, Claim]] = []
+        for head in teachers:
+            places = np.array(list(claims := judged(head)), int)
+            stated = groups(head, places).tolist(), head.confidence[places].tolist()
+            rows += zip(*stated, claims.values(), strict=True)
+        correction, corrected = self._fitted(2 * len(relations), rows), []
+        for head in heads:
+            confidence = correction(groups(head, slice(None)), head.confidence).copy()
+            confidence[[n for n, claim in judged(head).items() if self._is_right(claim)]] = 1
             corrected.append(head._replace(confidence=confidence))
         return corrected
 

@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from sparqlmine.amie_flags import refuse_amie_flags
-from sparqlmine.cli import audit, evaluate, mine, predict, profile, review
+from sparqlmine.cli import audit, classification, evaluate, mine, predict, profile, review
 from sparqlmine.cli.flags import command
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.version import VERSION
@@ -23,7 +23,7 @@ _COMMANDS = (
 )
 _EVALUATIONS = (
     *(evaluate.links, evaluate.facts, evaluate.triads),
-    *(review.verdicts, evaluate.release, evaluate.ranking),
+    *(review.verdicts, evaluate.release, evaluate.ranking, classification.classification),
 )
 
 

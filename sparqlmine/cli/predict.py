@@ -37,7 +37,9 @@ if TYPE_CHECKING:
 
 class Outputs(Report, panel="Output"):
     output: File | None = option("A .ttl or .csv file.")
-    format: Literal["ttl", "csv"] | None = option("For standard output; ttl, or csv for --candidates.",)
+    format: Literal["ttl", "csv"] | None = option(
+        "For standard output; ttl, or csv for --candidates.",
+    )
     save_rules: File | None = option("Save the rules as .tsv or .ttl.")
     save_model: File | None = option("Save the trained model as .json, for --model.")
     write_back: bool = option("Put the predictions in a named graph of the source.", False)

@@ -70,6 +70,8 @@ class Correction:
             return confidence
         weights = self._weights[0] + self._weights[self._curve[groups]]
         corrected = _chance(_log_odds(confidence) + (weights * _bumps(confidence)).sum(axis=1))
+        # Below the lowest log-odds, confidences are scaled, so that they keep their order.
+        corrected *= np.minimum(1, confidence / (1 - _SUREST))
         return np.fmin(corrected, _SUREST).round(6)
 
     def most_telling(self, groups: Ints, confidence: Floats) -> Ints:

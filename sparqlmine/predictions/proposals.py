@@ -138,13 +138,7 @@ class HeadProposals:
 class Proposals:
     """All relations' proposals: best first, then by subject, relation and object."""
 
-    def __init__(
-        self,
-        heads: list[HeadProposals],
-        terms: Sequence[str],
-        *,
-        on_links: bool
-    ) -> None:
+    def __init__(self, heads: list[HeadProposals], terms: Sequence[str], *, on_links: bool) -> None:
         self._heads, self._terms = sorted(heads, key=lambda head: head.relation), terms
         self.left_out = sum((head.left_out for head in heads), Counter[str]())
         sizes = [len(head.pairs) for head in self._heads]
@@ -186,7 +180,12 @@ class Proposals:
         return (self._fact(self._heads[head], row) for head, row in rows)
 
     def predictions(
-        self, wording: Wording, scorer: str, command: str, routes: Mapping[Atom, str], places: slice | Ints,
+        self,
+        wording: Wording,
+        scorer: str,
+        command: str,
+        routes: Mapping[Atom, str],
+        places: slice | Ints,
     ) -> Iterator[Prediction]:
         known_values = lru_cache(1 << 14)(self._known_values)
         twins = [twins_text(head.twins) for head in self._heads]

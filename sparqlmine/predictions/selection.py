@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct
+from sparqlmine.arrays import Flags, Ints, contains, distinct
 from sparqlmine.graph.graph import Graph
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.schema.ontology_filter import Finding, OntologyFilter

@@ -50,6 +50,7 @@ class TripleRows:
         rows: Iterable[Any],
         columns: tuple[str, ...],
         faults: Faults,
+        are_facts: bool,
     ) -> None:
         """There must be a row. `columns` are those that the user named, if any."""
         self._faults = faults
@@ -65,7 +66,8 @@ class TripleRows:
         ]
         width = len(titles or _values(0, first, titles))
         sample = [_values(number, row, titles, width) for number, row in enumerate(sample)]
-        found = _columns(titles or [None] * width, [[*map(_text, row)] for row in sample], columns)
+        cells = [[*map(_text, row)] for row in sample]
+        found = _columns(titles or [None] * width, cells, columns, are_facts)
         chosen, values = itemgetter(*found.places), list[Any]()
         for number, row in enumerate(chain(sample, rows)):
             values += chosen(_values(number, row, titles, width))
@@ -187,12 +189,13 @@ def rdflib_literal(literal: Any) -> Literal:
 
 
 def _columns(
-    titles: Sequence[object], sample: list[list[str]], requested: tuple[str, ...]
+    titles: Sequence[object], sample: list[list[str]], requested: tuple[str, ...], are_facts: bool
 ) -> Columns:
     """Columns that have no names get numbers, so that no row is taken for a header."""
     header = [
         title if isinstance(title, str) else str(place) for place, title in enumerate(titles, 1)
     ]
     filled = [cells for cells in sample if sum(map(bool, cells)) >= 3]
-    found = find_columns(list(enumerate([header, *filled])), requested, _ORIGIN, has_header=True)
+    rows = list(enumerate([header, *filled]))
+    found = find_columns(rows, requested, _ORIGIN, has_header=True, are_facts=are_facts)
     return Columns(found.places, len(header), 0, tuple(header))

@@ -62,6 +62,8 @@ class Sources:
     """Keeps other processes from writing the folder's store while this object lives."""
     columns: tuple[str, ...] = ()
     """The subject, relation and object columns of tables, if the user named them."""
+    are_facts: bool = True
+    """False for triples that are only to be scored. Their tables are not checked like a graph's."""
     tables: dict[DataFile, str] = field(default_factory=dict)
     """How each table was read."""
     literals: dict[DataFile, LiteralsOfFile] = field(default_factory=dict)
@@ -76,6 +78,7 @@ class Sources:
         *,
         format: str | None = None,
         columns: str | Sequence[str | int] | None = None,
+        are_facts: bool = True,
     ) -> Sources:
         if isinstance(source, Store):
             return cls(("a pyoxigraph store",), store=source)
@@ -94,7 +97,8 @@ class Sources:
             )
         if not _is_path(given[0]):
             faults = Faults(Path(skipped_to) if skipped_to else None)
-            rows = TripleRows(header, chain(given, items), requested_columns(columns), faults)
+            requested = requested_columns(columns)
+            rows = TripleRows(header, chain(given, items), requested, faults, are_facts)
             return cls(("a table in memory",), rows=rows, faults=faults)
         given += items
         if not all(map(_is_path, given)):
@@ -114,13 +118,15 @@ class Sources:
             lists: list[Path] = []
             found = (file for p in paths for file in data_files(p, input_format(format), lists))
             files = tuple(dict.fromkeys(found))
-            if columns and all(file.syntax for file in files):
+            if columns and are_facts and all(file.syntax for file in files):
                 raise UsageError("--columns is for tables, and no source is one. Drop it.")
             names = {(p.resolve() if p.is_dir() else p).name for p in paths if not is_our_output(p)}
             faults = Faults(Path(skipped_to) if skipped_to else None, (f.path for f in files))
             faults.passed_over = lists
             columns = requested_columns(columns)
-            return cls(tuple(sorted(names)), files, faults=faults, columns=columns)
+            return cls(
+                tuple(sorted(names)), files, faults=faults, columns=columns, are_facts=are_facts
+            )
         if len(paths) > 1:
             raise UsageError(
                 f"{folders[0]} is a store, which must be the only source. "
@@ -202,7 +208,7 @@ class Sources:
         return valid_quads(quads, self.faults)
 
     def table(self, file: DataFile, names: Names) -> TripleTable:
-        return TripleTable(file, names, self.faults, self.columns, self.tables)
+        return TripleTable(file, names, self.faults, self.columns, self.tables, self.are_facts)
 
     def table_summaries(self) -> list[str]:
         """How the first few tables were read."""

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import sparqlmine
-from tests.support.graphs import CITIES, EX, hide, towns, write
+from tests.support.graphs import CITIES, hide, towns, write
 from tests.support.in_process import run
 
 QUESTION = ["predict", "--subject", "Linz", "--relation", "ex:river"]
@@ -34,9 +34,9 @@ def test_the_summary_names_the_parts_that_had_to_be_trained(tmp_path):
         "all.json",
         cwd=tmp_path,
     )
-    assert "facts.json lacks it: the ranker of" in done.stderr
+    assert "facts.json lacks it: the ranker of questions." in done.stderr
     saved = json.loads((tmp_path / "all.json").read_text())
-    assert saved["models"]["facts"] and saved["rankers"][EX + "nationality"]
+    assert saved["models"]["facts"] and saved["rankers"]["questions"]
 
 
 def test_the_model_that_was_read_is_never_replaced(tmp_path):

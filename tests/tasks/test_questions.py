@@ -59,7 +59,7 @@ def test_the_command_answers_in_words_and_takes_a_label():
 @pytest.mark.parametrize(
     ("question", "message"),
     [
-        ({"subject": "Linz"}, "one `relation`"),
+        ({"subject": "Linz"}, "names two of `subject`"),
         ({"subject": "Lin", "relation": "ex:river"}, "Did you mean ex:Linz"),
         ({"subject": "Linz", "relation": "ex:rivr"}, "Did you mean ex:river"),
         ({"subject": "Linz", "relation": "ex:river", "min_pca": 0.5}, "`min_pca` has no effect"),

@@ -74,9 +74,12 @@ def requested_columns(given: str | Sequence[str | int] | None) -> tuple[str, ...
 
 
 def find_columns(
-    rows: list[Row], requested: tuple[str, ...], origin: str, *, has_header: bool
+    rows: list[Row], requested: tuple[str, ...], origin: str, *, has_header: bool, are_facts: bool
 ) -> Columns:
-    """`rows` are the table's first, with no quotes around cells and no empty cells at the end."""
+    """`rows` are the table's first, with no quotes around cells and no empty cells at the end.
+
+    Triples that are not facts need not look like a graph, and may be marked as true or false.
+    """
     full = [row for row in rows if sum(map(bool, row[1])) >= 3]
     if 2 * len(full) <= len(rows) - _TITLE_ROWS or not full:
         raise SparqlmineError(
@@ -85,7 +88,7 @@ def find_columns(
             "or name another format with --input-format. If it holds no triples, leave it out by "
             "naming the other files."
         )
-    if {"confidence", "scorer"} <= set(map(_word, full[0][1])):
+    if are_facts and {"confidence", "scorer"} <= set(map(_word, full[0][1])):
         raise SparqlmineError(
             f"{origin} holds predictions, which are no facts. "
             "Take the accepted ones from it with `sparqlmine export`."
@@ -93,7 +96,7 @@ def find_columns(
     try:
         if requested:
             return _as_requested(full, requested, has_header)
-        return _by_header(full) or _by_position(full, has_header)
+        return _by_header(full, are_facts) or _by_position(full, has_header, are_facts)
     except UnclearError as reason:
         raise SparqlmineError(
             f"{origin}: {reason}. Name the subject's, relation's and object's columns with "
@@ -155,7 +158,7 @@ def _places(places: Sequence[int]) -> Places:
     return subject, relation, value
 
 
-def _by_header(rows: list[Row]) -> Columns | None:
+def _by_header(rows: list[Row], are_facts: bool) -> Columns | None:
     """None if no row near the top has a word for each role."""
     for at, (number, header) in enumerate(rows[:_TITLE_ROWS]):
         if not {0, 1, 2} <= set(_roles(header)) or (at and not _stands_out(header, rows)):
@@ -165,7 +168,7 @@ def _by_header(rows: list[Row]) -> Columns | None:
         for relation in _relation_candidates(header):
             columns = _under_header(rows, at, (subject, relation, value))
             data = [row for row in rows[at + 1 :] if row[1] != header]
-            if not (disagreement := _disagreement(data, columns)):
+            if not are_facts or not (disagreement := _disagreement(data, columns)):
                 return columns
             problem = problem or disagreement
         raise UnclearError(f"the data does not agree with the header in line {number}: {problem}")
@@ -203,13 +206,13 @@ def _relation_candidates(header: list[str]) -> Iterator[int]:
             yield words.index(word)
 
 
-def _by_position(rows: list[Row], has_header: bool) -> Columns:
+def _by_position(rows: list[Row], has_header: bool, are_facts: bool) -> Columns:
     number, first = rows[0]
     width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
     used = [n for n in range(max(width, len(first))) if any(_column(rows, n))]
     if width in (4, 5) and all(_FACT_ID.fullmatch(cell) for cell in _column(rows, 0)) and 0 in used:
         return Columns((1, 2, 3), 5, number)  # YAGO has an id first, and sometimes a number last
-    if len(used) > 3 and not _starts_with_triples(rows, used):
+    if len(used) > 3 and are_facts and not _starts_with_triples(rows, used):
         raise UnclearError(
             f"it has {len(used)} columns, and no header that names a subject, a relation and "
             "an object"
@@ -225,7 +228,7 @@ def _by_position(rows: list[Row], has_header: bool) -> Columns:
                 "subject, a relation and an object"
             )
         columns, rows = Columns(columns.places, columns.width, number + 1, tuple(first)), rows[1:]
-    if problem := _disagreement(rows, columns):
+    if are_facts and (problem := _disagreement(rows, columns)):
         raise UnclearError(f"the order of the columns, or their meaning, is unclear: {problem}")
     return columns
 

@@ -34,6 +34,7 @@ class TripleTable:
         faults: Faults,
         columns: tuple[str, ...],
         summaries: dict[DataFile, str],
+        are_facts: bool,
     ) -> None:
         self._file, self._names, self._faults, self._summaries = file, names, faults, summaries
         self._table: Table | ParquetTable | OpenKeTable
@@ -44,8 +45,13 @@ class TripleTable:
         rows = [(number, self._plain(cells)) for number, cells in self._table.sample]
         self._columns = Columns((0, 1, 2), 3, 1)
         if rows := [row for row in rows if row[1] and not _is_remark(row[1])]:
-            has_header = self._table.has_header
-            self._columns = find_columns(rows, columns, str(file.name), has_header=has_header)
+            self._columns = find_columns(
+                rows,
+                columns,
+                str(file.name),
+                has_header=self._table.has_header,
+                are_facts=are_facts,
+            )
         places = self._columns.places
         first = [
             cells[place]

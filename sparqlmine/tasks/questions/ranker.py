@@ -27,6 +27,7 @@ from sparqlmine.model.trees import Boosting, Trees
 from sparqlmine.parallel import run_tasks
 from sparqlmine.tasks.questions import kernels
 from sparqlmine.tasks.questions.candidates import AnswerFinder, Answers
+from sparqlmine.tasks.questions.chains import Chains
 
 Result = TypeVar("Result")
 _QUESTIONS_AT_A_TIME = 400
@@ -46,15 +47,29 @@ class Ranker:
     """Finds the answers to questions about some relations, and gives each its share."""
 
     def __init__(
-        self, evidence: Evidence, relations: Sequence[str], budget: Budget, seed: int, jobs: int
+        self,
+        evidence: Evidence,
+        relations: Sequence[str],
+        budget: Budget,
+        seed: int,
+        jobs: int,
+        known: Mapping[int, tuple[Chains, Chains]] = {},
     ) -> None:
-        """A step of the budget is one relation's longer chains, the largest relation first."""
+        """A step of the budget is one relation's longer chains, the largest relation first.
+
+        `known` are chains that were learned on this graph before, by their relation's arrow.
+        """
         self._evidence, self._seed, self._jobs = evidence, seed, jobs
         self._relations = sorted(relations, key=lambda r: (-len(evidence.edges.facts[r]), r))
         self._short_only: set[str] = set()
         self.finder = AnswerFinder(evidence, seed, self._short_only)
         arrows = [self.finder.index.relation_arrow[relation] for relation in self._relations]
-        chains, self.reach = budget.run(self.finder.learn, arrows, jobs, "Learning chains")
+        chains, self.reach = budget.run(
+            lambda arrow: known.get(arrow) or self.finder.learn(arrow),
+            arrows,
+            jobs,
+            "Learning chains",
+        )
         self._short_only.update(self._relations[self.reach.steps :])
         self.finder.learned.update(zip(arrows, chains, strict=False))
         self.trees: Trees | None = None
