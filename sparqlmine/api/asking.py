@@ -112,7 +112,7 @@ class Asker:
             return scored
         judged = teaching.judged_pairs(terms)
         proposed = {
-            relation: pairs[contains(self.predictor.task.candidates(relation).pairs, pairs)]
+            relation: self.predictor.task.candidates_among(relation, pairs).pairs
             for relation, pairs in judged.items()
             if relation in self.predictor.task.heads
         }

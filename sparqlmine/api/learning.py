@@ -86,7 +86,10 @@ def kept_predictor(job: Job, method: Method, learned: Learned | None) -> tuple[P
 
     def make() -> tuple[Predictor, Engine]:
         evidence = evidence_of(graph)
-        return predictor_for(job, method, learned, evidence), RememberingEngine(evidence.engine)
+        predictor = predictor_for(job, method, learned, evidence)
+        for task in filter(None, (predictor.task, predictor.links)):
+            task.keep_candidates()
+        return predictor, RememberingEngine(evidence.engine)
 
     return kept(graph, "predictor", (method, learned), make)
 

@@ -14,7 +14,7 @@ from sparqlmine.predictions.conclusions import FORMULAS, Conclusions, Scored
 from sparqlmine.predictions.matching import IndexMatcher
 from sparqlmine.predictions.remarks import Explanation, Quotation, Remarks
 from sparqlmine.rules.rule import MeasuredRule
-from sparqlmine.tasks.predictor import Predictor, TrainedTask
+from sparqlmine.tasks.predictor import Predictor
 
 Part = tuple[Conclusions, Floats]
 """Triples of one relation, and their confidences."""
@@ -61,7 +61,7 @@ def _unstated(predictor: Predictor, relation: str, pairs: Ints) -> Part:
     task, edges = predictor.task, predictor.features.evidence.edges
     if relation not in edges.facts:  # all of its facts are hidden
         return Conclusions(relation, pairs), np.zeros(len(pairs))
-    proposed = _proposed(task, relation, pairs)
+    proposed = task.candidates_among(relation, pairs)
     triples = proposed.including(pairs)
     if task.scorer in ("noisy-or", "max"):
         return triples, FORMULAS[task.scorer](triples).round(6)
@@ -69,21 +69,8 @@ def _unstated(predictor: Predictor, relation: str, pairs: Ints) -> Part:
     on_links = pairs[edges.are_open_links(pairs)]
     if not len(on_links) or not (links := predictor.links):
         return triples, confidence
-    by_links = _proposed(links, relation, on_links)
-    if task.model is None:  # then `predict` takes no confidence from `semantify`
-        alone = by_links.only(~contains(proposed.pairs, by_links.pairs))
-        confidence[np.searchsorted(pairs, alone.pairs)] = (
-            links.confidence(links.candidates(relation), alone.pairs).round(6)
-            if links.model
-            else predictor.scored(alone, alone).confidence
-        )
+    by_links = links.candidates_among(relation, on_links)
     return _with_rules_of(relation, pairs, [triples, by_links], ()), confidence
-
-
-def _proposed(task: TrainedTask, relation: str, pairs: Ints) -> Conclusions:
-    """Those of the triples that are the task's candidates."""
-    candidates = task.candidates(relation)
-    return candidates.only(contains(pairs, candidates.pairs))
 
 
 def _combined(predictor: Predictor, relation: str, pairs: Ints, parts: list[Part]) -> Scored:

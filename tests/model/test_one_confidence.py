@@ -59,7 +59,7 @@ def test_predict_and_semantify_agree_on_an_open_link():
 
 
 def test_a_saved_model_skips_training_and_gives_the_same_file(predicted, model, monkeypatch):
-    monkeypatch.setattr("sparqlmine.tasks.predictor.train", None)
+    monkeypatch.setattr("sparqlmine.tasks.trained_task.train", None)
     again = sparqlmine.predict(store_of(GRAPH), min_confidence=0, model=model)
     assert "".join(again.serialize()) == "".join(predicted.serialize())
     fact = min(HIDDEN)

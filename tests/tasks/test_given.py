@@ -43,7 +43,11 @@ def cities():
 @pytest.fixture
 def no_training(monkeypatch):
     def forbid():
-        for name in ("predictor.train", "questions.ranker.Ranker.train", "method.Method.rules_of"):
+        for name in (
+            "trained_task.train",
+            "questions.ranker.Ranker.train",
+            "method.Method.rules_of",
+        ):
             monkeypatch.setattr("sparqlmine.tasks." + name, None)
         monkeypatch.setattr("sparqlmine.tasks.questions.candidates.AnswerFinder.learn", None)
 
@@ -105,10 +109,11 @@ def test_a_triple_on_an_open_link_has_the_confidence_and_reasons_of_semantify(ci
     films = sparqlmine.open_graph(store_of(hide(studio(160), ["director"])[0]))
     for own in (films, cities):
         proposed = confidences(sparqlmine.semantify(own, min_confidence=0))
-        proposed |= confidences(sparqlmine.predict(own, min_confidence=0))
+        predicted = confidences(sparqlmine.predict(own, min_confidence=0))
+        assert proposed | predicted == predicted | proposed
         found = sparqlmine.predict(own, candidates=list(proposed))
         assert confidences(found) == proposed
-        assert all(one.reasons[0].rule for one in found)
+        assert all(one.rules for one in found)
 
 
 def test_a_question_on_a_small_graph_has_the_bound_of_predict(cities):

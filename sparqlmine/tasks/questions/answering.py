@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, contains, matching, place_in_run, unpack
+from sparqlmine.arrays import Floats, Ints, contains, place_in_run, unpack
 from sparqlmine.counting.protocol import Engine, measured, step
 from sparqlmine.parallel import run_tasks
 from sparqlmine.predictions.conclusions import Conclusions
@@ -53,9 +53,9 @@ def options_for(
     def work(arrow: int) -> list[Options]:
         relation, parts = finder.index.relations[arrow // 2], []
         entities, numbers = np.array(sorted(asked[arrow].items())).T
-        proposed = predictor.task.candidates(relation).pairs
-        places, questions = matching(entities, unpack(proposed)[arrow % 2])
-        proposed, unranked = proposed[places], np.ones(len(places), bool)
+        proposed = predictor.task.candidates_at(relation, arrow % 2, entities)
+        askers = numbers[np.searchsorted(entities, unpack(proposed)[arrow % 2])]
+        unranked = np.ones(len(proposed), bool)
         for some in np.array_split(entities, len(entities) // _QUESTIONS_AT_A_TIME + 1):
             found = finder.answers(arrow, some)
             shares = ranker.shares(arrow, found).round(6)
@@ -68,7 +68,7 @@ def options_for(
             own = numbers[np.searchsorted(entities, best.questions)]
             rules_of = partial(_best_rules, finder, arrow, best)
             parts.append(Options(relation, own, best.pairs(arrow), shares[rows], rules_of))
-        others = Options.unranked(relation, numbers[questions[unranked]], proposed[unranked])
+        others = Options.unranked(relation, askers[unranked], proposed[unranked])
         return [*parts, others]
 
     return [one for own in run_tasks(work, list(asked), jobs, "Finding answers") for one in own]

@@ -13,7 +13,8 @@ from sparqlmine.parallel import run_tasks
 from sparqlmine.predictions.conclusions import Conclusions, Scored
 from sparqlmine.progress import stage
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
-from sparqlmine.tasks.predictor import NON_CANDIDATE_FACTOR, Predictor
+from sparqlmine.tasks.predictor import Predictor
+from sparqlmine.tasks.trained_task import NON_CANDIDATE_FACTOR
 from sparqlmine.tasks.triads.cleaning import cleaned
 from sparqlmine.tasks.triads.pair_scores import METHODS, Training
 from sparqlmine.tasks.triads.relation_rules import RelationRules
