@@ -1,18 +1,15 @@
-"""Makes a command's flags from the settings classes of its parameters."""
+"""A command's flags, which come from the settings classes of its parameters."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import MISSING
-from functools import cache
-from pathlib import Path
-from typing import Annotated, Any, get_origin
+from typing import Any, get_args, get_origin
 
-import typer
-
-from sparqlmine.cli.config import read_config
 from sparqlmine.cli.progress import showing_progress
 from sparqlmine.options import Option, Settings, option
 from sparqlmine.settings import Loading, Positive, Reading
+
+Command = Callable[..., None]
 
 
 class Report(Settings):
@@ -27,28 +24,58 @@ class _Display(Settings, panel="Running"):
     quiet: bool = option("Show no progress and no summary.", False)
 
 
-_CONFIG = typer.Option(
-    metavar="FILE",
-    callback=read_config,
-    is_eager=True,
-    help="Take defaults for flags from a TOML file.",
-    rich_help_panel="Running",
-)
+def options_of(function: Command) -> list[Option]:
+    return [*(one for kind in _kinds(function) for one in kind.options), *_Display.options]
 
 
-def command(function: Callable[..., None]) -> Callable[..., None]:
-    """A function for Typer, with a flag for each option of `function`'s settings."""
-    kinds = [own.annotation for own in inspect.signature(function).parameters.values()]
+def flags_of(one: Option) -> list[str]:
+    return [one.flag, "-o"] if one.flag == "--output" else [one.flag]
 
-    def run(*, quiet: bool, config: Path | None, **typed: Any) -> None:
-        with showing_progress(quiet=quiet):
-            function(*(_settings(kind, typed) for kind in kinds))
 
-    options = [one for kind in (*kinds, _Display) for one in kind.options]
-    parameters = [*map(_parameter, options), _keyword("config", Path | None, _CONFIG, None)]
-    vars(run)["__signature__"] = inspect.Signature(parameters)
-    run.__annotations__ = {}  # which Typer would prefer to the signature
-    return run
+def untyped(one: Option) -> Any:
+    """The value of a flag that is not typed; MISSING if it has to be."""
+    if one.value.typed is bool:
+        return False
+    return None if one.default is MISSING and one.may_be_none else one.default
+
+
+def invoke(function: Command, typed: dict[str, Any]) -> None:
+    """Run a command, given the value of each of its options."""
+    with showing_progress(quiet=typed["quiet"]):
+        function(*(_settings(kind, typed) for kind in _kinds(function)))
+
+
+def plainly_typed(function: Command, words: Iterable[str]) -> dict[str, Any] | None:
+    """The value of each option, if the words are just sources and valid `--flag value` pairs.
+
+    This spares most runs the import of Typer, which would take a fifth of a short one.
+    """
+    options, later = options_of(function), iter(words)
+    by_flag = {flag: one for one in options for flag in flags_of(one)}  # "" for the argument
+    if [one.value.typed for one in options if not one.flag] != [list[str]]:
+        return None
+    given: dict[str, Any] = {}
+    try:
+        for word in later:
+            one = by_flag[word if word.startswith("-") else ""]
+            typed = one.value.typed
+            text = next(later) if one.flag and typed is not bool else word
+            if get_origin(typed) is list:
+                given.setdefault(one.name, []).append(get_args(typed)[0](text))
+            elif not one.choices:
+                given[one.name] = typed(text)
+            elif text in one.choices:
+                given[one.name] = text
+            else:
+                return None
+    except (KeyError, ValueError, StopIteration):
+        return None
+    values = {one.name: untyped(one) for one in options} | given
+    return None if MISSING in values.values() else values
+
+
+def _kinds(function: Command) -> list[type[Settings]]:
+    return [own.annotation for own in inspect.signature(function).parameters.values()]
 
 
 def _settings(kind: type[Settings], typed: dict[str, Any]) -> Settings:
@@ -58,28 +85,6 @@ def _settings(kind: type[Settings], typed: dict[str, Any]) -> Settings:
         for one in kind.options
     }
     return kind(**values)
-
-
-@cache
-def _parameter(one: Option) -> inspect.Parameter:
-    typed, metavar = one.value.typed, one.value.metavar or None
-    default = False if typed is bool else one.default
-    if default is MISSING:
-        default = None if one.may_be_none else inspect.Parameter.empty
-    if not one.flag:
-        metavar = metavar if metavar == "SOURCE..." else one.name.upper()
-        return _keyword(one.name, typed, typer.Argument(metavar=metavar, help=one.help), default)
-    flags = [one.flag, "-o"] if one.flag == "--output" else [one.flag]
-    help = f"Do not {one.help.lower()}" if one.default is True else one.help
-    if get_origin(typed) is list:
-        help += " Repeatable."
-    flag = typer.Option(*flags, metavar=metavar, help=help, rich_help_panel=one.panel)
-    return _keyword(one.name, typed, flag, default)
-
-
-def _keyword(name: str, typed: Any, declared: Any, default: Any) -> inspect.Parameter:
-    kind, annotation = inspect.Parameter.KEYWORD_ONLY, Annotated[typed, declared]
-    return inspect.Parameter(name, kind, default=default, annotation=annotation)
 
 
 def as_typed(settings: Loading) -> list[str]:

@@ -6,15 +6,15 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated, NoReturn
-
-import typer
+from typing import TYPE_CHECKING, NoReturn
 
 from sparqlmine.amie_flags import refuse_amie_flags
 from sparqlmine.cli import audit, classification, evaluate, mine, predict, profile, review
-from sparqlmine.cli.flags import command
+from sparqlmine.cli.flags import invoke, plainly_typed
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.version import VERSION
+
+if TYPE_CHECKING:
+    import typer
 
 _COMMANDS = (
     *(mine.load, profile.profile, mine.mine, mine.verify),
@@ -27,38 +27,19 @@ _EVALUATIONS = (
 )
 
 
-def application(typed: Sequence[str] | None = None) -> typer.Typer:
-    """All the commands. Given the words that were typed, only those named get their flags.
+def application(typed: Sequence[str] | None = None) -> "typer.Typer":
+    from sparqlmine.cli import typer_app
 
-    That makes the start quicker. A settings file is checked against all flags, so it needs them.
-    """
-    refuse_amie_flags(typed or ())
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(_main)
-    evaluations = typer.Typer(no_args_is_help=True, help="Measure how good the predictions are.")
-    app.add_typer(evaluations, name="evaluate")
-    if typed is not None and any(word.startswith("--config") for word in typed):
-        typed = None
-    for group, functions in ((app, _COMMANDS), (evaluations, _EVALUATIONS)):
-        for function in functions:
-            name = function.__name__
-            run = command(function) if typed is None or name in typed else lambda: None
-            group.command(name, help=function.__doc__)(run)
-    return app
+    return typer_app.application(_COMMANDS, _EVALUATIONS, typed)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"sparqlmine {VERSION}")
-        raise typer.Exit
-
-
-def _main(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Mine rules from RDF, and propose what links mean and which facts are missing."""
+def _run_command(words: Sequence[str]) -> None:
+    refuse_amie_flags(words)
+    function = next((one for one in _COMMANDS if one.__name__ in words[:1]), None)
+    if function and (typed := plainly_typed(function, words[1:])):
+        invoke(function, typed)
+    else:
+        application(words)(prog_name="sparqlmine")
 
 
 def run() -> NoReturn:
@@ -83,7 +64,7 @@ def run() -> NoReturn:
 
 def _status() -> int:
     try:
-        application(sys.argv[1:])(prog_name="sparqlmine")
+        _run_command(sys.argv[1:])
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else 0
     except KeyboardInterrupt:
@@ -91,6 +72,8 @@ def _status() -> int:
     except SparqlmineError as error:
         print(f"Error: {error.with_flags or error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        return 1
     except OSError as error:
         remedy = "Check the path, its permissions and the free space."
         print(f"Error: {error}. {remedy}", file=sys.stderr)

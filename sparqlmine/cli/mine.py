@@ -4,8 +4,6 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 
-import typer
-
 import sparqlmine
 from sparqlmine.cli.flags import Report
 from sparqlmine.cli.progress import remark
@@ -88,4 +86,4 @@ def verify(settings: VerifySettings, out: RuleOutput) -> None:
         outcome += f", {result.unstated:,} had no figures to compare"
     summarize(result.rules.summary, {"Rules": outcome})
     if differing:
-        raise typer.Exit(1)
+        raise SystemExit(1)

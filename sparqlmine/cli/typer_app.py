@@ -1,0 +1,87 @@
+"""The Typer application, which gives help, reads settings files and explains wrong usage."""
+
+import inspect
+from collections.abc import Iterable, Sequence
+from dataclasses import MISSING
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, get_origin
+
+import typer
+
+from sparqlmine.cli.config import read_config
+from sparqlmine.cli.flags import Command, flags_of, invoke, options_of, untyped
+from sparqlmine.options import Option
+from sparqlmine.version import VERSION
+
+_CONFIG = typer.Option(
+    metavar="FILE",
+    callback=read_config,
+    is_eager=True,
+    help="Take defaults for flags from a TOML file.",
+    rich_help_panel="Running",
+)
+
+
+def application(
+    commands: Iterable[Command], evaluations: Iterable[Command], typed: Sequence[str] | None
+) -> typer.Typer:
+    """Given the words that were typed, only the commands that they name get their flags.
+
+    That makes the start quicker. A settings file is checked against all flags, so it needs them.
+    """
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_main)
+    evaluate = typer.Typer(no_args_is_help=True, help="Measure how good the predictions are.")
+    app.add_typer(evaluate, name="evaluate")
+    if typed is not None and any(word.startswith("--config") for word in typed):
+        typed = None
+    for group, functions in ((app, commands), (evaluate, evaluations)):
+        for function in functions:
+            name = function.__name__
+            run = _with_flags(function) if typed is None or name in typed else lambda: None
+            group.command(name, help=function.__doc__)(run)
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"sparqlmine {VERSION}")
+        raise typer.Exit
+
+
+def _main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Mine rules from RDF, and propose what links mean and which facts are missing."""
+
+
+def _with_flags(function: Command) -> Command:
+    def run(*, config: Path | None, **typed: Any) -> None:
+        invoke(function, typed)
+
+    config = _keyword("config", Path | None, _CONFIG, None)
+    vars(run)["__signature__"] = inspect.Signature([*map(_parameter, options_of(function)), config])
+    run.__annotations__ = {}  # which Typer would prefer to the signature
+    return run
+
+
+@cache
+def _parameter(one: Option) -> inspect.Parameter:
+    typed, metavar = one.value.typed, one.value.metavar or None
+    default = inspect.Parameter.empty if untyped(one) is MISSING else untyped(one)
+    if not one.flag:
+        metavar = metavar if metavar == "SOURCE..." else one.name.upper()
+        return _keyword(one.name, typed, typer.Argument(metavar=metavar, help=one.help), default)
+    help = f"Do not {one.help.lower()}" if one.default is True else one.help
+    if get_origin(typed) is list:
+        help += " Repeatable."
+    flag = typer.Option(*flags_of(one), metavar=metavar, help=help, rich_help_panel=one.panel)
+    return _keyword(one.name, typed, flag, default)
+
+
+def _keyword(name: str, typed: Any, declared: Any, default: Any) -> inspect.Parameter:
+    kind, annotation = inspect.Parameter.KEYWORD_ONLY, Annotated[typed, declared]
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)
