@@ -37,7 +37,8 @@ def once(
             list(map(str, command)),
             stdout=out,
             stderr=log,
-            env={**os.environ, **(environment or {})},
+            # An installed package has its bytecode, so a checkout is allowed to write its own.
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "", **(environment or {})},
         )
         timer = threading.Timer(cap or threading.TIMEOUT_MAX, process.kill)
         timer.daemon = True

@@ -21,7 +21,7 @@ def facts_of(folder: Path) -> Path:
 
 
 def as_table(source: Path, target: Path) -> Path:
-    """AMIE reads uncompressed, tab-separated triples. Preparing them is not counted against it."""
+    """Both programs mine this uncompressed table, which is the form that AMIE reads."""
     with (
         gzip.open(source, "rt", encoding="utf-8") as lines,
         target.open("w", encoding="utf-8") as out,
@@ -31,8 +31,8 @@ def as_table(source: Path, target: Path) -> Path:
     return target
 
 
-def our_commands(folder: Path, work: Path) -> dict[str, list[object]]:
-    mine = [*SPARQLMINE, "mine", facts_of(folder), "-o", work / "rules.tsv"]
+def our_commands(folder: Path, table: Path, work: Path) -> dict[str, list[object]]:
+    mine = [*SPARQLMINE, "mine", table, "-o", work / "rules.tsv"]
     commands = {"mine": mine}
     if folder.name in WITH_SPARQL:
         commands["mine --engine sparql"] = [*mine, "--engine", "sparql"]
@@ -58,15 +58,16 @@ def main() -> None:
         work = Path(name)
         for data_set in arguments.sets:
             folder = arguments.data / data_set
-            amie = [*shlex.split(arguments.amie), as_table(facts_of(folder), work / "facts.tsv")]
-            costs = in_turns({"AMIE": amie, **our_commands(folder, work)}, arguments.runs)
+            table = as_table(facts_of(folder), work / "facts.tsv")
+            amie, ours = [*shlex.split(arguments.amie), table], our_commands(folder, table, work)
+            costs = in_turns({"AMIE": amie, **ours}, arguments.runs)
             peer = costs.pop("AMIE")
             for command, cost in costs.items():
                 ratios = (
                     f"{peer.seconds / cost.seconds:.2f} | {cost.megabytes / peer.megabytes:.0%}"
                 )
                 print(f"| {data_set} | `{command}` | {cost} | {peer} | {ratios} |", flush=True)
-        mine = our_commands(arguments.data / arguments.sets[0], work)["mine"]
+        mine = ours["mine"]
         cold, warm = (once(mine, {"NUMBA_CACHE_DIR": str(work / "kernels")}) for _ in range(2))
         print(f"\nCompiling the kernels adds {cold.seconds - warm.seconds:.1f} s to the first run.")
 
