@@ -56,7 +56,9 @@ def read_endpoint(
             reader.count_unread(predicate, unread)
 
     largest_first = sorted(census, key=lambda predicate: -census[predicate].between_iris)
-    run_tasks(read, largest_first, database.client.connection.connections, "Reading predicates")
+    jobs = database.client.connection.connections
+    sizes = [census[p].between_iris for p in largest_first]
+    run_tasks(read, largest_first, jobs, "Reading predicates", weights=sizes)
 
 
 def _blank_edges(
