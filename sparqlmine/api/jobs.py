@@ -54,8 +54,10 @@ class Job:
         """A job on the index, whose graph must fit in memory together with a model's examples."""
         graph.require_memory(who, remedy, learning=True)
         own = settings.converted(JobSettings, engine="index")
-        job = cls.on(graph, own, Workers(own.jobs or available_cores()))
-        return replace(job, choice=EngineChoice("index", "this job needs the edges in memory"))
+        return cls.on(graph, own, Workers(own.jobs or available_cores())).in_memory()
+
+    def in_memory(self) -> "Job":
+        return replace(self, choice=EngineChoice("index", "this job needs the edges in memory"))
 
     def with_constants(self, asked: bool) -> "Job":
         """With short repeated literals as constants, if asked or if a head has such values."""

@@ -27,7 +27,7 @@ from sparqlmine.tasks.questions.chains import Chains
 from sparqlmine.tasks.questions.ranker import Ranker
 
 Value = TypeVar("Value")
-_RANKER_FACTS = 5_000
+_RANKER_FACTS = 3_000
 """The ranker learns from so many hidden facts."""
 
 

@@ -69,7 +69,9 @@ def answered(graph: Graph, settings: PredictSettings, rows: Sequence[Atom] = ())
     request = Request(graph, settings, rows)
     graph.require_memory("A question or a given triple", "Use --include", learning=True)
     with workers_for(request.settings) as workers:
-        return request.answered(*_planned("predict", graph, request.settings, workers))
+        run, method = _planned("predict", graph, request.settings, workers)
+        run.job = run.job.in_memory()
+        return request.answered(run, method)
 
 
 def _planned(

@@ -137,9 +137,8 @@ class TrainedTask:
             rows = (run.start <= numbers) & (numbers < run.stop)
             triples = candidates.with_owners_of(pairs[rows], end).including(pairs[rows])
             triples = evidence.with_rules_on_facts(triples)
-            own = self.of_batch(
-                triples, contains(candidates.pairs, triples.pairs), np.zeros(len(triples.pairs))
-            )
+            least = np.where(contains(distinct(pairs[rows]), triples.pairs), 0, np.inf)
+            own = self.of_batch(triples, contains(candidates.pairs, triples.pairs), least)
             confidence[rows] = own[np.searchsorted(triples.pairs, pairs[rows])]
         return confidence
 
@@ -152,7 +151,8 @@ class TrainedTask:
             np.zeros(len(triples.pairs)),
             features.quick_columns(triples, end, is_candidate),
         )
-        kept = model.may_reach(relation, quick, least) if least.any() else least == 0
+        is_screened = ((least > 0) & (least <= 1)).any()
+        kept = model.may_reach(relation, quick, least) if is_screened else least == 0
         triples, rows = triples.only(kept), np.flatnonzero(kept)
         columns = features.completed(rows_of(quick, rows), triples, end)
         own = model.confidence(relation, columns)
