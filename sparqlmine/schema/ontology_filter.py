@@ -63,9 +63,7 @@ class OntologyFilter:
         ontology = self.ontology
         for end, entities in enumerate(ends):
             for name in ontology.barred_classes(relation, end).intersection(self.graph.class_sizes):
-                members = self._members_of(name)
-                is_member = [terms[entity] in members for entity in entities.tolist()]
-                found[is_member] = Finding.AGAINST_DISJOINTNESS
+                found[self._are_members(name, entities, terms)] = Finding.AGAINST_DISJOINTNESS
         implying, barred = ontology.implying(relation), ontology.barred_relations(relation)
         chained = [step for step in implying if step.predicate in ontology.transitive]
         single = [
@@ -96,10 +94,12 @@ class OntologyFilter:
         found[contains(stated, proposed)] = Finding.KNOWN_UNDER_AN_ALIAS
         return found
 
-    def _members_of(self, name: str) -> set[str]:
+    def _are_members(self, name: str, entities: Ints, terms: Sequence[str]) -> Flags:
+        if self.graph.in_memory and terms is self.graph.edges.terms:
+            return contains(self.graph.edges.members[name], entities)
         if name not in self._members:
             self._members[name] = set(self.graph.members(name))
-        return self._members[name]
+        return np.array([terms[entity] in self._members[name] for entity in entities.tolist()])
 
     def _known(self, relations: set[str]) -> "_Known":
         if self.graph.in_memory:

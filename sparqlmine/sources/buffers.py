@@ -24,13 +24,16 @@ def with_room(array: Ints, size: int) -> Ints:
     """The array, or else a longer copy. The zeros at its end take no memory until they are set."""
     if size <= len(array):
         return array
-    longer = np.zeros(2 * size, array.dtype)
+    longer = np.zeros(4 * size, array.dtype)
     longer[: len(array)] = array
     return longer
 
 
 def grouped(groups: Ints, values: Ints) -> Iterator[tuple[int, Ints]]:
     """Each group's number and its values."""
+    if len(groups) and (groups == groups[0]).all():
+        yield int(groups[0]), values
+        return
     # The narrowest type lets NumPy use its radix sort.
     order = np.argsort(groups.astype(np.min_scalar_type(groups.max(initial=0))), kind="stable")
     groups, values = groups[order], values[order]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparqlmine.arrays import Ints
-from sparqlmine.compiling import kernel
+from sparqlmine.compiling import kernel, unsigned
 from sparqlmine.sources.buffers import as_words, with_room
 from sparqlmine.terms.arena import Spans
 
@@ -72,14 +72,14 @@ def _rehash(old: Ints, new: Ints) -> None:
 def _last_word(words: Ints, start: int, length: int) -> np.uint64:
     """The up to seven bytes that follow a string's whole words."""
     mask = (np.uint64(1) << np.uint64(8 * (length & 7))) - np.uint64(1)
-    return np.uint64(words[start + (length & ~7)] & mask)
+    return np.uint64(words[unsigned(start + (length & ~7))] & mask)
 
 
 @kernel
 def _hash(words: Ints, start: int, length: int) -> np.uint64:
     mixed = _last_word(words, start, length) * _MIX + np.uint64(length)
-    for at in range(start, start + (length & ~7), 8):
-        mixed = ((mixed ^ (mixed >> _HALF)) + words[at]) * _MIX
+    for n in range(length >> 3):
+        mixed = ((mixed ^ (mixed >> _HALF)) + words[unsigned(start + 8 * n)]) * _MIX
     return ((mixed ^ (mixed >> _HALF)) * _MIX) >> _HALF
 
 
@@ -88,10 +88,10 @@ def _is_at(words: Ints, start: int, length: int, arena: Ints, cell: np.uint64) -
     place = np.int64(cell & _LOW)
     if np.int64(arena[place] >> _HALF) != length:
         return False
-    difference = arena[place + 1 + length // 8] ^ _last_word(words, start, length)
-    for n in range(length // 8):
-        difference |= arena[place + 1 + n] ^ words[start + 8 * n]
-    return not difference
+    for n in range(length >> 3):
+        if arena[unsigned(place + 1 + n)] != words[unsigned(start + 8 * n)]:
+            return False
+    return bool(arena[unsigned(place + 1 + (length >> 3))] == _last_word(words, start, length))
 
 
 @kernel

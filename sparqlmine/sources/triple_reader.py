@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
@@ -12,7 +12,7 @@ from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
 from sparqlmine.progress import Advance
 from sparqlmine.sources.buffers import PairsByPredicate, grouped
 from sparqlmine.sources.faults import Faults
-from sparqlmine.sources.files.data_file import BLOCK_BYTES, DataFile
+from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.files.literals import LiteralsOfFile
 from sparqlmine.sources.files.rdf import Scanned, raw_quads, tag_of, written_iri
 from sparqlmine.sources.files.triple_table import TripleTable
@@ -26,6 +26,9 @@ from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.labels import LabelKind, is_label
 from sparqlmine.terms.names import RDF, Names
 from sparqlmine.terms.scope import NO_CLASSES, Patterns, Scope
+
+if TYPE_CHECKING:
+    from sparqlmine.sources.files.line_kernels import NTriples
 
 _BATCH = 1 << 13
 _NODE = NamedNode, BlankNode
@@ -69,7 +72,6 @@ class TripleReader:
         self._unread = UnreadTriples(self._room)
         self._parsed, self._written = self._notation(str), self._notation(written_iri)
         self._written_tags = self._numbering.cached(lambda texts: self._tags.of(map(tag_of, texts)))
-        self._is_scanning = False
         self.advance: Advance = lambda edges: None
         self.literals = LiteralsOfFile()
         """Notes the literals of the input that is being read."""
@@ -199,18 +201,13 @@ class TripleReader:
         predicates = self._numbering.cached(lambda texts: self._predicates.of(map(valid, texts)))
         return _Notation(self._numbering.terms_in(valid), predicates)
 
-    def _scan(self, block: bytes, *, is_pipe: bool) -> Scanned | None:
-        """Take a block's plain lines with the kernels, which are worth loading for a large file."""
-        self._is_scanning = self._is_scanning or (len(block) >= BLOCK_BYTES and b"\n<" in block)
-        if not self._is_scanning:
-            return None
-        from sparqlmine.sources.files.line_kernels import split_ntriples
+    def _scan(self, lines: "NTriples", *, is_pipe: bool) -> Scanned | None:
+        """Take a block's plain lines, unless one of them turns out to need the parser."""
 
         def numbers(rows: Ints, *columns: Spans) -> list[Ints]:
             return [self._numbering.of_spans(column.take(rows)) for column in columns]
 
         try:
-            lines = split_ntriples(block)
             keep_edges = self._edges(self._written, *numbers(lines.edges, *lines[:3]))
             if is_pipe or not len(lines.literals):  # those of a pipe are copied from the quads
                 return Scanned(
@@ -237,16 +234,17 @@ class TripleReader:
     ) -> Callable[[], None]:
         """Looks up the triples that the scope reads, and returns the function that keeps them."""
         predicates = notation.predicates(predicates)
-        rows = np.flatnonzero(self._predicates.where(self._is_read, predicates))
-        xs, ys = notation.terms(subjects[rows]), notation.terms(objects[rows])
-        is_kept = (xs != EXCLUDED) & (ys != EXCLUDED)
+        is_kept = self._predicates.where(self._is_read, predicates)
+        xs, ys = notation.terms(subjects[is_kept]), notation.terms(objects[is_kept])
+        if not (is_allowed := (xs != EXCLUDED) & (ys != EXCLUDED)).all():
+            xs, ys, is_kept[is_kept.copy()] = xs[is_allowed], ys[is_allowed], is_allowed
 
         def keep() -> None:
-            self._room -= int(is_kept.sum())
+            self._room -= len(xs)
             if self._room < 0:
                 raise too_large("This job", "Use --include or --exclude")
-            self._pairs.add(xs[is_kept], predicates[rows[is_kept]], ys[is_kept])
-            if len(lost := np.delete(np.arange(len(predicates)), rows[is_kept])):
+            self._pairs.add(xs, predicates[is_kept], ys)
+            if (lost := ~is_kept).any():
                 ends = pack(subjects[lost], objects[lost])
                 self._set_aside(Kind.BETWEEN_IRIS, predicates[lost], ends)
             self.advance(len(predicates))

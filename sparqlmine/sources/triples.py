@@ -109,14 +109,19 @@ class Triples:
         keys = self.of(predicate)
         if not self.blank_nodes:
             return keys
-        subjects, objects = unpack(keys)
-        return keys[self.are_iris(subjects) & self.are_iris(objects)]
+        ends = keys.view(np.int32)  # which spares a copy of each end
+        kept = self.are_iris(ends[0::2]) & self.are_iris(ends[1::2])
+        return keys if kept.all() else keys[kept]
 
     def named(self, keys: Ints) -> list[tuple[str, str]]:
         subjects, objects = (ends.tolist() for ends in unpack(keys))
         return [(self.terms[s], self.terms[o]) for s, o in zip(subjects, objects, strict=True)]
 
     def census(self) -> dict[str, Tally]:
+        return self._census
+
+    @cached_property
+    def _census(self) -> dict[str, Tally]:
         tallies = {}
         for predicate in sorted({*self.by_predicate, *self.not_held}):
             named = len(self.between_iris(predicate))

@@ -32,7 +32,7 @@ RDF_OPENING = (
 def block_size(request, monkeypatch):
     """Only a file of several blocks meets the kernel."""
     if request.param == "many blocks":
-        for module in ("files.data_file", "files.rdf", "files.table", "triple_reader"):
+        for module in ("files.table", "files.rdf", "files.data_file"):
             monkeypatch.setattr(f"sparqlmine.sources.{module}.BLOCK_BYTES", 300)
 
 

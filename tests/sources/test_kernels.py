@@ -73,11 +73,11 @@ def test_only_valid_iris_are_plain(names):
 def contents(path, block, **options):
     """All that was read, or the error. Only a file of several blocks meets the kernels."""
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("files.data_file", "triple_reader"):
+        patch.setattr("sparqlmine.sources.files.table.BLOCK_BYTES", 200)
+        for module in ("files.rdf", "files.data_file"):
             patch.setattr(f"sparqlmine.sources.{module}.BLOCK_BYTES", block)
         if block > 1000:
             patch.setattr("sparqlmine.sources.files.triple_table._offer", lambda *block: 0)
-        patch.setattr("sparqlmine.sources.files.table.BLOCK_BYTES", 200)
         try:
             triples = sparqlmine.open_graph(path, base=EX, **options).read()
         except SparqlmineError as error:

@@ -143,7 +143,7 @@ def test_the_empty_prefix_is_shown_and_can_be_typed(tmp_path, name):
 
 @pytest.mark.parametrize("block", [300, 1 << 20])
 def test_what_is_set_aside_counts_each_triple_once(tmp_path, monkeypatch, block):
-    for module in ("files.data_file", "files.rdf", "triple_reader"):
+    for module in ("files.rdf", "files.data_file"):
         monkeypatch.setattr(f"sparqlmine.sources.{module}.BLOCK_BYTES", block)
     edges = n_triples(triples(";".join(f"a{n} p b; a{n} q b; b q a{n}" for n in range(20))))
     literals = f'<{EX}b> <{EX}p> "x" .\n<{EX}b> <{EX}p> "x"@en .\n'

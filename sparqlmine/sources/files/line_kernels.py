@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Ints
-from sparqlmine.compiling import kernel
+from sparqlmine.compiling import kernel, unsigned
 from sparqlmine.sources.buffers import as_words, count_lines
 from sparqlmine.terms.arena import Spans
 
@@ -74,11 +74,11 @@ def _find(text: Ints, words: Ints, at: int, byte: int) -> int:
     """The place of the next such byte or line break. Eight bytes are tested at a time."""
     wanted, breaks = _ONES * np.uint64(byte), _ONES * np.uint64(_BREAK)
     while True:
-        a, b = words[at] ^ wanted, words[at] ^ breaks
+        a, b = words[unsigned(at)] ^ wanted, words[unsigned(at)] ^ breaks
         if (((a - _ONES) & ~a) | ((b - _ONES) & ~b)) & _HIGHS:
             break
         at += 8
-    while text[at] != byte and text[at] != _BREAK:
+    while text[unsigned(at)] != byte and text[unsigned(at)] != _BREAK:
         at += 1
     return at
 

@@ -3,12 +3,15 @@
 import json
 from collections.abc import Iterator
 from tempfile import TemporaryFile
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pyoxigraph import Literal, NamedNode
 
-from sparqlmine.sources.files.data_file import BLOCK_BYTES
 from sparqlmine.sources.files.rdf import Scanned
+
+if TYPE_CHECKING:
+    from sparqlmine.sources.files.line_kernels import NTriples
 
 
 class LiteralsOfFile:
@@ -37,14 +40,6 @@ class LiteralsOfFile:
         return map(json.loads, self._copy)
 
 
-def skip_edges(block: bytes) -> Scanned | None:
+def skip_edges(lines: "NTriples") -> Scanned:
     """Spares the parser the lines of three IRIs, which are most lines of a large dump."""
-    if len(block) < BLOCK_BYTES:
-        return None
-    from sparqlmine.sources.files.line_kernels import split_ntriples
-
-    try:
-        lines = split_ntriples(block)
-    except ValueError:
-        return None
     return Scanned(np.sort(np.append(lines.literals, lines.others)).tolist(), lambda: None)

@@ -3,9 +3,10 @@
 import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Triple, parse
 
@@ -19,6 +20,9 @@ from sparqlmine.sources.files.data_file import (
     problem_of,
 )
 from sparqlmine.sources.files.parser_limits import guarded
+
+if TYPE_CHECKING:
+    from sparqlmine.sources.files.line_kernels import NTriples
 
 _BY_LINES = (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
 _PERHAPS_BY_LINES = (RdfFormat.TURTLE, RdfFormat.TRIG)
@@ -39,7 +43,7 @@ class Scanned(NamedTuple):
     """Adds the plain lines; they are dropped if it is not called."""
 
 
-Scan = Callable[[bytes], Scanned | None]
+Scan = Callable[["NTriples"], Scanned | None]
 
 
 class _NotByLinesError(Exception):
@@ -75,16 +79,17 @@ def raw_quads(
 
     Turtle is read by lines for as long as it is N-Triples, since dumps are often named so.
     """
-    with ahead(file.blocks()) as blocks:
-        for first_line, block in blocks:
+    may_be_lines = file.syntax in (*_BY_LINES, *_PERHAPS_BY_LINES)
+    with ahead(_split_blocks(file, bool(scan) and may_be_lines)) as blocks:
+        for first_line, block, parts in blocks:
             try:
-                if file.syntax not in (*_BY_LINES, *_PERHAPS_BY_LINES):
+                if not may_be_lines:
                     raise _NotByLinesError
-                scanned = scan(block) if scan else None
+                scanned = scan(parts) if scan and parts else None
                 lines = _Lines(file, first_line, block, base, faults)
                 quads = lines.quads(scanned and scanned.others)
             except _NotByLinesError:
-                rest = chain([block], (later for _, later in blocks))
+                rest = chain([block], (later for _, later, _ in blocks))
                 with file.located(first_line):
                     found = file.parser(rest, base, lenient=True)
                     if parser_base(base) == RELATIVE:
@@ -96,6 +101,19 @@ def raw_quads(
             if scanned:
                 scanned.keep()
             yield from quads
+
+
+def _split_blocks(file: DataFile, wanted: bool) -> Iterator[tuple[int, bytes, "NTriples | None"]]:
+    """A file's blocks, with their lines' parts. Only a large file is worth loading the kernel."""
+    is_large = False
+    for first_line, block in file.blocks():
+        is_large, parts = is_large or len(block) >= BLOCK_BYTES, None
+        if wanted and is_large and b"\n<" in block:
+            from sparqlmine.sources.files.line_kernels import split_ntriples
+
+            with suppress(ValueError):  # the parser names the line
+                parts = split_ntriples(block)
+        yield first_line, block, parts
 
 
 def _under_base(quads: Iterable[Quad], base: str, faults: Faults) -> Iterator[Quad]:
