@@ -58,7 +58,7 @@ class IndexMatcher:
         self._engine, self._only_links = engine, on_open_links
         self._edges = engine.index.edges
         self.terms = self._edges.terms
-        self._open_links = lru_cache(1024)(partial(pairs_on_open_links, engine))
+        self._open_links = lru_cache(1024)(partial(_on_open_links, engine))
 
     def conclusions(self, rules: Sequence[Rule]) -> list[Ints]:
         found: dict[int, Ints] = {}
@@ -89,7 +89,7 @@ class IndexMatcher:
                 Rule(rule.head._replace(predicate=""), rule.body, rule.unequal)
             )
         else:
-            pairs = _body_pairs(self._engine, rule)
+            pairs = body_pairs(self._engine, rule)
             pairs = pairs[~contains(self._edges.facts[head], pairs)]
         if takes_loops(self._edges.relations[head]):
             return pairs
@@ -97,15 +97,15 @@ class IndexMatcher:
         return pairs[np.flatnonzero(xs != ys)]
 
 
-def pairs_on_open_links(engine: "IndexEngine", rule: Rule) -> Ints:
-    """Those on which the body holds, sorted."""
-    pairs = _body_pairs(engine, rule)
+def _on_open_links(engine: "IndexEngine", rule: Rule) -> Ints:
+    pairs = body_pairs(engine, rule)
     return pairs[engine.index.edges.are_open_links(pairs)]
 
 
-def _body_pairs(engine: "IndexEngine", rule: Rule) -> Ints:
+def body_pairs(engine: "IndexEngine", rule: Rule) -> Ints:
+    """The pairs for which the body holds, sorted."""
     if (found := engine.link_paths.pairs(rule)) is not None:
-        return np.sort(pack(*found))
+        return np.sort(pack(*found), kind="stable")  # which is quick if they are in order
     joiner = engine.joiner
     if rule.constant and engine.index.id_of(rule.constant) < 0:
         return np.zeros(0, np.int64)

@@ -20,6 +20,8 @@ from sparqlmine.tasks.method import Method, RulesByHead
 _MOST_CASES_PER_FACT = 1_000
 """A rule whose body holds so often for each fact that it explains makes no candidates. Around a
 hub, such a rule would propose every pair of the hub's neighbours."""
+_MOST_LINKS_PER_FACT = 300
+"""The same for the open links on which a rule holds, and for the links to a known object."""
 
 
 def sources_for(method: Method) -> Sequence[type[FeatureSource]]:
@@ -62,7 +64,7 @@ class RuleTask:
                 suggested = features.suggestions(relation)
                 suggested = suggested[self._are_wanted(evidence, relation, suggested)]
             if links:
-                least = 0 if self.rules_only else 1 / _MOST_CASES_PER_FACT
+                least = 0 if self.rules_only else 1 / _MOST_LINKS_PER_FACT
                 return LinkCandidates(links, relation, own, suggested, least)
             if not self.rules_only:
                 limits = [_MOST_CASES_PER_FACT * measured.support for measured in own]

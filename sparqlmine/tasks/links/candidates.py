@@ -11,18 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import (
+    Flags,
     Floats,
     Ints,
-    contains,
     distinct,
     joined,
-    offsets,
-    spread,
     swapped,
     unpack,
 )
-from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import ALONG
+from sparqlmine.compiling import kernel
+from sparqlmine.graph.counts import ABSENT, Counts
+from sparqlmine.graph.digraph import ALONG, BOTH
 from sparqlmine.predictions.conclusions import (
     Conclusions,
     lower_bound,
@@ -49,6 +48,8 @@ class _Body(NamedTuple):
     kind: _Kind
     cells: Cells
     rest: Rule
+    merits: Floats
+    """Its confidence if its link leads back, or along, and two cautious measures."""
 
 
 class LinkCandidates:
@@ -71,11 +72,11 @@ class LinkCandidates:
             ),
             key=lambda own: (-strength(own.measured, own.size), own.measured.rule),
         )
-        self._objects = None
-        if any(own.kind is _Kind.KNOWN_OBJECT for own in bodies):
-            # An object that is known without a link still counts for half of one.
-            linked = np.maximum(self._linked[1][objects], 0.5)
-            self._objects = objects[linked >= least * graph.incoming[objects]]
+        # An object that is known without a link still counts for half of one.
+        linked = np.maximum(self._linked[1][objects], 0.5)
+        self._is_likely = linked >= least * graph.incoming[objects]
+        uses_objects = any(own.kind is _Kind.KNOWN_OBJECT for own in bodies)
+        self._objects = objects[self._is_likely] if uses_objects else None
 
     def owners(self, least_promise: float = 0) -> Ints:
         links, end, shared = self._links, self._end, self._evidence.engine.index.shared
@@ -108,8 +109,9 @@ class LinkCandidates:
                 pairs = self._links.pairs(body.cells, body.rest)
                 listed[number] = self._keys(pairs[is_asked[unpack(pairs)[self._end]]])
         cells = [body.cells for body in self._bodies if body.kind is _Kind.NOTHING]
-        for some, keys in self._links.around(owners, self._end, cells, self._objects):
-            bounds = int(some[0]) << 32, int(some[-1]) + 1 << 32
+        start = 0
+        for last, keys in self._links.around(owners, self._end, cells, self._objects):
+            bounds, start = (start, last + 1 << 32), last + 1 << 32
             own = {n: every[slice(*every.searchsorted(bounds))] for n, every in listed.items()}
             if len(keys := distinct(joined([keys, *own.values()]))):
                 yield self._concluded(keys, own)
@@ -118,33 +120,29 @@ class LinkCandidates:
         """`listed` has the keys of each body with facts, and at -1 those that are suggested."""
         evidence, pairs = self._evidence, swapped(keys) if self._end else keys
         xs, ys = unpack(pairs)
-        ways = evidence.links.ways(keys)
+        ways, within = evidence.links.ways(keys), self._links.within
         cells = Counts(by_row := evidence.engine.index.shared.cells(pairs, ways))
-        ends = (*unpack(cells.keys >> 1), cells.keys & 1 > 0)
-        cell = cells.places(by_row)
-        first, rows = (
-            offsets(cell, len(cells)),
-            np.argsort(cell.astype(np.min_scalar_type(len(cells))), kind="stable"),
-        )
-        places, best = [], np.full((4, len(cells)), -1.0)
-        is_candidate = contains(listed[-1], keys)
-        for number, body in enumerate(self._bodies):
-            if body.kind is _Kind.FACTS:
-                own = np.searchsorted(keys, listed[number])
-            elif body.kind is _Kind.KNOWN_OBJECT:
-                holds = self._links.allows(body.cells, *ends)[cell]
-                own = np.flatnonzero(holds & (evidence.ends(self._head)[1][ys] > 0))
+        numbers = cells.places(by_row).astype(np.min_scalar_type(len(cells)))
+        groups = cells.keys, np.append(0, cells.counts.cumsum()), np.argsort(numbers, kind="stable")
+        best, room = np.full((len(cells), 4), -1.0), np.empty(len(keys), np.int64)
+        is_candidate, places = np.zeros(len(keys), bool), []
+        is_candidate[keys.searchsorted(listed[-1])] = True
+        for number, (_, _, kind, (of_x, of_y, returned), _, merits) in enumerate(self._bodies):
+            if kind is _Kind.FACTS:
+                own = keys.searchsorted(listed[number])
+                is_candidate[own] = True
+            elif kind is _Kind.KNOWN_OBJECT:
+                known = evidence.ends(self._head)[1].places(ys)
+                holds = (known != ABSENT) & ((ways == BOTH) | (not returned))
+                for names, ends in ((of_x, xs), (of_y, ys)):
+                    holds &= within(names)[evidence.classes.of[ends]] if names else True
+                own = np.flatnonzero(holds)
+                is_candidate |= holds & self._is_likely[known]
             else:
-                # Such rules come in many variants. Each is kept only in the cells where it is, by
-                # some measure, better than all stronger ones.
-                merits, own = _merits(body), np.flatnonzero(self._links.allows(body.cells, *ends))
-                own = own[(merits > best[:, own]).any(axis=0)]
-                best[:, own] = np.maximum(best[:, own], merits)
-                own = rows[spread(first[own], first[own + 1])[1]] if len(own) else own
+                wanted = within(of_x), within(of_y), returned
+                own = room[: _improve(*wanted, merits, *groups, best, room)].copy()
+                is_candidate[own] = True
             places.append(own)
-            if body.kind is _Kind.KNOWN_OBJECT and self._objects is not None:
-                own = own[contains(self._objects, ys[own])]
-            is_candidate[own] = True
         is_candidate &= (xs != ys) | takes_loops(evidence.edges.relations[self._head])
         rules = tuple(body.measured for body in self._bodies)
         sizes = tuple(body.size for body in self._bodies)
@@ -154,17 +152,43 @@ class LinkCandidates:
     def _body(self, measured: MeasuredRule, objects: Ints) -> _Body:
         cells, rest = self._links.parts(measured.rule)
         if rest.body == (Atom(Z, self._head, Y),) and rest.unequal == ((X, Z),):
-            return _Body(measured, self._links.count_to(objects), _Kind.KNOWN_OBJECT, cells, rest)
-        kind = _Kind.FACTS if rest.body or rest.unequal else _Kind.NOTHING
-        return _Body(measured, self._links.size(cells, rest), kind, cells, rest)
+            kind, size = _Kind.KNOWN_OBJECT, self._links.count_to(objects)
+        else:
+            kind = _Kind.FACTS if rest.body or rest.unequal else _Kind.NOTHING
+            size = self._links.size(cells, rest)
+        merits = np.array([-1, -1, stated_share(measured, size), lower_bound(measured)])
+        merits[int(measured.rule.body[0].subject == X)] = smoothed_confidence(measured)
+        return _Body(measured, size, kind, cells, rest, merits)
 
     def _keys(self, pairs: Ints) -> Ints:
         return np.sort(swapped(pairs)) if self._end else pairs
 
 
-def _merits(body: _Body) -> Floats:
-    """As a column: its confidence if its link leads back, or along, and two cautious measures."""
-    measured = body.measured
-    merits = np.array([-1, -1, stated_share(measured, body.size), lower_bound(measured)])
-    merits[int(measured.rule.body[0].subject == X)] = smoothed_confidence(measured)
-    return merits[:, None]
+@kernel
+def _improve(
+    subjects: Flags,
+    objects: Flags,
+    returned: bool,
+    merits: Floats,
+    cells: Ints,
+    first: Ints,
+    rows: Ints,
+    best: Floats,
+    places: Ints,
+) -> int:
+    """Find the places of a rule that has only a link and classes, and return their number.
+
+    Such rules come in many variants. Each is kept only in the cells where it is, by some measure,
+    better than all stronger ones.
+    """
+    found = 0
+    for cell, key in enumerate(cells):
+        if subjects[key >> 33] and objects[key >> 1 & 0xFFFFFFFF] and key & 1 >= returned:
+            is_better = False
+            for measure in range(len(merits)):
+                is_better |= merits[measure] > best[cell, measure]
+                best[cell, measure] = max(best[cell, measure], merits[measure])
+            for row in rows[first[cell] : first[cell + 1] if is_better else 0]:
+                places[found] = row
+                found += 1
+    return found

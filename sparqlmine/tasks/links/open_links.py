@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, unpack
+from sparqlmine.arrays import Flags, Floats, Ints, joined, unpack
 from sparqlmine.compiling import kernel
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BOTH, Lists, ways_to
 from sparqlmine.graph.signatures import Signatures
 from sparqlmine.predictions.candidates import BATCH
-from sparqlmine.predictions.matching import pairs_on_open_links
+from sparqlmine.predictions.matching import body_pairs
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 
 _NO_HEAD = Rule.empty("").head
@@ -36,7 +36,8 @@ class OpenLinks:
         self._explained = Counts(unpack(explained)[1])
         every = shared.link_cells
         counts = every.counts - Counts(shared.cells(explained, ways))[every.keys]
-        self._within = lru_cache(4096)(partial(_within, shared.classes))
+        self.within = lru_cache(4096)(partial(_within, shared.classes))
+        """Which signatures lie in all of some classes."""
         self._links_from = lru_cache(512)(partial(_links_from, shared.classes, every.keys, counts))
         self._sizes: dict[tuple[Cells, Rule], int] = {}
 
@@ -51,22 +52,18 @@ class OpenLinks:
         others = tuple(atom for atom in rule.body if atom not in (self.link, back, *types))
         return Cells(of_x, of_y, back in rule.body), Rule(_NO_HEAD, others, rule.unequal)
 
-    def allows(self, wanted: Cells, subjects: Ints, objects: Ints, returned: Flags) -> Flags:
-        """Which cells are wanted, given their signatures."""
-        found = self._within(wanted.subject_classes)[subjects]
-        found &= self._within(wanted.object_classes)[objects]
-        return found & returned if wanted.returned else found
-
     def pairs(self, cells: Cells, rest: Rule) -> Ints:
         """The open links on which a body holds, if it has more than its cells. They are sorted."""
         evidence = self.evidence
-        pairs = pairs_on_open_links(
-            evidence.engine, rest if rest.constant else rest.extended(self.link)
-        )
-        if cells == Cells():
-            return pairs
-        subjects, objects = (evidence.classes.of[ends] for ends in unpack(pairs))
-        return pairs[self.allows(cells, subjects, objects, evidence.links.ways(pairs) == BOTH)]
+        pairs = body_pairs(evidence.engine, rest if rest.constant else rest.extended(self.link))
+        pairs = pairs[~evidence.facts.has(pairs)]
+        if rest.constant or cells.returned:
+            needed = BOTH if cells.returned else ALONG
+            pairs = pairs[evidence.links.ways(pairs) & needed == needed]
+        for end, names in enumerate(cells[:2]):
+            if names:
+                pairs = pairs[self.within(names)[evidence.classes.of[unpack(pairs)[end]]]]
+        return pairs
 
     def size(self, cells: Cells, rest: Rule) -> int:
         """On how many open links the body holds."""
@@ -75,7 +72,7 @@ class OpenLinks:
                 self._sizes[cells, rest] = len(self.pairs(cells, rest))
             else:
                 by_object = self._links_from(cells.subject_classes, cells.returned)
-                self._sizes[cells, rest] = int(by_object[self._within(cells.object_classes)].sum())
+                self._sizes[cells, rest] = int(by_object[self.within(cells.object_classes)].sum())
         return self._sizes[cells, rest]
 
     def count_to(self, objects: Ints) -> int:
@@ -83,10 +80,11 @@ class OpenLinks:
 
     def around(
         self, entities: Ints, end: int, cells: Iterable[Cells], objects: Ints | None = None
-    ) -> Iterator[tuple[Ints, Ints]]:
-        """Runs of the entities, each with open links that have them at this end, and written first.
+    ) -> Iterator[tuple[int, Ints]]:
+        """Open links that have one of the sorted entities at this end, which is written first. They
+        come in batches, each after the last entity that it covers.
 
-        Among those are all that lie in the cells or lead to the objects, and few others.
+        Among them are all that lie in the cells or lead to the objects, and few others.
         """
         evidence, links = self.evidence, self.evidence.links
         # The cells with the same classes at this end share a bit. Too many also share by chance.
@@ -95,14 +93,18 @@ class OpenLinks:
         for own in cells:
             bit = 1 << numbers.setdefault((own[end], own.returned), len(numbers)) % 63
             one_way |= 0 if own.returned else bit
-            bits[end, self._within(own.subject_classes)] |= bit
-            bits[1 - end, self._within(own.object_classes)] |= bit
+            bits[end, self.within(own.subject_classes)] |= bit
+            bits[1 - end, self.within(own.object_classes)] |= bit
         is_object = np.zeros(0 if objects is None else evidence.size, bool)
         is_object[objects if objects is not None else []] = True
         graph = links.lists, evidence.facts.lists, evidence.classes.of
-        for some in links.runs(entities, 2 * BATCH):
-            keys = np.empty(links.degrees(ALONG + end)[some].sum(), np.int64)
-            yield some, keys[: _select(*graph, some, end, bits, one_way, is_object, keys)]
+        parts: list[Ints] = []
+        for some in links.runs(entities, BATCH):
+            keys = np.empty(links.degrees(ALONG + end)[some].sum() + 1, np.int64)
+            parts.append(keys[: _select(*graph, some, end, bits, one_way, is_object, keys)].copy())
+            if 2 * sum(map(len, parts)) >= BATCH or some[-1] == entities[-1]:
+                yield int(some[-1]), joined(parts)
+                parts = []
 
 
 def _within(classes: Signatures, names: tuple[str, ...]) -> Flags:
@@ -130,17 +132,26 @@ def _select(
     is_object: Flags,
     keys: Ints,
 ) -> int:
+    """The inner loops have no branch, since the processor could not predict one."""
     found, way = 0, ALONG + end
     for entity in entities:
-        own = bits[0, signature[entity]]
-        if not own and not len(is_object):
-            continue
-        for entry in links.entries[links.first[entity] : links.first[entity + 1]]:
-            if entry & way:
-                other, allowed = entry >> 2, own if entry & BOTH == BOTH else own & one_way
-                wanted = allowed != 0 and allowed & bits[1, signature[other]] != 0
-                wanted = wanted or (len(is_object) > 0 and is_object[entity if end else other])
-                if wanted and not ways_to(facts, entity, other) & way:
-                    keys[found] = np.int64(entity) << 32 | other
-                    found += 1
+        own, start, name = bits[0, signature[entity]], found, np.int64(entity) << 32
+        entries = links.entries[links.first[entity] : links.first[entity + 1]]
+        by_object = len(is_object) > 0 and end == 0
+        every = len(is_object) > 0 and end == 1 and is_object[entity]
+        if own or every:
+            for entry in entries:
+                other = np.uint64(entry >> 2)
+                allowed = own & bits[1, signature[other]] & (one_way | -(entry >> 1 & entry & 1))
+                wanted = (allowed != 0) | every | (by_object and is_object[other])
+                keys[found] = name | entry >> 2
+                found += wanted & (entry & way > 0)
+        elif by_object:
+            for entry in entries:
+                keys[found] = name | entry >> 2
+                found += is_object[np.uint64(entry >> 2)] & (entry & way > 0)
+        stop, found = found, start
+        for key in keys[start:stop]:
+            keys[found] = key
+            found += ways_to(facts, entity, key & 0xFFFFFFFF) & way == 0
     return found
