@@ -135,10 +135,10 @@ class Asker:
             kept, is_answer = confidence >= selection.min_confidence, ~is_whole[own.questions]
             if is_answer.any():
                 kept[is_answer] = self._are_proposals(every, own.pairs[is_answer])
-            places = np.flatnonzero(kept)
-            merit = np.fmax(confidence, own.shares)[places]
+            merit = np.fmax(confidence, own.shares)
+            places = np.flatnonzero(kept & ((merit > 0) | ~is_answer))
             whose = np.full(len(places), number)
-            parts.append((whose, places, own.pairs[places], -merit, own.questions[places]))
+            parts.append((whose, places, own.pairs[places], -merit[places], own.questions[places]))
         numbers, places, *keys, questions = map(np.concatenate, zip(*parts, strict=True))
         order = np.lexsort((*keys, questions))
         order = order[place_in_run(questions[order]) < self._top]

@@ -151,6 +151,8 @@ def _notes(rows: list[Row], table: Sources | None) -> list[str]:
     notes = [f"Candidates: {line}" for line in table.table_summaries()]
     if counts[STATED]:
         notes.append(f"Rows that the graph already states: {counts[STATED]:,}.")
+    if counts[NO_ANSWER]:
+        notes.append(f"Questions without an answer: {counts[NO_ANSWER]:,}.")
     if first := next((row for row in rows if row.status == UNKNOWN_TERM), None):
         notes.append(
             f"Rows with an unknown term, and so with confidence 0: {counts[UNKNOWN_TERM]:,}. "

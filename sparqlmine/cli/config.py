@@ -10,7 +10,7 @@ import typer
 from sparqlmine.errors import UsageError
 from sparqlmine.settings import FOR_ANY_LOAD, NOT_FOR_A_QUESTION, Asking, Loading
 
-_FILES = ("ontology", "rules", "preset", "model")
+_FILES = ("ontology", "rules", "preset", "model", "candidates")
 
 
 def read_config(context: typer.Context, path: Path | None) -> Path | None:
@@ -66,6 +66,8 @@ def _has_effect(command: str | None, name: str, given: dict[str, Any]) -> bool:
         return name in FOR_ANY_LOAD or all(name != one.name for one in Loading.options)
     if name in ("output_graph", "update_url") and command != "publish":
         return "write_back" in given
+    if "candidates" in given and name == "scheduler":
+        return False
     if any(one.name in given for one in Asking.options):
         return name not in NOT_FOR_A_QUESTION
     return name not in ("model", "save_model") or given.get("scorer") in (None, "calibrated")
