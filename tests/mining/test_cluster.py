@@ -59,7 +59,7 @@ def dask(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def opened():
+def store():
     """With texts and years, which the workers also need, and with a few wrong facts."""
     whole = studio(300)
     graph = hide(whole, ["composer"])[0] | triples("film1 composer actor3; film2 director film7")
@@ -72,8 +72,7 @@ def opened():
             year = f'"{1950 + len(film + person)}"^^<http://www.w3.org/2001/XMLSchema#gYear>'
             graph |= {(person, label, f'"{name}"'), (film, abstract, f'"{film[-3:]}: {text}"')}
             graph.add((film, EX + "year", year))
-    with sparqlmine.open_graph(store_of(graph)) as result:
-        yield result
+    return store_of(graph)  # an opened graph would keep its model from one call to the next
 
 
 @pytest.mark.parametrize(
@@ -85,8 +84,8 @@ def opened():
         partial(sparqlmine.predict, min_confidence=0.01),
     ],
 )
-def test_results_are_those_of_local_threads(dask, opened, command):
-    assert list(command(opened, scheduler=dask.address)) == list(command(opened)) != []
+def test_results_are_those_of_local_threads(dask, store, command):
+    assert list(command(store, scheduler=dask.address)) == list(command(store)) != []
 
 
 def test_a_shared_object_is_built_once_in_each_process_that_needs_it(dask, tmp_path):
@@ -127,7 +126,7 @@ def test_a_task_that_fails_is_reported_with_its_cause(dask):
         workers.run(lambda number: 1 / number, [1, 0], "")
 
 
-def test_predictions_are_the_same_when_a_worker_is_killed(dask, opened):
+def test_predictions_are_the_same_when_a_worker_is_killed(dask, store):
     @contextmanager
     def kill_in_the_second_round(description, total):
         def advance(steps):
@@ -137,10 +136,10 @@ def test_predictions_are_the_same_when_a_worker_is_killed(dask, opened):
         yield advance
 
     with listening(kill_in_the_second_round):
-        spread = sparqlmine.semantify(opened, scheduler=dask.address)
+        spread = sparqlmine.semantify(store, scheduler=dask.address)
     assert len(dask.processes) == 1
     assert spread.run.scorer == "calibrated"
-    assert list(spread) == list(sparqlmine.semantify(opened)) != []
+    assert list(spread) == list(sparqlmine.semantify(store)) != []
 
 
 def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
