@@ -17,7 +17,7 @@ from sparqlmine.formats.prediction_table import from_row
 from sparqlmine.formats.rule_reading import rules_in
 from sparqlmine.formats.spreadsheets import REMEDY, claim_in, is_sheet, sheet_rows
 from sparqlmine.formats.turtle import STORED_NAMES, TRUE, Records, source_term
-from sparqlmine.predictions.record import Claim, Prediction, Reason
+from sparqlmine.predictions.record import NEW, Claim, Prediction, Reason
 from sparqlmine.predictions.remarks import Remark
 from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import Atom
@@ -202,6 +202,7 @@ class _Statements(PredictionFile):
         name, fact, wording = self._names[place], self.claims[place].fact, self._wordings[place]
         records = self._records_of(name)
         run, share = records.one(name, _RUN), records.optional(name, SM + "share")
+        rows = records.all(name, SM + "row")
         with _reporting_damage(self._path):
             return wording.prediction(
                 fact,
@@ -226,6 +227,8 @@ class _Statements(PredictionFile):
                 twins=records.optional(name, SM + "twins") or "",
                 kind=self.claims[place].kind,
                 correction=records.optional(name, SM + "correction") or "",
+                row=min(map(int, rows), default=0),
+                status=NEW if rows else "",
             )
 
     def _reason(self, records: Records, name: str, wording: Wording) -> Reason:

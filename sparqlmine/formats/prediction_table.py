@@ -9,7 +9,7 @@ from sparqlmine.formats.spreadsheets import claim_in
 from sparqlmine.formats.turtle import STORED_NAMES, decimal
 from sparqlmine.formats.verdict_sheet import VERDICT_COLUMNS, verdict_cells
 from sparqlmine.formats.verdicts import Standing
-from sparqlmine.predictions.record import Claim, Prediction, Reason
+from sparqlmine.predictions.record import NEW, Claim, Prediction, Reason
 from sparqlmine.terms.names import is_iri
 
 LABEL_COLUMNS = ("subject_label", "predicate_label", "object_label")
@@ -94,6 +94,7 @@ def from_row(row: Mapping[str, str], place: str) -> Prediction:
         row.get(column) or STORED_NAMES.label(term)
         for column, term in zip(LABEL_COLUMNS, claim.fact, strict=True)
     )
+    asked_in = int(row["row"]) if row.get("row", "").isdecimal() else 0
     mentions = (row.get("mention", ""), "", "")
     known = tuple(row.get("known_iris", "").split())
     return Prediction(
@@ -123,4 +124,6 @@ def from_row(row: Mapping[str, str], place: str) -> Prediction:
         twins=row.get("twins", ""),
         kind=claim.kind,
         correction=row.get("correction", ""),
+        row=asked_in,
+        status=NEW if asked_in else "",
     )
