@@ -17,8 +17,11 @@ from sparqlmine.sources.files.data_file import is_our_output
 from sparqlmine.sources.files.literals import LiteralsOfFile
 from sparqlmine.sources.memory import (
     LEARNING_FACTOR,
+    LINKS_PER_FACT,
+    as_facts,
     files_fit,
     most_triples,
+    release_freed_memory,
     too_large,
     triples_to_read,
 )
@@ -87,7 +90,7 @@ class RawGraph:
     def fits_in_memory(self, *, learning: bool = False) -> bool:
         most = int(most_triples() / (LEARNING_FACTOR if learning else 1))
         if self._triples is not None:
-            return sum(map(len, self._triples.by_predicate.values())) <= most
+            return as_facts(self._triples.sizes, self.reading.scope) <= most
         if most < self._fits_within and self._has_fewer_triples(most):
             self._fits_within = most
         return most >= self._fits_within
@@ -99,16 +102,20 @@ class RawGraph:
     def _has_fewer_triples(self, most: int) -> bool:
         asked = self.reading.scope
         if self.database is None or self._in_place is None:
-            return bool(asked.include or asked.exclude) or files_fit(self.sources.files, most)
-        if self._snapshot and (self._snapshot.size() or most) < most:
+            is_narrowed = bool(asked.include or asked.exclude)
+            return is_narrowed or files_fit(self.sources.files, asked, most)
+        if (sizes := self._snapshot and self._snapshot.sizes()) and as_facts(sizes, asked) < most:
             return True
         with stage("Sizing up the graph"):
-            if asked.include or asked.exclude:
-                return triples_to_read(asked, self._in_place.census()) < most
-            try:
-                return self.database.count(query("triple_count", limit=str(most))) < most
-            except TooHeavyError:  # it cannot even count that far
-                return False
+            if not (asked.include or asked.exclude):
+                limit = LINKS_PER_FACT * most
+                try:
+                    count = self.database.count(query("triple_count", limit=str(limit)))
+                except TooHeavyError:  # it cannot even count that far
+                    return False
+                if not most <= count < limit:
+                    return count < most
+            return as_facts(triples_to_read(asked, self._in_place.census()), asked) < most
 
     @property
     def paths(self) -> list[Path]:
@@ -149,6 +156,7 @@ class RawGraph:
             size = sum(p.stat().st_size for p in paths) if all(map(Path.is_file, paths)) else 0
             with stage("Reading triples", size or None) as advance:
                 self._triples = self._read(advance, by_bytes=bool(size))
+            release_freed_memory()
         return self._triples
 
     def _read(self, advance: Advance, *, by_bytes: bool) -> Triples:

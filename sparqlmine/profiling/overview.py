@@ -11,7 +11,7 @@ from sparqlmine.predictions.wording import labels_for
 from sparqlmine.profiling.links import LinkProfile, profile_links
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.sources.blank_paths import PathSuggestion, suggest_paths
-from sparqlmine.sources.memory import BYTES_PER_TRIPLE, LEARNING_FACTOR
+from sparqlmine.sources.memory import BYTES_PER_TRIPLE, LEARNING_FACTOR, as_facts
 
 if TYPE_CHECKING:
     from sparqlmine.counting.index_engine import IndexEngine
@@ -118,7 +118,7 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
     ]
     paths = suggest_paths(triples, scope, graph.names)
     links = profile_links(engine) if contents.links and contents.facts else None
-    held = BYTES_PER_TRIPLE * sum(map(len, triples.by_predicate.values()))
+    held = int(BYTES_PER_TRIPLE * as_facts(triples.sizes, scope))
     command = [
         "semantify" if links and links.facts_with_link_share >= _FEW_LINKED_FACTS else "predict"
     ]
@@ -141,7 +141,7 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
         links=links,
         memory_bytes={
             "mine": _BYTES_TO_START + held,
-            "calibrated": 4 * _BYTES_TO_START + int(LEARNING_FACTOR * held),
+            "calibrated": 4 * _BYTES_TO_START + LEARNING_FACTOR * held,
         },
         next_command=command + [part for one in paths for part in ("--path", one.path)]
         if paths or relations

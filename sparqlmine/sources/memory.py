@@ -12,14 +12,16 @@ from sparqlmine.sources.triples import Tally
 from sparqlmine.terms.scope import Scope
 
 BYTES_PER_TRIPLE = 120
-"""The index engine's peak memory, IRIs included."""
-LEARNING_FACTOR = 2.5
+"""The index engine's peak memory for a fact, IRIs included."""
+LINKS_PER_FACT = 6
+"""So many links or types take the memory of one fact, since they are indexed more simply."""
+LEARNING_FACTOR = 2
 """A job that trains a model needs this many times as much."""
 _SAMPLE_BYTES = 1 << 24
 
 
 def most_triples() -> int:
-    """How many triples fit in the memory that this process may use."""
+    """How many facts fit in the memory that this process may use."""
     if not hasattr(os, "sysconf"):
         return 1 << 30
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
@@ -50,12 +52,19 @@ def release_freed_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def files_fit(files: Iterable[DataFile], most: int) -> bool:
+def as_facts(sizes: Mapping[str, int], scope: Scope) -> float:
+    """How many facts take the same memory as so many triples of each predicate."""
+    light = sum(sizes.get(p, 0) for p in {scope.link_predicate, scope.type_predicate})
+    return sum(sizes.values()) - light + light / LINKS_PER_FACT
+
+
+def files_fit(files: Iterable[DataFile], scope: Scope, most: int) -> bool:
     """Estimated from each file's start. The margin is wide, as reading stops at the limit too."""
     sizes = {f: f.path.stat().st_size for f in files if f.path.is_file()}
     if sum(sizes.values()) < most:  # no triple takes less than a byte
         return True
-    estimate = sum(file.estimated_edges(_SAMPLE_BYTES) for file in sizes)
+    light = scope.link_predicate, scope.type_predicate
+    estimate = sum(as_facts(file.estimated_edges(_SAMPLE_BYTES, light), scope) for file in sizes)
     return estimate < 1.5 * most
 
 
@@ -66,5 +75,5 @@ def too_large(who: str, remedy: str) -> SparqlmineError:
     )
 
 
-def triples_to_read(scope: Scope, census: Mapping[str, Tally]) -> int:
-    return sum(sum(tally) for predicate, tally in census.items() if scope.is_read(predicate))
+def triples_to_read(scope: Scope, census: Mapping[str, Tally]) -> dict[str, int]:
+    return {p: sum(tally) for p, tally in census.items() if scope.is_read(p)}

@@ -7,6 +7,7 @@ import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, distinct
 from sparqlmine.sources.buffers import with_room
+from sparqlmine.sources.memory import release_freed_memory
 from sparqlmine.terms.arena import Spans, Terms, Texts
 from sparqlmine.terms.scope import Patterns
 
@@ -133,6 +134,7 @@ class Numbering:
         """Free memory, once no more strings are to be numbered."""
         if self._table is not None:
             self._table.close()
+            release_freed_memory()
 
     def sorted(self, numbers: Ints) -> tuple[Terms, Ints]:
         """Some strings as terms, and their numbers in that order."""

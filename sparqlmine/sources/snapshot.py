@@ -23,7 +23,7 @@ from sparqlmine.terms.arena import Terms, Texts
 from sparqlmine.terms.labels import LabelKind
 
 _NAME = "sparqlmine-index.bin"
-_LAYOUT = 3
+_LAYOUT = 4
 _UNREADABLE = OSError, ValueError, KeyError, TypeError
 _ALIGNMENT, _CHECKSUM_BYTES, _CHUNK_BYTES = 8, 4, 1 << 20
 
@@ -35,10 +35,10 @@ class Snapshot:
         self._folder, self._path = folder, folder / _NAME
         self._opened, self._state = state, f"{_LAYOUT} {language} {state}"
 
-    def size(self) -> int | None:
-        """How many triples it holds; None if it is missing or stale."""
+    def sizes(self) -> dict[str, int] | None:
+        """How many triples of each predicate it holds; None if it is missing or stale."""
         with suppress(*_UNREADABLE), self._path.open("rb") as file:
-            return int(self._header(file)["triples"])
+            return dict(self._header(file)["sizes"])
         return None
 
     def read(self) -> Triples | None:
@@ -87,8 +87,7 @@ class Snapshot:
 def _saved(triples: Triples) -> tuple[dict[str, Any], list[Ints]]:
     labels = triples.label_choice
     about = {
-        "predicates": list(triples.by_predicate),
-        "triples": sum(map(len, triples.by_predicate.values())),
+        "sizes": triples.sizes,
         "not_held": triples.not_held,
         "label_kinds": labels.kinds,
         "languages": labels.languages,
@@ -104,7 +103,7 @@ def _restored(about: dict[str, Any], arrays: list[Ints]) -> Triples:
     kinds = [LabelKind(*kind) for kind in about["label_kinds"]]
     return Triples(
         terms,
-        dict(zip(about["predicates"], pairs, strict=True)),
+        dict(zip(about["sizes"], pairs, strict=True)),
         {predicate: Tally(*tally) for predicate, tally in about["not_held"].items()},
         Labels(terms, others, places, texts, kind_numbers, kinds, Counter(about["languages"])),
         frozenset(),

@@ -17,7 +17,7 @@ from sparqlmine.sources.files.literals import LiteralsOfFile
 from sparqlmine.sources.files.rdf import Scanned, raw_quads, tag_of, written_iri
 from sparqlmine.sources.files.triple_table import TripleTable
 from sparqlmine.sources.labels import LabelChoice
-from sparqlmine.sources.memory import most_triples, release_freed_memory, too_large
+from sparqlmine.sources.memory import LINKS_PER_FACT, most_triples, too_large
 from sparqlmine.sources.numbering import EXCLUDED, Lookup, Numbering, Places
 from sparqlmine.sources.triples import Tally, Triples
 from sparqlmine.sources.unread import Kind, UnreadTriples, literal_hashes
@@ -69,6 +69,7 @@ class TripleReader:
         self._predicates, self._tags = Places[str](), Places[tuple[str, str]]()
         """A tag is the language and the datatype of a literal."""
         self._pairs, self._labels, self._room = PairsByPredicate(), LabelChoice(), most_triples()
+        self._light = scope.link_predicate, scope.type_predicate
         self._unread = UnreadTriples(self._room)
         self._parsed, self._written = self._notation(str), self._notation(written_iri)
         self._written_tags = self._numbering.cached(lambda texts: self._tags.of(map(tag_of, texts)))
@@ -179,7 +180,6 @@ class TripleReader:
         not_held, excluded = self._unread.tallies(), frozenset(self._numbering.excluded_by_name)
         del self._unread, self._parsed, self._written, self._written_tags
         self._numbering.close()
-        release_freed_memory()
         is_term, labelled = self._pairs.used(len(self._numbering)), self._labels.labelled()
         others, other_numbers = self._numbering.sorted(labelled[~is_term[labelled]])
         del labelled
@@ -190,7 +190,6 @@ class TripleReader:
         pairs = {self._predicates.listed[p]: k for p, k in self._pairs.finish(new_id).items()}
         labels = self._labels.finish(terms, others, np.append(numbers, other_numbers))
         del self._labels
-        release_freed_memory()
         return Triples(terms, dict(sorted(pairs.items())), not_held, labels, excluded)
 
     def _notation(self, iri_of: Callable[[str], str]) -> _Notation:
@@ -238,12 +237,13 @@ class TripleReader:
         xs, ys = notation.terms(subjects[is_kept]), notation.terms(objects[is_kept])
         if not (is_allowed := (xs != EXCLUDED) & (ys != EXCLUDED)).all():
             xs, ys, is_kept[is_kept.copy()] = xs[is_allowed], ys[is_allowed], is_allowed
+        is_light = self._predicates.where(self._light.__contains__, kept := predicates[is_kept])
 
         def keep() -> None:
-            self._room -= len(xs)
+            self._room -= len(xs) - is_light.sum() * (1 - 1 / LINKS_PER_FACT)
             if self._room < 0:
                 raise too_large("This job", "Use --include or --exclude")
-            self._pairs.add(xs, predicates[is_kept], ys)
+            self._pairs.add(xs, kept, ys)
             if (lost := ~is_kept).any():
                 ends = pack(subjects[lost], objects[lost])
                 self._set_aside(Kind.BETWEEN_IRIS, predicates[lost], ends)

@@ -88,6 +88,10 @@ class Triples:
     def blank_nodes(self) -> range:
         return self.terms.blank_nodes
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {predicate: len(keys) for predicate, keys in self.by_predicate.items()}
+
     def of(self, predicate: str) -> Ints:
         return self.by_predicate.get(predicate, np.zeros(0, np.int64))
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pyoxigraph import RdfFormat, parse, serialize
+from pyoxigraph import RdfFormat, Store, parse, serialize
 
 import sparqlmine
 from sparqlmine import SparqlmineError
@@ -210,6 +210,22 @@ def test_files_that_cannot_fit_are_refused_before_they_are_read(tmp_path, monkey
         sparqlmine.mine(
             saved(tmp_path, "a.nt.gz", gzip.compress(CLEAN + b"a bad line that is never met"))
         )
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_links_take_less_room_than_facts(tmp_path, monkeypatch, loaded):
+    source = saved(tmp_path, "a.nt", "".join(f"<{EX}{n}> <{EX}p> <{EX}o> .\n" for n in range(200)))
+    if loaded:
+        (source := Store()).load(path=tmp_path / "a.nt")
+    for module in ("graph.reading", "sources.triple_reader"):
+        monkeypatch.setattr(f"sparqlmine.{module}.most_triples", lambda: 100)
+    assert not sparqlmine.open_graph(source).fits_in_memory()
+    with pytest.raises(SparqlmineError, match="would not fit"):
+        facts(source, exclude=EX + "other/")
+    graph = sparqlmine.open_graph(source, link_predicate=EX + "p")
+    assert graph.fits_in_memory(learning=True)
+    assert len(graph.read().of(EX + "p")) == 200
+    assert graph.fits_in_memory(learning=True)
 
 
 PIECES = [

@@ -256,20 +256,22 @@ class DataFile:
         with reading(self.path), zipfile.ZipFile(self.path) as archive:
             return DataFile(self.path, "table", member) if member in archive.namelist() else None
 
-    def estimated_edges(self, sample_bytes: int) -> float:
-        """How many triples without a literal the file has, judged by its start."""
+    def estimated_edges(self, sample_bytes: int, predicates: Iterable[str]) -> dict[str, int]:
+        """How many triples without a literal the file has, judged by its start: those of each of
+        the predicates, and under "" all others."""
         with self.path.open("rb") as raw, open_bytes(self.path, raw, self.member) as stream:
             start = raw.tell() if self.member else 0
             text = stream.read(sample_bytes)
             lines = text.count(b"\n") - text.count(b'\t"')
-            edges: int = text.count(b"> .") if self.syntax else lines
+            edges = {predicate: text.count(predicate.encode()) for predicate in predicates}
+            edges[""] = max(0, (text.count(b"> .") if self.syntax else lines) - sum(edges.values()))
             if len(text) < sample_bytes:
                 return edges
             size = self.path.stat().st_size
             if self.member:
                 with zipfile.ZipFile(self.path) as archive:
                     size = archive.getinfo(self.member).compress_size
-            return edges * size / max(raw.tell() - start, 1)
+            return {p: n * size // max(raw.tell() - start, 1) for p, n in edges.items()}
 
     def blocks(self) -> Iterator[tuple[int, bytes]]:
         """Blocks of whole lines, each with the number of its first line.
