@@ -1,6 +1,7 @@
 """Reads files and streams of quads into `Triples`."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -92,10 +93,11 @@ class TripleReader:
             self._edges(notation, *map(self._numbering.of_spans, columns))()
 
         for block in table.blocks(take) if self._graphs.takes_default_graph else ():
-            try:
-                self._add_cells(notation, block[1])
-            except ValueError:
-                self.read_quads(table.quads(block), f"{number}-")
+            with suppress(ValueError):
+                if '"' not in {cell[:1] for cell in block[1][2::3]}:  # literals get no numbers
+                    self._add_cells(notation, block[1])
+                    continue
+            self.read_quads(table.quads(block), f"{number}-")
 
     def read_iris(self, iris: list[str]) -> None:
         """Valid IRIs, three for each triple of the default graph."""
@@ -209,9 +211,8 @@ class TripleReader:
         try:
             keep_edges = self._edges(self._written, *numbers(lines.edges, *lines[:3]))
             if is_pipe or not len(lines.literals):  # those of a pipe are copied from the quads
-                return Scanned(
-                    np.sort(np.append(lines.others, lines.literals)).tolist(), keep_edges
-                )
+                others = np.sort(np.append(lines.others, lines.literals))
+                return Scanned(others.tolist(), keep_edges)
             subjects, predicates, tags = numbers(lines.literals, *lines[:2], lines.tags)
             ids, predicates = self._written.terms(subjects), self._written.predicates(predicates)
             texts, tags = lines.objects.take(lines.literals), self._written_tags(tags)
@@ -236,11 +237,13 @@ class TripleReader:
         is_kept = self._predicates.where(self._is_read, predicates)
         xs, ys = notation.terms(subjects[is_kept]), notation.terms(objects[is_kept])
         if not (is_allowed := (xs != EXCLUDED) & (ys != EXCLUDED)).all():
-            xs, ys, is_kept[is_kept.copy()] = xs[is_allowed], ys[is_allowed], is_allowed
-        is_light = self._predicates.where(self._light.__contains__, kept := predicates[is_kept])
+            xs, ys = xs[is_allowed], ys[is_allowed]
+            is_kept[np.flatnonzero(is_kept)] = is_allowed
+        kept = predicates[is_kept]
+        light = int(self._predicates.where(self._light.__contains__, kept).sum())
 
         def keep() -> None:
-            self._room -= len(xs) - is_light.sum() * (1 - 1 / LINKS_PER_FACT)
+            self._room -= len(kept) - light + light // LINKS_PER_FACT
             if self._room < 0:
                 raise too_large("This job", "Use --include or --exclude")
             self._pairs.add(xs, kept, ys)
