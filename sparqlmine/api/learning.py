@@ -20,10 +20,10 @@ from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index import Index
 from sparqlmine.mining.budget import Budget
 from sparqlmine.mining.workers import ONE_THREAD, Workers
-from sparqlmine.model.saving import Learned, read_model
+from sparqlmine.model.saving import Arrays, Learned, read_model
 from sparqlmine.tasks.method import Method
 from sparqlmine.tasks.predictor import Predictor
-from sparqlmine.tasks.questions.chains import Chains
+from sparqlmine.tasks.questions.chains import LONGEST, Chains
 from sparqlmine.tasks.questions.ranker import Ranker
 
 Value = TypeVar("Value")
@@ -101,7 +101,7 @@ def kept_ranker(job: Job, predictor: Predictor, budget: Budget, seed: int) -> Ra
 
     def make() -> Ranker:
         saved = {} if budget else learned.chains.get(name, {})
-        known = {arrow: (Chains(**to), Chains(**back)) for arrow, (to, back) in saved.items()}
+        known = {arrow: (_chains(to), _chains(back)) for arrow, (to, back) in saved.items()}
         relations = list(filter(job.graph.scope.is_head, evidence.edges.facts))
         ranker = Ranker(evidence, relations, budget, seed, job.jobs, known)
         own = name + f" after {ranker.reach.steps} steps" * bool(ranker.reach.notes)
@@ -112,3 +112,8 @@ def kept_ranker(job: Job, predictor: Predictor, budget: Budget, seed: int) -> Ra
         return ranker
 
     return kept(job.graph, "ranker", (predictor, budget), make)
+
+
+def _chains(saved: Arrays) -> Chains:
+    """JSON loses the width of a table that has no rows."""
+    return Chains(**saved | {"arrows": saved["arrows"].reshape(-1, LONGEST)})

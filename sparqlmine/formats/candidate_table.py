@@ -1,5 +1,7 @@
 """Reads the triples and questions that a user wants scored."""
 
+import re
+
 from pyoxigraph import BlankNode, Literal
 
 from sparqlmine.errors import SparqlmineError
@@ -10,6 +12,8 @@ from sparqlmine.sources.source import Source, Sources
 from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.literals import literal_term
 from sparqlmine.terms.names import Names
+
+_ADVICE_TO_SKIP = re.compile(r",? or skip [a-z ]+ --skip-bad-lines FILE")
 
 
 def read_candidates(
@@ -29,6 +33,7 @@ def read_candidates(
         rows = [Atom(*map(term, quad.triple)) for quad in sources.quads(names)]
     except SparqlmineError as error:
         problem = str(error).replace("--columns", "--candidate-columns")
+        problem = _ADVICE_TO_SKIP.sub("", problem)  # every row must get its result
         raise type(error)(f"The candidates cannot be read. {problem}") from None
     if not rows:
         raise SparqlmineError("The candidates hold no triple. Check that it is the right table.")

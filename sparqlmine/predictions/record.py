@@ -126,7 +126,7 @@ class Prediction:
         lines += [f"because {reason}" for reason in self.reasons]
         lines += [f"also: {remark}" for remark in self.evidence]
         lines += [f"likely correction: {self.correction}"] if self.correction else []
-        if not self.kind and self.status != UNKNOWN_TERM:
+        if not self.kind and self.status not in (UNKNOWN_TERM, NO_ANSWER):
             known = self.known_labels or "nothing"
             lines.append(f"in the graph: {self.subject_label} → {self.predicate_label} → {known}")
         return "\n  ".join(lines)

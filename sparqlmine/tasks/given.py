@@ -16,6 +16,8 @@ from sparqlmine.predictions.remarks import Explanation, Quotation, Remarks
 from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.tasks.predictor import Predictor
 
+_BY_FORMULA = ("noisy-or", "max")
+
 Part = tuple[Conclusions, Floats]
 """Triples of one relation, and their confidences."""
 
@@ -52,18 +54,15 @@ def score_given(
 
 def with_explanations(predictor: Predictor, scored: Scored) -> Scored:
     """With a reason also for each triple that no rule concludes and no text suggests."""
-    triples = scored.triples
-    concluded = triples.pairs[distinct(joined(list(triples.places)))]
-    return scored._replace(remarks=partial(_remarks, predictor, concluded))
+    return scored._replace(remarks=partial(_remarks, predictor, scored))
 
 
 def _unstated(predictor: Predictor, relation: str, pairs: Ints) -> Part:
     task, edges = predictor.task, predictor.features.evidence.edges
     if relation not in edges.facts:  # all of its facts are hidden
         return Conclusions(relation, pairs), np.zeros(len(pairs))
-    proposed = task.candidates_among(relation, pairs)
-    triples = proposed.including(pairs)
-    if task.scorer in ("noisy-or", "max"):
+    triples = task.candidates_among(relation, pairs).including(pairs)
+    if task.scorer in _BY_FORMULA:
         return triples, FORMULAS[task.scorer](triples).round(6)
     confidence = predictor.scored(triples, None if task.model else triples).confidence
     on_links = pairs[edges.are_open_links(pairs)]
@@ -83,7 +82,8 @@ def _combined(predictor: Predictor, relation: str, pairs: Ints, parts: list[Part
         in_whole_graph = (one for task in tasks for one in task.rules.get(relation, ()))
         triples = _with_rules_of(relation, pairs, [own for own, _ in parts], in_whole_graph)
     matcher = IndexMatcher(features.evidence.engine, on_open_links=False)
-    return Scored(triples, confidence, matcher, features.remarks)
+    scored = Scored(triples, confidence, matcher)
+    return scored if predictor.scorer in _BY_FORMULA else scored._replace(remarks=features.remarks)
 
 
 def _with_rules_of(
@@ -104,9 +104,10 @@ def _with_rules_of(
     return Conclusions.ordered(relation, pairs, firings)
 
 
-def _remarks(predictor: Predictor, concluded: Ints, relation: str, pairs: Ints) -> list[Remarks]:
+def _remarks(predictor: Predictor, scored: Scored, relation: str, pairs: Ints) -> list[Remarks]:
     features = predictor.features
-    remarks, shares = features.remarks(relation, pairs), np.zeros(len(pairs))
+    concluded = scored.triples.pairs[distinct(joined(list(scored.triples.places)))]
+    remarks, shares = scored.remarks(relation, pairs), np.zeros(len(pairs))
     for source in features.sources:
         if isinstance(source, SimilarityFeatures) and predictor.task.model:
             shares += source.shares(relation, pairs)

@@ -17,6 +17,7 @@ from tests.support.verdicts import record
 
 GRAPH, HIDDEN = hide(towns(400), ["nationality"])
 GRAPH |= triples("aaron born town3; aaron nationality country0")  # town3 lies in country3
+GRAPH |= triples("dog chases cat")  # a relation that has no rule and no chain
 NATIONALITY, MISSING = EX + "nationality", min(HIDDEN)
 RIVER = "ex:Linz", "ex:river", "ex:Danube"
 STATED = "ex:Vienna", "ex:river", "ex:Danube"
@@ -123,11 +124,14 @@ def test_a_question_on_a_small_graph_has_the_bound_of_predict(cities):
     assert all(found[fact] == expected[fact] for fact in shared)
 
 
-def test_a_formula_scores_given_triples_as_it_does_its_own(cities):
-    options = {"scorer": "max", "min_head_size": 3, "min_support": 2}
-    expected = confidences(sparqlmine.predict(cities, min_confidence=0, **options))
+@pytest.mark.parametrize("rules", [None, CITIES.with_suffix(".rules")], ids=["mined", "given"])
+def test_a_formula_scores_given_triples_as_it_does_its_own(cities, rules):
+    options = {"scorer": "max", "min_head_size": 3, "min_support": 2, "rules": rules}
+    expected = sparqlmine.predict(cities, min_confidence=0, **options)
+    found = sparqlmine.predict(cities, candidates=[one.triple for one in expected], **options)
     assert len(expected) > 1
-    assert confidences(sparqlmine.predict(cities, candidates=list(expected), **options)) == expected
+    assert confidences(found) == confidences(expected)
+    assert [one.reasons for one in found] == [one.reasons for one in expected]
 
 
 def test_verdicts_on_other_triples_correct_a_given_one_as_in_predict(graph, tmp_path):
@@ -149,9 +153,10 @@ def test_an_opened_graph_and_a_saved_model_serve_other_questions_without_a_searc
         model := tmp_path / "model.json"
     )
     no_training()
-    rows = [MISSING, ("?", EX + "born", EX + "town3")]
+    rows = [MISSING, ("?", EX + "born", EX + "town3"), (EX + "cat", EX + "chases", "?")]
     kept = sparqlmine.predict(graph, candidates=rows)
     assert list(sparqlmine.predict(store_of(GRAPH), candidates=rows, model=model)) == list(kept)
+    assert (kept[-1].row, kept[-1].status) == (3, "no answer")
 
 
 @pytest.mark.parametrize("option", [{"seed": 1}, {"min_pca": 0.6}], ids=str)
@@ -232,6 +237,7 @@ def test_the_command_reads_a_table_with_full_iris_and_prints_a_row_for_each(tmp_
         ({"candidates": [RIVER], "subject": "Linz"}, "either `candidates` or one question"),
         ({"candidates": [("ex:Linz", "ex:river", "?")], "min_pca": 0.5}, "has no effect"),
         ({"candidates": [RIVER], "candidate_columns": "a,b,c"}, "with `candidate_columns`"),
+        ({"candidates": [RIVER, (*RIVER[:2], "")]}, r"empty cell.*`dropna\(\)` does\.$"),
         ({"candidates": "absent.tsv"}, "candidates cannot be read.*absent.tsv"),
     ],
 )
