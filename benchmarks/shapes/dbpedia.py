@@ -45,7 +45,7 @@ OTHER_NAMES, LINKS, FACTS, TYPES = 3, 38, 4.4, 1.6  # for each page
 BROAD_CLASSES, CLASSES, RELATIONS, RELATIONS_OF_A_CLASS = 8, 200, 600, 16
 WITHHELD_VALUES, WITHHELD_FACTS = 0.1, 0.03
 """The chances that a page lacks all its values for a relation, and that it lacks one of them."""
-MENTIONED_FACTS, MENTIONED_LINKS, MISLEADING = 0.7, 0.1, 0.05
+MENTIONED_FACTS, MENTIONED_LINKS, MISLEADING = 0.7, 0.13, 0.05
 IDLE_CUES = 2_000  # phrases that stand for no relation
 
 PLANTED = [
@@ -107,9 +107,12 @@ class Encyclopedia:
         withheld = self._is_withheld(planted)
         yield "withheld", self._fact_lines(planted.where(withheld))
         stated = Facts.joined(planted.where(~withheld), premises)
-        others = random.permutation(np.flatnonzero(~self._is_withheld(ordinary)))
-        others = others[: round(FACTS * BATCH) - len(stated.pairs)]
-        yield "facts", self._fact_lines(Facts.joined(stated, ordinary.where(others)))
+        # More ordinary facts were drawn than there is room for. The rest are not true.
+        ordinary = ordinary.where(random.permutation(len(ordinary.pairs)))
+        is_stated = ~self._is_withheld(ordinary)
+        fits = np.cumsum(is_stated) <= round(FACTS * BATCH) - len(stated.pairs)
+        yield "facts", self._fact_lines(Facts.joined(stated, ordinary.where(fits & is_stated)))
+        ordinary = ordinary.where(fits)
         yield "types", self._type_lines(pages)
         linked = ordinary.pairs[random.random(len(ordinary.pairs)) < 0.85]
         links = self._links(pages, lengths, np.concatenate([linked, candidates.pairs]))
