@@ -36,15 +36,22 @@ class Classifier(NamedTuple):
 
     @classmethod
     def trained(cls, words: Ints, lists: Ints, sentences: Ints, right: Flags) -> Self:
-        table = np.zeros((len(lists), _MOST_FEATURES + 1), np.int32)
-        uses, weights = np.zeros(_FEATURES, np.uint8), np.zeros(_FEATURES, np.float32)
-        _tabulate(words, lists, sentences, uses, table)
-        random, residuals = np.random.default_rng(0), np.zeros(len(lists))
-        for _ in range(_EPOCHS):  # in one fixed order, it converges far more slowly
-            _ascend(table, right, random.permutation(len(lists)), residuals, weights)
+        cells = np.empty(len(lists) * _MOST_FEATURES, np.int32)
+        starts, uses = np.zeros(len(lists) + 1, np.int32), np.zeros(_FEATURES, np.uint8)
+        _tabulate(words, lists, sentences, uses, starts, cells)
+        # A feature of only one list is dropped. Numbered anew, the others fit the processor's cache.
         features = np.flatnonzero(uses > 1).astype(np.int32)
-        features = features[np.abs(weights[features]) >= _LEAST_WEIGHT]
-        return cls(features, weights[features].astype(np.float16))
+        numbers = np.empty(_FEATURES, np.int32)
+        numbers[features] = np.arange(len(features))
+        cells = cells[: starts[-1]]
+        is_shared = uses[cells] > 1
+        table = np.append(0, np.cumsum(is_shared))[starts], numbers[cells[is_shared]]
+        weights, residuals = np.zeros(len(features), np.float32), np.zeros(len(lists), np.float32)
+        random = np.random.default_rng(0)
+        for _ in range(_EPOCHS):  # in one fixed order, it converges far more slowly
+            _ascend(*table, right, random.permutation(len(lists)), residuals, weights)
+        kept = np.abs(weights) >= _LEAST_WEIGHT
+        return cls(features[kept], weights[kept].astype(np.float16))
 
     def scores(self, words: Ints, lists: Ints, sentences: Ints) -> Floats:
         starts = np.searchsorted(
@@ -70,12 +77,13 @@ class CueIndex:
         self._rows = keys.astype(np.uint32)
 
     def like(self, rows: Ints, most_for_each: float) -> Ints:
-        """The mentions that share a cue with these, unless a cue has too many for each of these."""
+        """The mentions that share a cue with several of these, unless it has too many for each."""
         keys = np.empty(len(rows), np.uint64)
         _sort_keys(self._words, self._lists[rows], self._side, keys)
         found = []
         for width in (_WORDS, 1):
             cues, counts = np.unique((keys >> 32).astype(np.int64) // width, return_counts=True)
+            cues, counts = cues[counts > 1], counts[counts > 1]
             bounds = np.stack([cues, cues + 1]) * width
             _search(self._words, self._lists, self._side, self._rows, bounds.ravel())
             starts, ends = bounds[:, bounds[1] - bounds[0] <= most_for_each * counts]
@@ -166,23 +174,17 @@ def _score(
 
 
 @kernel
-def _tabulate(words: Ints, lists: Ints, sentences: Ints, uses: Ints, table: Ints) -> None:
-    """A row for each list: how many features it shares with other lists, then those features."""
+def _tabulate(words: Ints, lists: Ints, sentences: Ints, uses: Ints, starts: Ints, cells: Ints) -> None:
+    """Lists the features of each list in `cells`, and counts each feature's uses up to two."""
     for row in range(len(lists)):
-        table[row, 0] = _context(words, lists[row], sentences[row], table[row, 1:])
-        for feature in table[row, 1 : table[row, 0] + 1]:
-            uses[feature] = min(uses[feature] + 1, 2)
-    for row in range(len(lists)):
-        count = 0
-        for feature in table[row, 1 : table[row, 0] + 1]:
-            if uses[feature] > 1:
-                count += 1
-                table[row, count] = feature
-        table[row, 0] = count
+        start = starts[row]
+        starts[row + 1] = start + _context(words, lists[row], sentences[row], cells[start:])
+    for feature in cells[: starts[-1]]:
+        uses[feature] = min(uses[feature] + 1, 2)
 
 
 @kernel
-def _ascend(table: Ints, right: Flags, order: Ints, residuals: Floats, weights: Floats) -> None:
+def _ascend(starts: Ints, cells: Ints, right: Flags, order: Ints, residuals: Floats, weights: Floats) -> None:
     """One pass of dual coordinate ascent for the logistic loss plus half the squared weights.
 
     A weight is the sum of the residuals of the examples with its feature. At the optimum, a
@@ -190,7 +192,7 @@ def _ascend(table: Ints, right: Flags, order: Ints, residuals: Floats, weights: 
     as far as the steepest slope of the logistic curve on the way allows without overshooting.
     """
     for row in order:
-        features, total = table[row, 1 : table[row, 0] + 1], 0.0
+        features, total = cells[starts[row] : starts[row + 1]], 0.0
         for feature in features:
             total += weights[feature]
         predicted, implied = _logistic(total), right[row] - residuals[row]
