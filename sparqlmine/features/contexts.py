@@ -39,7 +39,7 @@ class Classifier(NamedTuple):
         cells = np.empty(len(lists) * _MOST_FEATURES, np.int32)
         starts, uses = np.zeros(len(lists) + 1, np.int32), np.zeros(_FEATURES, np.uint8)
         _tabulate(words, lists, sentences, uses, starts, cells)
-        # A feature of only one list is dropped. Numbered anew, the others fit the processor's cache.
+        # A feature of only one list is dropped. Numbered anew, the others fit in the cache.
         features = np.flatnonzero(uses > 1).astype(np.int32)
         numbers = np.empty(_FEATURES, np.int32)
         numbers[features] = np.arange(len(features))
@@ -174,7 +174,9 @@ def _score(
 
 
 @kernel
-def _tabulate(words: Ints, lists: Ints, sentences: Ints, uses: Ints, starts: Ints, cells: Ints) -> None:
+def _tabulate(
+    words: Ints, lists: Ints, sentences: Ints, uses: Ints, starts: Ints, cells: Ints
+) -> None:
     """Lists the features of each list in `cells`, and counts each feature's uses up to two."""
     for row in range(len(lists)):
         start = starts[row]
@@ -184,7 +186,9 @@ def _tabulate(words: Ints, lists: Ints, sentences: Ints, uses: Ints, starts: Int
 
 
 @kernel
-def _ascend(starts: Ints, cells: Ints, right: Flags, order: Ints, residuals: Floats, weights: Floats) -> None:
+def _ascend(
+    starts: Ints, cells: Ints, right: Flags, order: Ints, residuals: Floats, weights: Floats
+) -> None:
     """One pass of dual coordinate ascent for the logistic loss plus half the squared weights.
 
     A weight is the sum of the residuals of the examples with its feature. At the optimum, a

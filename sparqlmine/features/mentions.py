@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sparqlmine.arrays import Ints, contains, is_first, place_in_run, slices, spread
 from sparqlmine.errors import SparqlmineError
@@ -28,7 +27,7 @@ _SPANS = np.dtype((np.int32, 4))
 
 COUNTS = ("place_in_list", "list_size", "sentence", "namesakes", "name_length")
 """The fields of a mention that describe it to the model. Each stops at 255."""
-_MENTION = np.dtype([("target", "i4"), ("list", "i4"), *((name, "u1") for name in COUNTS)])
+_FIELDS = {"target": np.int32, "list": np.int32} | dict.fromkeys(COUNTS, np.uint8)
 
 
 class Mentions:
@@ -37,28 +36,30 @@ class Mentions:
     def __init__(self, texts: StoredTexts, names: StoredNames) -> None:
         self._texts, self._spans = texts, Spool()
         self._owners = texts.owners
-        table, words, counts = (
-            bytearray(),
-            bytearray(np.uint16(BOUNDARY).tobytes()),
-            [np.zeros(1, int)],
-        )
+        # A bytearray grows in place, where joining arrays would need twice the memory.
+        table = {field: bytearray() for field in _FIELDS}
+        words, counts = bytearray(np.uint16(BOUNDARY).tobytes()), [np.zeros(1, int)]
         for batch in _batches(texts, names):
-            batch.rows["list"] += len(words) // 2
-            table += batch.rows.tobytes()
+            batch.fields["list"] += len(words) // 2
+            for field, kind in _FIELDS.items():
+                table[field] += batch.fields[field].astype(kind).tobytes()
             words += batch.words.tobytes()
             counts.append(batch.counts)
             self._spans.add(batch.spans.tobytes())
-            if max(len(words) // 2, len(table) // _MENTION.itemsize) > _MOST_WORDS:
+            if max(len(words) // 2, len(table["sentence"])) > _MOST_WORDS:
                 raise SparqlmineError(
                     f"The texts have more than {_MOST_WORDS:,} words. --exclude their properties, "
                     "or take a slice of the graph with `sparqlmine load --class`."
                 )
-        self.rows: NDArray[Any] = np.frombuffer(table, _MENTION)
-        """A row for each mention, in the order of the texts. `list` is its place in `words`."""
+        self.fields: dict[str, Ints] = {
+            field: np.frombuffer(table[field], kind) for field, kind in _FIELDS.items()
+        }
+        """Each has a row for each mention, in the order of the texts. `target` is the mentioned
+        entity, and `list` is the place of its list in `words`."""
         self.words: Ints = np.frombuffer(words, np.uint16)
         """The sentences, with one word for each list and a boundary at either end."""
         self._first_rows = np.cumsum(np.concatenate(counts), dtype=np.int32)
-        self.cues = [CueIndex(self.words, self.rows["list"], side) for side in (-1, 1)]
+        self.cues = [CueIndex(self.words, self.fields["list"], side) for side in (-1, 1)]
 
     def __getstate__(self) -> dict[str, Any]:
         """The temporary files stay behind, so a copy gives no quotations."""
@@ -118,9 +119,8 @@ class _Batch:
         self.words = words[kept]
 
         self.counts = np.bincount(text[name], minlength=len(owners))
-        self.rows = np.empty(len(name), _MENTION)
-        self.rows["target"] = targets
-        self.rows["list"] = np.searchsorted(np.flatnonzero(kept), list_starts[list_of[name]])
+        lists = np.searchsorted(np.flatnonzero(kept), list_starts[list_of[name]])
+        self.fields: dict[str, Ints] = {"target": targets, "list": lists}
         first_sentence = np.append(0, np.searchsorted(stops, text_ends) + 1)[text]
         counts = (
             place_in_run(list_of),
@@ -130,7 +130,7 @@ class _Batch:
             ends - starts,
         )
         for field, own in zip(COUNTS, counts, strict=True):
-            self.rows[field] = np.minimum(own[name], 255)
+            self.fields[field] = np.minimum(own[name], 255)
 
         spans = (
             tokens["start"][np.append(0, stops + 1)[sentence]],

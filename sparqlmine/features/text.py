@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import (
-    Flags,
     Floats,
     Ints,
     contains,
@@ -57,9 +56,9 @@ class _Reader:
         owners = distinct(unpack(facts)[end])
         starts, ends = mentions.ranges(owners)
         self._sampled_share = min(1, _MOST_EXAMPLES / max((ends - starts).sum(), 1))
-        rows, _, stated, lists = self._mentions_by(
-            owners[hash_to_unit_interval(owners, 0) < self._sampled_share]
-        )
+        sampled = owners[hash_to_unit_interval(owners, 0) < self._sampled_share]
+        rows, pairs, lists = self._mentions_by(sampled)
+        stated = contains(facts, pairs)
         self._stated_rows = rows[stated].astype(np.int32)
         right = np.bincount(lists, stated) > 0
         self.classifier = None
@@ -68,11 +67,15 @@ class _Reader:
 
     def read(self, pairs: Ints) -> _Found:
         """Every mention of one of the pairs."""
-        rows, named, stated, lists = self._mentions_by(distinct(unpack(pairs)[self._end]))
-        own = contains(np.sort(pairs), named)
-        others = np.bincount(lists)[lists[own]] - 1
-        values = np.bincount(lists, stated)[lists[own]] - stated[own]
-        share = values / np.where(others, others, np.nan)
+        rows, named, lists = self._mentions_by(distinct(unpack(pairs)[self._end]))
+        own = np.flatnonzero(contains(np.sort(pairs), named))
+        sizes = np.bincount(lists)
+        has_others = np.zeros(len(sizes), bool)
+        has_others[lists[own]] = sizes[lists[own]] > 1
+        stated = has_others[lists]
+        stated[stated] = contains(self._facts, named[stated])
+        values = np.bincount(lists[stated], minlength=len(sizes))[lists[own]] - stated[own]
+        share = values / np.where(has_others[lists[own]], sizes[lists[own]] - 1, np.nan)
         return _Found(named[own], rows[own], self._scores(rows[own]), share)
 
     def suggestions(self) -> Ints:
@@ -83,19 +86,19 @@ class _Reader:
         rows = rows[self._scores(rows) >= _LEAST_SCORE]
         return self._pairs(self._mentions.owners(rows), rows)
 
-    def _mentions_by(self, owners: Ints) -> tuple[Ints, Ints, Flags, Ints]:
-        """The mentions in some texts, their pairs, which are facts, and their lists from 0 up."""
+    def _mentions_by(self, owners: Ints) -> tuple[Ints, Ints, Ints]:
+        """The mentions in some texts, their pairs, and their lists numbered from 0."""
         places, rows = spread(*self._mentions.ranges(owners))
         pairs = self._pairs(owners[places], rows)
-        lists = np.cumsum(is_first(self._mentions.rows["list"][rows])) - 1
-        return rows, pairs, contains(self._facts, pairs), lists
+        lists = np.cumsum(is_first(self._mentions.fields["list"][rows])) - 1
+        return rows, pairs, lists
 
     def _pairs(self, owners: Ints, rows: Ints) -> Ints:
-        targets = self._mentions.rows["target"][rows]
+        targets = self._mentions.fields["target"][rows]
         return pack(targets, owners) if self._end else pack(owners, targets)
 
     def _contexts(self, rows: Ints) -> tuple[Ints, Ints, Ints]:
-        table = self._mentions.rows
+        table = self._mentions.fields
         return self._mentions.words, table["list"][rows], table["sentence"][rows]
 
     def _scores(self, rows: Ints) -> Floats:
@@ -117,13 +120,13 @@ class TextFeatures(FeatureSource):
         if (mentions := self.evidence.mentions) is None:
             return {}
         best = self._best_mentions(triples.relation, triples.pairs)
-        found, rows = contains(best.pairs, triples.pairs), mentions.rows[best.rows]
+        found = contains(best.pairs, triples.pairs)
         places = np.searchsorted(best.pairs, triples.pairs[found])
         columns = {}
         for name, values in {
             "text_score": best.scores,
             "rivals_stated_in_list": best.stated_in_list,
-            **{f"text_{field}": rows[field] for field in COUNTS},
+            **{f"text_{field}": mentions.fields[field][best.rows] for field in COUNTS},
         }.items():
             columns[name] = np.full(len(triples.pairs), np.nan, np.float32)
             columns[name][found] = values[places]

@@ -5,6 +5,7 @@ import random
 import tempfile
 from dataclasses import replace
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -61,6 +62,17 @@ def test_the_classifier_knows_nothing_of_hidden_facts(albums):
     assert not len(TextFeatures(visible).suggestions(EX + "producer"))
 
 
+def test_a_mention_knows_its_list_and_how_much_of_it_is_stated(albums):
+    whole = evidence_of(albums[0])
+    pairs = whole.edges.facts[EX + "player"]
+    columns = TextFeatures(whole).columns(SimpleNamespace(relation=EX + "player", pairs=pairs))
+    albums_of_pairs = unpack(pairs)[0]
+    other_players = np.bincount(albums_of_pairs)[albums_of_pairs] - 1
+    assert set(columns["text_list_size"]) == {3}
+    assert set(columns["text_place_in_list"]) == {0, 1, 2}
+    assert columns["rivals_stated_in_list"].tolist() == (other_players / 2).tolist()
+
+
 def test_a_pickled_copy_gives_the_same_suggestions_without_the_texts(albums):
     whole = evidence_of(albums[0])
     attributes, mentions = pickle.loads(pickle.dumps((whole.attributes, whole.mentions)))
@@ -73,10 +85,10 @@ def test_small_batches_give_the_same_mentions(albums, monkeypatch):
     whole = evidence_of(albums[0]).mentions
     monkeypatch.setattr("sparqlmine.features.mentions._BATCH_BYTES", 500)
     parts = evidence_of(albums[0]).mentions
-    assert len(whole.rows) == 250 * 5
-    assert parts.rows.tolist() == whole.rows.tolist()
+    assert len(whole.fields["target"]) == 250 * 5
+    np.testing.assert_equal(parts.fields, whole.fields)
     assert parts.words.tolist() == whole.words.tolist()
-    rows = np.arange(len(whole.rows))
+    rows = np.arange(len(whole.fields["target"]))
     places = list(zip(whole.owners(rows).tolist(), rows.tolist(), strict=True))
     assert [parts.quotation(*at) for at in places] == [whole.quotation(*at) for at in places]
 
@@ -105,7 +117,7 @@ def quotations(folder, texts, labels, more=()):
     lines += [f'ex:t{n:03} ex:r ex:o ; rdfs:comment "{text}" .' for n, text in enumerate(texts)]
     lines += [f'ex:stray ex:r ex:o ; rdfs:comment "{"so that these are texts " * 20}" .', *more]
     mentions = evidence_of(sparqlmine.open_graph(source(folder, lines))).mentions
-    owners = mentions.owners(np.arange(len(mentions.rows))).tolist()
+    owners = mentions.owners(np.arange(len(mentions.fields["target"]))).tolist()
     return [mentions.quotation(owner, row) for row, owner in enumerate(owners)]
 
 
