@@ -38,6 +38,12 @@ def distinct(keys: Ints) -> Ints:
     return ordered[is_first(ordered)]
 
 
+def are_repeated(keys: Ints) -> Flags:
+    """Which keys occur more than once."""
+    ordered = np.sort(keys)
+    return contains(ordered[~is_first(ordered)], keys)
+
+
 def contains(ordered: Ints, keys: Ints) -> Flags:
     """Which keys occur in a sorted array."""
     if not len(ordered):

@@ -25,9 +25,11 @@ def stage(description: str, total: int | None = None) -> AbstractContextManager[
     return _listener.get()(description, total)
 
 
-def tracked(items: Iterable[Item], description: str, step: int = 10_000) -> Iterator[Item]:
+def tracked(
+    items: Iterable[Item], description: str, step: int = 10_000, total: int | None = None
+) -> Iterator[Item]:
     """The same items, as a stage that advances after every `step` of them."""
-    with stage(description) as advance:
+    with stage(description, total) as advance:
         for number, item in enumerate(items, 1):
             if number % step == 0:
                 advance(step)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,9 @@ class Answers(Predictions):
 
     def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
         return self._records(self._listed[places])
+
+    def strongest(self, count: int) -> list[Prediction]:
+        return list(islice((one for one in self if not one.repair), count))
 
     def __len__(self) -> int:
         return len(self._listed)

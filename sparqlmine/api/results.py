@@ -31,10 +31,11 @@ from sparqlmine.graph.graph import Graph
 from sparqlmine.messages import naming_keywords
 from sparqlmine.mining.budget import Reach
 from sparqlmine.predictions.conclusions import lower_bound
+from sparqlmine.predictions.label_table import LabelTable
 from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.predictions.record import Prediction
-from sparqlmine.predictions.wording import Wording, labels_for
-from sparqlmine.progress import stage
+from sparqlmine.predictions.wording import Wording, labels_for, labels_in_order
+from sparqlmine.progress import stage, tracked
 from sparqlmine.rules.rule import MeasuredRule, is_variable
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.rules.syntax import rule_text
@@ -83,12 +84,16 @@ class _Writable:
     def _serialize(self, format: str) -> Iterator[str]:
         raise NotImplementedError
 
+    def _to_save(self, format: str) -> Iterator[str]:
+        """The same text. It may report progress, which would garble text sent to a terminal."""
+        return self._serialize(format)
+
     @naming_keywords()
     def save(self, path: PathLike) -> None:
         """Write a file in the format of its extension. It appears whole or not at all."""
         chosen = output_format(Path(path), self.formats, self.inputs, self.kind)
         with stage(f"Writing {Path(path).name}"):
-            write_text(Path(path), self.serialize(chosen), self.kind)
+            write_text(Path(path), self._to_save(chosen), self.kind)
 
     def to_rdflib(self) -> rdflib.Graph:
         """The same triples as in the Turtle file."""
@@ -269,9 +274,13 @@ class Predictions(Reviewable):
         self.repairs = proposals.repairs
         """How many of the predictions merely restore the inverse or twin of a stated fact."""
         self._routes = routes_of(self.graph, proposals.triples())
-        self.wording = Wording(
-            labels_for(self.graph, proposals.iris()), self.graph.names, self.graph.scope
-        )
+        with stage("Finding labels"):
+            labels = LabelTable(labels_in_order(self.graph, proposals.iris()))
+        self.wording = Wording(labels, self.graph.names, self.graph.scope)
+
+    def strongest(self, count: int) -> list[Prediction]:
+        """The first predictions that are no repairs."""
+        return [self[place] for place in self._proposals.first_beyond_repairs(count)]
 
     def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
         scorer, command = self.run.scorer, self.run.command
@@ -286,9 +295,16 @@ class Predictions(Reviewable):
         )
 
     def _serialize(self, format: str) -> Iterator[str]:
+        return self._text_of(self.with_iris(), format)
+
+    def _to_save(self, format: str) -> Iterator[str]:
+        records = tracked(self.with_iris(), "Writing predictions", total=len(self))
+        return self._text_of(records, format)
+
+    def _text_of(self, records: Iterable[Prediction], format: str) -> Iterator[str]:
         if format == "csv":
-            return as_csv(self.with_iris(), {}, self.columns, has_paths=bool(self._routes))
-        return self._as_turtle(self.with_iris())
+            return as_csv(records, {}, self.columns, has_paths=bool(self._routes))
+        return self._as_turtle(records)
 
     def _as_turtle(self, records: Iterable[Prediction]) -> Iterator[str]:
         rules = self.rules.describer, self._proposals.cited_rules(with_body_size=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 import sparqlmine
@@ -150,7 +149,7 @@ def _report(
     }
     if found.repairs:
         lines["Repairs"] = f"{found.repairs:,} of these only restore a fact's inverse or twin"
-    best = islice((one for one in found if not one.repair), 0 if is_question else BEST_FEW)
+    best = found.strongest(0 if is_question else BEST_FEW)
     summarize(found.summary, lines, (f"{one.confidence:.2f}  {one.sentence}" for one in best))
 
 

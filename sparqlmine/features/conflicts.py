@@ -12,7 +12,7 @@ import numpy as np
 from sparqlmine.arrays import Flags, Floats, Ints, contains, swapped, unpack
 from sparqlmine.features.evidence import Columns, FeatureSource, per_relation
 from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import Remark
+from sparqlmine.predictions.remarks import NO_REMARK, Remark, RemarkColumn
 
 STRONG_BELOW = 0.02
 """A constraint is strong if a smaller share of its cases are exceptions."""
@@ -32,12 +32,12 @@ class ConflictFeatures(FeatureSource):
     def columns(self, triples: Conclusions) -> Columns:
         return {"rivals_constraint_ratio": self.ratio(triples.relation, triples.pairs)}
 
-    def remarks(self, relation: str, pairs: Ints) -> list[Remark | None]:
-        remarks: list[Remark | None] = [None] * len(pairs)
+    def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
+        keys, remarks = np.full(len(pairs), NO_REMARK, np.int8), list[Remark]()
         for conflict in self.conflicts(relation, pairs):
-            for row in np.flatnonzero(conflict.breaks).tolist():
-                remarks[row] = conflict.remark
-        return remarks
+            keys[conflict.breaks] = len(remarks)
+            remarks.append(conflict.remark)
+        yield RemarkColumn(keys, remarks.__getitem__)
 
     def ratio(self, relation: str, pairs: Ints) -> Floats:
         """1 for a triple that breaks no strong constraint, and less the stronger one it breaks."""

@@ -1,6 +1,6 @@
 """Evidence from how many facts each end has, of this relation and of any."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -9,7 +9,7 @@ from sparqlmine.arrays import Ints, contains, unpack
 from sparqlmine.features.evidence import Columns, FeatureSource, both_ends
 from sparqlmine.graph.digraph import ALONG, BACK
 from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import Remark
+from sparqlmine.predictions.remarks import Remark, RemarkColumn
 
 
 class DegreeFeatures(FeatureSource):
@@ -44,9 +44,9 @@ class DegreeFeatures(FeatureSource):
             "fact_back": ways & BACK > 0,
         } | both_ends(of_subject, of_end(1, ys))
 
-    def remarks(self, relation: str, pairs: Ints) -> Iterable[Remark]:
+    def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
         uses = self.evidence.ends(relation)[1]
-        return map(_used_by, uses[unpack(pairs)[1]].tolist())
+        yield RemarkColumn(uses[unpack(pairs)[1]].astype(np.int32), _used_by)
 
 
 @cache

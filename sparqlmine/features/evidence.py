@@ -20,7 +20,7 @@ from sparqlmine.graph.index import Index
 from sparqlmine.graph.signatures import Signatures
 from sparqlmine.parallel import available_cores
 from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import Quotation, Remark
+from sparqlmine.predictions.remarks import RemarkColumn
 
 Columns = dict[str, NDArray[Any]]
 """Named features, each with a value for every triple. NaN stands for no value."""
@@ -144,9 +144,9 @@ class FeatureSource(ABC):
         """The pairs that this evidence speaks for, even if no rule concludes them."""
         return np.zeros(0, np.int64)
 
-    def remarks(self, relation: str, pairs: Ints) -> Iterable[Remark | Quotation | None]:
+    def remarks(self, relation: str, pairs: Ints) -> Iterable[RemarkColumn]:
         """What a curator should know about each triple, if anything."""
-        return [None] * len(pairs)
+        return ()
 
 
 def both_ends(subject: Columns, object: Columns) -> Columns:

@@ -1,6 +1,6 @@
 """Evidence from the links: whether the two ends link to each other, and what such links mean."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, both_
 from sparqlmine.graph.counts import ABSENT, Counts
 from sparqlmine.graph.digraph import ALONG, BACK, BOTH
 from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import Remark
+from sparqlmine.predictions.remarks import NO_REMARK, Remark, RemarkColumn
 
 _UNSEEN_LINKS = 20
 """Added to a class's links, so that the share of a class with few links stays low."""
@@ -79,10 +79,10 @@ class LinkFeatures(FeatureSource):
             "usual_meaning": (linked.by_object[keys] / (others + 1)).astype(np.float32),
         } | both_ends(of_end(0, xs), of_end(1, ys))
 
-    def remarks(self, relation: str, pairs: Ints) -> Iterable[Remark | None]:
-        if not self.evidence.has_links:
-            return [None] * len(pairs)
-        return map(_REMARKS.get, self.evidence.links.ways(pairs).tolist())
+    def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
+        if self.evidence.has_links:
+            ways = self.evidence.links.ways(pairs).astype(np.int8)
+            yield RemarkColumn(np.where(ways, ways, NO_REMARK), _REMARKS.__getitem__)
 
     @per_relation
     def _linked_facts(self, relation: str) -> _LinkedFacts:

@@ -5,7 +5,9 @@ conjunctions between them. All names in a list have the same context, since "sta
 says the same of each.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -23,7 +25,7 @@ _TEXTS_FOR_WORDS, _TEXTS_FOR_CONJUNCTIONS = 200_000, 2_000
 _CONJUNCTION_SHARE = 0.1
 """A conjunction is what ends at least this share of the comma-separated lists of names."""
 _MOST_WORDS = (1 << 31) - 1
-_SPANS = np.dtype((np.int32, 4))
+_SPANS = Struct("4i")
 
 COUNTS = ("place_in_list", "list_size", "sentence", "namesakes", "name_length")
 """The fields of a mention that describe it to the model. Each stops at 255."""
@@ -74,12 +76,13 @@ class Mentions:
     def owners(self, rows: Ints) -> Ints:
         return self._owners[np.searchsorted(self._first_rows, rows.astype(np.int32), "right") - 1]
 
-    def quotation(self, owner: int, row: int) -> tuple[str, str, str]:
-        """The mention's sentence in three parts: before the mention, the mention, and after it."""
-        spans = self._spans.read(row * _SPANS.itemsize, _SPANS.itemsize)
-        first, start, end, last = np.frombuffer(spans, np.int32).tolist()
-        text = self._texts[owner].encode()
+    def quotation(self, row: int) -> tuple[int, str, str, str]:
+        """The owner of the mention's text, and its sentence: before it, itself, and after it."""
+        place = bisect_right(self._first_rows.data, row) - 1
+        first, start, end, last = _SPANS.unpack(self._spans.read(row * _SPANS.size, _SPANS.size))
+        text = self._texts.encoded_at(place)
         return (
+            self._owners.item(place),
             text[first:start].decode(),
             text[start:end].decode(),
             text[end:last].decode().rstrip(),

@@ -19,7 +19,7 @@ from sparqlmine.features.text import TextFeatures
 from sparqlmine.features.values import ValueFeatures
 from sparqlmine.graph.counts import Counts
 from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import Remarks
+from sparqlmine.predictions.remarks import NO_REMARK, RemarkColumn
 
 SOURCES: tuple[type[FeatureSource], ...] = (
     RuleFeatures,
@@ -96,9 +96,9 @@ class Features:
     def suggestions(self, relation: str) -> Ints:
         return distinct(joined([source.suggestions(relation) for source in self.sources]))
 
-    def remarks(self, relation: str, pairs: Ints) -> list[Remarks]:
-        by_source = [source.remarks(relation, pairs) for source in self.sources]
-        return [tuple(filter(None, own)) for own in zip(*by_source, strict=True)]
+    def remarks(self, relation: str, pairs: Ints) -> list[RemarkColumn]:
+        columns = (own for source in self.sources for own in source.remarks(relation, pairs))
+        return [column for column in columns if (column.keys != NO_REMARK).any()]
 
 
 def _described(sources: Sequence[FeatureSource], triples: Conclusions, owner_end: int) -> Columns:

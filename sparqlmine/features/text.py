@@ -26,7 +26,7 @@ from sparqlmine.features.contexts import Classifier
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.features.mentions import COUNTS, Mentions
 from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import Quotation
+from sparqlmine.predictions.remarks import NO_REMARK, Quotation, RemarkColumn
 
 _LEAST_EXAMPLES = 10
 _MOST_EXAMPLES = 25_000
@@ -132,18 +132,19 @@ class TextFeatures(FeatureSource):
             columns[name][found] = values[places]
         return columns
 
-    def remarks(self, relation: str, pairs: Ints) -> Iterator[Quotation | None]:
-        quoted: dict[int, tuple[int, int]] = {}
-        if (mentions := self.evidence.mentions) is not None:
-            best = self._best_mentions(relation, pairs)
-            own, rows = (column[best.scores >= _LEAST_SCORE] for column in (best.pairs, best.rows))
-            places = zip(mentions.owners(rows).tolist(), rows.tolist(), strict=True)
-            quoted = dict(zip(own.tolist(), places, strict=True))
-        for place in map(quoted.get, pairs.tolist()):
-            if place is None or mentions is None:
-                yield None
-            else:
-                yield Quotation(self.evidence.edges.terms[place[0]], *mentions.quotation(*place))
+    def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
+        if (mentions := self.evidence.mentions) is None:
+            return
+        best, terms = self._best_mentions(relation, pairs), self.evidence.edges.terms
+        quoted = contains(best.pairs[best.scores >= _LEAST_SCORE], pairs)
+        rows = np.full(len(pairs), NO_REMARK, np.int32)
+        rows[quoted] = best.rows[np.searchsorted(best.pairs, pairs[quoted])]
+
+        def quotation(row: int) -> Quotation:
+            owner, before, mention, after = mentions.quotation(row)
+            return Quotation(terms[owner], before, mention, after)
+
+        yield RemarkColumn(rows, quotation, quotes=True)
 
     def _readers_of(self, relation: str) -> list[_Reader]:
         """The subject's text may name the object, and the object's text the subject."""

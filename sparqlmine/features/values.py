@@ -5,16 +5,17 @@ of the object: a parent is born some thirty years before the child. A triple is 
 how usual its own differences are.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, joined, unpack
+from sparqlmine.arrays import Flags, Floats, Ints, joined, unpack
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import Remark
+from sparqlmine.predictions.remarks import NO_REMARK, Remark, RemarkColumn
 
 _LEAST_CASES = 15
 _MOST_CASES = 2_000
@@ -99,23 +100,15 @@ class ValueFeatures(FeatureSource):
             lift[rows] = np.fmin(lift[rows], comparison.lift(differences[rows]))
         return {"difference_tail": tail, "difference_sign": sign, "difference_lift": lift}
 
-    def remarks(self, relation: str, pairs: Ints) -> list[Remark | None]:
+    def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
         """For each triple, the strongest comparison that both of its ends have a value for."""
-        remarks: list[Remark | None] = [None] * len(pairs)
-        for comparison in reversed(self._comparisons_of(relation)):
+        lacking = np.ones(len(pairs), bool)
+        for comparison in self._comparisons_of(relation):
             differences = self._differences(comparison, *unpack(pairs))
+            chosen = lacking & ~np.isnan(differences)
+            lacking &= ~chosen
             is_date = self._quantities[comparison.of_subject].is_date
-            in_order, tail = comparison.same_sign(differences), comparison.tail(differences)
-            for row in np.flatnonzero(~np.isnan(differences)).tolist():
-                words = _in_words(differences.item(row), is_date)
-                usual = f"{in_order[row]:.0%} of known cases are in this order"
-                if tail[row] < _EDGE / 2 < in_order[row]:
-                    usual = f"only {tail[row]:.0%} of known cases differ like that"
-                remarks[row] = Remark(
-                    f"'{{0}}' of {{subject}} is {words} '{{1}}' of {{object}} ({usual})",
-                    (comparison.of_subject, comparison.of_object),
-                )
-        return remarks
+            yield _remarks_on(comparison, differences, chosen, is_date)
 
     def _comparisons_of(self, relation: str) -> list[Comparison]:
         """The most telling ones, strongest first."""
@@ -155,6 +148,27 @@ class ValueFeatures(FeatureSource):
         facts = self.evidence.edges.facts.values()
         step = sum(map(len, facts)) // (5 * _MOST_CASES) + 1
         return unpack(joined([pairs[step // 2 :: step] for pairs in facts]))
+
+
+def _remarks_on(
+    comparison: Comparison, differences: Floats, chosen: Flags, is_date: bool
+) -> RemarkColumn:
+    properties = comparison.of_subject, comparison.of_object
+    keys = np.full(len(chosen), NO_REMARK, np.int32)
+    differences, keys[chosen] = np.unique(differences[chosen], return_inverse=True)
+    in_order, tail = comparison.same_sign(differences), comparison.tail(differences)
+    is_rare = (tail < _EDGE / 2) & (in_order > _EDGE / 2)
+    percent = np.rint(100 * np.where(is_rare, tail, in_order)).astype(np.int8)
+
+    def remark(key: int) -> Remark:
+        words = _in_words(differences.item(key), is_date)
+        usual = f"{percent.item(key)}% of known cases"
+        usual = f"only {usual} differ like that" if is_rare[key] else f"{usual} are in this order"
+        return Remark(
+            f"'{{0}}' of {{subject}} is {words} '{{1}}' of {{object}} ({usual})", properties
+        )
+
+    return RemarkColumn(keys, remark, properties)
 
 
 def _in_words(difference: float, is_date: bool) -> str:

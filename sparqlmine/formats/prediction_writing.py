@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
 from sparqlmine.formats.rule_writing import RuleDescriber
 from sparqlmine.formats.turtle import (
@@ -42,10 +43,13 @@ def statements_as_turtle(
     wording: Wording,
     rules: tuple[RuleDescriber, list[MeasuredRule]] | None = None,
 ) -> Iterator[str]:
-    """`terms` are those that the predictions mention, and `rules` those that they cite."""
+    """`terms` are those that the predictions mention, and `rules` those that they cite.
+
+    The labels are written in the order that `wording` has them in.
+    """
     scope = wording.scope
     roles = {"sm:linkPredicate": scope.link_predicate, "sm:typePredicate": scope.type_predicate}
-    prefixes = Prefixes(wording.names.prefixes, [*terms, *roles.values()])
+    prefixes = Prefixes(wording.names.prefixes, chain(terms, roles.values()))
     yield prefixes.header("These are proposals, best first; none is asserted as a fact.")
     yield block(
         run.name,
@@ -68,7 +72,7 @@ def statements_as_turtle(
             yield describer.describe(rule, prefixes, wording, _rule_name(rule))
     if wording.labels:
         yield "\n"
-    for iri, label in sorted(wording.labels.items()):
+    for iri, label in wording.labels.items():
         if not is_literal(iri):
             yield f"{prefixes.term(iri)} sm:label {string(label)} .\n"
 

@@ -72,7 +72,7 @@ class StoredTexts(Mapping[int, str]):
         places = np.searchsorted(self.owners, np.array([entity], self.owners.dtype))
         if entity not in self.owners[places[0] : places[0] + 1]:
             raise KeyError(entity)
-        return self.encoded(places)[0].decode()
+        return self.encoded_at(places[0]).decode()
 
     def sizes(self) -> Ints:
         """At most how many bytes each owner's text has."""
@@ -80,15 +80,12 @@ class StoredTexts(Mapping[int, str]):
 
     def encoded(self, places: Ints) -> list[bytes]:
         """The texts of the owners at some places, in UTF-8."""
-        read, starts, sizes = self._spool.read, self._starts.data, self._sizes.data
-        return [
-            read(starts[first], sizes[first])
-            if end == first + 1
-            else _joined([read(starts[row], sizes[row]) for row in range(first, end)])
-            for first, end in zip(
-                self._rows[places].tolist(), self._rows[places + 1].tolist(), strict=True
-            )
-        ]
+        return list(map(self.encoded_at, places.tolist()))
+
+    def encoded_at(self, place: int) -> bytes:
+        rows = range(self._rows.item(place), self._rows.item(place + 1))
+        texts = [self._spool.read(self._starts.item(row), self._sizes.item(row)) for row in rows]
+        return texts[0] if len(texts) == 1 else _joined(texts)
 
 
 def _joined(texts: list[bytes]) -> bytes:

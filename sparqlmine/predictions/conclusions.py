@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, joined, unpack
 from sparqlmine.predictions.matching import Matcher
-from sparqlmine.predictions.remarks import Remarks
+from sparqlmine.predictions.remarks import RemarkColumn
 from sparqlmine.rules.rule import MeasuredRule
 
 _Z_95 = 1.959964
@@ -130,7 +130,7 @@ class Scored(NamedTuple):
     triples: Conclusions
     confidence: Floats
     matcher: Matcher
-    remarks: Callable[[str, Ints], list[Remarks]] = lambda relation, pairs: [()] * len(pairs)
+    remarks: Callable[[str, Ints], list[RemarkColumn]] = lambda relation, pairs: []
 
 
 def noisy_or(conclusions: Conclusions) -> Floats:

@@ -1,10 +1,12 @@
 """The proposals that a run keeps, held as arrays and turned into objects one at a time."""
 
 import hashlib
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain, islice
 
 import numpy as np
 
@@ -24,12 +26,18 @@ from sparqlmine.counting.protocol import Engine
 from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.predictions.reasons import NONE, strongest_reasons
 from sparqlmine.predictions.record import Prediction, Reason
-from sparqlmine.predictions.remarks import Explanation, Quotation, Remark, Remarks
+from sparqlmine.predictions.remarks import (
+    NO_REMARK,
+    Explanation,
+    Quotation,
+    RemarkColumn,
+    have_quotations,
+)
 from sparqlmine.predictions.selection import Selection
 from sparqlmine.predictions.ties import (
+    Ties,
     stated_twins,
     tie_name,
-    tied_groups,
     twin_fact,
     twins_of,
     twins_text,
@@ -38,10 +46,10 @@ from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import Atom, MeasuredRule, X, Y
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.schema.ontology_filter import Finding, OntologyFilter
+from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.paths import Step
 
 MOST_KNOWN_VALUES = 5
-_CHUNK = 10_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class HeadProposals:
     rules: tuple[MeasuredRule, ...]
     pairs: Ints
     confidence: Floats
-    remarks: list[Remarks]
+    remarks: list[RemarkColumn]
     reason_rules: Ints
     reason_bindings: Ints
     with_body_size: dict[int, MeasuredRule]
@@ -99,8 +107,7 @@ class HeadProposals:
         reasons, bindings = strongest_reasons(
             conclusions, row_of, matcher, engine.scope.link_predicate
         )
-        is_quoted = [any(isinstance(one, Quotation) for one in own) for own in remarks]
-        reasons[np.array(is_quoted, bool), -1] = NONE  # the quotation takes one of the places
+        reasons[have_quotations(remarks, len(pairs)), -1] = NONE  # a quotation takes one place
         cited = distinct(reasons[reasons != NONE]).tolist()
         sizes = engine.count([rules[n].rule for n in cited], Measure.BODY_SIZE)
         twins = twins_of(relation, engine, ontology_filter.ontology) if len(pairs) else []
@@ -118,7 +125,7 @@ class HeadProposals:
             all_rules,
             values,
             ontology_filter.graph.literal_values(
-                relation, {matcher.terms[s] for s in subjects.tolist()}
+                relation, map(matcher.terms.__getitem__, subjects.data)
             ),
             entailed[kept],
             twins,
@@ -140,33 +147,34 @@ class Proposals:
 
     def __init__(self, heads: list[HeadProposals], terms: Sequence[str], *, on_links: bool) -> None:
         self._heads, self._terms = sorted(heads, key=lambda head: head.relation), terms
+        self._term = lru_cache(1 << 14)(terms.__getitem__)
         self.left_out = sum((head.left_out for head in heads), Counter[str]())
         sizes = [len(head.pairs) for head in self._heads]
         head = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
         confidence = np.concatenate([np.zeros(0), *(h.confidence for h in self._heads)])
-        ends = unpack(joined([h.pairs for h in self._heads]).astype(np.int64))
-        # The SPARQL engine numbers entities as it meets them, so ids say nothing of order.
-        used = sorted(distinct(np.concatenate(ends)).tolist(), key=terms.__getitem__)
-        place = np.zeros(len(terms), np.int32)
-        place[used] = range(len(used))
-        subject, value = (place[end] for end in ends)
+        subject, value = unpack(joined([h.pairs for h in self._heads]).astype(np.int64, copy=False))
+        names, place = _in_order_of_names(terms, [subject, value])
+        subject, value = place[subject], place[value]
+        digest = hashlib.sha256(names.text[:-1].data)
+        del names, place
 
-        order = np.lexsort((value, head, subject, -confidence))
-        self._head, self._row = head[order], place_in_run(head)[order]
+        order = np.lexsort((value, head, subject, -confidence)).astype(np.int32)
+        for column in (subject, head, value, confidence):
+            digest.update(column[order].data)
+        self.digest = digest.hexdigest()
+
+        self._head = head[order]
+        self._row = order - offsets(head, len(sizes))[self._head]
         rivals = pack(subject, value if on_links else head)[order]
+        del subject, head, value, confidence, order
         by_rivals = np.argsort(rivals, kind="stable")
-        self._rank = np.empty(len(order), np.int32)
+        self._rank = np.empty(len(rivals), np.int32)
         self._rank[by_rivals] = place_in_run(rivals[by_rivals]) + 1
         self.questions = int((self._rank == 1).sum())
         """The number of links, or else of subjects with a relation, that have a proposal."""
         self.repairs = sum(int((head.stated_twin != NONE).sum()) for head in heads)
         new = {h.relation: h.pairs[~contains(h.values, h.pairs)] for h in heads}
-        self._ties = tied_groups(new, {h.relation: h.twins for h in heads}, terms)
-
-        digest = hashlib.sha256("\n".join(terms[entity] for entity in used).encode())
-        for column in (subject, head, value, confidence):
-            digest.update(column[order].tobytes())
-        self.digest = digest.hexdigest()
+        self._ties = Ties(new, {h.relation: h.twins for h in heads})
 
     def __len__(self) -> int:
         return len(self._head)
@@ -179,6 +187,13 @@ class Proposals:
         rows = zip(self._head.tolist(), self._row.tolist(), strict=True)
         return (self._fact(self._heads[head], row) for head, row in rows)
 
+    def first_beyond_repairs(self, count: int) -> list[int]:
+        """The places of the best proposals that are no repairs."""
+        twins = [head.stated_twin.data for head in self._heads]
+        rows = enumerate(zip(self._head.data, self._row.data, strict=True))
+        places = (place for place, (head, row) in rows if twins[head][row] == NONE)
+        return list(islice(places, count))
+
     def predictions(
         self,
         wording: Wording,
@@ -187,38 +202,45 @@ class Proposals:
         routes: Mapping[Atom, str],
         places: slice | Ints,
     ) -> Iterator[Prediction]:
-        known_values = lru_cache(1 << 14)(self._known_values)
         twins = [twins_text(head.twins) for head in self._heads]
-        columns = [column[places] for column in (self._head, self._row, self._rank)]
-        for start in range(0, len(columns[0]), _CHUNK):
-            chunk = (column[start : start + _CHUNK].tolist() for column in columns)
-            for number, row, rank in zip(*chunk, strict=True):
-                head = self._heads[number]
-                fact = self._fact(head, row)
-                reasons = tuple(self._reasons(head, row, fact, wording))
+        columns = (column[places].data for column in (self._head, self._row, self._rank))
+        for number, row, rank in zip(*columns, strict=True):
+            head = self._heads[number]
+            subject, value = divmod(head.pairs.item(row), 1 << 32)
+            fact = Atom(self._term(subject), head.relation, self._term(value))
+            reasons, remarks = _worded_remarks(head, row, fact, wording)
+            reasons += self._rule_reasons(head, row, fact, wording)
+            if head.all_rules:
+                starts, cited = head.all_rules
+                rules = list(map(head.rule, cited[starts[row] : starts[row + 1]].tolist()))
+            else:
                 rules = [reason.rule for reason in reasons if reason.rule]
-                if head.all_rules:
-                    starts, places = head.all_rules
-                    rules = list(map(head.rule, places[starts[row] : starts[row + 1]].tolist()))
-                first_rule = reasons[0].rule if reasons else None
-                is_repair = head.stated_twin.item(row) != NONE
-                yield wording.prediction(
-                    fact,
-                    *known_values(number, head.pairs.item(row) >> 32),
-                    confidence=head.confidence.item(row),
-                    scorer=scorer,
-                    command=command,
-                    rank=rank,
-                    reasons=reasons,
-                    evidence=tuple(self._evidence(head, row, fact, wording)),
-                    rule=wording.rule(first_rule.rule) if first_rule else "",
-                    rules=tuple(rules),
-                    entailed=head.entailed.item(row),
-                    repair=is_repair,
-                    twins="" if is_repair else twins[number],
-                    tie=tie_name(self._ties[fact]) if fact in self._ties else "",
-                    via=routes.get(fact, ""),
-                )
+            first_rule = reasons[0].rule if reasons else None
+            stated_twin = head.stated_twin.item(row)
+            is_repair, evidence = stated_twin != NONE, []
+            if is_repair:
+                stated = wording.fact(twin_fact(fact, head.twins[stated_twin]))
+                evidence.append(f"this is a repair, since the graph already states {stated}")
+            if tied := self._tied(head.relation, subject, value):
+                others = (wording.fact(other) for other in tied if other != fact)
+                evidence += (f"this says the same as the prediction {one}" for one in others)
+            yield wording.prediction(
+                fact,
+                *self._known_values(head, subject, fact.subject),
+                confidence=head.confidence.item(row),
+                scorer=scorer,
+                command=command,
+                rank=rank,
+                reasons=tuple(reasons),
+                evidence=(*evidence, *remarks),
+                rule=wording.rule(first_rule.rule) if first_rule else "",
+                rules=tuple(rules),
+                entailed=head.entailed.item(row),
+                repair=is_repair,
+                twins="" if is_repair else twins[number],
+                tie=tie_name(tied) if tied else "",
+                via=routes.get(fact, ""),
+            )
 
     def cited_rules(self, *, with_body_size: bool = False) -> list[MeasuredRule]:
         return [
@@ -227,61 +249,81 @@ class Proposals:
             for place in head.cited()
         ]
 
-    def iris(self) -> set[str]:
+    def iris(self) -> Terms:
         """Every IRI that the predictions or their evidence may mention."""
-        parts = [end for h in self._heads for pairs in (h.pairs, h.values) for end in unpack(pairs)]
-        parts += [head.reason_bindings.ravel() for head in self._heads]
-        entities = {self._terms[e] for e in distinct(joined(parts)).tolist() if e != NONE}
-        atoms = [atom for m in self.cited_rules() for atom in (m.rule.head, *m.rule.body)]
-        remarks = {one for head in self._heads for own in head.remarks for one in own}
-        entities.update(p for one in remarks if isinstance(one, Remark) for p in one.properties)
-        entities.update(twin.predicate for head in self._heads for twin in head.twins)
-        return (
-            {head.relation for head in self._heads if len(head.pairs)}
-            | entities
-            | {term for atom in atoms for term in atom if term[0] != "?"}
-        )
+        ends = (end for h in self._heads for pairs in (h.pairs, h.values) for end in unpack(pairs))
+        bindings = (h.reason_bindings[h.reason_bindings != NONE] for h in self._heads)
+        entities, _ = _in_order_of_names(self._terms, chain(ends, bindings))
+        atoms = {atom for m in self.cited_rules() for atom in (m.rule.head, *m.rule.body)}
+        others = {term for atom in atoms for term in atom if term[0] != "?"}
+        for head in self._heads:
+            others.update([head.relation] if len(head.pairs) else ())
+            others.update(twin.predicate for twin in head.twins)
+            others.update(name for column in head.remarks for name in column.properties)
+        return entities.with_more(sorted(term for term in others if term not in entities))[0]
 
-    def _known_values(self, head: int, subject: int) -> tuple[tuple[str, ...], int]:
-        values = self._heads[head].values
-        low, high = values.searchsorted((subject << 32, (subject + 1) << 32)).tolist()
-        known = [self._terms[key & 0xFFFFFFFF] for key in values[low:high].tolist()]
-        known += self._heads[head].literal_values.get(self._terms[subject], ())
-        return tuple(sorted(known)[:MOST_KNOWN_VALUES]), len(known)
+    def _known_values(
+        self, head: HeadProposals, subject: int, iri: str
+    ) -> tuple[tuple[str, ...], int]:
+        """The first few of the subject's values, and how many it has."""
+        values, literals = head.values.data, head.literal_values.get(iri, ())
+        low = bisect_left(values, subject << 32)
+        high = bisect_left(values, (subject + 1) << 32, low)
+        count = high - low + len(literals)
+        if isinstance(self._terms, Terms):  # then the ids are in the order of the names
+            high = min(high, low + MOST_KNOWN_VALUES)
+        known = [self._term(key & 0xFFFFFFFF) for key in values[low:high]]
+        return tuple(sorted([*known, *literals])[:MOST_KNOWN_VALUES]), count
 
     def _fact(self, head: HeadProposals, row: int) -> Atom:
         subject, value = divmod(head.pairs.item(row), 1 << 32)
-        return Atom(self._terms[subject], head.relation, self._terms[value])
+        return Atom(self._term(subject), head.relation, self._term(value))
 
-    def _reasons(
+    def _tied(self, relation: str, subject: int, value: int) -> list[Atom]:
+        group = self._ties.group(relation, subject, value)
+        return sorted([Atom(self._term(x), own, self._term(y)) for x, own, y in group])
+
+    def _rule_reasons(
         self, head: HeadProposals, row: int, fact: Atom, wording: Wording
     ) -> Iterator[Reason]:
-        for remark in head.remarks[row]:
-            if isinstance(remark, Quotation):
-                yield wording.quotation_reason(remark)
-            elif isinstance(remark, Explanation):
-                yield Reason(wording.remark(remark, fact))
-        for place, extra in zip(
-            head.reason_rules[row].tolist(), head.reason_bindings[row].tolist(), strict=True
-        ):
+        for slot, place in enumerate(head.reason_rules[row].tolist()):
             if place != NONE:
                 measured = head.rule(place)
                 binding = {X: fact.subject, Y: fact.object}
-                if extra[0] != NONE:
-                    values = (self._terms[entity] for entity in extra)
+                if head.reason_bindings.item(row, slot, 0) != NONE:
+                    values = map(self._term, head.reason_bindings[row, slot].tolist())
                     binding.update(zip(measured.rule.extra_variables, values, strict=False))
-                facts = tuple(atom.substitute(binding) for atom in measured.rule.body)
+                facts = tuple([atom.substitute(binding) for atom in measured.rule.body])
                 yield wording.rule_reason(measured, facts)
 
-    def _evidence(
-        self, head: HeadProposals, row: int, fact: Atom, wording: Wording
-    ) -> Iterator[str]:
-        if (place := head.stated_twin.item(row)) != NONE:
-            stated = twin_fact(fact, head.twins[place])
-            yield f"this is a repair, since the graph already states {wording.fact(stated)}"
-        for other in self._ties.get(fact, ()):
-            if other != fact:
-                yield f"this says the same as the prediction {wording.fact(other)}"
-        for remark in head.remarks[row]:
-            if isinstance(remark, Remark) and not isinstance(remark, Explanation):
-                yield wording.remark(remark, fact)
+
+def _worded_remarks(
+    head: HeadProposals, row: int, fact: Atom, wording: Wording
+) -> tuple[list[Reason], list[str]]:
+    """A row's remarks that count as reasons, and the others."""
+    reasons, others = [], []
+    for column in head.remarks:
+        if (key := column.keys.item(row)) != NO_REMARK:
+            remark = column.remark(key)
+            if isinstance(remark, Quotation):
+                reasons.append(wording.quotation_reason(remark))
+            elif isinstance(remark, Explanation):
+                reasons.append(Reason(wording.remark(remark, fact)))
+            else:
+                others.append(wording.remark(remark, fact))
+    return reasons, others
+
+
+def _in_order_of_names(terms: Sequence[str], parts: Iterable[Ints]) -> tuple[Terms, Ints]:
+    """The terms that have these ids, and for each id its place among them."""
+    place = np.zeros(len(terms), np.int32)
+    for ids in parts:
+        place[ids] = 1
+    used = np.flatnonzero(place)
+    if isinstance(terms, Terms):
+        names = terms.take(used)
+    else:  # the SPARQL engine numbers entities as it meets them
+        used = np.array(sorted(used.tolist(), key=terms.__getitem__), int)
+        names = Terms.of(terms[entity] for entity in used.tolist())
+    place[used] = np.arange(len(used))
+    return names, place

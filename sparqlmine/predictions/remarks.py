@@ -1,6 +1,13 @@
 """Evidence other than rules, as a feature source states it for the curator."""
 
+from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
+
+from sparqlmine.arrays import Flags, Ints
+
+NO_REMARK = -1
 
 
 class Remark(NamedTuple):
@@ -25,4 +32,23 @@ class Quotation(NamedTuple):
     after: str
 
 
-Remarks = tuple[Remark | Quotation, ...]
+class RemarkColumn(NamedTuple):
+    """At most one remark for each of some triples. It is held as a number until it is read."""
+
+    keys: Ints
+    """For each triple, the number of its remark, or NO_REMARK."""
+    remark: Callable[[int], Remark | Quotation]
+    """Makes the remark that has a number."""
+    properties: tuple[str, ...] = ()
+    """All that the remarks name."""
+    quotes: bool = False
+    """The remarks are quotations."""
+
+
+def have_quotations(columns: list[RemarkColumn], size: int) -> Flags:
+    """Which of the `size` triples have a quotation among their remarks."""
+    found = np.zeros(size, bool)
+    for column in columns:
+        if column.quotes:
+            found |= column.keys != NO_REMARK
+    return found

@@ -49,7 +49,8 @@ class Selection:
         kept, entailed = np.zeros((2, len(pairs)), bool)
         entailed[places] = findings == Finding.ENTAILED
         passed = (findings == Finding.NEW) | (self.entailed & entailed[places])
-        left_out.update(Finding(finding).words for finding in findings[~passed].tolist())
+        for finding, count in Counter(findings[~passed].tolist()).items():
+            left_out[Finding(finding).words] = count
         places = places[passed]
 
         if self.top is not None and len(places) > self.top:

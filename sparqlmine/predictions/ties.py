@@ -5,7 +5,8 @@ twin relations of the same meaning, or with a symmetric relation in both directi
 """
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from sparqlmine.predictions.matching import Matcher
 from sparqlmine.predictions.reasons import NONE
 from sparqlmine.rules.rule import Atom
 from sparqlmine.schema.ontology import Ontology
-from sparqlmine.terms.hierarchy import Hierarchy
 from sparqlmine.terms.paths import Step
 
 
@@ -55,24 +55,35 @@ def twin_facts(fact: Atom, twins: str) -> list[Atom]:
     return [twin_fact(fact, Step(one.strip("^<>"), one[0] == "^")) for one in twins.split()]
 
 
-def tied_groups(
-    proposed: Mapping[str, Ints], twins: Mapping[str, Sequence[Step]], terms: Sequence[str]
-) -> dict[Atom, list[Atom]]:
-    """For each fact that is proposed together with a twin, all of its group in order."""
+class Ties:
+    """Finds the proposals that say the same as a given one."""
 
-    def ties() -> Iterator[tuple[Atom, Atom]]:
-        for relation, pairs in proposed.items():
-            for twin in twins[relation]:
-                if twin.predicate in proposed:
-                    turned = swapped(pairs) if twin.backward else pairs
-                    for pair in pairs[contains(proposed[twin.predicate], turned)].tolist():
-                        subject, value = divmod(pair, 1 << 32)
-                        fact = Atom(terms[subject], relation, terms[value])
-                        yield fact, twin_fact(fact, twin)
+    def __init__(self, proposed: Mapping[str, Ints], twins: Mapping[str, Sequence[Step]]) -> None:
+        """`proposed` has each relation's sorted pairs."""
+        self._twins: dict[str, set[Step]] = {}
+        for relation in proposed:
+            for other, backward in twins[relation]:
+                if other in proposed:
+                    self._twins.setdefault(relation, set()).add(Step(other, backward))
+                    self._twins.setdefault(other, set()).add(Step(relation, backward))
+        self._proposed = {relation: proposed[relation] for relation in self._twins}
 
-    both_ways = [tie for a, b in ties() if a != b for tie in ((a, b), (b, a))]
-    groups = Hierarchy(both_ways)
-    return {fact: sorted(groups.above(fact)) for fact, _ in both_ways}
+    def group(self, relation: str, subject: int, value: int) -> list[tuple[int, str, int]]:
+        """The fact with all its twins that are proposed too; nothing if it has none."""
+        if relation not in self._twins or not self._is_proposed(subject, relation, value):
+            return []
+        found = [(subject, relation, value)]
+        for x, own, y in found:  # the list grows until it holds the twins of the twins
+            for other, backward in self._twins[own]:
+                twin = (y, other, x) if backward else (x, other, y)
+                if twin not in found and self._is_proposed(*twin):
+                    found.append(twin)
+        return found if len(found) > 1 else []
+
+    def _is_proposed(self, subject: int, relation: str, value: int) -> bool:
+        pairs, pair = self._proposed[relation].data, subject << 32 | value
+        place = bisect_left(pairs, pair)
+        return place < len(pairs) and pairs[place] == pair
 
 
 def tie_name(group: Sequence[Atom]) -> str:

@@ -2,18 +2,20 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
+import numpy as np
+
+from sparqlmine.arrays import are_repeated
 from sparqlmine.graph.graph import Graph
 from sparqlmine.predictions.record import Prediction, Reason
 from sparqlmine.predictions.remarks import Quotation, Remark
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
 from sparqlmine.rules.syntax import rule_text
-from sparqlmine.terms.arena import BLANK
-from sparqlmine.terms.literals import is_literal
+from sparqlmine.terms.arena import BLANK, Terms, Texts
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 
@@ -28,26 +30,50 @@ _WITHOUT_DECOMPOSITION = str.maketrans(
 _DOUBLE_BRACKET = re.compile(r"([\[\]])(?=\1)")
 """A text's own are spaced out, since they would look like the marks around a mention."""
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_CHUNK = 100_000
 _CONTEXT = 160
 """The most characters of a sentence that are quoted on each side of the mention."""
 
 
-def labels_for(graph: Graph, iris: Collection[str]) -> dict[str, str]:
+def labels_for(graph: Graph, iris: Iterable[str]) -> dict[str, str]:
     """The graph's labels for these IRIs. A namesake's label also shows its identifier."""
-    iris = [term for term in iris if term and not is_literal(term) and term[:2] != BLANK]
-    labels, scope = graph.labels(iris), graph.scope
-    plain = Wording(labels, graph.names, scope)
+    return dict(labels_in_order(graph, Terms.of(sorted(set(iris)))))
+
+
+def labels_in_order(graph: Graph, terms: Terms) -> Iterator[tuple[str, str]]:
+    """The same as `labels_for`, with Python objects for only a chunk of the terms at a time.
+
+    Labels are compared by a 64-bit hash.
+    """
+    scope, bare = graph.scope, Names(graph.names.base)
     relations = {*graph.relations, scope.link_predicate, scope.type_predicate}
-    shown = {
-        iri: (iri in relations, plain.relation(iri) if iri in relations else plain.entity(iri))
-        for iri in iris
-    }
-    uses = Counter(shown.values())
-    namesakes = graph.catalogue.namesakes(labels.keys() - relations)
-    for iri, own in shown.items():
-        if uses[own] > 1 or iri in namesakes:
-            labels[iri] = f"{own[1]} ({Names(graph.names.base).short(iri)})"
-    return labels
+    rows = np.delete(np.arange(len(terms)), terms.blank_nodes)[terms.literal_count :]
+    chunks = [rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK)]
+
+    def shown(iris: Iterable[str], labels: Mapping[str, str]) -> list[str]:
+        plain = Wording(labels, graph.names, scope)
+        return [plain.relation(iri) if iri in relations else plain._entity(iri) for iri in iris]
+
+    stated, hashes = list[Texts](), np.zeros(len(terms), np.int64)
+    is_namesake = np.zeros(len(terms), bool)
+    for chunk in chunks:
+        labels = graph.labels(iris := list(terms.take(chunk)))
+        stated.append(Texts.of([labels.get(iri, "") for iri in iris]))
+        are_relations = map(relations.__contains__, iris)
+        hashes[chunk] = list(map(hash, zip(are_relations, shown(iris, labels), strict=True)))
+        if namesakes := graph.catalogue.namesakes(labels.keys() - relations):
+            is_namesake[chunk] = [iri in namesakes for iri in iris]
+    is_namesake[rows] |= are_repeated(hashes[rows])
+
+    for chunk, texts in zip(chunks, stated, strict=True):
+        kept = np.flatnonzero(is_namesake[chunk] | (np.diff(texts.starts) > 1))
+        labels = dict(zip(terms.take(chunk[kept]), texts.take(kept), strict=True))
+        iris = list(compress(labels, is_namesake[chunk[kept]]))
+        for iri, label in zip(
+            iris, shown(iris, {i: t for i, t in labels.items() if t}), strict=True
+        ):
+            labels[iri] = f"{label} ({bare.short(iri)})"
+        yield from labels.items()
 
 
 class Wording:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, distinct
+from sparqlmine.arrays import Flags, Ints, are_repeated, distinct
 from sparqlmine.sources.buffers import with_room
 from sparqlmine.terms.arena import Spans, Terms, Texts
 from sparqlmine.terms.labels import LabelKind
@@ -39,16 +40,15 @@ class Labels:
 
     def namesakes(self, iris: Iterable[str]) -> set[str]:
         """Those of the IRIs whose label, in its language, is also that of another."""
-
-        def label(place: int) -> tuple[str, str]:
-            return self.texts[place], self.kinds[self.kind_numbers[place]].language
-
         labelled, places = self._places_of(iris)
-        own = dict(zip(labelled, map(label, places.tolist()), strict=True))
-        if not (wanted := {text for text, _ in own.values()}):
-            return set()
-        uses = Counter(label(place) for place, text in enumerate(self.texts) if text in wanted)
-        return {iri for iri in own if uses[own[iri]] > 1}
+        return set(compress(labelled, self._are_shared[places].tolist())) if labelled else set()
+
+    @cached_property
+    def _are_shared(self) -> Flags:
+        """Which texts occur more than once in their language, to judge by a 64-bit hash."""
+        languages = (self.kinds[number].language for number in self.kind_numbers.data)
+        hashes = map(hash, zip(self.texts, languages, strict=True))
+        return are_repeated(np.fromiter(hashes, np.int64, len(self.texts)))
 
     def renumbered(self, terms: Terms, new_id: Ints) -> "Labels":
         """The same labels for more terms, given the new id of each of the old ones."""

@@ -12,7 +12,7 @@ from sparqlmine.model.folds import Folds, Unit
 from sparqlmine.parallel import run_tasks
 from sparqlmine.predictions.conclusions import FORMULAS, Conclusions, Scored
 from sparqlmine.predictions.matching import IndexMatcher
-from sparqlmine.predictions.remarks import Explanation, Quotation, Remarks
+from sparqlmine.predictions.remarks import NO_REMARK, Explanation, RemarkColumn, have_quotations
 from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.tasks.predictor import Predictor
 
@@ -104,7 +104,9 @@ def _with_rules_of(
     return Conclusions.ordered(relation, pairs, firings)
 
 
-def _remarks(predictor: Predictor, scored: Scored, relation: str, pairs: Ints) -> list[Remarks]:
+def _remarks(
+    predictor: Predictor, scored: Scored, relation: str, pairs: Ints
+) -> list[RemarkColumn]:
     features = predictor.features
     concluded = scored.triples.pairs[distinct(joined(list(scored.triples.places)))]
     remarks, shares = scored.remarks(relation, pairs), np.zeros(len(pairs))
@@ -113,10 +115,13 @@ def _remarks(predictor: Predictor, scored: Scored, relation: str, pairs: Ints) -
             shares += source.shares(relation, pairs)
     ends = ("{subject}", "{object}")
     owner, value = ends[:: -1 if features.evidence.edges.relations[relation].functional_end else 1]
-    for row in np.flatnonzero(~contains(concluded, pairs)).tolist():
-        if not any(isinstance(one, Quotation) for one in remarks[row]):
-            text = "no rule concludes it"
-            if shares[row] >= 0.01:
-                text += f", but {shares[row]:.0%} of the entities most like {owner} have {value}"
-            remarks[row] += (Explanation(text),)
-    return remarks
+
+    def explanation(row: int) -> Explanation:
+        text = "no rule concludes it"
+        if shares[row] >= 0.01:
+            text += f", but {shares[row]:.0%} of the entities most like {owner} have {value}"
+        return Explanation(text)
+
+    has_reason = contains(concluded, pairs) | have_quotations(remarks, len(pairs))
+    rows = np.where(has_reason, NO_REMARK, np.arange(len(pairs)))
+    return [*remarks, RemarkColumn(rows, explanation)]

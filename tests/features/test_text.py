@@ -88,9 +88,8 @@ def test_small_batches_give_the_same_mentions(albums, monkeypatch):
     assert len(whole.fields["target"]) == 250 * 5
     np.testing.assert_equal(parts.fields, whole.fields)
     assert parts.words.tolist() == whole.words.tolist()
-    rows = np.arange(len(whole.fields["target"]))
-    places = list(zip(whole.owners(rows).tolist(), rows.tolist(), strict=True))
-    assert [parts.quotation(*at) for at in places] == [whole.quotation(*at) for at in places]
+    rows = range(len(whole.fields["target"]))
+    assert list(map(parts.quotation, rows)) == list(map(whole.quotation, rows))
 
 
 def test_a_sample_of_the_texts_teaches_enough_to_read_them_all(albums, monkeypatch):
@@ -117,8 +116,7 @@ def quotations(folder, texts, labels, more=()):
     lines += [f'ex:t{n:03} ex:r ex:o ; rdfs:comment "{text}" .' for n, text in enumerate(texts)]
     lines += [f'ex:stray ex:r ex:o ; rdfs:comment "{"so that these are texts " * 20}" .', *more]
     mentions = evidence_of(sparqlmine.open_graph(source(folder, lines))).mentions
-    owners = mentions.owners(np.arange(len(mentions.fields["target"]))).tolist()
-    return [mentions.quotation(owner, row) for row, owner in enumerate(owners)]
+    return [mentions.quotation(row)[1:] for row in range(len(mentions.fields["target"]))]
 
 
 @pytest.mark.parametrize(
