@@ -16,6 +16,7 @@ from sparqlmine.formats.turtle import minted
 from sparqlmine.model.saving import Learned
 from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.predictions.record import NEW, SOUGHT, STATED, Prediction, Reason
+from sparqlmine.predictions.wording import Wording
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.source import Sources
 
@@ -51,8 +52,8 @@ class Answers(Predictions):
         self._listed, self._table = rows, table
         self._places = {triple: place for place, triple in enumerate(proposals.in_order())}
 
-    def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
-        return self._records(self._listed[places])
+    def _worded(self, wording: Wording, places: slice = slice(None)) -> Iterator[Prediction]:
+        return self._records(self._listed[places], wording)
 
     def strongest(self, count: int) -> list[Prediction]:
         return list(islice((one for one in self if not one.repair), count))
@@ -65,17 +66,18 @@ class Answers(Predictions):
         return super()._as_turtle(one for one in records if SOUGHT not in one.triple)
 
     def _to_write_back(self) -> Iterator[str]:
-        return self._as_turtle(self._records([row for row in self._listed if row.status == NEW]))
+        new = [row for row in self._listed if row.status == NEW]
+        return self._as_turtle(self._records(new, self.wording))
 
     @cached_property
     def _naming(self) -> Naming:
         return Naming(self.graph.sources, self.graph.names, self._table)
 
-    def _records(self, rows: list[Row]) -> Iterator[Prediction]:
+    def _records(self, rows: list[Row], wording: Wording) -> Iterator[Prediction]:
         scorer, command = self.run.scorer, self.run.command
         places = [self._places[row.triple] for row in rows if row.status in (NEW, STATED)]
         scored = self._proposals.predictions(
-            self.wording, scorer, command, self._routes, np.array(places, int)
+            wording, scorer, command, self._routes, np.array(places, int)
         )
         for number, triple, status, note, rank, share in rows:
             own: dict[str, Any] = {"row": number, "status": status, "rank": rank, "share": share}
@@ -84,4 +86,4 @@ class Answers(Predictions):
                 yield replace(one, evidence=(*filter(None, [note]), *one.evidence), **own)
             else:
                 own |= {"scorer": scorer, "command": command, "reasons": (Reason(note),)}
-                yield self.wording.prediction(triple, (), 0, 0.0, **own)
+                yield wording.prediction(triple, (), 0, 0.0, **own)

@@ -34,7 +34,7 @@ from sparqlmine.predictions.conclusions import lower_bound
 from sparqlmine.predictions.label_table import LabelTable
 from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.predictions.record import Prediction
-from sparqlmine.predictions.wording import Wording, labels_for, labels_in_order
+from sparqlmine.predictions.wording import TerseWording, Wording, labels_for, labels_in_order
 from sparqlmine.progress import stage, tracked
 from sparqlmine.rules.rule import MeasuredRule, is_variable
 from sparqlmine.rules.sparql import Measure
@@ -283,8 +283,11 @@ class Predictions(Reviewable):
         return [self[place] for place in self._proposals.first_beyond_repairs(count)]
 
     def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
+        return self._worded(self.wording, places)
+
+    def _worded(self, wording: Wording, places: slice = slice(None)) -> Iterator[Prediction]:
         scorer, command = self.run.scorer, self.run.command
-        return self._proposals.predictions(self.wording, scorer, command, self._routes, places)
+        return self._proposals.predictions(wording, scorer, command, self._routes, places)
 
     def __len__(self) -> int:
         return len(self._proposals)
@@ -295,11 +298,16 @@ class Predictions(Reviewable):
         )
 
     def _serialize(self, format: str) -> Iterator[str]:
-        return self._text_of(self.with_iris(), format)
+        return self._text_of(self._records_for(format), format)
 
     def _to_save(self, format: str) -> Iterator[str]:
-        records = tracked(self.with_iris(), "Writing predictions", total=len(self))
+        records = tracked(self._records_for(format), "Writing predictions", total=len(self))
         return self._text_of(records, format)
+
+    def _records_for(self, format: str) -> Iterator[Prediction]:
+        terse = TerseWording(self.wording.labels, self.graph.names, self.graph.scope)
+        terse.entity = self.wording.entity  # so that they share its cache
+        return self._worded(terse if format == "ttl" else self.wording)
 
     def _text_of(self, records: Iterable[Prediction], format: str) -> Iterator[str]:
         if format == "csv":

@@ -73,7 +73,7 @@ def write_text(path: Path, parts: Iterable[str], kind: str = ANY_KIND) -> None:
     encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
     with (
         replacing(path, kind) as temporary,
-        temporary.open("w", encoding=encoding, newline="") as out,
+        temporary.open("w", encoding=encoding, newline="", buffering=1 << 20) as out,
     ):
         out.writelines(parts)
 

@@ -76,7 +76,8 @@ def sealed(text: Iterable[str], kind: str, format: str = "ttl") -> Iterator[str]
 
 def seal(path: Path, format: str, kind: str) -> None:
     """Record the checksum of a file that has just been written, unless it ends in one."""
-    if _sealed_as(path, format):
+    found = _SEAL.search(end := _checksum_text(path, format))
+    if found and end.endswith(_LAST_LINE.get(format, "{}").format(found[0].decode()).encode()):
         return
     text = _seal_text(kind, _digest(path, path.stat().st_size))
     if format in _LAST_LINE:
@@ -117,16 +118,20 @@ def _digest(path: Path, size: int) -> str:
     return digest.hexdigest()
 
 
-def _sealed_as(path: Path, format: str) -> str | None:
-    """The kind that the checksum is for: empty if it is wrong, and None if there is none."""
-    size, written = path.stat().st_size, b""
+def _checksum_text(path: Path, format: str) -> bytes:
+    """The end of the file, or else its extended attribute."""
     if format in _LAST_LINE:
         with path.open("rb") as file:
-            file.seek(max(size - 100, 0))
-            written = file.read()
-    else:
-        with suppress(OSError, AttributeError):
-            written = os.getxattr(path, _ATTRIBUTE)
+            file.seek(max(path.stat().st_size - 100, 0))
+            return file.read()
+    with suppress(OSError, AttributeError):
+        return os.getxattr(path, _ATTRIBUTE)
+    return b""
+
+
+def _sealed_as(path: Path, format: str) -> str | None:
+    """The kind that the checksum is for: empty if it is wrong, and None if there is none."""
+    size, written = path.stat().st_size, _checksum_text(path, format)
     if not (found := _SEAL.search(written)):
         return None
     last_line = _LAST_LINE.get(format, "").format(found[0].decode()).encode()

@@ -1,6 +1,7 @@
 """A prediction as a row of a table or as a JSON object, and back from a row."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from sparqlmine.errors import SparqlmineError
@@ -30,25 +31,38 @@ FINDING_COLUMNS = (
 )
 _USUAL_COLUMNS = {*COLUMNS, *FINDING_COLUMNS}
 _ALL_COLUMNS = {*_USUAL_COLUMNS, *ANSWER_COLUMNS}
-_FORMULA_STARTS = ("=", "+", "-", "@", "'")
+_NO_REASONS = (Reason(""),) * len(_REASON_COLUMNS)
+_FORMULA_STARTS = frozenset("=+-@'")
 
 
 def as_json(prediction: Prediction) -> dict[str, Any]:
     """The columns of the table, with lists for the reasons and the known IRIs."""
+    fields = _fields_of(prediction)
     columns = _ALL_COLUMNS if prediction.row else _USUAL_COLUMNS
-    return {name: value for name, value in vars(prediction).items() if name in columns} | {
+    return {name: fields[name] for name in vars(prediction) if name in columns} | {
         "reasons": [reason.text for reason in prediction.reasons],
-        "mention": prediction.reasons[0].mention if prediction.reasons else "",
-        "known_values": prediction.known_labels,
-        "known_iris": list(filter(is_iri, prediction.known_values)),
-        "evidence": "; ".join(prediction.evidence),
+        "mention": fields["mention"],
+        "known_iris": fields["known_iris"].split(),
     }
 
 
 def as_row(prediction: Prediction) -> dict[str, Any]:
-    row = as_json(prediction)
-    reasons = dict(zip(_REASON_COLUMNS, (*row.pop("reasons"), "", "", ""), strict=False))
-    return row | reasons | {"known_iris": " ".join(row["known_iris"])}
+    columns = _ALL_COLUMNS if prediction.row else _USUAL_COLUMNS
+    return {name: value for name, value in _fields_of(prediction).items() if name in columns}
+
+
+def _fields_of(prediction: Prediction) -> dict[str, Any]:
+    """A value for every column of any table, beside the record's other fields."""
+    first, second, third, *_ = (*prediction.reasons, *_NO_REASONS)
+    return vars(prediction) | {
+        "reason": first.text,
+        "reason_2": second.text,
+        "reason_3": third.text,
+        "mention": first.mention,
+        "known_values": prediction.known_labels,
+        "known_iris": " ".join(filter(is_iri, prediction.known_values)),
+        "evidence": "; ".join(prediction.evidence),
+    }
 
 
 def as_csv(
@@ -59,16 +73,19 @@ def as_csv(
     has_paths: bool,
 ) -> Iterator[str]:
     columns = (*columns, *["via"] * has_paths, *VERDICT_COLUMNS)
-    rows = (
-        as_row(one) | {"via": one.via} | verdict_cells(verdicts.get(one.claim))
-        for one in predictions
-    )
-    return csv_text(columns, ([_cell(row[name]) for name in columns] for row in rows))
+    in_order, unjudged = itemgetter(*columns), verdict_cells(None)
+
+    def cells(one: Prediction) -> list[str]:
+        row = _fields_of(one)
+        row |= verdict_cells(verdicts.get(one.claim)) if verdicts else unjudged
+        return [_cell(value) if value != "" else "" for value in in_order(row)]
+
+    return csv_text(columns, map(cells, predictions))
 
 
 def _cell(value: str | float | None) -> str:
     if isinstance(value, str):  # an apostrophe keeps a spreadsheet from taking text for a formula
-        return "'" + value if value.lstrip().startswith(_FORMULA_STARTS) else value
+        return "'" + value if value.lstrip()[:1] in _FORMULA_STARTS else value
     if value is None or isinstance(value, bool):
         return "true" if value else ""
     return decimal(value) if isinstance(value, float) else str(value)

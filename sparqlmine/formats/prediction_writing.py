@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 from sparqlmine.formats.rule_writing import RuleDescriber
 from sparqlmine.formats.turtle import (
+    NEXT_PROPERTY,
+    NEXT_VALUE,
     PREDICTIONS_VERSION,
     STORED_NAMES,
     Prefixes,
@@ -78,69 +80,91 @@ def statements_as_turtle(
 
 
 class _Statements:
+    """Lays out each statement as `block` would. There are millions, and this is much faster."""
+
     def __init__(self, run: Run, wording: Wording, prefixes: Prefixes) -> None:
         self._run, self._wording, self._term = run.name, wording, prefixes.term
         self._asked: set[str] = set()
-        self._short = STORED_NAMES.shortener()
-        self._rule = cache(lambda rule: f"<{_rule_name(rule)}>" if rule else "")
+        short = STORED_NAMES.shortener()
+        self._in_string = lru_cache(1 << 16)(lambda term: string(short(term))[1:-1])
+        self._rule = cache(lambda rule: f"<{_rule_name(rule)}>")
 
     def describe(self, one: Prediction) -> str:
-        name = minted("prediction", *filter(None, one.claim), self._run)
-        row = ("sm:row", str(one.row or ""))
+        fact, kind, term = (one.subject, one.predicate, one.object), one.kind, self._term
+        name = minted("prediction", *filter(None, (*fact, kind)), self._run)
         if name in self._asked:
-            return block(name, [row])
+            return block(name, [("sm:row", str(one.row or ""))])
         if one.row:
             self._asked.add(name)
         status = one.status if one.status in NO_PROPOSALS else ""
-        kind = "Finding" if one.kind else "CheckedTriple" if status else "Prediction"
-        stem = name.replace(":prediction:", ":reason:")
-        reasons = {f"{stem}-{n}": self._reason(n, own) for n, own in enumerate(one.reasons, 1)}
-        subject, relation, value = map(self._term, one.triple)
-        rest = f" ; rdf:predicate {relation}" + (value and f" ; rdf:object {value}")
-        text = block(
-            name,
-            [
-                ("a", f"rdf:Statement, sm:{kind}"),
-                ("sm:kind", one.kind and string(one.kind)),
-                ("rdf:subject", subject + rest),
-                ("sm:confidence", decimal(one.confidence)),
-                ("sm:share", "" if one.share is None else decimal(one.share)),
-                ("sm:entailed", "true" if one.entailed else ""),
-                ("sm:repair", "true" if one.repair else ""),
-                ("sm:tie", one.tie and string(one.tie)),
-                ("sm:via", one.via and string(one.via)),
-                ("sm:firstRule", self._rule(one.reasons[0].rule) if one.reasons else ""),
-                ("sm:constraint", one.kind and one.rule and string(one.rule)),
-                ("sm:rank", str(one.rank)),
-                (
-                    "rdfs:label",
-                    string(one.sentence if one.kind else self._wording.fact(one.triple)),
-                ),
-                ("sm:correction", one.correction and string(one.correction)),
-                ("sm:twins", one.twins and string(one.twins)),
-                ("sm:knownValueCount", str(one.known_value_count)),  # outlines.py reads up to here
-                row,
-                ("sm:status", status and string(status)),
-                ("sm:knownValue", ", ".join(map(self._term, one.known_values))),
-                ("sm:remark", strings(one.evidence)),
-                ("sm:reason", ", ".join(f"<{own}>" for own in reasons)),
-                ("prov:wasDerivedFrom", ", ".join(map(self._rule, one.rules))),
-                ("prov:wasGeneratedBy", f"<{self._run}>"),
-            ],
+        of_class = "Finding" if kind else "CheckedTriple" if status else "Prediction"
+        lines = [f"\n<{name}> a rdf:Statement, sm:{of_class}"]
+        if kind:
+            lines.append(f"sm:kind {string(kind)}")
+        value = one.object and f" ; rdf:object {term(one.object)}"
+        lines.append(
+            f"rdf:subject {term(one.subject)} ; rdf:predicate {term(one.predicate)}{value}"
         )
-        return text + "".join(block(*own).removeprefix("\n") for own in reasons.items())
+        lines.append(f"sm:confidence {decimal(one.confidence)}")
+        lines += self._qualifiers(one)
+        label = one.sentence if kind else self._wording.fact(fact)
+        lines.append(f"sm:rank {one.rank}{NEXT_PROPERTY}rdfs:label {string(label)}")
+        if one.correction:
+            lines.append(f"sm:correction {string(one.correction)}")
+        if one.twins:
+            lines.append(f"sm:twins {string(one.twins)}")
+        lines.append(f"sm:knownValueCount {one.known_value_count}")  # outlines.py reads up to here
+        if one.row:
+            lines.append(f"sm:row {one.row}")
+        if status:
+            lines.append(f"sm:status {string(status)}")
+        return NEXT_PROPERTY.join(lines) + self._evidence(
+            one, name.replace(":prediction:", ":reason:")
+        )
 
-    def _reason(self, order: int, reason: Reason) -> list[tuple[str, str]]:
-        if reason.rule:
-            return [
-                ("sm:order", f"{order} ; sm:rule {self._rule(reason.rule)}"),
-                ("sm:fact", strings(" ".join(map(self._short, fact)) for fact in reason.facts)),
-            ]
-        return [
-            ("sm:order", str(order)),
-            ("sm:sentence", string(reason.text)),
-            ("sm:mention", reason.mention and string(reason.mention)),
-        ]
+    def _qualifiers(self, one: Prediction) -> list[str]:
+        lines = []
+        if one.share is not None:
+            lines.append(f"sm:share {decimal(one.share)}")
+        if one.entailed:
+            lines.append("sm:entailed true")
+        if one.repair:
+            lines.append("sm:repair true")
+        if one.tie:
+            lines.append(f"sm:tie {string(one.tie)}")
+        if one.via:
+            lines.append(f"sm:via {string(one.via)}")
+        if one.reasons and one.reasons[0].rule:
+            lines.append(f"sm:firstRule {self._rule(one.reasons[0].rule)}")
+        if one.kind and one.rule:
+            lines.append(f"sm:constraint {string(one.rule)}")
+        return lines
+
+    def _evidence(self, one: Prediction, stem: str) -> str:
+        """The end of the statement, and then its reasons, whose names start with `stem`."""
+        text, names, reasons = "", [], ""
+        if one.known_values:
+            text += f"{NEXT_PROPERTY}sm:knownValue {', '.join(map(self._term, one.known_values))}"
+        if one.evidence:
+            text += f"{NEXT_PROPERTY}sm:remark {strings(one.evidence)}"
+        for order, reason in enumerate(one.reasons, 1):
+            names.append(name := f"<{stem}-{order}>")
+            reasons += f"{name} sm:order {order}{self._reason(reason)} .\n"
+        if names:
+            text += f"{NEXT_PROPERTY}sm:reason {', '.join(names)}"
+        if one.rules:
+            text += f"{NEXT_PROPERTY}prov:wasDerivedFrom {', '.join(map(self._rule, one.rules))}"
+        return f"{text}{NEXT_PROPERTY}prov:wasGeneratedBy <{self._run}> .\n{reasons}"
+
+    def _reason(self, reason: Reason) -> str:
+        if reason.rule is None:
+            mention = reason.mention and f"{NEXT_PROPERTY}sm:mention {string(reason.mention)}"
+            return f"{NEXT_PROPERTY}sm:sentence {string(reason.text)}{mention}"
+        short = self._in_string
+        facts = NEXT_VALUE.join([f'"{short(s)} {short(p)} {short(o)}"' for s, p, o in reason.facts])
+        return f" ; sm:rule {self._rule(reason.rule)}" + (
+            facts and f"{NEXT_PROPERTY}sm:fact {facts}"
+        )
 
 
 def _rule_name(rule: MeasuredRule) -> str:

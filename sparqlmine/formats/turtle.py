@@ -25,6 +25,7 @@ PREDICTIONS_VERSION = 2
 STORED_NAMES = Names()
 """Spells the rules and facts that are kept as text, so that they need no declarations."""
 TRUE = ("true", "1")
+NEXT_PROPERTY, NEXT_VALUE = " ;\n    ", ",\n        "
 STATEMENT_CLASSES = (SM + "Prediction", SM + "Finding")
 
 _BLANK_NODES = "urn:sparqlmine:blank:"
@@ -56,12 +57,14 @@ def source_term(term: str) -> str:
 
 
 def string(text: str) -> str:
+    if text.isprintable() and '"' not in text and "\\" not in text:
+        return f'"{text}"'  # which is several times as fast
     return str(Literal(text))
 
 
 def strings(texts: Iterable[str]) -> str:
     """Several values of one property, a line each."""
-    return ",\n        ".join(map(string, texts))
+    return NEXT_VALUE.join(map(string, texts))
 
 
 def long_string(text: str) -> str:
@@ -78,7 +81,7 @@ def block(name: str, properties: Iterable[tuple[str, str]]) -> str:
     """One resource and its properties, less those whose value is empty."""
     return (
         f"\n<{name}> "
-        + " ;\n    ".join([f"{p} {value}" for p, value in properties if value])
+        + NEXT_PROPERTY.join([f"{p} {value}" for p, value in properties if value])
         + " .\n"
     )
 
@@ -112,7 +115,10 @@ class Prefixes:
 
 
 def _split(iri: str) -> tuple[str, str]:
-    end = max(map(iri.rfind, "/#:")) + 1
+    space, slash, local = iri.rpartition("/")
+    if "#" not in local and ":" not in local:
+        return space + slash, local
+    end = max(map(iri.rfind, "#:")) + 1
     return iri[:end], iri[end:]
 
 

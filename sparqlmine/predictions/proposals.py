@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
+from operator import attrgetter
 
 import numpy as np
 
@@ -50,6 +51,7 @@ from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.paths import Step
 
 MOST_KNOWN_VALUES = 5
+_extra_variables = lru_cache(1 << 16)(attrgetter("extra_variables"))
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,7 @@ class Proposals:
     def __init__(self, heads: list[HeadProposals], terms: Sequence[str], *, on_links: bool) -> None:
         self._heads, self._terms = sorted(heads, key=lambda head: head.relation), terms
         self._term = lru_cache(1 << 14)(terms.__getitem__)
+        self._ids_are_in_order = isinstance(terms, Terms)
         self.left_out = sum((head.left_out for head in heads), Counter[str]())
         sizes = [len(head.pairs) for head in self._heads]
         head = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
@@ -221,7 +224,8 @@ class Proposals:
             if is_repair:
                 stated = wording.fact(twin_fact(fact, head.twins[stated_twin]))
                 evidence.append(f"this is a repair, since the graph already states {stated}")
-            if tied := self._tied(head.relation, subject, value):
+            if group := self._ties.group(head.relation, subject, value):
+                tied = sorted([Atom(self._term(x), own, self._term(y)) for x, own, y in group])
                 others = (wording.fact(other) for other in tied if other != fact)
                 evidence += (f"this says the same as the prediction {one}" for one in others)
             yield wording.prediction(
@@ -238,7 +242,7 @@ class Proposals:
                 entailed=head.entailed.item(row),
                 repair=is_repair,
                 twins="" if is_repair else twins[number],
-                tie=tie_name(tied) if tied else "",
+                tie=tie_name(tied) if group else "",
                 via=routes.get(fact, ""),
             )
 
@@ -269,8 +273,10 @@ class Proposals:
         values, literals = head.values.data, head.literal_values.get(iri, ())
         low = bisect_left(values, subject << 32)
         high = bisect_left(values, (subject + 1) << 32, low)
+        if low == high and not literals:
+            return (), 0
         count = high - low + len(literals)
-        if isinstance(self._terms, Terms):  # then the ids are in the order of the names
+        if self._ids_are_in_order:
             high = min(high, low + MOST_KNOWN_VALUES)
         known = [self._term(key & 0xFFFFFFFF) for key in values[low:high]]
         return tuple(sorted([*known, *literals])[:MOST_KNOWN_VALUES]), count
@@ -279,22 +285,19 @@ class Proposals:
         subject, value = divmod(head.pairs.item(row), 1 << 32)
         return Atom(self._term(subject), head.relation, self._term(value))
 
-    def _tied(self, relation: str, subject: int, value: int) -> list[Atom]:
-        group = self._ties.group(relation, subject, value)
-        return sorted([Atom(self._term(x), own, self._term(y)) for x, own, y in group])
-
     def _rule_reasons(
         self, head: HeadProposals, row: int, fact: Atom, wording: Wording
-    ) -> Iterator[Reason]:
+    ) -> list[Reason]:
+        reasons = []
         for slot, place in enumerate(head.reason_rules[row].tolist()):
-            if place != NONE:
-                measured = head.rule(place)
-                binding = {X: fact.subject, Y: fact.object}
-                if head.reason_bindings.item(row, slot, 0) != NONE:
-                    values = map(self._term, head.reason_bindings[row, slot].tolist())
-                    binding.update(zip(measured.rule.extra_variables, values, strict=False))
-                facts = tuple([atom.substitute(binding) for atom in measured.rule.body])
-                yield wording.rule_reason(measured, facts)
+            if place == NONE:
+                break
+            measured, binding = head.with_body_size[place], {X: fact.subject, Y: fact.object}
+            for number, variable in enumerate(_extra_variables(measured.rule)):
+                binding[variable] = self._term(head.reason_bindings.item(row, slot, number))
+            facts = tuple([atom.substitute(binding) for atom in measured.rule.body])
+            reasons.append(wording.rule_reason(measured, facts))
+        return reasons
 
 
 def _worded_remarks(

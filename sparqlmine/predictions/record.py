@@ -1,7 +1,8 @@
 """The record of a prediction or a finding, the same in a run's result and when read from a file."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, Self
 
 from sparqlmine.rules.rule import Atom, MeasuredRule
 
@@ -101,6 +102,13 @@ class Prediction:
     status: str = ""
     """With a row: `new`, `stated`, `unknown term` or `no answer`."""
 
+    @classmethod
+    def of(cls, first: Mapping[str, Any], second: Mapping[str, Any]) -> Self:
+        """Like `Prediction(**first, **second)`, without the cost of freezing field by field."""
+        one = object.__new__(cls)
+        object.__setattr__(one, "__dict__", {**_DEFAULTS, **first, **second})
+        return one
+
     @property
     def triple(self) -> Atom:
         return Atom(self.subject, self.predicate, self.object)
@@ -130,3 +138,6 @@ class Prediction:
             known = self.known_labels or "nothing"
             lines.append(f"in the graph: {self.subject_label} → {self.predicate_label} → {known}")
         return "\n  ".join(lines)
+
+
+_DEFAULTS = {field.name: field.default for field in fields(Prediction)}

@@ -85,13 +85,13 @@ class Wording:
         self.relation = lru_cache(None)(self._relation)
         self.rule = lru_cache(None)(self._rule)
 
-    def fact(self, fact: Atom) -> str:
-        subject, value = self.entity(fact.subject), self.entity(fact.object)
-        if fact.predicate == self.scope.link_predicate:
+    def fact(self, fact: tuple[str, str, str]) -> str:
+        subject, predicate, value = self.entity(fact[0]), fact[1], self.entity(fact[2])
+        if predicate == self.scope.link_predicate:
             return f"{subject} links to {value}"
-        if fact.predicate == self.scope.type_predicate:
+        if predicate == self.scope.type_predicate:
             return f"{subject} is {'an' if value[:1] in 'AEIOaeio' else 'a'} {value}"
-        return f"{subject} → {self.relation(fact.predicate)} → {value}"
+        return f"{subject} → {self.relation(predicate)} → {value}"
 
     def labels_of(self, fact: Atom) -> tuple[str, str, str]:
         return self.entity(fact.subject), self.relation(fact.predicate), self.entity(fact.object)
@@ -108,12 +108,7 @@ class Wording:
         return f"If {', and '.join(body)}, then {head}"
 
     def rule_reason(self, rule: MeasuredRule, facts: tuple[Atom, ...]) -> Reason:
-        """The known cases leave out subjects that have no value, so all cases are counted too."""
-        counts = f"right in {rule.support:,} of {rule.pca_body_size:,} known cases"
-        if rule.body_size and rule.body_size > rule.pca_body_size:
-            lacking = rule.body_size - rule.support
-            verb = "lacks" if lacking == 1 else "lack"
-            counts += f"; {lacking:,} of all {rule.body_size:,} cases {verb} such a fact"
+        counts = _counts_in_words(rule.support, rule.pca_body_size, rule.body_size)
         text = f"{', and '.join(map(self.fact, facts))} (a pattern that is {counts})"
         return Reason(text, rule, facts)
 
@@ -123,7 +118,8 @@ class Wording:
             before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
         if len(after) > _CONTEXT:
             after = after[:_CONTEXT].rsplit(" ", 1)[0] + " …"
-        before, after = (_DOUBLE_BRACKET.sub(r"\1 ", part) for part in (before, after))
+        if "[[" in (around := before + after) or "]]" in around:
+            before, after = (_DOUBLE_BRACKET.sub(r"\1 ", part) for part in (before, after))
         mention = _one_line(mention)
         sentence = _one_line(f"{before}[[{mention}]]{after}").strip()
         return Reason(f"the text about {self.entity(entity)} says: “{sentence}”", mention=mention)
@@ -145,18 +141,29 @@ class Wording:
         **fields: Any,
     ) -> Prediction:
         """A prediction with the given fields, and with labels for its fact and known values."""
-        known = [self.entity(value) for value in known_values]
-        if more := known_value_count - len(known):
-            known.append(f"and {more:,} more")
-        return Prediction(
-            *fact,
-            confidence,
-            *self.labels_of(fact),
-            known_values=known_values,
-            known_value_count=known_value_count,
-            known_labels="; ".join(known),
-            **fields,
+        subject, relation, value = fact
+        return Prediction.of(
+            {
+                "subject": subject,
+                "predicate": relation,
+                "object": value,
+                "confidence": confidence,
+                "subject_label": self.entity(subject),
+                "predicate_label": self.relation(relation),
+                "object_label": self.entity(value),
+                "known_values": known_values,
+                "known_value_count": known_value_count,
+                "known_labels": self.known(known_values, known_value_count),
+            },
+            fields,
         )
+
+    def known(self, values: tuple[str, ...], count: int) -> str:
+        """The first few of `count` values."""
+        known = list(map(self.entity, values))
+        if more := count - len(known):
+            known.append(f"and {more:,} more")
+        return "; ".join(known)
 
     def finding(
         self,
@@ -194,6 +201,27 @@ class Wording:
 
     def _rule(self, rule: Rule) -> str:
         return rule_text(rule, self.names.short)
+
+
+class TerseWording(Wording):
+    """For Turtle, which gives a rule's facts and the known values as terms and not in words."""
+
+    def rule_reason(self, rule: MeasuredRule, facts: tuple[Atom, ...]) -> Reason:
+        return Reason("", rule, facts)
+
+    def known(self, values: tuple[str, ...], count: int) -> str:
+        return ""
+
+
+@lru_cache(1 << 16)
+def _counts_in_words(support: int, pca_body_size: int, body_size: int | None) -> str:
+    """The known cases leave out subjects that have no value, so all cases are counted too."""
+    counts = f"right in {support:,} of {pca_body_size:,} known cases"
+    if body_size and body_size > pca_body_size:
+        lacking = body_size - support
+        verb = "lacks" if lacking == 1 else "lack"
+        counts += f"; {lacking:,} of all {body_size:,} cases {verb} such a fact"
+    return counts
 
 
 def _one_line(label: str) -> str:

@@ -144,7 +144,22 @@ class Names:
 
     def shortener(self) -> Callable[[str], str]:
         """`short` with a cache, for writing the same IRIs many times."""
-        return lru_cache(1 << 16)(self.short)
+        spaces = [self.base, *self.prefixes.values()]
+
+        @lru_cache(1 << 10)
+        def prefix_of(space: str) -> str:
+            """Empty unless all plain names in the namespace are shortened with the same prefix."""
+            related = [own for own in spaces if own.startswith(space) or space.startswith(own)]
+            is_alone = related == [space] and space != self.base
+            return self.short(space + "x")[:-1] if is_alone else ""
+
+        def short(iri: str) -> str:
+            space, slash, local = iri.rpartition("/")
+            prefix = prefix_of(space + slash)
+            is_plain = prefix.endswith(":") and local.isprintable() and _BARE.fullmatch(local)
+            return prefix + local if is_plain else self.short(iri)
+
+        return lru_cache(1 << 16)(short)
 
     def as_in_table(self, iri: str) -> str:
         """A table's own name, on one line; or else the IRI in full."""
@@ -156,7 +171,8 @@ class Names:
             return parse_literal(iri).value
         if iri.startswith(self.base) and iri != self.base:
             return unquote(iri[len(self.base) :])
-        local = _BEFORE_A_TITLE.sub("", iri)  # a Wikipedia title may hold slashes, as in AC/DC
-        if local == iri:
+        if start := _BEFORE_A_TITLE.match(iri):  # a Wikipedia title may hold slashes, as in AC/DC
+            local = iri[start.end() :]
+        else:
             local = re.split("[/#]" if "/" in iri else ":", iri.rstrip("/#"))[-1]
         return unquote(local).replace("_", " ") or iri
