@@ -116,4 +116,4 @@ def kept_ranker(job: Job, predictor: Predictor, budget: Budget, seed: int) -> Ra
 
 def _chains(saved: Arrays) -> Chains:
     """JSON loses the width of a table that has no rows."""
-    return Chains(**saved | {"arrows": saved["arrows"].reshape(-1, LONGEST)})
+    return Chains(**saved | {"arrows": saved["arrows"].reshape(-1, LONGEST).astype("int32")})

@@ -20,7 +20,6 @@ _MISSING = -1e30
 _ROWS_AT_A_TIME = 2_048
 _FIXED = {
     "objective": "binary",
-    "feature_fraction": 0.3,
     "max_bin": 63,
     "bin_construct_sample_cnt": 50_000,
     "num_threads": 1,  # callers fit one model on each core, and one thread sums the same way always
@@ -39,6 +38,7 @@ class Boosting:
     max_depth: int
     min_data_in_leaf: int
     lambda_l2: float
+    feature_fraction: float = 0.3
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,12 @@ class Trees:
         draws: Flags,
         boosting: Boosting,
         seed: int,
+        offsets: Floats | None = None,
     ) -> "Trees":
-        """Learn from the rows that `draws` marks."""
+        """Learn from the rows that `draws` marks.
+
+        `offsets` are a known part of each row's log-odds, and the trees learn only the rest.
+        """
         try:
             import lightgbm
         except OSError:
@@ -76,7 +80,10 @@ class Trees:
             ) from None
         features = tuple(columns)
         data = lightgbm.Dataset(
-            _table(columns, features, draws), labels[draws], weight=weights[draws]
+            _table(columns, features, draws),
+            labels[draws],
+            weight=weights[draws],
+            init_score=None if offsets is None else offsets[draws],
         )
         booster = lightgbm.train(_FIXED | vars(boosting) | {"seed": seed % 2**31}, data)
         fitted = booster.dump_model()["tree_info"]

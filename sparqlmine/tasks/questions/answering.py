@@ -16,6 +16,7 @@ from sparqlmine.tasks.predictor import Predictor
 from sparqlmine.tasks.questions import kernels
 from sparqlmine.tasks.questions.candidates import AnswerFinder, Answers
 from sparqlmine.tasks.questions.ranker import Ranker
+from sparqlmine.tasks.questions.walks import path_arrows
 
 _MOST_RULES = 3
 _QUESTIONS_AT_A_TIME = 200
@@ -97,7 +98,10 @@ def _strengths(found: Answers) -> Floats:
 def _best_rules(finder: AnswerFinder, arrow: int, found: Answers, row: int) -> list[Rule]:
     strengths = _strengths(found)[row]
     kinds = np.argsort(-strengths, kind="stable")[:_MOST_RULES].tolist()
-    return [_cited_rule(finder, arrow, found, row, kind) for kind in kinds if strengths[kind]]
+    kinds = [kind for kind in kinds if strengths[kind]]
+    # A walk's path need not be a rule that ever held, so it is cited only for want of a better one.
+    kinds = [kind for kind in kinds if kind != kernels.WALK] or kinds
+    return [_cited_rule(finder, arrow, found, row, kind) for kind in kinds]
 
 
 def _cited_rule(finder: AnswerFinder, arrow: int, found: Answers, row: int, kind: int) -> Rule:
@@ -115,7 +119,10 @@ def _cited_rule(finder: AnswerFinder, arrow: int, found: Answers, row: int, kind
     if kind == kernels.THEIR_VALUE:
         head = atom(terms[found.questions[row]], arrow, sought)
         return Rule(head, (atom(sought, along, terms[value]),))
-    chain = [along for along in finder.chains(arrow).arrows[cited].tolist() if along >= 0]
+    if kind == kernels.WALK:
+        chain = path_arrows(cited, index.arrows)
+    else:
+        chain = [along for along in finder.chains(arrow).arrows[cited].tolist() if along >= 0]
     nodes = [asked, *EXTRA_VARIABLES[: len(chain) - 1], sought]
     rule = Rule.canonical(atom(asked, arrow, sought), map(atom, nodes, chain, nodes[1:]))
     return rule.with_distinct_variables() if len(chain) > 2 else rule

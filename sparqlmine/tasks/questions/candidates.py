@@ -8,21 +8,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, highest, pack, unpack
+from sparqlmine.arrays import Flags, Floats, Ints, highest, pack, unpack
 from sparqlmine.features.evidence import Columns, Evidence
+from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.features.sources import WITHOUT_RULES, Features
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.tasks.questions import kernels
 from sparqlmine.tasks.questions.chains import (
     LONGEST,
     SHORT,
+    USUAL,
     Chains,
     affordable_length,
     learn_chains,
 )
+from sparqlmine.tasks.questions.regression import Regressions
+from sparqlmine.tasks.questions.walks import Walker, walk
 
-SHORTLIST = 150
+SHORTLIST = 100
 """How many answers to each question are described in full."""
+JOINED_PAIRS = ("fact_along", "fact_back", "connected", "direct_")
+"""How the names start of the columns that tell whether a fact already joins the two entities."""
+_LONGLIST = 1_000
+"""How many answers to each question the regressions score."""
+_REGRESSION_WEIGHT = 5
+"""In the rough score. Weights from 3 to 10 did equally well on validation splits."""
 _COMMONEST = 15
 """The relation's commonest values are candidates even if no rule reaches them."""
 _MOST_CANDIDATES = 100_000
@@ -39,6 +49,8 @@ class Answers(NamedTuple):
     """By row, kind of rule and measure, as in `kernels`."""
     cited: Ints
     """By row and kind of rule: which rule was the best."""
+    expected: Floats
+    """By row: the two scores of `Regressions`."""
 
     def pairs(self, arrow: int) -> Ints:
         """The subjects and objects."""
@@ -51,7 +63,7 @@ class AnswerFinder:
     def __init__(self, evidence: Evidence, seed: int, short_only: Container[str] = ()) -> None:
         """`short_only` are the relations for whose longer chains there was no time."""
         self.index = index = evidence.engine.index
-        self._features = Features(evidence, WITHOUT_RULES)
+        self._features = Features(evidence, (*WITHOUT_RULES, SimilarityFeatures))
         self._seed, self._short_only = seed, short_only
         self._length, self._threads = affordable_length(index), threading.local()
         self.learned: dict[int, tuple[Chains, Chains]] = {}
@@ -60,6 +72,8 @@ class AnswerFinder:
         by_arrow = np.argsort(index.slots.arrow, kind="stable")
         self._order = np.array([np.argsort(by_arrow), owners[by_arrow], by_arrow], np.int32)
         self._commonest = lru_cache(8)(self._find_commonest)
+        self._walker = lru_cache(8)(self._make_walker)
+        self._regressions = Regressions(index)
 
     def learn(self, arrow: int) -> tuple[Chains, Chains]:
         relation = self.index.relations[arrow // 2]
@@ -73,18 +87,8 @@ class AnswerFinder:
         return self.learned[forward][arrow % 2]
 
     def answers(self, arrow: int, entities: Ints) -> Answers:
-        index, work, parts = self.index, self._work(), []
-        graph = index.slots, index.link_arrow, self._order
-        rules = *self.chains(arrow), self._commonest(arrow)
-        promise = np.zeros(len(work.candidates), np.float32)
-        for entity in entities.tolist():
-            found = kernels.gather(*graph, entity, arrow, *rules, work, promise)
-            rows = np.argpartition(-promise[:found], min(found - 1, SHORTLIST))[:SHORTLIST]
-            rows = rows[promise[rows] >= 0]
-            rows = rows[np.lexsort((work.candidates[rows], -(promise[rows] % kernels.ALWAYS)))]
-            ends = np.full(len(rows), entity), work.candidates[rows]
-            by_rules = work.evidence[rows, :, : len(kernels.MEASURE_NAMES)]
-            parts.append((*ends, np.arange(len(rows)), by_rules, work.cited[rows]))
+        """The shortlist of each entity's question."""
+        parts = [self._shortlist(arrow, entity) for entity in entities.tolist()]
         return Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
     def columns(self, arrow: int, found: Answers) -> Columns:
@@ -97,10 +101,40 @@ class AnswerFinder:
             columns[f"{kind_name}_{name}"] = found.by_rules[:, kind, measure]
         question = np.cumsum(found.places == 0) - 1
         compared = [f"{kind}_grouped" for kind in kernels.KIND_NAMES]
-        for name in (*compared, "value_share_of_relation", "common_neighbours"):
+        columns["expected_forward"], columns["expected_backward"] = found.expected.T
+        compared += ["expected_forward", "expected_backward"]
+        for name in (*compared, "value_share_of_relation", "common_neighbours", "share_of_similar"):
             own = columns[name].astype(np.float32)
             columns[f"{name}_of_best"] = own / (highest(question, own, len(own))[question] + 1e-6)
         return columns
+
+    def _shortlist(self, arrow: int, entity: int) -> Answers:
+        """The rules choose a longlist, and then choose from it together with the regressions."""
+        slots, work, usual = self.index.slots, self._work(), self._commonest(arrow)
+        kernels.gather(slots, self._order, entity, arrow, *self.chains(arrow), usual, work)
+        if self._length > USUAL:  # in a dense graph, the chains reach all that the walk would
+            walk(slots, entity, self._walker(arrow), work)
+        rough = np.empty(work.row_of[-1], np.float32)
+        kernels.rough_scores(slots, entity, arrow, work, rough)
+        rows = np.flatnonzero(rough >= 0)
+        always = rows <= len(usual)  # the entity itself and the usual values have the first rows
+        rows = rows[_highest(rough[rows], always, _LONGLIST)]
+        answers = work.candidates[rows]
+        expected = self._regressions.scores(entity, arrow, answers, work.weights)
+        rough = rough[rows] + _REGRESSION_WEIGHT * expected.sum(axis=1)
+        best = _highest(rough, rows <= len(usual), SHORTLIST)
+        best = best[np.lexsort((answers[best], -rough[best]))]
+        return Answers(
+            np.full(len(best), entity),
+            answers[best],
+            np.arange(len(best)),
+            work.evidence[rows[best], :, : len(kernels.MEASURE_NAMES)],
+            work.cited[rows[best]],
+            expected[best],
+        )
+
+    def _make_walker(self, arrow: int) -> Walker:
+        return Walker.imitating(self.chains(arrow), self.index.arrows, self._length)
 
     def _find_commonest(self, arrow: int) -> Ints:
         values = unpack(self.index.edges.facts[self.index.relations[arrow // 2]])[1 - arrow % 2]
@@ -114,8 +148,11 @@ class AnswerFinder:
             self._threads.work = kernels.Work(
                 stamps=np.zeros(size + 1, np.int64),
                 stack=np.zeros((3, LONGEST + 1), np.int64),
+                path_chances=np.zeros(LONGEST + 1),
                 reached=np.zeros(size, np.int32),
                 counts=np.zeros(size, np.int32),
+                chances=np.zeros(size),
+                weights=np.zeros(slots, np.float32),
                 slot_counts=np.zeros(slots, np.int32),
                 slots_met=np.zeros(slots, np.int32),
                 row_of=np.append(np.full(size, -1), 0).astype(np.int32),
@@ -124,3 +161,10 @@ class AnswerFinder:
                 cited=np.zeros((rows, kernels.CITED), np.int64),
             )
         return self._threads.work  # type: ignore[no-any-return]
+
+
+def _highest(scores: Floats, always: Flags, most: int) -> Ints:
+    """The places of the `most` highest scores, in no order. Those marked `always` come first."""
+    if len(scores) <= most:
+        return np.arange(len(scores))
+    return np.argpartition(np.where(always, -np.inf, -scores), most)[:most]

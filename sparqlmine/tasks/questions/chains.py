@@ -11,33 +11,58 @@ from sparqlmine.predictions.conclusions import UNSEEN_CASES
 from sparqlmine.tasks.questions import kernels
 
 LONGEST = 5
+USUAL = 3
 SHORT = 2
 _WALKS_PER_FACT = 150_000
+_WALKS_PER_FACT_OF_GRAPH = 10
 _STEPS_PER_FACT = 300_000
-_STEPS_PER_RELATION = 60_000_000
+_STEPS_PER_RELATION = 30_000_000
 _MOST_FACTS = 5_000
-_ROUNDS = ((2_000, 15_000), (500, 300_000))
-"""How many chains each round of sampling takes in, and the steps that it spends on each."""
-_KEPT = 300
-_WEAKEST = 0.002
+_MOST_SOURCES = 20_000
+_CHAINS_PER_FACT = 10
+"""A relation with few facts cannot tell the good chains among many from the lucky ones."""
+_WEAKEST = 0.001
+
+
+class _Sampling(NamedTuple):
+    rounds: tuple[tuple[int, int], ...]
+    """How many chains each round takes in, and the steps that it spends on each."""
+    kept: int
+
+
+_DENSE = _Sampling(((2_000, 6_000), (500, 100_000)), kept=300)
+_SPARSE = _Sampling(((4_000, 4_000), (2_000, 30_000)), kept=1_500)
+"""Most chains of a sparse graph lead nowhere from a given entity, so it can afford many more."""
 
 
 class Chains(NamedTuple):
     arrows: Ints
     """A row for each chain, filled up with -1, and sorted."""
     confidence: Floats
+    hit_rate: Floats
+    """The chance that a random walk along the chain, if it leads anywhere, finds a hidden fact."""
+
+    def renumbered(self, arrows: Ints) -> "Chains":
+        """For another index, given its number for each arrow. Those with -1 lose their chains."""
+        new = np.append(arrows, -1)[self.arrows]
+        kept = np.flatnonzero(((new < 0) == (self.arrows < 0)).all(axis=1))
+        kept = kept[np.lexsort(new[kept].T[::-1])]
+        return Chains(new[kept].astype(np.int32), self.confidence[kept], self.hit_rate[kept])
 
 
 def affordable_length(index: Index) -> int:
-    """Sparse graphs get longer chains, for as long as few walks start at a typical fact."""
-    graph, walks, length = index.neighbours, index.fact_degrees.astype(float), 2
+    """Chains get longer for as long as the search from a typical fact has few walks to try.
+
+    Few means few beside the size of the graph, too. Where a handful of entities are joined in many
+    ways, short chains already join every two, and longer ones would only be many more.
+    """
+    graph, walks, length = index.neighbours, index.fact_degrees.astype(float), SHORT
     owners = np.repeat(np.arange(index.size), index.fact_degrees)
-    while length < min(LONGEST, longest_chain(index)):
+    few = _WALKS_PER_FACT_OF_GRAPH * len(owners) // 2
+    while length < min(LONGEST, longest_chain(index)) and len(owners):
         walks = np.bincount(owners, walks[graph.neighbour], index.size)
-        if (
-            length > 2
-            and np.minimum(walks[owners], walks[graph.neighbour]).mean() > _WALKS_PER_FACT
-        ):
+        typical = np.minimum(walks[owners], walks[graph.neighbour]).mean()
+        if typical > few or (typical > _WALKS_PER_FACT and length >= USUAL):
             break
         length += 1
     return length
@@ -61,26 +86,35 @@ def learn_chains(
     forward, supports = forward[wanted], supports[wanted]
     places = (forward >= 0).sum(axis=1)[:, None] - 1 - np.arange(LONGEST)
     backward = np.where(places >= 0, np.take_along_axis(forward, places, 1) ^ 1, -1)
-    return _best(index, arrow, forward, supports, seed, work), _best(
-        index, arrow ^ 1, backward, supports, seed, work
+    sampling = _SPARSE if length > USUAL else _DENSE
+    return (
+        _best(index, arrow, forward, supports, sampling, seed, work),
+        _best(index, arrow ^ 1, backward, supports, sampling, seed, work),
     )
 
 
 def _best(
-    index: Index, arrow: int, chains: Ints, supports: Ints, seed: int, work: kernels.Work
+    index: Index,
+    arrow: int,
+    chains: Ints,
+    supports: Ints,
+    sampling: _Sampling,
+    seed: int,
+    work: kernels.Work,
 ) -> Chains:
     """Short chains always get a chance; of the others, those that explain much in few steps."""
     sources = index.sources(arrow)
-    sources = sources[np.argsort(hash_to_unit_interval(sources, seed))]
+    sources = sources[np.argsort(hash_to_unit_interval(sources, seed))[:_MOST_SOURCES]]
     spread = np.append(np.sqrt(index.fan_out), 1)[chains].prod(axis=1)
     merit: Floats = supports / spread * np.where(chains[:, SHORT] < 0, 100, 1)
-    for most, budget in _ROUNDS:
-        chains = chains[np.argsort(-merit, kind="stable")[:most]]
-        counts = np.zeros((2, len(chains)), np.int64)
+    affordable = _CHAINS_PER_FACT * len(index.edges.facts[index.relations[arrow // 2]])
+    for most, budget in sampling.rounds:
+        chains = chains[np.argsort(-merit, kind="stable")[: min(most, affordable)]]
+        chains = chains[np.lexsort(chains.T[::-1])]
+        counts = np.zeros((5, len(chains)))
         kernels.sample_chains(index.slots, arrow, sources, chains, budget, work, counts)
-        confidence = counts[0] / (counts[1] + UNSEEN_CASES)
-        merit = (confidence + _WEAKEST) * np.where(chains[:, SHORT] < 0, 4, 1)
-    kept = np.argsort(-merit, kind="stable")[:_KEPT]
+        confidence, hit_rate = counts[[0, 2]] / (counts[[1, 3]] + UNSEEN_CASES)
+        merit = (confidence + 2 * _WEAKEST) * np.where(chains[:, SHORT] < 0, 4, 1)
+    kept = np.sort(np.argsort(-merit, kind="stable")[: sampling.kept])
     kept = kept[confidence[kept] >= _WEAKEST]
-    kept = kept[np.lexsort(chains[kept].T[::-1])]
-    return Chains(chains[kept], confidence[kept])
+    return Chains(chains[kept], confidence[kept], hit_rate[kept])

@@ -2,27 +2,39 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from sparqlmine.arrays import Floats, Ints
 from sparqlmine.compiling import kernel
 from sparqlmine.counting.kernels import lower_bound, targets_of, tick
 from sparqlmine.graph.index import Slots
 from sparqlmine.predictions.conclusions import UNSEEN_CASES
 
-KINDS = DIRECT, PATH, CHAIN, OWN_VALUE, THEIR_VALUE, OWN_VALUE_CLOSED, LOCAL, SHARE = range(8)
-KIND_NAMES = ("direct", "path", "chain", "own_value", "their_value", "own_closed", "local", "ways")
-"""Kinds of evidence. The first five are kinds of rule: chains of one, two and more facts, and rules
-with a constant that the entity or its known answers have. The others weigh those differently: over
-all entities and not only those with a value, by the chain's record for this very entity, and by the
-share of the chain's paths that lead to the answer."""
-CITED = 5
+KIND_NAMES = (
+    "direct",
+    "path",
+    "chain",
+    "own_value",
+    "their_value",
+    "walk",
+    "own_closed",
+    "local",
+    "share",
+)
+KINDS = range(len(KIND_NAMES))
+DIRECT, PATH, CHAIN, OWN_VALUE, THEIR_VALUE, WALK, OWN_VALUE_CLOSED, LOCAL, SHARE = KINDS
+"""Kinds of evidence. The first six each cite a rule: chains of one, two and more facts, rules with
+a constant that the entity or its known answers have, and the paths of a random walk. The others
+weigh those rules differently: over all entities and not only those with a value, by the chain's
+record for this very entity, and by the chance that a walk along the chain ends at the answer."""
+CITED = 6
 MEASURES = BEST, SECOND, SUM, GROUPED, GROUP_BEST, GROUP = range(6)
 """What is kept for each kind. GROUPED adds up only the best rule of each group of like rules."""
 MEASURE_NAMES = ("best", "second", "sum", "grouped")
 """The measures that are features. The other two only serve to work out GROUPED."""
 
-ALWAYS = 1000.0
-"""Added to the rough score of a candidate that is shortlisted whatever the rules say."""
 MOST_STEPS = 30_000
+_STEPS_PER_LOOKUP = 8
 _MOST_HOLDERS = 3_000
 _LOCAL_PRIOR = 4
 _WEAKEST = 0.003
@@ -33,11 +45,15 @@ class Work(NamedTuple):
 
     stamps: Ints
     stack: Ints
+    path_chances: Floats
+    """For each depth of the stack, the chance that a random walk gets there."""
     reached: Ints
     counts: Ints
-    """For each entity; valid under its stamp."""
+    chances: Floats
+    """Like `counts`, this has a cell for each entity, which is valid under its stamp."""
+    weights: Floats
     slot_counts: Ints
-    """Zero between calls."""
+    """Like `weights`, this has a cell for each slot, which is zero between calls."""
     slots_met: Ints
     row_of: Ints
     """-1 between questions. The last cell is the number of rows."""
@@ -49,63 +65,118 @@ class Work(NamedTuple):
 
 
 @kernel
-def _walk(slots: Slots, start: int, arrows: Ints, work: Work) -> tuple[int, int]:
-    """How many entities the chain leads to, through entities that all differ; and the steps taken.
+def _follow(slots: Slots, start: int, arrows: Ints, work: Work) -> tuple[int, int, int]:
+    """Follow a chain through entities that all differ. One that takes too many steps leads nowhere.
 
-    They are stamped and put in `reached`, and `counts` has the number of ways to each.
+    Returns the number of entities that it leads to, the steps taken, and how many of its first
+    arrows are known to lead nowhere, or 0. The entities are stamped and put in `reached`, and
+    `chances` has the chance that a random walk along the chain ends at each.
     """
-    stamps, nodes, cursors, ends = work.stamps, work.stack[0], work.stack[1], work.stack[2]
-    stamp, depth, found, steps, nodes[0] = tick(stamps), 0, 0, 1, start
-    cursors[0], ends[0] = targets_of(slots, start, arrows[0])
-    while depth >= 0 and steps <= MOST_STEPS:
-        is_last = depth + 1 == len(arrows) or arrows[depth + 1] < 0
-        place, node = cursors[depth], -1
-        while place < ends[depth] and node < 0:
-            node, place, steps = slots.target[place], place + 1, steps + 1
-            for n in range(depth + 1):
-                node = -1 if node == nodes[n] else node
-            if is_last and node >= 0:
-                if stamps[node] != stamp:
-                    stamps[node], work.counts[node], work.reached[found] = stamp, 0, node
-                    found += 1
-                work.counts[node] += 1
-                node = -1
-        cursors[depth] = place
-        depth += 1 if node >= 0 else -1
-        if node >= 0:
-            nodes[depth], steps = node, steps + 8
-            cursors[depth], ends[depth] = targets_of(slots, node, arrows[depth])
-    return found, steps
+    nodes, cursors, ends, chances = work.stack[0], work.stack[1], work.stack[2], work.path_chances
+    depth, deepest, found, steps, node = 0, 0, 0, 0, start
+    tick(work.stamps)
+    while depth >= 0:
+        if node >= 0:  # just reached
+            low, high = targets_of(slots, node, arrows[depth])
+            nodes[depth], cursors[depth], ends[depth] = node, low, high
+            chances[depth] = (chances[depth - 1] if depth else 1.0) / max(1, high - low)
+            steps, deepest = steps + high - low + _STEPS_PER_LOOKUP, max(deepest, depth)
+            if steps > MOST_STEPS:
+                return 0, MOST_STEPS, 0
+            if depth + 1 == len(arrows) or arrows[depth + 1] < 0:
+                found = _reach(slots.target, low, high, depth, found, work)
+                cursors[depth] = high
+        if cursors[depth] == ends[depth]:
+            depth, node = depth - 1, -1
+            continue
+        node = slots.target[cursors[depth]]
+        cursors[depth] += 1
+        for n in range(depth + 1):
+            node = -1 if node == nodes[n] else node
+        depth += node >= 0
+    return found, steps, 0 if found else deepest + 1
 
 
 @kernel
-def _known_among(slots: Slots, entity: int, arrow: int, stamps: Ints) -> int:
+def _reach(targets: Ints, low: int, high: int, depth: int, found: int, work: Work) -> int:
+    """Take a chain's last step. Returns the new number of entities that have been reached."""
+    stamps, chances, reached, path = work.stamps, work.chances, work.reached, work.stack[0]
+    stamp, chance = stamps[-1], work.path_chances[depth]
+    while low < high:
+        # The targets are sorted, so all up to the next entity of the path need no check.
+        skipped, last = len(stamps), targets[low]
+        for n in range(depth + 1):
+            skipped = path[n] if last <= path[n] < skipped else skipped
+        while low < high and targets[np.uint32(low)] < skipped:
+            node = np.uint32(targets[np.uint32(low)])  # unsigned indices are not checked for a sign
+            is_new = stamps[node] != stamp
+            chances[node] = chance if is_new else chances[node] + chance
+            stamps[node], reached[np.uint32(found)] = stamp, node
+            found, low = found + is_new, low + 1
+        low += low < high and targets[low] == skipped
+    return found
+
+
+@kernel
+def _known_among(
+    slots: Slots, entity: int, arrow: int, found: int, work: Work
+) -> tuple[int, float]:
+    """How many of the entities just reached are stated answers, and the chance of the others."""
+    known, others = 0, 0.0
+    for other in work.reached[:found]:
+        others += work.chances[other]
     low, high = targets_of(slots, entity, arrow)
-    known = 0
-    for place in range(low, high):
-        known += stamps[slots.target[place]] == stamps[-1]
-    return known
+    for answer in slots.target[low:high]:
+        if work.stamps[answer] == work.stamps[-1]:
+            known, others = known + 1, others - work.chances[answer]
+    return known, max(others, 1e-12)
+
+
+@kernel
+def _next_chain(chains: Ints, number: int, dead_end: int) -> int:
+    """The next of the sorted chains that does not start with this one's first `dead_end` arrows."""
+    for other in range(number + 1, len(chains)):
+        if dead_end == 0:
+            return other
+        for place in range(dead_end):
+            if chains[other, place] != chains[number, place]:
+                return other
+    return len(chains)
 
 
 @kernel
 def sample_chains(
-    slots: Slots, arrow: int, sources: Ints, chains: Ints, budget: int, work: Work, counts: Ints
+    slots: Slots, arrow: int, sources: Ints, chains: Ints, budget: int, work: Work, counts: Floats
 ) -> None:
-    """Each chain's support and PCA body size, among as many of the sources as its budget allows."""
-    for chain in range(len(chains)):
-        spent = 0
-        for source in sources:
-            found, steps = _walk(slots, source, chains[chain], work)
-            if found > 0 and steps <= MOST_STEPS:
-                counts[0, chain] += _known_among(slots, source, arrow, work.stamps)
-                counts[1, chain] += found
-            spent += steps
-            if spent > budget:
-                break
+    """Try each of the sorted chains on as many of the sources as its budget of steps allows.
+
+    The rows of `counts` get its support, its PCA body size, the facts that a walk along it is
+    expected to find if each is hidden in turn, the facts that it is tried on, and its steps.
+    """
+    for source in sources:
+        (low, high), number, tried = targets_of(slots, source, arrow), 0, False
+        while number < len(chains):
+            if counts[4, number] > budget:
+                number += 1
+                continue
+            (found, steps, dead_end), tried = _follow(slots, source, chains[number], work), True
+            counts[4, number] += steps
+            if found > 0:
+                known, others = _known_among(slots, source, arrow, found, work)
+                counts[0, number] += known
+                counts[1, number] += found
+                for answer in slots.target[low:high]:
+                    if work.stamps[answer] == work.stamps[-1]:
+                        counts[2, number] += work.chances[answer] / (work.chances[answer] + others)
+                counts[3, number] += high - low if found > known else known
+                counts[4, number] += high - low
+            number = _next_chain(chains, number, dead_end)
+        if not tried:
+            return
 
 
 @kernel
-def _row(work: Work, entity: int) -> int:
+def row_for(work: Work, entity: int) -> int:
     """-1 if there is no room."""
     row: int = work.row_of[entity]
     if row < 0 and work.row_of[-1] < len(work.candidates):
@@ -116,7 +187,7 @@ def _row(work: Work, entity: int) -> int:
 
 
 @kernel
-def _add(work: Work, row: int, kind: int, group: int, value: float, rule: int) -> None:
+def add_evidence(work: Work, row: int, kind: int, group: int, value: float, rule: int) -> None:
     if row < 0:
         return
     cell = work.evidence[row, kind]
@@ -136,35 +207,41 @@ def _add(work: Work, row: int, kind: int, group: int, value: float, rule: int) -
 
 @kernel
 def _by_chains(
-    slots: Slots, entity: int, arrow: int, chains: Ints, confidence: Floats, work: Work
+    slots: Slots,
+    entity: int,
+    arrow: int,
+    chains: Ints,
+    confidence: Floats,
+    hit_rate: Floats,
+    work: Work,
 ) -> None:
     """The chains are sorted, and those with the same first arrow are a group."""
-    for number in range(len(chains)):
-        chain = chains[number]
-        found, steps = _walk(slots, entity, chain, work)
-        if found == 0 or steps > MOST_STEPS:
+    following = 0
+    while following < len(chains):
+        number, chain = following, chains[following]
+        found, _, dead_end = _follow(slots, entity, chain, work)
+        following = _next_chain(chains, number, dead_end)
+        if found == 0:
             continue
         kind = DIRECT if chain[1] < 0 else PATH if chain[2] < 0 else CHAIN
-        known, usual = _known_among(slots, entity, arrow, work.stamps), confidence[number]
+        (known, others), usual = _known_among(slots, entity, arrow, found, work), confidence[number]
+        if known == found:
+            continue
         local = (known + _LOCAL_PRIOR * usual) / (found + _LOCAL_PRIOR)
-        ways = 0
-        for place in range(found):
-            ways += work.counts[work.reached[place]]
         for place in range(found):
             other = work.reached[place]
-            row = _row(work, other)
-            _add(work, row, kind, chain[0] + 1, usual, number)
-            _add(work, row, LOCAL, chain[0] + 1, local, number)
-            _add(work, row, SHARE, chain[0] + 1, usual * work.counts[other] / ways, number)
+            row = row_for(work, other)
+            add_evidence(work, row, kind, chain[0] + 1, usual, number)
+            add_evidence(work, row, LOCAL, chain[0] + 1, local, number)
+            share = hit_rate[number] * work.chances[other] / others
+            add_evidence(work, row, SHARE, chain[0] + 1, share, number)
 
 
 @kernel
-def _by_own_values(slots: Slots, facts: int, entity: int, arrow: int, work: Work) -> None:
+def _by_own_values(slots: Slots, entity: int, arrow: int, work: Work) -> None:
     """The rules a(x,d) ⇒ h(x,c), counted as they are needed: what do the others with d have?"""
     for slot in range(slots.first_slot[entity], slots.first_slot[entity + 1]):
         own = slots.arrow[slot]
-        if own >= facts:
-            break
         for edge in range(slots.first_target[slot], slots.first_target[slot + 1]):
             low, high = targets_of(slots, slots.target[edge], own ^ 1)
             stamp, found, holders, with_value = tick(work.stamps), 0, 0, 0
@@ -186,8 +263,8 @@ def _by_own_values(slots: Slots, facts: int, entity: int, arrow: int, work: Work
             for place in range(found):
                 support = work.counts[work.reached[place]]
                 if support > _WEAKEST * (with_value + UNSEEN_CASES):
-                    row = _row(work, work.reached[place])
-                    _add(
+                    row = row_for(work, work.reached[place])
+                    add_evidence(
                         work,
                         row,
                         OWN_VALUE,
@@ -195,15 +272,13 @@ def _by_own_values(slots: Slots, facts: int, entity: int, arrow: int, work: Work
                         support / (with_value + UNSEEN_CASES),
                         (own << 32) | slots.target[edge],
                     )
-                    _add(
+                    add_evidence(
                         work, row, OWN_VALUE_CLOSED, own + 1, support / (holders + UNSEEN_CASES), 0
                     )
 
 
 @kernel
-def _by_their_values(
-    slots: Slots, facts: int, entity: int, arrow: int, order: Ints, work: Work
-) -> None:
+def _by_their_values(slots: Slots, entity: int, arrow: int, order: Ints, work: Work) -> None:
     """The rules a(y,d) ⇒ h(c,y): what do the known answers have, and who else has that?
 
     `order` has the rank of each slot by arrow, and its entity and slot by that rank.
@@ -213,8 +288,6 @@ def _by_their_values(
     for place in range(low, high, stride):
         answer = slots.target[place]
         for slot in range(slots.first_slot[answer], slots.first_slot[answer + 1]):
-            if slots.arrow[slot] >= facts:
-                break
             for edge in range(slots.first_target[slot], slots.first_target[slot + 1]):
                 value = slots.target[edge]
                 back = lower_bound(
@@ -238,9 +311,9 @@ def _by_their_values(
         )
         if support < end - begin and support > _WEAKEST * (end - begin + UNSEEN_CASES):
             for at in range(begin, end):
-                _add(
+                add_evidence(
                     work,
-                    _row(work, slots.target[at]),
+                    row_for(work, slots.target[at]),
                     THEIR_VALUE,
                     own + 1,
                     support / (end - begin + UNSEEN_CASES),
@@ -266,36 +339,36 @@ def _sort(values: Ints, size: int) -> None:
 @kernel
 def gather(
     slots: Slots,
-    facts: int,
     order: Ints,
     entity: int,
     arrow: int,
     chains: Ints,
     confidence: Floats,
+    hit_rate: Floats,
     usual: Ints,
     work: Work,
-    promise: Floats,
-) -> int:
-    """The evidence for every candidate of one question, and a rough score. Returns their number.
-
-    The arrows of facts are those below `facts`. `usual` are candidates that need no rule.
-    """
+) -> None:
+    """Start a question, and add the evidence of rules. `usual` are candidates that need no rule."""
     for row in range(work.row_of[-1]):
         work.row_of[work.candidates[row]] = -1
         work.evidence[row] = 0
     work.row_of[-1] = 0
-    _row(work, entity)
+    row_for(work, entity)
     for other in usual:
-        _row(work, other)
-    _by_chains(slots, entity, arrow, chains, confidence, work)
-    _by_own_values(slots, facts, entity, arrow, work)
-    _by_their_values(slots, facts, entity, arrow, order, work)
-    for row in range(work.row_of[-1]):
-        promise[row] = ALWAYS * (row <= len(usual))
+        row_for(work, other)
+    _by_chains(slots, entity, arrow, chains, confidence, hit_rate, work)
+    _by_own_values(slots, entity, arrow, work)
+    _by_their_values(slots, entity, arrow, order, work)
+
+
+@kernel
+def rough_scores(slots: Slots, entity: int, arrow: int, work: Work, scores: Floats) -> None:
+    """Sum up the evidence in each row. A stated answer gets -1."""
+    for row in range(len(scores)):
+        scores[row] = 0
         for kind in range(work.evidence.shape[1]):
-            promise[row] += work.evidence[row, kind, BEST] + 0.2 * work.evidence[row, kind, GROUPED]
+            scores[row] += work.evidence[row, kind, BEST] + 0.2 * work.evidence[row, kind, GROUPED]
     low, high = targets_of(slots, entity, arrow)
     for place in range(low, high):
         if work.row_of[slots.target[place]] >= 0:
-            promise[work.row_of[slots.target[place]]] = -1
-    return work.row_of[-1]  # type: ignore[no-any-return]
+            scores[work.row_of[slots.target[place]]] = -1
