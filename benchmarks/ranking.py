@@ -36,12 +36,19 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder with a folder for each data set")
     parser.add_argument("--anyburl", type=Path, required=True, help="its jar")
     parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument(
+        "--no-joined-pairs",
+        action="store_true",
+        help="do not let the ranker see which pairs a training fact joins",
+    )
     arguments = parser.parse_args()
     columns = "Data | Cost | MRR | Hits at 1 | At 3 | At 10 | MRR by AnyBURL's code | AnyBURL's MRR"
     print(f"| {columns} |\n" + "|---" * 8 + "|")
     for name in arguments.sets:
         with tempfile.TemporaryDirectory() as folder:
             work, jar, flags = Path(folder), arguments.anyburl, []
+            if arguments.no_joined_pairs:
+                flags.append("--no-joined-pairs")
             for split in SPLITS:
                 flags += [
                     f"--{split}",

@@ -295,6 +295,13 @@ class RankingSettings(Seeded, Parsing, Budgeting, Threads):
     train: OneSource = argument("The facts to learn rules from.", kw_only=False, flag="--train")
     valid: OneSource | None = argument("Facts to train the ranker.", kw_only=False, flag="--valid")
     test: OneSource = argument("The facts to rank.", kw_only=False, flag="--test")
+    inference: OneSource | None = option("Answer from these facts, and not from those of --train.")
+    relations: Iris | None = option("Rank only the test triples of this one.", flag="--relation")
+    joined_pairs: bool = option(
+        "Let the ranker see whether a fact already joins two entities.",
+        True,
+        flag="--no-joined-pairs",
+    )
     save_rankings: File | None = option("Save the rankings as .jsonl, or as .txt like AnyBURL.")
 
 

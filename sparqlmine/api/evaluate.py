@@ -15,6 +15,7 @@ from sparqlmine.evaluation.release import ReleaseReport, check_release, literal_
 from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.graph.contents import Contents
+from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_facts
 from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.search import Search
@@ -97,28 +98,40 @@ def _hold_out(settings: HoldOutSettings, *, on_links: bool) -> Evaluation:
 def evaluate_ranking(settings: RankingSettings) -> "RankingReport":
     """Learn rules from `train` and the ranker from `valid`, and rank both ends of `test`.
 
+    With `inference`, the test triples are answered from that graph, whose entities may all be new.
+
     >>> from pathlib import Path
     >>> _ = Path("test.ttl").write_text("PREFIX : <http://example.org/> :Linz :river :Danube .")
     >>> sparqlmine.evaluate_ranking("examples/cities.ttl", None, "test.ttl").queries
     2
     """
-    from sparqlmine.evaluation.ranking import rank_test_split
+    from sparqlmine.evaluation.ranking import Splits, rank_test_split
     from sparqlmine.evaluation.ranking_files import as_anyburl, as_json
 
     with ExitStack() as stack:
-        splits = (own for own in (settings.train, settings.test, settings.valid) if own is not None)
-        readings = (settings.converted(GraphSettings, source=own, preset="none") for own in splits)
-        graphs = [stack.enter_context(open_graph.run(reading)) for reading in readings]
+
+        def opened(source: Any) -> Graph:
+            reading = settings.converted(GraphSettings, source=source, preset="none")
+            return stack.enter_context(open_graph.run(reading))
+
+        train, test = opened(settings.train), opened(settings.test)
+        valid, inference = (
+            None if own is None else opened(own) for own in (settings.valid, settings.inference)
+        )
+        splits = Splits(train, valid, test, inference)
+        graphs = [graph for graph in splits if graph is not None]
         output = Path(settings.save_rankings) if settings.save_rankings else None
         inputs = [path for graph in graphs for path in graph.paths]
         ending = output and output_format(output, ("jsonl", "txt"), inputs)
         for graph in graphs:
             graph.read()
             require_facts(graph)
-        train, test, *valid = graphs
-        budget = budget_of(settings)
-        jobs = settings.jobs or available_cores()
-        report, ranked, terms = rank_test_split(train, test, valid, budget, settings.seed, jobs)
+        relations = [test.names.iri(name) for name in listed(settings.relations)]
+        require_facts(test, relations)
+        budget, jobs = budget_of(settings), settings.jobs or available_cores()
+        report, ranked, terms = rank_test_split(
+            splits, relations, budget, settings.seed, jobs, joined_pairs=settings.joined_pairs
+        )
         if output:
             write = as_json if ending == "jsonl" else as_anyburl
             write_text(output, write(ranked, terms, train.names))

@@ -148,6 +148,10 @@ def ranking(settings: RankingSettings, report: Report) -> None:
         }
         title = f"{found.queries:,} filtered queries among {found.entities:,} entities"
         print_table(title, ["Figure", "Mean"], ([name, _number(n)] for name, n in shares.items()))
+        print(
+            f"{found.unseen:,} of {found.queries // 2:,} test triples have an entity that was "
+            "never seen. They count in these figures."
+        )
     for note in found.notes:
         remark(note)
 

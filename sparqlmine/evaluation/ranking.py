@@ -1,6 +1,6 @@
 """Filtered ranks of test triples, as benchmarks of link prediction define them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index import Index
 from sparqlmine.mining.budget import Budget
-from sparqlmine.tasks.questions.candidates import Answers
+from sparqlmine.tasks.questions.candidates import JOINED_PAIRS, Answers
 from sparqlmine.tasks.questions.ranker import Ranker, ask
 from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.scope import Patterns
@@ -41,54 +41,112 @@ class RankingReport:
     queries: int
     """Two for each test triple."""
     entities: int
+    unseen: int
+    """The test triples with an entity that is in none of the facts from which they are answered."""
     scorer: str
     steps: int
     notes: list[str]
 
 
+class Splits(NamedTuple):
+    training: Graph
+    validation: Graph | None
+    test: Graph
+    inference: Graph | None
+    """The facts from which the test triples are answered, if those are not the training split."""
+
+
 def rank_test_split(
-    training: Graph, test: Graph, validation: Sequence[Graph], budget: Budget, seed: int, jobs: int
+    splits: Splits,
+    relations: Sequence[str],
+    budget: Budget,
+    seed: int,
+    jobs: int,
+    *,
+    joined_pairs: bool,
 ) -> tuple[RankingReport, dict[Query, Ranked], list[str]]:
-    """The figures, each query's ranking, and the IRIs of the entities in those rankings."""
+    """The figures, each query's ranking, and the IRIs of the entities in those rankings.
+
+    Only the test triples of `relations` are ranked, if any are given. `joined_pairs` lets the
+    ranker see whether a fact already joins two entities.
+    """
+    training, validation, test, inference = splits
+    terms = _entities(training, validation) if inference is None else _entities(inference)
     # The test split's new entities come last, so that they change no number before them.
-    terms = sorted({iri for graph in (training, *validation) for iri in _entities(graph)})
     terms += sorted(set(_entities(test)).difference(terms))
-    known, asked, *others = (_facts(graph, terms) for graph in (training, test, *validation))
-    edges = Edges(Terms.of(terms), known, np.zeros(0, np.int64), {}, Patterns(), paper_links=False)
-    evidence = Evidence.of(IndexEngine(Index(edges), training.scope), Attributes())
-    held_out = {
-        r: k[~contains(known[r], k)] for own in others for r, k in own.items() if r in known
-    }
-    ranker = Ranker(evidence, list(known), budget, seed, jobs)
-    ranker.trees = ranker.train(_EXAMPLE_FACTS, held_out)
-    true = {
-        r: distinct(joined([own[r] for own in (known, asked, *others) if r in own])) for r in asked
-    }
+    evidence = _evidence(training, terms if inference is None else _entities(training, validation))
+    ranker = Ranker(evidence, list(evidence.edges.facts), budget, seed, jobs)
+    held_out = {} if validation is None else _held_out(validation, evidence)
+    ranker.trees = ranker.train(_EXAMPLE_FACTS, held_out, () if joined_pairs else JOINED_PAIRS)
+    if inference is not None:
+        evidence = _evidence(inference, terms)
+        ranker = ranker.moved_to(evidence)
+
+    asked = {r: own for r, own in _facts(test, terms).items() if r in relations or not relations}
+    every = [_facts(split, terms) for split in splits if split is not None]
+    true = {r: distinct(joined([own[r] for own in every if r in own])) for r in asked}
     ranked = _rank_all(ranker, asked, true, len(terms), jobs)
-    ranks, notes = np.array([one.rank for one in ranked.values()]), ranker.reach.notes
+    ranks, known = np.array([one.rank for one in ranked.values()]), evidence.edges.facts
+    notes = list(ranker.reach.notes)
     if repeated := sum(int(contains(known[r], k).sum()) for r, k in asked.items() if r in known):
-        notes.append(
-            f"{repeated:,} test triples are also in the training split, and are never proposed."
-        )
-    hits_at_1, hits_at_3, hits_at_10 = (float((ranks <= k).mean()) for k in (1, 3, 10))
-    scorer = "calibrated" if ranker.trees else "bound"
-    figures = float((1 / ranks).mean()), hits_at_1, hits_at_3, hits_at_10, len(ranks), len(terms)
-    return RankingReport(*figures, scorer, ranker.reach.steps, notes), ranked, terms
+        split = "training split" if inference is None else "inference graph"
+        notes.append(f"{repeated:,} test triples are also in the {split}, and are never proposed.")
+    report = RankingReport(
+        mrr=float((1 / ranks).mean()),
+        hits_at_1=float((ranks <= 1).mean()),
+        hits_at_3=float((ranks <= 3).mean()),
+        hits_at_10=float((ranks <= 10).mean()),
+        queries=len(ranks),
+        entities=len(terms),
+        unseen=int((_seen_ends(joined(list(asked.values())), evidence) < 2).sum()),
+        scorer="calibrated" if ranker.trees else "bound",
+        steps=ranker.reach.steps,
+        notes=notes,
+    )
+    return report, ranked, terms
 
 
-def _entities(graph: Graph) -> list[str]:
-    used = distinct(np.concatenate(unpack(joined(list(graph.edges.facts.values())))))
-    return [graph.edges.terms[entity] for entity in used.tolist()]
+def _entities(*graphs: Graph | None) -> list[str]:
+    """The sorted IRIs that occur in the graphs' facts."""
+    found: set[str] = set()
+    for edges in (graph.edges for graph in graphs if graph is not None):
+        used = distinct(np.concatenate(unpack(joined(list(edges.facts.values())))))
+        found.update(edges.terms[entity] for entity in used.tolist())
+    return sorted(found)
 
 
-def _facts(graph: Graph, terms: list[str]) -> dict[str, Ints]:
-    """The graph's facts, with the places in `terms` as ids."""
+def _facts(graph: Graph, terms: Iterable[str]) -> dict[str, Ints]:
+    """The graph's facts among `terms`, with the places in `terms` as ids."""
     place = {iri: number for number, iri in enumerate(terms)}
     ids = np.array([place.get(iri, -1) for iri in graph.edges.terms], np.int32)
+    facts = {}
+    for relation, keys in graph.edges.facts.items():
+        subjects, objects = (ids[ends] for ends in unpack(keys))
+        facts[relation] = np.sort(pack(subjects, objects)[(subjects >= 0) & (objects >= 0)])
+    return facts
+
+
+def _evidence(graph: Graph, terms: list[str]) -> Evidence:
+    """The graph's facts alone, without its links, types and literals."""
+    facts, links = _facts(graph, terms), np.zeros(0, np.int64)
+    edges = Edges(Terms.of(terms), facts, links, {}, Patterns(), paper_links=False)
+    return Evidence.of(IndexEngine(Index(edges), graph.scope), Attributes())
+
+
+def _held_out(validation: Graph, evidence: Evidence) -> dict[str, Ints]:
+    """The validation facts that the training split lacks, but of which it has at least one end."""
+    known = evidence.edges.facts
     return {
-        r: np.sort(pack(*(ids[ends] for ends in unpack(keys))))
-        for r, keys in graph.edges.facts.items()
+        relation: pairs[~contains(known[relation], pairs) & (_seen_ends(pairs, evidence) > 0)]
+        for relation, pairs in _facts(validation, evidence.edges.terms).items()
+        if relation in known
     }
+
+
+def _seen_ends(pairs: Ints, evidence: Evidence) -> Ints:
+    """How many of each pair's two ends are in some fact of the graph."""
+    subjects, objects = (evidence.engine.index.fact_degrees[ends] > 0 for ends in unpack(pairs))
+    return subjects.astype(np.int64) + objects
 
 
 def _rank_all(
