@@ -72,7 +72,6 @@ class Findings(Reviewable):
             if term and label != plain
         }
         terms = {term for one in findings for term in (*one.triple, *one.known_values)}
-        turtle = statements_as_turtle(
-            findings, terms, self.run, Wording(dict(sorted(labels.items())), names, scope)
-        )
+        wording = Wording(dict(sorted(labels.items())), names, scope)
+        turtle = statements_as_turtle(findings, terms, self.run, wording)
         return sealed(turtle, self.kind)

@@ -17,7 +17,7 @@ class ClassPairs:
 
     def __init__(self, classes: Signatures, cells: Counts, kept: Flags | slice = slice(None)):
         self._classes, self._counts = classes, cells.counts[kept]
-        self._ends = unpack(cells.keys[kept] >> 1)
+        self._cells = cells.keys[kept]
 
     def frequent(self, least: int, among: Sequence[str]) -> dict[Classes, int]:
         """The pairs of these classes that hold `least` pairs or more, with their counts."""
@@ -27,7 +27,7 @@ class ClassPairs:
             np.flatnonzero(
                 classes.by_class(np.bincount(own, self._counts, classes.count))[usable] >= least
             )
-            for own in self._ends
+            for own in unpack(self._cells >> 1)
         )
         counts = self._table(usable[rows], usable[columns])
         row, column = np.nonzero(counts >= least)
@@ -50,19 +50,24 @@ class ClassPairs:
         places = np.full((2, len(self._classes.numbers) + 1), -1)
         places[0, rows], places[1, columns] = np.arange(len(rows)), np.arange(len(columns))
         table = np.zeros((len(rows), len(columns)), np.int64)
-        _add(self._classes.first, self._classes.classes, *self._ends, self._counts, places, table)
+        _add(self._classes.first, self._classes.classes, self._cells, self._counts, places, table)
         return table
 
 
 @kernel
-def _add(
-    first: Ints, classes: Ints, xs: Ints, ys: Ints, counts: Ints, places: Ints, table: Ints
-) -> None:
-    for cell in range(len(xs)):
-        for x_class in classes[first[xs[cell]] : first[xs[cell] + 1]]:
+def _add(first: Ints, classes: Ints, cells: Ints, counts: Ints, places: Ints, table: Ints) -> None:
+    """The cells are sorted by their first end, so those with no wanted class there are skipped."""
+    start = 0
+    while start < len(cells):
+        x = cells[start] >> 33
+        end = start + np.searchsorted(cells[start:], (x + 1) << 33)
+        for x_class in classes[first[x] : first[x + 1]]:
             row = places[0, x_class]
             if row >= 0:
-                for y_class in classes[first[ys[cell]] : first[ys[cell] + 1]]:
-                    column = places[1, y_class]
-                    if column >= 0:
-                        table[row, column] += counts[cell]
+                for cell in range(start, end):
+                    y = cells[cell] >> 1 & 0xFFFFFFFF
+                    for y_class in classes[first[y] : first[y + 1]]:
+                        column = places[1, y_class]
+                        if column >= 0:
+                            table[row, column] += counts[cell]
+        start = end

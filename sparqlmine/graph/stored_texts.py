@@ -1,5 +1,6 @@
 """Keeps the entities' texts and names in a temporary file, which vanishes with the process."""
 
+import os
 import pickle
 import threading
 import weakref
@@ -41,6 +42,8 @@ class Spool:
 
     def read(self, start: int, size: int) -> bytes:
         assert self._file is not None
+        if hasattr(os, "pread"):  # Windows lacks it. It takes less than half the time.
+            return os.pread(self._file.fileno(), size, start)
         with self._lock:
             self._file.seek(start)
             return self._file.read(size)

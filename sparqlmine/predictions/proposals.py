@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 from operator import attrgetter
 
@@ -51,6 +51,8 @@ from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.paths import Step
 
 MOST_KNOWN_VALUES = 5
+_atom = partial(tuple.__new__, Atom)
+"""Makes an atom from a tuple, in half the time that its constructor takes."""
 _extra_variables = lru_cache(1 << 16)(attrgetter("extra_variables"))
 
 
@@ -210,7 +212,7 @@ class Proposals:
         for number, row, rank in zip(*columns, strict=True):
             head = self._heads[number]
             subject, value = divmod(head.pairs.item(row), 1 << 32)
-            fact = Atom(self._term(subject), head.relation, self._term(value))
+            fact = _atom((self._term(subject), head.relation, self._term(value)))
             reasons, remarks = _worded_remarks(head, row, fact, wording)
             reasons += self._rule_reasons(head, row, fact, wording)
             if head.all_rules:
@@ -295,8 +297,9 @@ class Proposals:
             measured, binding = head.with_body_size[place], {X: fact.subject, Y: fact.object}
             for number, variable in enumerate(_extra_variables(measured.rule)):
                 binding[variable] = self._term(head.reason_bindings.item(row, slot, number))
-            facts = tuple([atom.substitute(binding) for atom in measured.rule.body])
-            reasons.append(wording.rule_reason(measured, facts))
+            value = binding.get
+            facts = [_atom((value(s, s), p, value(o, o))) for s, p, o in measured.rule.body]
+            reasons.append(wording.rule_reason(measured, tuple(facts)))
         return reasons
 
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints
+from sparqlmine.arrays import Flags, Ints, distinct
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.matching import Matcher
 from sparqlmine.rules.rule import is_variable
@@ -47,10 +47,12 @@ def strongest_reasons(
     for number, places in enumerate(conclusions.places):
         places = places[row_of[places] != NONE]
         places = places[chosen[row_of[places], -1] == NONE]
+        if not len(places):
+            continue
         earlier = chosen[row_of[places]]
         alike = [
             other
-            for other in np.unique(earlier).tolist()
+            for other in distinct(earlier.ravel()).tolist()
             if other != NONE and says_the_same(other, number)
         ]
         places = places[~np.isin(earlier, alike).any(axis=1)]

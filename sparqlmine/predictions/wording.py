@@ -52,7 +52,7 @@ def labels_in_order(graph: Graph, terms: Terms) -> Iterator[tuple[str, str]]:
 
     def shown(iris: Iterable[str], labels: Mapping[str, str]) -> list[str]:
         plain = Wording(labels, graph.names, scope)
-        return [plain.relation(iri) if iri in relations else plain._entity(iri) for iri in iris]
+        return [plain.relation(iri) if iri in relations else plain.entity(iri) for iri in iris]
 
     stated, hashes = list[Texts](), np.zeros(len(terms), np.int64)
     is_namesake = np.zeros(len(terms), bool)
@@ -69,9 +69,8 @@ def labels_in_order(graph: Graph, terms: Terms) -> Iterator[tuple[str, str]]:
         kept = np.flatnonzero(is_namesake[chunk] | (np.diff(texts.starts) > 1))
         labels = dict(zip(terms.take(chunk[kept]), texts.take(kept), strict=True))
         iris = list(compress(labels, is_namesake[chunk[kept]]))
-        for iri, label in zip(
-            iris, shown(iris, {i: t for i, t in labels.items() if t}), strict=True
-        ):
+        known = {iri: labels[iri] for iri in iris if labels[iri]}
+        for iri, label in zip(iris, shown(iris, known), strict=True):
             labels[iri] = f"{label} ({bare.short(iri)})"
         yield from labels.items()
 
@@ -125,12 +124,12 @@ class Wording:
         return Reason(f"the text about {self.entity(entity)} says: “{sentence}”", mention=mention)
 
     def remark(self, remark: Remark, fact: Atom) -> str:
-        return remark.template.format(
-            *map(self.relation, remark.properties),
-            subject=self.entity(fact.subject),
-            relation=self.relation(fact.predicate),
-            object=self.entity(fact.object),
-        )
+        template, properties = remark
+        if "{" not in template:
+            return template
+        subject, relation, value = self.labels_of(fact)
+        names = map(self.relation, properties)
+        return template.format(*names, subject=subject, relation=relation, object=value)
 
     def prediction(
         self,

@@ -91,6 +91,7 @@ def test_inverses_are_tied_and_repairs_are_marked(tmp_path, engine):
     by_fact = {local(one.triple): one for one in found}
     assert {fact for fact, one in by_fact.items() if one.repair} == {"kid1 parent adult1"}
     assert found.repairs == 1
+    assert found.strongest(len(found)) == [one for one in found if not one.repair]
     assert "already states adult1 → child → kid1" in str(by_fact["kid1 parent adult1"])
     first, second = by_fact["adult0 child kid0"], by_fact["kid0 parent adult0"]
     assert [one for one in found if one.tie] == [first, second]
