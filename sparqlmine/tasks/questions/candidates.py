@@ -112,7 +112,7 @@ class AnswerFinder:
         """The rules choose a longlist, and then choose from it together with the regressions."""
         slots, work, usual = self.index.slots, self._work(), self._commonest(arrow)
         kernels.gather(slots, self._order, entity, arrow, *self.chains(arrow), usual, work)
-        if self._length > USUAL:  # in a dense graph, the chains reach all that the walk would
+        if self._length > USUAL:  # in a dense graph, the walk adds nothing to the chains
             walk(slots, entity, self._walker(arrow), work)
         rough = np.empty(work.row_of[-1], np.float32)
         kernels.rough_scores(slots, entity, arrow, work, rough)
