@@ -14,6 +14,7 @@ from sparqlmine.mining.workers import Workers
 from sparqlmine.model.folds import FOLDS, Folds, Unit
 from sparqlmine.predictions.candidates import Candidates
 from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.sources.memory import release_freed_memory
 
 ENOUGH_EXAMPLES = 8_000
 """No more folds are hidden once the candidates have included this many hidden facts."""
@@ -97,6 +98,7 @@ def gather_examples(whole: Evidence, task: Task, seed: int, workers: Workers) ->
     while rounds < FOLDS and sum(part.hidden.sum() for part in parts) < ENOUGH_EXAMPLES:
         parts += _round(whole, task, folds, (seed, rounds), workers)
         rounds += 1
+        release_freed_memory()
     return Examples.joined(parts, rounds) if parts else None
 
 

@@ -16,9 +16,9 @@ from sparqlmine.model.trees import Trees
 
 LEVELS = np.append(0, 2 ** np.arange(-9, 4.5, 0.5))
 """The stated odds for which there are limits."""
-_LEAST_EXAMPLES = 200
-_MISSED, _MARGIN = 0.001, 0.5
-"""A limit is half of what all but a thousandth of the examples at its level have."""
+_LEAST_EXAMPLES = 500
+_MISSED, _MARGIN = 0.001, 0.8
+"""A limit is a little below what all but a thousandth of the examples at its level have."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sparqlmine.features.sources import SOURCES, WITHOUT_RULES, Features
 from sparqlmine.mining.workers import Workers
 from sparqlmine.model.folds import Unit
 from sparqlmine.predictions.candidates import Candidates, Listed
-from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.predictions.conclusions import Conclusions, lower_bound
 from sparqlmine.predictions.matching import IndexMatcher, takes_loops
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.tasks.links.candidates import LinkCandidates
@@ -22,6 +22,9 @@ _MOST_CASES_PER_FACT = 1_000
 hub, such a rule would propose every pair of the hub's neighbours."""
 _MOST_LINKS_PER_FACT = 300
 """The same for the open links on which a rule holds, and for the links to a known object."""
+_LEAST_RULES = 100
+"""A relation uses its best rules, as many as it has facts or else this many. A small, dense graph
+has thousands for each relation by chance."""
 
 
 def sources_for(method: Method) -> Sequence[type[FeatureSource]]:
@@ -67,6 +70,8 @@ class RuleTask:
                 least = 0 if self.rules_only else 1 / _MOST_LINKS_PER_FACT
                 return LinkCandidates(links, relation, own, suggested, least)
             if not self.rules_only:
+                most_rules = max(_LEAST_RULES, len(evidence.edges.facts[relation]))
+                own = sorted(own, key=lambda m: (-lower_bound(m), m.rule))[:most_rules]
                 limits = [_MOST_CASES_PER_FACT * measured.support for measured in own]
                 sizes = engine.count([m.rule for m in own], Measure.BODY_SIZE, limits)
                 own = [m for m, size, most in zip(own, sizes, limits, strict=True) if size < most]

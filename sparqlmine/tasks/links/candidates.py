@@ -80,18 +80,16 @@ class LinkCandidates:
 
     def owners(self, least_promise: float = 0) -> Ints:
         links, end, shared = self._links, self._end, self._evidence.engine.index.shared
-        every = shared.sources(shared.links, ALONG + end)
         if not least_promise:
-            return every
+            return shared.sources(shared.links, ALONG + end)
         bodies = [b for b in self._bodies if stated_share(b.measured, b.size) >= least_promise]
         found = np.zeros(self._evidence.size, bool)
         found[self._suggested >> 32] = True
         for body in bodies:
             if body.kind is _Kind.FACTS:
                 found[unpack(links.pairs(body.cells, body.rest))[end]] = True
-        if cells := [body.cells for body in bodies if body.kind is _Kind.NOTHING]:
-            for _, keys in links.around(every, end, cells):
-                found[keys >> 32] = True
+        for owners in links.ends_in([b.cells for b in bodies if b.kind is _Kind.NOTHING], end):
+            found[owners] = True
         # These values have the relation on so many of their links, whatever the rule.
         values = self._linked[1 - end]
         degrees = shared.links.degrees(ALONG + 1 - end)[values.keys]

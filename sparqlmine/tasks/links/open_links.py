@@ -1,6 +1,6 @@
 """What the bodies of link rules say about the open links, whatever their heads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial, reduce
 from typing import NamedTuple
 
@@ -10,13 +10,14 @@ from sparqlmine.arrays import Flags, Floats, Ints, joined, unpack
 from sparqlmine.compiling import kernel
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import ALONG, BOTH, Lists, ways_to
+from sparqlmine.graph.digraph import ALONG, BOTH, Lists
 from sparqlmine.graph.signatures import Signatures
 from sparqlmine.predictions.candidates import BATCH
 from sparqlmine.predictions.matching import body_pairs
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 
 _NO_HEAD = Rule.empty("").head
+_LEAST_ROOM = 1_000_000
 
 
 class Cells(NamedTuple):
@@ -25,6 +26,9 @@ class Cells(NamedTuple):
     subject_classes: tuple[str, ...] = ()
     object_classes: tuple[str, ...] = ()
     returned: bool = False
+
+    def at(self, end: int) -> tuple[str, ...]:
+        return self.object_classes if end else self.subject_classes
 
 
 class OpenLinks:
@@ -39,6 +43,11 @@ class OpenLinks:
         self.within = lru_cache(4096)(partial(_within, shared.classes))
         """Which signatures lie in all of some classes."""
         self._links_from = lru_cache(512)(partial(_links_from, shared.classes, every.keys, counts))
+        degrees = np.diff(shared.links.lists.first)
+        self._neighbours = np.bincount(shared.classes.of, degrees, shared.classes.count)
+        self._kept: dict[tuple[Cells, Rule], Ints] = {}
+        """Many heads share a body, and one with few pairs can still take long to match."""
+        self._room = len(evidence.edges.links) // 4 + _LEAST_ROOM
         self._sizes: dict[tuple[Cells, Rule], int] = {}
 
     def parts(self, rule: Rule) -> tuple[Cells, Rule]:
@@ -54,6 +63,13 @@ class OpenLinks:
 
     def pairs(self, cells: Cells, rest: Rule) -> Ints:
         """The open links on which a body holds, if it has more than its cells. They are sorted."""
+        if (pairs := self._kept.get((cells, rest))) is None:
+            pairs = self._match(cells, rest)
+            if len(pairs) < self._room // 1_000:
+                self._kept[cells, rest], self._room = pairs, self._room - len(pairs)
+        return pairs
+
+    def _match(self, cells: Cells, rest: Rule) -> Ints:
         evidence = self.evidence
         pairs = body_pairs(evidence.engine, rest if rest.constant else rest.extended(self.link))
         pairs = pairs[~evidence.facts.has(pairs)]
@@ -78,6 +94,19 @@ class OpenLinks:
     def count_to(self, objects: Ints) -> int:
         return int((self.evidence.links.incoming[objects] - self._explained[objects]).sum())
 
+    def ends_in(self, cells: Sequence[Cells], end: int) -> Iterator[Ints]:
+        """This end of the open links in the cells, and of a few others, with repeats.
+
+        Each cell's links are found from the end whose classes have the fewer neighbours.
+        """
+        costs = [[self._neighbours @ self.within(names) for names in own[:2]] for own in cells]
+        for start in (0, 1):
+            if some := [own for own, (x, y) in zip(cells, costs, strict=True) if start == (y < x)]:
+                signatures = reduce(np.logical_or, (self.within(own.at(start)) for own in some))
+                entities = np.flatnonzero(signatures[self.evidence.classes.of])
+                for _, keys in self.around(entities, start, some):
+                    yield unpack(keys)[start != end]
+
     def around(
         self, entities: Ints, end: int, cells: Iterable[Cells], objects: Ints | None = None
     ) -> Iterator[tuple[int, Ints]]:
@@ -91,7 +120,7 @@ class OpenLinks:
         bits, one_way = np.zeros((2, evidence.classes.count), np.int64), 0
         numbers: dict[object, int] = {}
         for own in cells:
-            bit = 1 << numbers.setdefault((own[end], own.returned), len(numbers)) % 63
+            bit = 1 << numbers.setdefault((own.at(end), own.returned), len(numbers)) % 63
             one_way |= 0 if own.returned else bit
             bits[end, self.within(own.subject_classes)] |= bit
             bits[1 - end, self.within(own.object_classes)] |= bit
@@ -151,7 +180,11 @@ def _select(
                 keys[found] = name | entry >> 2
                 found += is_object[np.uint64(entry >> 2)] & (entry & way > 0)
         stop, found = found, start
-        for key in keys[start:stop]:
+        place, last = facts.first[entity], facts.first[entity + 1] - 1
+        for key in keys[start:stop]:  # leave out those with a fact, by merging the two lists
+            while place < last and facts.entries[place] >> 2 < key - name:
+                place += 1
+            entry = facts.entries[place] if place <= last else 0
             keys[found] = key
-            found += ways_to(facts, entity, key & 0xFFFFFFFF) & way == 0
+            found += (entry >> 2 != key - name) | (entry & way == 0)
     return found
