@@ -30,6 +30,7 @@ from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG
 from sparqlmine.graph.edges import Edges, RelationSize
 from sparqlmine.graph.index import Index
+from sparqlmine.parallel import available_cores
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.terms.scope import Scope
@@ -40,7 +41,7 @@ class IndexEngine:
         self.index, self.scope = index, scope
         self.joiner = Joiner(index, scope)
         self.link_paths = LinkPaths(self.joiner)
-        self._has_value = lru_cache(8)(partial(_sources_as_flags, index))
+        self._has_value = lru_cache(2 * available_cores() + 8)(partial(_sources_as_flags, index))
         link = scope.link_predicate
         self._bare_links = (Atom(X, link, Y),), (Atom(Y, link, X),)
         self._short = ShortBodies(self.joiner)
@@ -224,7 +225,8 @@ class IndexEngine:
         return found
 
     def _link_cells(self, rule: Rule, measure: Measure) -> tuple[str, Counts]:
-        """The cells of the links that a bare link rule counts, and the end that comes first."""
+        """The cells of the links that a bare link rule counts, after the variable, ?x or ?y, whose
+        signature is first in each cell."""
         shared, source = self.index.shared, rule.body[0].subject
         if measure is Measure.BODY_SIZE:
             return source, shared.link_cells

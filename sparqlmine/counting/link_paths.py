@@ -33,8 +33,7 @@ class _Part(NamedTuple):
     @classmethod
     def joined(cls, parts: list["_Part"]) -> "_Part":
         """Empties the list, so that the links are not held twice."""
-        keys = joined([own.patterns.keys for own in parts])
-        patterns = Counts(keys, joined([own.patterns.counts for own in parts]))
+        patterns = Counts.summed([own.patterns for own in parts])
         whole = cls.of(patterns, np.empty(patterns.counts.sum(), np.int32))
         free = whole.first.copy()
         while parts:

@@ -1,7 +1,6 @@
 """How often each key occurs, in time and memory that do not depend on the size of the graph."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from sparqlmine.arrays import Ints, is_first, joined
 from sparqlmine.compiling import kernel
 
 ABSENT = -1
+_FEW_KEYS = 1_000_000
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -24,6 +24,7 @@ class Counts:
         """Distinct and sorted."""
         self._padded = np.zeros(len(starts) + 1, np.int64)
         self.counts = self._padded[:-1]
+        self._table: Ints | None = None
         if weights is None:
             self.counts[:] = np.diff(starts, append=len(keys))
         elif len(keys):
@@ -31,10 +32,16 @@ class Counts:
 
     @classmethod
     def of_batches(cls, batches: Iterable[Ints]) -> Self:
-        """Only one batch is held at a time."""
-        parts = list(map(cls, batches))
-        if len(parts) == 1:
-            return parts[0]
+        """Parts are merged as they come, so that memory grows only with the distinct keys."""
+        parts: list[Self] = []
+        for keys in batches:
+            parts.append(cls(keys))
+            if sum(map(len, parts[1:])) > max(len(parts[0]), _FEW_KEYS):
+                parts = [cls.summed(parts)]
+        return parts[0] if len(parts) == 1 else cls.summed(parts)
+
+    @classmethod
+    def summed(cls, parts: Sequence["Counts"]) -> Self:
         return cls(joined([own.keys for own in parts]), joined([own.counts for own in parts]))
 
     def __len__(self) -> int:
@@ -45,16 +52,13 @@ class Counts:
 
     def places(self, keys: Ints) -> Ints:
         """The place of each key in `self.keys`, or ABSENT."""
+        if self._table is None:  # a hash table of the keys' places, at most half full
+            table = np.full(2 << len(self.keys).bit_length(), ABSENT, np.int32)
+            _enter(table, self.keys)
+            self._table = table
         found = np.empty(len(keys), np.int64)
         _look_up(self._table, self.keys, np.ascontiguousarray(keys, np.int64), found)
         return found
-
-    @cached_property
-    def _table(self) -> Ints:
-        """A hash table of the keys' places, at most half full."""
-        table = np.full(2 << len(self.keys).bit_length(), ABSENT, np.int32)
-        _enter(table, self.keys)
-        return table
 
 
 @kernel

@@ -24,6 +24,8 @@ NO_LISTS = Lists(np.zeros(0, np.int32), np.zeros(0, np.int32))
 
 
 class Digraph:
+    """`outgoing` and `incoming` are each entity's number of edges."""
+
     def __init__(self, pairs: Ints, entities: int) -> None:
         """`pairs` are packed, distinct and sorted."""
         self.outgoing, self.incoming = self._degrees = np.zeros((2, entities), np.int32)

@@ -1,4 +1,4 @@
-"""The part of the index that hiding facts leaves as it is, so that all folds share it."""
+"""The part of the index that hiding facts leaves as it is, so that folds can share it."""
 
 from functools import cache, cached_property
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, unpack
+from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, joined, unpack
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.features.sources import Features
 from sparqlmine.mining.workers import Workers
@@ -109,7 +109,10 @@ def _round(
     fold = seed_and_fold[1]
     alone = folds.hidden_alone(fold)
     hidden = {r: distinct(np.append(own, alone[r][0])) for r, own in folds.hidden(fold).items()}
-    share = min(1.0, _MOST_HIDDEN / max(sum(map(len, hidden.values())), 1))
+    sought = joined([hidden[head] for head in task.heads if head in hidden])
+    if subject_class := whole.engine.scope.subject_class:
+        sought = sought[contains(whole.edges.members[subject_class], sought >> 32)]
+    share = min(1.0, _MOST_HIDDEN / max(len(sought), 1))
     visible = workers.shared(whole.without, hidden)
     features = workers.shared(Features, visible, task.sources)
     candidates = task.candidates(features)
@@ -137,7 +140,7 @@ def _round(
             weights[contains(singly, pairs)] = parts[contains(pairs, singly)]
             return Examples(
                 rows_of(columns, slice(None)),
-                tuple(quick),
+                tuple(name for name in quick if name != "objection"),  # which comes later
                 right[rows],
                 (columns["owner_has_value"] > 0) | contains(lost_a_value, unpack(pairs)[end]),
                 weights,

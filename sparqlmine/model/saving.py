@@ -125,8 +125,10 @@ def _model(saved: Mapping[str, Any]) -> Model:
     if not all(0 <= n <= 1 for own in calibrations.values() for n in vars(own).values()):
         raise ValueError("a parameter is out of range")
     trees = _trees(saved["stated"]), _trees(saved["judged"])
-    limits = np.array([saved["screen"]["promise"], saved["screen"]["odds"]], float)
-    screen = Screen(_trees(saved["screen"]["trees"]), *limits.reshape(2, len(LEVELS)))
+    screen = None
+    if own := saved.get("screen"):
+        limits = np.array([own["promise"], own["odds"]], float).reshape(2, len(LEVELS))
+        screen = Screen(_trees(own["trees"]), *limits)
     return Model(tuple(saved["relations"]), *trees, calibrations, screen)
 
 

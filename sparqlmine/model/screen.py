@@ -2,6 +2,7 @@
 
 Two things are tested: a candidate's promise, and then the odds that a few trees give it from the
 quick columns. The limits on both are fitted to the model's own odds for its training examples.
+See `FeatureSource.PROMISING` for the promise, and `Signals.stated_odds`.
 """
 
 from dataclasses import dataclass
@@ -49,7 +50,7 @@ class Screen:
         level = LEVELS.searchsorted(stated_odds, "right") - 1
         passes = quick["promise"] >= self.promise[level]
         rows = np.flatnonzero(passes)
-        needed = {name: quick[name] for name in ("promise", *self.trees.features)}
+        needed = {name: quick[name] for name in ("promise", *self.trees.features) if name in quick}
         passes[rows] = _odds(self.trees, rows_of(needed, rows)) >= self.odds[level[rows]]
         return passes
 

@@ -33,7 +33,8 @@ class Model:
     judged: Trees
     """Do the same among owners that have a value, blind to the owner's own record."""
     calibrations: dict[str, Calibration]
-    screen: Screen
+    screen: Screen | None
+    """A saved model may have none, and then scores every candidate."""
 
     def confidence(self, relation: str, columns: Columns) -> Floats:
         signals = _signals(self.stated, self.judged, self._with_relation(relation, columns))
@@ -42,10 +43,13 @@ class Model:
     def least_promise(self, relation: str, confidence: float) -> float:
         """What a candidate that no text suggests needs for this confidence."""
         calibration = self.calibrations.get(relation, Calibration())
-        return self.screen.least_promise(confidence * min(calibration.odds_per_confidence))
+        needed = confidence * min(calibration.odds_per_confidence)
+        return self.screen.least_promise(needed) if self.screen else 0
 
     def may_reach(self, relation: str, quick: Columns, confidence: Floats) -> Flags:
         """Which candidates have a chance of their confidence, to judge by their quick columns."""
+        if self.screen is None:
+            return confidence <= 1
         calibration = self.calibrations.get(relation, Calibration())
         first, further = calibration.odds_per_confidence
         needed = confidence * np.where(quick["owner_has_value"], further, first)

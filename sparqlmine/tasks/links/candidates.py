@@ -49,7 +49,8 @@ class _Body(NamedTuple):
     cells: Cells
     rest: Rule
     merits: Floats
-    """Its confidence if its link leads back, or along, and two cautious measures."""
+    """Its confidence if its link leads back, or else -1; the same if it leads along; its stated
+    share; and the lower bound of its confidence."""
 
 
 class LinkCandidates:
@@ -90,6 +91,9 @@ class LinkCandidates:
                 found[unpack(links.pairs(body.cells, body.rest))[end]] = True
         for owners in links.ends_in([b.cells for b in bodies if b.kind is _Kind.NOTHING], end):
             found[owners] = True
+        if self._objects is not None and any(own.kind is _Kind.KNOWN_OBJECT for own in bodies):
+            for _, keys in links.around(self._objects, 1, [Cells()]):
+                found[unpack(keys)[1 - end]] = True
         # These values have the relation on so many of their links, whatever the rule.
         values = self._linked[1 - end]
         degrees = shared.links.degrees(ALONG + 1 - end)[values.keys]

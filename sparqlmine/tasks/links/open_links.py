@@ -161,7 +161,8 @@ def _select(
     is_object: Flags,
     keys: Ints,
 ) -> int:
-    """The inner loops have no branch, since the processor could not predict one."""
+    """Write each entity's open links whose two ends share a bit, or that lead to an object, and
+    return their number. The inner loops have no branch, since none could be predicted."""
     found, way = 0, ALONG + end
     for entity in entities:
         own, start, name = bits[0, signature[entity]], found, np.int64(entity) << 32
@@ -170,7 +171,7 @@ def _select(
         every = len(is_object) > 0 and end == 1 and is_object[entity]
         if own or every:
             for entry in entries:
-                other = np.uint64(entry >> 2)
+                other = np.uint64((entry >> 2) * (entry & way > 0))  # 0 spares a read from memory
                 allowed = own & bits[1, signature[other]] & (one_way | -(entry >> 1 & entry & 1))
                 wanted = (allowed != 0) | every | (by_object and is_object[other])
                 keys[found] = name | entry >> 2
@@ -178,7 +179,7 @@ def _select(
         elif by_object:
             for entry in entries:
                 keys[found] = name | entry >> 2
-                found += is_object[np.uint64(entry >> 2)] & (entry & way > 0)
+                found += is_object[np.uint64((entry >> 2) * (entry & way))] & (entry & way > 0)
         stop, found = found, start
         place, last = facts.first[entity], facts.first[entity + 1] - 1
         for key in keys[start:stop]:  # leave out those with a fact, by merging the two lists
