@@ -5,14 +5,28 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import takewhile
 from queue import Empty, SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sparqlmine.progress import stage
 
+Built = TypeVar("Built")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+
+class built_once(cached_property[Built]):
+    """A cached property that only one thread builds, which Python 3.12 no longer ensures."""
+
+    def __init__(self, build: Callable[[Any], Built]) -> None:
+        super().__init__(build)
+        self._building = threading.RLock()
+
+    def __get__(self, instance: Any, owner: Any = None) -> Built:  # type: ignore[override]
+        with self._building:
+            return super().__get__(instance, owner)  # type: ignore[no-any-return]
 
 
 def available_cores() -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, unpack
+from sparqlmine.arrays import Ints, unpack
 from sparqlmine.compiling import kernel
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.signatures import Signatures
@@ -15,9 +15,9 @@ Classes = tuple[str, str]
 class ClassPairs:
     """Made from the number of pairs in each cell; see `LinksAndTypes.cells`."""
 
-    def __init__(self, classes: Signatures, cells: Counts, kept: Flags | slice = slice(None)):
-        self._classes, self._counts = classes, cells.counts[kept]
-        self._cells = cells.keys[kept]
+    def __init__(self, classes: Signatures, cells: Counts) -> None:
+        self._classes, self._counts = classes, cells.counts
+        self._cells = cells.keys
 
     def frequent(self, least: int, among: Sequence[str]) -> dict[Classes, int]:
         """The pairs of these classes that hold `least` pairs or more, with their counts."""

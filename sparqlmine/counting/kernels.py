@@ -4,8 +4,7 @@ import math
 
 from sparqlmine.arrays import Floats, Ints
 from sparqlmine.compiling import kernel, unsigned
-from sparqlmine.graph.digraph import Lists, ways_to
-from sparqlmine.graph.digraph import lower_bound as lower_bound
+from sparqlmine.graph.digraph import Lists, lower_bound, ways_to
 from sparqlmine.graph.index import Neighbours, Slots
 
 EXPAND, CHECK, DIFFER = range(3)

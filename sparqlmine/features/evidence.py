@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, wraps
+from functools import wraps
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -18,7 +18,7 @@ from sparqlmine.graph.digraph import Digraph
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.index import Index
 from sparqlmine.graph.signatures import Signatures
-from sparqlmine.parallel import available_cores
+from sparqlmine.parallel import available_cores, built_once
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import RemarkColumn
 
@@ -84,7 +84,7 @@ class Evidence:
     def links(self) -> Digraph:
         return self.engine.index.shared.links
 
-    @cached_property
+    @built_once
     def facts(self) -> Digraph:
         return Digraph(self.edges.related_pairs, self.size)
 

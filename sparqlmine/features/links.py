@@ -81,7 +81,7 @@ class LinkFeatures(FeatureSource):
 
     def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
         if self.evidence.has_links:
-            ways = self.evidence.links.ways(pairs).astype(np.int8)
+            ways = self.evidence.links.ways(pairs)
             yield RemarkColumn(np.where(ways, ways, NO_REMARK), _REMARKS.__getitem__)
 
     @per_relation

@@ -6,7 +6,6 @@ holds the sorted entities that the arrow leads to. Links and types have arrows b
 are held apart, in `LinksAndTypes`.
 """
 
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from sparqlmine.arrays import Ints, distinct, is_first, joined, offsets, spread, unpack
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
+from sparqlmine.parallel import built_once
 
 if TYPE_CHECKING:
     from sparqlmine.graph.digraph import Digraph
@@ -74,7 +74,7 @@ class Index:
         self.neighbours = self._neighbours(*facts)
         self.slots = self._slots(subjects, arrows, objects)
 
-    @cached_property
+    @built_once
     def shared(self) -> "LinksAndTypes":
         from sparqlmine.graph.links_and_types import LinksAndTypes  # Numba is slow to import
 
@@ -107,18 +107,18 @@ class Index:
         slots = slots[arrows[slots] == arrow]
         return distinct(target[spread(first_target[slots], first_target[slots + 1])[1]])
 
-    @cached_property
+    @built_once
     def fact_degrees(self) -> Ints:
         return np.diff(self.neighbours.first)
 
-    @cached_property
+    @built_once
     def second_degrees(self) -> Ints:
         """For each entity, the sum of its neighbours' degrees."""
         degrees = self.fact_degrees[self.neighbours.neighbour]
         totals = np.append(0, np.cumsum(degrees, dtype=np.int64))
         return np.diff(totals[self.neighbours.first])
 
-    @cached_property
+    @built_once
     def fan_out(self) -> list[float]:
         """For each arrow, the size of the slot that a typical fact lies in. Hubs dominate it."""
         sizes, squares = np.diff(self.slots.first_target).astype(float), np.zeros(self.arrows)
@@ -127,7 +127,7 @@ class Index:
         edges[: self.link_arrow] = np.repeat(list(map(len, self.edges.facts.values())), 2)
         return list((squares / edges).tolist())
 
-    @cached_property
+    @built_once
     def by_arrow(self) -> tuple[Ints, Ints]:
         """Where each arrow's sources start, and the sources of all arrows."""
         arrows = self.slots.arrow

@@ -1,6 +1,6 @@
 """The part of the index that hiding facts leaves as it is, so that folds can share it."""
 
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BOTH, Digraph
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.signatures import Signatures
+from sparqlmine.parallel import built_once
 
 
 class LinksAndTypes:
@@ -21,18 +22,18 @@ class LinksAndTypes:
         """The sorted entities that have an edge that way in one of the two digraphs."""
         self.fan_out = cache(_fan_out)
 
-    @cached_property
+    @built_once
     def links(self) -> Digraph:
         return Digraph(self._links, self.size)
 
-    @cached_property
+    @built_once
     def types(self) -> Digraph:
         """The edges from entities to their classes."""
         members = self._members.items()
         pairs = [pack(own, np.full_like(own, self._terms.find(name))) for name, own in members]
         return Digraph(distinct(joined(pairs).astype(np.int64)), self.size)
 
-    @cached_property
+    @built_once
     def classes(self) -> Signatures:
         return Signatures(self._members, self.size)
 
@@ -41,7 +42,7 @@ class LinksAndTypes:
         subjects, objects = (self.classes.of[ends] for ends in unpack(pairs))
         return pack(subjects, objects) << 1 | (ways == BOTH)
 
-    @cached_property
+    @built_once
     def link_cells(self) -> Counts:
         """How many links each cell has."""
         batches = self.links.around(self.sources(self.links, ALONG), ALONG)

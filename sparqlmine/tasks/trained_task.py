@@ -147,10 +147,8 @@ class TrainedTask:
         features, relation, model = self._features, triples.relation, self.model
         assert model is not None
         end = features.evidence.edges.relations[relation].functional_end
-        confidence, quick = (
-            np.zeros(len(triples.pairs)),
-            features.quick_columns(triples, end, is_candidate),
-        )
+        confidence = np.zeros(len(triples.pairs))
+        quick = features.quick_columns(triples, end, is_candidate)
         is_screened = ((least > 0) & (least <= 1)).any()
         kept = model.may_reach(relation, quick, least) if is_screened else least == 0
         triples, rows = triples.only(kept), np.flatnonzero(kept)

@@ -6,7 +6,8 @@ import numpy as np
 
 from sparqlmine.arrays import Floats, Ints
 from sparqlmine.compiling import kernel
-from sparqlmine.counting.kernels import lower_bound, targets_of, tick
+from sparqlmine.counting.kernels import targets_of, tick
+from sparqlmine.graph.digraph import lower_bound
 from sparqlmine.graph.index import Slots
 from sparqlmine.predictions.conclusions import UNSEEN_CASES
 

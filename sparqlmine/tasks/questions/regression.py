@@ -17,7 +17,7 @@ import numpy as np
 
 from sparqlmine.arrays import Floats, Ints, unpack
 from sparqlmine.compiling import kernel
-from sparqlmine.counting.kernels import lower_bound
+from sparqlmine.graph.digraph import lower_bound
 from sparqlmine.graph.index import Index, Slots
 
 _MOST_ENTITIES = 1_500

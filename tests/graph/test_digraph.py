@@ -1,0 +1,32 @@
+from collections import Counter
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sparqlmine.graph.counts import Counts
+from sparqlmine.graph.digraph import ALONG, BACK, Digraph
+
+SIZE = 40
+ENTITIES = st.integers(0, SIZE - 1)
+
+
+@given(st.sets(st.tuples(ENTITIES, ENTITIES)), st.booleans())
+def test_a_digraph_agrees_with_its_set_of_edges(edges, with_hub):
+    edges |= {(n, 3) for n in range(SIZE) if with_hub}
+    graph = Digraph(np.array(sorted(x << 32 | y for x, y in edges), np.int64), SIZE)
+    every = [(x, y) for x in range(SIZE) for y in range(SIZE)]
+    ways = [ALONG * ((x, y) in edges) + BACK * ((y, x) in edges) for x, y in every]
+    assert graph.ways(np.array([x << 32 | y for x, y in every])).tolist() == ways
+    back = [key for keys, _ in graph.around(np.arange(SIZE), BACK) for key in keys.tolist()]
+    assert back == sorted(y << 32 | x for x, y in edges)
+    near = [{y for y in range(SIZE) if ways[x * SIZE + y]} for x in range(SIZE)]
+    common = graph.common_neighbours(*np.array(every, np.int32).T.copy())
+    assert common.tolist() == [len(near[x] & near[y]) for x, y in every]
+
+
+@given(st.lists(st.lists(st.integers(-5, 20))))
+def test_counts_of_batches_are_those_of_a_counter(batches):
+    counts = Counts.of_batches(np.array(batch, np.int64) for batch in batches)
+    expected = Counter(key for batch in batches for key in batch)
+    assert counts[np.arange(-8, 25)].tolist() == [expected[key] for key in range(-8, 25)]
