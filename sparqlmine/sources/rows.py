@@ -33,7 +33,8 @@ def header_and_rows(source: Any) -> tuple[Iterable[object], Iterable[Any]]:
         return header_and_rows(getattr(source, "triples", source.mapped_triples))
     if hasattr(source, "tolist"):  # NumPy and PyTorch
         return getattr(getattr(source, "dtype", None), "names", None) or (), source.tolist()
-    if not isinstance(source, Iterable):
+    is_by_name = isinstance(source, Mapping) and any(isinstance(key, str) for key in source)
+    if is_by_name or not isinstance(source, Iterable):
         raise SparqlmineError(
             f"A source cannot be of type {type(source).__name__}. "
             "Give a path, a DataFrame, an array or an iterable of triples."

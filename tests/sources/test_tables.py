@@ -226,6 +226,7 @@ def test_unclear_columns_are_refused_until_they_are_named(tmp_path, name):
         ("a.csv", sheet(NAMED) + "p1,born,Portland, Oregon\n", {}, "put it in quotes"),
         ("a.tsv", TSV.encode() + "é\tb\tc".encode("cp1252"), {}, "line 53: not UTF-8"),
         ("a.tsv", table("{}\t{}\t{}\t1") + "p1\tborn\tNice\t-1", {}, "rows as false"),
+        ("a.csv", "head,relation,tail,label\na,r,b,1\nb,r,c,0\n", {}, "rows as false"),
         ("a.nt", TSV, {}, "input.format"),
         ("a.data", TSV, {}, "input.format"),
         ("a.xlsx", zipped(**{"[Content_Types].xml": "<a/>"}), {}, "Save its table as CSV"),

@@ -93,6 +93,8 @@ def find_columns(
             f"{origin} holds predictions, which are no facts. "
             "Take the accepted ones from it with `sparqlmine export`."
         )
+    if not has_header:
+        full = _without_pandas_numbers(full)
     try:
         if requested:
             return _as_requested(full, requested, has_header)
@@ -102,6 +104,23 @@ def find_columns(
             f"{origin}: {reason}. Name the subject's, relation's and object's columns with "
             "--columns: by their names in the header, or by number from 1 if there is none."
         ) from None
+
+
+def _without_pandas_numbers(rows: list[Row]) -> list[Row]:
+    """pandas saves unnamed columns under the header `0,1,2`, or `,0,1,2` with its row numbers.
+
+    In a table of integer ids, `0,1,2` may be a fact, and so it stays.
+    """
+    (_, first), *others = rows
+    has_index = not first[0]
+    titles = first[has_index:]
+    if not others or titles != [str(number) for number in range(len(titles))]:
+        return rows
+    if has_index:
+        if min(sum(map(bool, cells[1:])) for _, cells in others) < 3:
+            return rows
+        return [(number, ["", *cells[1:]]) for number, cells in others]
+    return rows if any(map(str.isdecimal, _column(others, 1))) else others
 
 
 def _word(cell: str) -> str:
@@ -171,6 +190,8 @@ def _by_header(rows: list[Row], are_facts: bool) -> Columns | None:
             if not are_facts or not (disagreement := _disagreement(data, columns)):
                 return columns
             problem = problem or disagreement
+            if _marks_false_rows(data, columns):
+                break  # or else a column `label` of truth values would be tried as the relations
         raise UnclearError(f"the data does not agree with the header in line {number}: {problem}")
     return None
 
@@ -212,12 +233,13 @@ def _by_position(rows: list[Row], has_header: bool, are_facts: bool) -> Columns:
     used = [n for n in range(max(width, len(first))) if any(_column(rows, n))]
     if width in (4, 5) and all(_FACT_ID.fullmatch(cell) for cell in _column(rows, 0)) and 0 in used:
         return Columns((1, 2, 3), 5, number)  # YAGO has an id first, and sometimes a number last
+    columns = Columns(_places(used[:3]), max(used) + 1, number)
     if len(used) > 3 and are_facts and not _starts_with_triples(rows, used):
         raise UnclearError(
-            f"it has {len(used)} columns, and no header that names a subject, a relation and "
+            _marks_false_rows(rows, columns)
+            or f"it has {len(used)} columns, and no header that names a subject, a relation and "
             "an object"
         )
-    columns = Columns(_places(used[:3]), max(used) + 1, number)
     if has_header or _is_unknown_header(first, rows):
         roles = _roles(first[n] for n in used[:3] if n < len(first))
         in_place = all(role in (None, n) for n, role in enumerate(roles))
@@ -288,10 +310,8 @@ def _disagreement(rows: list[Row], columns: Columns) -> str:
         return f"column {names[1]} holds no relations"
     if len(relations) == len(rows) > 30 and columns.width > 3:
         return f"column {names[1]} is different in every row"
-    for place in set(range(columns.width)) - set(columns.places):
-        title = _word(columns.header[place]) if columns.header else "label"
-        if title in _TRUTH_COLUMNS and set(map(str.lower, _column(rows, place))) in _TRUTH_VALUES:
-            return f"column {place + 1} seems to mark some rows as false. Remove those rows"
+    if problem := _marks_false_rows(rows, columns):
+        return problem
     for name, own, other in ((names[2], objects, subjects), (names[0], subjects, objects)):
         if own & (relations | other) or (own is subjects and len(own) == 1):
             continue
@@ -300,4 +320,13 @@ def _disagreement(rows: list[Row], columns: Columns) -> str:
         are_far_more = own is objects and len(relations) > 8 * len(own) + 30
         if are_many or are_far_more or (are_entities and len(rows) >= _ROWS_TO_JUDGE_BY):
             return f"column {name} looks more like relations than column {names[1]}"
+    return ""
+
+
+def _marks_false_rows(rows: list[Row], columns: Columns) -> str:
+    """Which other column seems to hold truth values, if any does."""
+    for place in set(range(columns.width)) - set(columns.places):
+        title = _word(columns.header[place]) if columns.header else "label"
+        if title in _TRUTH_COLUMNS and set(map(str.lower, _column(rows, place))) in _TRUTH_VALUES:
+            return f"column {place + 1} seems to mark some rows as false. Remove those rows"
     return ""
