@@ -5,10 +5,9 @@ from collections import Counter
 from sparqlmine.api.graphs import open_graph
 from sparqlmine.api.keywords import takes
 from sparqlmine.api.predict import answered
-from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.classification import ClassificationReport, Example, classify
-from sparqlmine.formats.candidate_table import read_candidates
-from sparqlmine.predictions.record import SOUGHT, STATED, UNKNOWN_TERM
+from sparqlmine.formats.candidate_table import read_split
+from sparqlmine.predictions.record import STATED, UNKNOWN_TERM
 from sparqlmine.settings import ClassificationSettings, GraphSettings, PredictSettings
 
 _SPLITS = ("valid", "valid_negatives", "test", "test_negatives")
@@ -32,10 +31,8 @@ def evaluate_classification(settings: ClassificationSettings) -> ClassificationR
     with open_graph.run(settings.converted(GraphSettings, source=settings.train)) as graph:
         rows, splits = [], []
         for split in _SPLITS:
-            own, _ = read_candidates(getattr(settings, split), graph.names, settings.columns)
-            if any(SOUGHT in row for row in own):
-                flag = "--" + split.replace("_", "-")
-                raise SparqlmineError(f"{flag} has a row with a ?. Give only whole triples.")
+            flag = "--" + split.replace("_", "-")
+            own = read_split(getattr(settings, split), graph.names, settings.columns, flag)
             rows += own
             splits += [split] * len(own)
         found = answered(graph, settings.converted(PredictSettings, source=graph), rows)
@@ -48,4 +45,10 @@ def evaluate_classification(settings: ClassificationSettings) -> ClassificationR
         (test if split.startswith("test") else validation).append(example)
         statuses[one.status] += split.startswith("test")
     notes = [f"{statuses[s]:,} test triples {why}." for s, why in _NOTES.items() if statuses[s]]
+    true, false = (
+        {row for split, row in zip(splits, rows, strict=True) if split == wanted}
+        for wanted in ("test", "test_negatives")
+    )
+    if both := len(true & false):
+        notes.append(f"{both:,} test triples are given both as true and as false.")
     return classify(validation, test, found.run.scorer, notes)

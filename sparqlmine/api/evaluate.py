@@ -123,9 +123,9 @@ def evaluate_ranking(settings: RankingSettings) -> "RankingReport":
         output = Path(settings.save_rankings) if settings.save_rankings else None
         inputs = [path for graph in graphs for path in graph.paths]
         ending = output and output_format(output, ("jsonl", "txt"), inputs)
-        for graph in graphs:
-            graph.read()
-            require_facts(graph)
+        for name, graph in splits._asdict().items():
+            if graph is not None:
+                _read_split(graph, f"--{name}")
         relations = [test.names.iri(name) for name in listed(settings.relations)]
         require_facts(test, relations)
         budget, jobs = budget_of(settings), settings.jobs or available_cores()
@@ -136,6 +136,14 @@ def evaluate_ranking(settings: RankingSettings) -> "RankingReport":
             write = as_json if ending == "jsonl" else as_anyburl
             write_text(output, write(ranked, terms, train.names))
         return report
+
+
+def _read_split(graph: Graph, flag: str) -> None:
+    graph.read()
+    try:
+        require_facts(graph)
+    except SparqlmineError as error:
+        raise type(error)(f"{flag} cannot be used. {error}") from None
 
 
 @takes(ReleaseSettings)

@@ -8,7 +8,7 @@ from functools import cached_property
 from heapq import nlargest
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 from pyoxigraph import Quad, RdfFormat, Store, parse
 
@@ -174,7 +174,7 @@ class Rules(_Writable, Sequence[MeasuredRule]):
         if format == "json":
             return sealed(rules_as_json(self, self._wording, self._cut), self.kind, format)
         if format == "anyburl":
-            return self._as_anyburl()
+            return self._as_anyburl() if self._rules else iter(())
         write = {"tsv": rules_as_tsv, "ttl": self.describer.document}[format]
         text = write(self._rules, self._wording, self._cut)
         return sealed(text, self.kind) if format == "ttl" else text
@@ -215,6 +215,8 @@ class Reviewable(_Writable, Sequence[Prediction]):
     def __getitem__(self, place: int | slice) -> Prediction | list[Prediction]:
         if isinstance(place, slice):
             return list(map(self._naming.prediction, self.with_iris(place)))
+        if not isinstance(place, SupportsIndex):
+            raise TypeError(f"{place!r} is no position or slice. For columns, use to_pandas().")
         if not -len(self) <= place < len(self):
             raise IndexError(f"There are {len(self):,} {self.kind}, so none at {place}.")
         return self[place : place + 1 or None][0]

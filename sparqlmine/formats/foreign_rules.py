@@ -145,6 +145,7 @@ def _atom(text: str, names: Names, marks_variables: bool) -> Atom:
 
 def anyburl_lines(rules: Iterable[tuple[Rule, Mapping[str, str]]], names: Names) -> Iterator[str]:
     """A line for each rule that is one chain. With no body size, the PCA body size stands in."""
+    is_empty = True
     for rule, figures in rules:
         if (atoms := _as_chain(rule)) is not None:
             words = [
@@ -156,6 +157,12 @@ def anyburl_lines(rules: Iterable[tuple[Rule, Mapping[str, str]]], names: Names)
                 support = int(float(figures.get("support", 1)))
                 size = int(float(figures.get("body_size") or figures.get("pca_body_size", 1)))
                 yield f"{size}\t{support}\t{support / max(size, 1)}\t{head} <= {', '.join(body)}\n"
+                is_empty = False
+    if is_empty:
+        raise SparqlmineError(
+            "AnyBURL's format can hold none of these rules: it takes only chains, with no literal "
+            "and no space in a name. Choose another format."
+        )
 
 
 def _as_chain(rule: Rule) -> list[Atom] | None:

@@ -155,3 +155,31 @@ def test_serialize_refuses_a_format_that_it_lacks():
     for result, format in ((found, "json"), (found, "tsv"), (found.rules, "csv")):
         with pytest.raises(UsageError, match=f"The format is '{format}'. Give t"):
             result.serialize(format)
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_the_numbers_that_pandas_saves_with_unnamed_columns_are_no_triple(tmp_path, index):
+    pd.DataFrame(TRIPLES).to_csv(table := tmp_path / "saved.csv", index=index)
+    assert [one.triple for one in predict(table)] == MISSING
+    assert [one.triple for one in predict(TRIPLES, candidates=table)] == TRIPLES
+
+
+def test_a_first_row_of_the_ids_0_1_and_2_is_a_fact(tmp_path):
+    (table := tmp_path / "ids.csv").write_text("0,1,2\n3,1,4\n")
+    assert sparqlmine.mine(table).summary.contents.facts == 2
+
+
+def test_common_slips_in_python_are_named():
+    with pytest.raises(SparqlmineError, match="cannot be of type dict"):
+        predict(FRAME.to_dict("list"))
+    with pytest.raises(UsageError, match="Put the triple in a list"):
+        predict(FRAME, candidates=TRIPLES[0])
+    with pytest.raises(TypeError, match="to_pandas"):
+        predict(FRAME)["subject"]
+
+
+def test_rules_that_a_format_cannot_hold_do_not_become_an_empty_file(tmp_path):
+    with pytest.raises(SparqlmineError, match="no space in a name"):
+        sparqlmine.mine(FRAME, min_head_size=1).save(tmp_path / "rules.anyburl")
+    assert not list(tmp_path.iterdir())
+    assert not "".join(sparqlmine.mine(FRAME).serialize("anyburl"))

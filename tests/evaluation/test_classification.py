@@ -2,9 +2,11 @@
 
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sparqlmine
 from sparqlmine.evaluation.classification import Example, best_threshold, classify
 from tests.support.graphs import hide, towns, write
 from tests.support.in_process import run
@@ -40,3 +42,29 @@ def test_the_command_tells_hidden_facts_from_false_ones(tmp_path):
     assert report["accuracy"]["total"] == 2 * len(splits["test"])
     assert report["accuracy"]["value"] > 0.8 > report["baseline"]["value"]
     assert "By relation" in run("evaluate", "classification", *flags).stdout
+
+
+FACTS = [("a", "likes", "b"), ("c", "likes", "d")]
+TRUE, FALSE = [("a", "likes", "d")], [("b", "likes", "c")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,likes,d,1\nc,likes,b,-1\n", "column 4 seems to mark some rows as false"),
+        ("head,relation,tail,label\na,likes,d,1\nc,likes,b,0\n", "mark some rows as false"),
+        ("", r"is empty. Download or export it again\.$"),
+        ("head,relation,tail\n", "holds no triple"),
+        ("a,d\n", r"the relation and the object\.$"),
+        ("?,likes,?\n", "only whole triples"),
+    ],
+)
+def test_a_split_that_cannot_be_used_is_named(tmp_path, text, message):
+    (table := tmp_path / "split.csv").write_text(text)
+    with pytest.raises(sparqlmine.SparqlmineError, match=f"^`test` .*{message}"):
+        sparqlmine.evaluate_classification(FACTS, TRUE, FALSE, table, FALSE)
+
+
+def test_triples_that_are_given_as_true_and_as_false_are_counted():
+    report = sparqlmine.evaluate_classification(FACTS, TRUE, FALSE, TRUE, TRUE + FALSE)
+    assert report.notes == ["1 test triples are given both as true and as false."]

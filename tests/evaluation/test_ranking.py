@@ -106,3 +106,10 @@ def test_the_ranker_can_be_kept_from_seeing_which_pairs_are_joined(monkeypatch):
     dropped = seen[0] - seen[-1]
     assert {"fact_along", "fact_back", "connected", "direct_best"} <= dropped
     assert "path_best" in seen[-1]
+
+
+def test_a_split_without_triples_is_named(tmp_path):
+    (empty := tmp_path / "new.csv").write_text("head,relation,tail\n")
+    facts = [("a", "likes", "b")]
+    with pytest.raises(SparqlmineError, match=r"^`inference` cannot be used.*no triples"):
+        sparqlmine.evaluate_ranking(facts, None, facts, inference=empty)
