@@ -61,7 +61,9 @@ def options_for(
             found = finder.answers(arrow, some)
             shares = ranker.shares(arrow, found).round(6)
             rows = np.lexsort((-shares, found.questions))
-            rows = rows[_strengths(found)[rows].any(axis=1)]
+            # Only a trained ranker can weigh an answer that nothing but the walk reaches.
+            kinds = [n for n in range(kernels.CITED) if ranker.trees or n != kernels.WALK]
+            rows = rows[_strengths(found)[rows][:, kinds].any(axis=1)]
             is_proposed = contains(proposed, found.pairs(arrow)[rows])
             rows = rows[(place_in_run(found.questions[rows]) < most) | is_proposed]
             best = Answers._make(column[rows] for column in found)
