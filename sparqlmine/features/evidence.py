@@ -88,6 +88,14 @@ class Evidence:
     def facts(self) -> Digraph:
         return Digraph(self.edges.related_pairs, self.size)
 
+    @built_once
+    def explained_links(self) -> Ints:
+        """For each entity, how many of its own links have a fact, and how many of those to it."""
+        facts, counts = self.edges.related_pairs, np.zeros((2, self.size), np.int32)
+        for own, ends in zip(counts, unpack(facts[self.links.has(facts)]), strict=True):
+            np.add.at(own, ends, np.int32(1))
+        return counts
+
     def with_rules_on_facts(self, triples: Conclusions) -> Conclusions:
         """Rules propose only what is new. This also matches them against the stated triples."""
         stated = triples.pairs[contains(self.edges.facts[triples.relation], triples.pairs)]
@@ -105,6 +113,12 @@ class Evidence:
         """How often each entity is the relation's subject, and how often its object."""
         subjects, objects = unpack(self.edges.facts[relation])
         return Counts(subjects), Counts(objects)
+
+    @per_relation
+    def linked_ends(self, relation: str) -> list[Counts]:
+        """The same for the relation's facts that have a link."""
+        facts = self.edges.facts[relation]
+        return [Counts(ends) for ends in unpack(facts[self.links.has(facts)])]
 
 
 class FeatureSource(ABC):

@@ -41,11 +41,8 @@ class LinkFeatures(FeatureSource):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         if evidence.has_links:
-            classes, links, facts = evidence.classes, evidence.links, evidence.edges.related_pairs
-            self._sides = links.outgoing, links.incoming
-            self._explained = np.zeros((2, evidence.size), np.int32)
-            for counts, ends in zip(self._explained, unpack(facts[links.has(facts)]), strict=True):
-                np.add.at(counts, ends, np.int32(1))
+            classes, self._explained = evidence.classes, evidence.explained_links
+            self._sides = evidence.links.outgoing, evidence.links.incoming
             self._links_by_class = [classes.totals(slice(None), own) for own in self._sides]
 
     def columns(self, triples: Conclusions) -> Columns:
@@ -98,4 +95,4 @@ class LinkFeatures(FeatureSource):
         for pairs, ways in evidence.links.around(evidence.ends(relation)[0].keys, ALONG):
             np.add.at(cases, by_object.places(2 * (pairs & 0xFFFFFFFF) + (ways == BOTH)), 1)
         cases[ABSENT] = 0
-        return _LinkedFacts(list(map(Counts, ends)), rates, by_object, cases)
+        return _LinkedFacts(evidence.linked_ends(relation), rates, by_object, cases)

@@ -119,7 +119,8 @@ class Predictor:
         return confidence
 
     def _bound(self, triples: Conclusions) -> Floats:
-        ratio = ConflictFeatures(self.features.evidence).ratio(triples.relation, triples.pairs)
+        (conflicts,) = (own for own in self.features.sources if isinstance(own, ConflictFeatures))
+        ratio = conflicts.ratio(triples.relation, triples.pairs)
         return cautious_bound(triples) * ratio
 
     def _on_links(self, pairs: Ints) -> Flags:

@@ -61,8 +61,7 @@ class LinkCandidates:
         self._links, self._head, self._evidence = links, head, links.evidence
         self._end = self._evidence.edges.relations[head].functional_end
         self._suggested = self._keys(suggested)
-        facts, graph = self._evidence.edges.facts[head], self._evidence.links
-        self._linked = [Counts(ends) for ends in unpack(facts[graph.has(facts)])]
+        graph, self._linked = self._evidence.links, self._evidence.linked_ends(head)
         objects = self._evidence.ends(head)[1].keys
         bodies = [self._body(measured, objects) for measured in rules]
         self._bodies = sorted(

@@ -37,7 +37,6 @@ class OpenLinks:
         self.link = Atom(X, evidence.engine.scope.link_predicate, Y)
         ways = shared.links.ways(facts := evidence.edges.related_pairs)
         explained, ways = facts[ways & ALONG > 0], ways[ways & ALONG > 0]
-        self._explained = Counts(unpack(explained)[1])
         every = shared.link_cells
         counts = every.counts - Counts(shared.cells(explained, ways))[every.keys]
         self.within = lru_cache(4096)(partial(_within, shared.classes))
@@ -92,7 +91,8 @@ class OpenLinks:
         return self._sizes[cells, rest]
 
     def count_to(self, objects: Ints) -> int:
-        return int((self.evidence.links.incoming[objects] - self._explained[objects]).sum())
+        explained = self.evidence.explained_links[1][objects]
+        return int((self.evidence.links.incoming[objects] - explained).sum())
 
     def ends_in(self, cells: Sequence[Cells], end: int) -> Iterator[Ints]:
         """This end of the open links in the cells, and of a few others, with repeats.
