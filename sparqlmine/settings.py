@@ -176,7 +176,7 @@ class Proposing(Seeded):
         "The lowest confidence to keep; by default 0.5, 0.1 for triads, and 0 for what is asked."
     )
     only_missing: bool = option("Only for subjects that have no value yet.", False)
-    top: Positive | None = option("The most predictions for each relation.")
+    top: Positive | None = option("The most predictions for each relation or question.")
     verdicts: Files | None = option("Leave out what these verdicts reject, and learn from them.")
     model: File | None = option("Use this saved model, and train only the parts that it lacks.")
 

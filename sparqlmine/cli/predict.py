@@ -39,7 +39,7 @@ class Outputs(Report, panel="Output"):
     format: Literal["ttl", "csv"] | None = option(
         "For standard output; ttl, or csv for --candidates.",
     )
-    save_rules: File | None = option("Save the rules as .tsv or .ttl.")
+    save_rules: File | None = option("Save the rules as .tsv, .ttl or .json.")
     save_model: File | None = option("Save the trained model as .json, for --model.")
     write_back: bool = option("Put the predictions in a named graph of the source.", False)
     output_graph: Iri | None = option("That graph; urn:sparqlmine:predictions:COMMAND by default.")

@@ -78,6 +78,8 @@ def _parameter(one: Option) -> inspect.Parameter:
     help = f"Do not {one.help.lower()}" if one.default is True else one.help
     if get_origin(typed) is list:
         help += " Repeatable."
+    if typed is bool:
+        metavar = ""  # Typer would show <bool>, as if the switch took a value
     flag = typer.Option(*flags_of(one), metavar=metavar, help=help, rich_help_panel=one.panel)
     return _keyword(one.name, typed, flag, default)
 

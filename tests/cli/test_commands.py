@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from functools import partial
@@ -82,6 +83,11 @@ def test_bad_input_gives_one_line_and_a_status(tmp_path, arguments, status, mess
     assert message in done.stderr
     assert done.stderr.count("\n") == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_help_shows_no_value_for_a_switch():
+    shown = run("mine", "--help").stdout
+    assert re.search(r"--quiet\s+Show", re.sub(r"\x1b\[[\d;]*m", "", shown))
 
 
 def test_help_imports_nothing_heavy():
