@@ -43,14 +43,38 @@ def test_every_command_flag_and_function_is_documented():
         assert name in DOCS or name == "__version__"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_flag_in_the_manual_exists():
+    """The benchmark scripts have flags of their own, and `--nworkers` is Dask's."""
+    known = {"--help", "--nworkers"}
+    for _, command in commands(typer.main.get_command(application())):
+        known.update(option for parameter in command.params for option in parameter.opts)
+    for page in PAGES:
+        if page.name != "benchmarks.md":
+            named = set(re.findall(r"--[a-z][a-z-]*", page.read_text("utf-8")))
+            assert named <= known, page.name
+
+
+def test_the_readme_shows_what_explain_prints(tmp_path):
+    run("semantify", CITIES, "-o", "predictions.ttl", cwd=tmp_path)
+    printed = run("explain", "predictions.ttl", "Linz", cwd=tmp_path).stdout
+    assert f"```text\n{printed.strip()}\n```" in DOCS
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_the_links_and_commands_of_a_page_work(page, tmp_path):
     """Blocks marked `sh` are run; those marked `console` need data that is not in the project."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     text = page.read_text("utf-8")
     assert text.startswith("# ")
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
         for line in block.replace("\\\n", " ").splitlines():
             if line.startswith("sparqlmine "):
