@@ -13,6 +13,7 @@ from sparqlmine.counting.chains import chain_supports
 from sparqlmine.counting.class_pairs import ClassPairs
 from sparqlmine.counting.constant_counts import count_constant_rules
 from sparqlmine.counting.joins import Joiner
+from sparqlmine.counting.link_facts import LinkFacts
 from sparqlmine.counting.link_paths import LinkPaths
 from sparqlmine.counting.protocol import (
     UNLIMITED,
@@ -40,8 +41,9 @@ class IndexEngine:
     def __init__(self, index: Index, scope: Scope) -> None:
         self.index, self.scope = index, scope
         self.joiner = Joiner(index, scope)
-        self.link_paths = LinkPaths(self.joiner)
-        self._has_value = lru_cache(2 * available_cores() + 8)(partial(_sources_as_flags, index))
+        self._link_paths = LinkPaths(self.joiner)
+        self._link_facts = LinkFacts(index, scope.link_predicate)
+        self._has_value = lru_cache(2 * available_cores() + 8)(index.has_arrow)
         link = scope.link_predicate
         self._bare_links = (Atom(X, link, Y),), (Atom(Y, link, X),)
         self._short = ShortBodies(self.joiner)
@@ -80,8 +82,10 @@ class IndexEngine:
         for place, rule in enumerate(rules):
             if place in counts:
                 continue
-            if (found := self._beside_links(rule, measure)) is not None:
+            if (found := self.beside_links(rule, measure)) is not None:
                 counts[place] = len(found[0])
+            elif (count := self._link_facts.count_known_object(rule, measure)) is not None:
+                counts[place] = count
             elif measure is Measure.SUPPORT:
                 counts[place] = len(self.pairs(rule, measure)[0])
             elif measure is Measure.BODY_SIZE and self._is_bare_link(rule):
@@ -92,7 +96,7 @@ class IndexEngine:
 
     def pairs(self, rule: Rule, measure: Measure) -> tuple[Ints, Ints]:
         """The x and y of the distinct pairs that the measure counts."""
-        if (found := self._beside_links(rule, measure)) is not None:
+        if (found := self.beside_links(rule, measure)) is not None:
             return found
         if measure is not Measure.SUPPORT:
             return self.joiner.pairs(rule, *self._starts(rule, measure))
@@ -102,8 +106,12 @@ class IndexEngine:
         with_head = Rule(rule.head, (rule.head, *rule.body), rule.unequal)
         return self.joiner.pairs(with_head, start, self.joiner.starts(with_head, start))
 
-    def _beside_links(self, rule: Rule, measure: Measure) -> tuple[Ints, Ints] | None:
-        if (found := self.link_paths.pairs(rule)) is None or measure is Measure.BODY_SIZE:
+    def beside_links(self, rule: Rule, measure: Measure) -> tuple[Ints, Ints] | None:
+        """The same for a body with a link that needs no join; None for any other."""
+        if measure is Measure.SUPPORT and (found := self._link_facts.pairs(rule, with_head=True)):
+            return found
+        found = self._link_paths.pairs(rule) or self._link_facts.pairs(rule)
+        if found is None or measure is Measure.BODY_SIZE:
             return found
         (xs, ys), start = found, functional_variable(self, rule)
         kept = np.flatnonzero(
@@ -237,12 +245,6 @@ class IndexEngine:
 
 def _on_edges(edges: Edges, scope: Scope) -> IndexEngine:
     return IndexEngine(Index(edges), scope)
-
-
-def _sources_as_flags(index: Index, arrow: int) -> Flags:
-    flags = np.zeros(index.size, bool)
-    flags[index.sources(arrow)] = True
-    return flags
 
 
 def _numbered(chosen: Flags) -> Ints:

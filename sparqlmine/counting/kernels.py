@@ -6,6 +6,7 @@ from sparqlmine.arrays import Floats, Ints
 from sparqlmine.compiling import kernel, unsigned
 from sparqlmine.graph.digraph import Lists, lower_bound, ways_to
 from sparqlmine.graph.index import Neighbours, Slots
+from sparqlmine.graph.sieve import sieve_bits
 
 EXPAND, CHECK, DIFFER = range(3)
 """The kinds of step in a join's plan."""
@@ -172,7 +173,14 @@ def count_paths(
 
 @kernel
 def describe_pairs(
-    graph: Neighbours, degree: Ints, arrows: int, xs: Ints, ys: Ints, sums: Floats, patterns: Ints
+    graph: Neighbours,
+    sieve: Ints,
+    degree: Ints,
+    arrows: int,
+    xs: Ints,
+    ys: Ints,
+    sums: Floats,
+    patterns: Ints,
 ) -> int:
     """Walk the common neighbours of each pair, and return how many patterns there are.
 
@@ -187,10 +195,13 @@ def describe_pairs(
         turned = first[few + 1] - first[few] > first[many + 1] - first[many]
         if turned:
             few, many = many, few
-        low, high, last, on_path = first[many], first[many + 1], -1, -1
+        start, high, last, on_path = first[many], first[many + 1], -1, -1
         for edge in range(first[few], first[few + 1]):
             middle = neighbour[edge]
-            low = place = lower_bound(neighbour, low, high, middle)
+            place, bits = sieve_bits(start, high, middle)
+            if sieve[unsigned(place)] & bits != bits:
+                continue
+            place = lower_bound(neighbour, start, high, middle)
             while place < high and neighbour[place] == middle:
                 a, b = (arrow[place], arrow[edge]) if turned else (arrow[edge], arrow[place])
                 b ^= 1  # from the middle to y

@@ -25,6 +25,6 @@ def between(index: Index, pairs: Ints, degree: Ints = _NO_DEGREES) -> tuple[Floa
         room = found
         sums, patterns = np.zeros((4, len(pairs))), np.empty(room, np.int64)
         found = kernels.describe_pairs(
-            index.neighbours, degree, index.arrows, *unpack(pairs), sums, patterns
+            index.neighbours, index.sieve, degree, index.arrows, *unpack(pairs), sums, patterns
         )
     return sums, distinct(patterns[:found])

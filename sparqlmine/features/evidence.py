@@ -14,7 +14,7 @@ from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.features.mentions import Mentions
 from sparqlmine.graph.attributes import Attributes
 from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import Digraph
+from sparqlmine.graph.digraph import ALONG, Digraph
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.index import Index
 from sparqlmine.graph.signatures import Signatures
@@ -117,8 +117,8 @@ class Evidence:
     @per_relation
     def linked_ends(self, relation: str) -> list[Counts]:
         """The same for the relation's facts that have a link."""
-        facts = self.edges.facts[relation]
-        return [Counts(ends) for ends in unpack(facts[self.links.has(facts)])]
+        linked = self.edges.facts[relation][self.engine.index.link_ways(relation) & ALONG > 0]
+        return [Counts(ends) for ends in unpack(linked)]
 
 
 class FeatureSource(ABC):

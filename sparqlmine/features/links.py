@@ -84,7 +84,7 @@ class LinkFeatures(FeatureSource):
     @per_relation
     def _linked_facts(self, relation: str) -> _LinkedFacts:
         evidence, classes = self.evidence, self.evidence.classes
-        ways = evidence.links.ways(facts := evidence.edges.facts[relation])
+        facts, ways = evidence.edges.facts[relation], evidence.engine.index.link_ways(relation)
         ends = unpack(facts[ways & ALONG > 0])
         rates = [
             classes.extremes(classes.totals(own) / (links + _UNSEEN_LINKS))[1]

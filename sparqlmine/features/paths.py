@@ -5,15 +5,12 @@ fact joins, each pattern goes with some relations more than with others. That sa
 pair would have, even where too few pairs with the pattern have any for a rule to be mined.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, highest, joined, unpack
+from sparqlmine.arrays import Floats, Ints, distinct, highest, joined, swapped, unordered, unpack
 from sparqlmine.counting.neighbourhoods import affordable, between
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, per_relation
 from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import BOTH
 from sparqlmine.predictions.conclusions import Conclusions
 
 _UNSEEN_PAIRS = 2
@@ -23,8 +20,13 @@ class PathFeatures(FeatureSource):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         self._index, self._degree = evidence.engine.index, evidence.engine.index.fact_degrees + 1
-        connected = evidence.facts.around(np.arange(evidence.size, dtype=np.int32), BOTH)
-        self._cases = self._patterns_of(pairs for pairs, _ in connected)
+        # Two entities are walked in one direction, since the other has the same paths reversed.
+        pairs, arrows = distinct(unordered(evidence.edges.related_pairs)), self._index.arrows
+        is_loop = pairs == swapped(pairs)
+        along = self._patterns_of(pairs[~is_loop])
+        first, second = divmod(along.keys, arrows)
+        back = Counts((second ^ 1) * arrows + (first ^ 1), along.counts)
+        self._cases = Counts.summed([along, back, self._patterns_of(pairs[is_loop])])
 
     def columns(self, triples: Conclusions) -> Columns:
         (_, forward, by_rarity, _), rows, patterns = self._paths(triples.pairs)
@@ -43,11 +45,11 @@ class PathFeatures(FeatureSource):
     @per_relation
     def _support(self, relation: str) -> Counts:
         facts = self.evidence.edges.facts[relation]
-        return self._patterns_of([facts[self.evidence.facts.ways(facts) > 0]])
+        return self._patterns_of(facts[self.evidence.facts.ways(facts) > 0])
 
-    def _patterns_of(self, batches: Iterable[Ints]) -> Counts:
+    def _patterns_of(self, pairs: Ints) -> Counts:
         """How many of the pairs have each pattern."""
-        runs = (pairs[run] for pairs in batches for run in affordable(self._index, pairs))
+        runs = (pairs[run] for run in affordable(self._index, pairs))
         return Counts.of_batches(unpack(between(self._index, own)[1])[1] for own in runs)
 
     def _paths(self, pairs: Ints) -> tuple[Floats, Ints, Ints]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, distinct, is_first, joined, offsets, spread, unpack
+from sparqlmine.arrays import Flags, Ints, distinct, is_first, joined, offsets, spread, unpack
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
 from sparqlmine.parallel import built_once
@@ -46,6 +46,7 @@ class Index:
         if like and like.edges.links is edges.links:
             self.shared = like.shared
         self.size = len(edges.terms)
+        self._link_ways: dict[str, Ints] = {}
         self.relations = list(edges.facts)
         self.relation_arrow = {relation: 2 * p for p, relation in enumerate(self.relations)}
         self.link_arrow = 2 * len(self.relations)
@@ -96,6 +97,18 @@ class Index:
             return self.shared.sources(*apart)
         return self.by_arrow[1][self.by_arrow[0][arrow] : self.by_arrow[0][arrow + 1]]
 
+    def has_arrow(self, arrow: int) -> Flags:
+        """The same as a flag for each entity."""
+        flags = np.zeros(self.size, bool)
+        flags[self.sources(arrow)] = True
+        return flags
+
+    def link_ways(self, relation: str) -> Ints:
+        """For each of the relation's facts, the ways in which links join its two ends."""
+        if relation not in self._link_ways:
+            self._link_ways[relation] = self.shared.links.ways(self.edges.facts[relation])
+        return self._link_ways[relation]
+
     def targets(self, entities: Ints, arrow: int) -> Ints:
         """The sorted entities that the arrow leads to from any of these."""
         entities = entities[entities >= 0]
@@ -106,6 +119,12 @@ class Index:
         slots = spread(first_slot[entities], first_slot[entities + 1])[1]
         slots = slots[arrows[slots] == arrow]
         return distinct(target[spread(first_target[slots], first_target[slots + 1])[1]])
+
+    @built_once
+    def sieve(self) -> Ints:
+        from sparqlmine.graph.sieve import sieve_of
+
+        return sieve_of(self.neighbours.first, self.neighbours.neighbour)
 
     @built_once
     def fact_degrees(self) -> Ints:

@@ -39,13 +39,14 @@ def open_link_rules(engine: Engine, head: str, min_support: int, max_atoms: int)
     fact from x to y never holds on such a link, and is left out.
     """
     scope = engine.scope
-    bare = supported(engine, _bare_link_rules(engine, head), min_support)
-    found = bare | refined(engine, bare, Refinement.TYPES, min_support)
-    for rule, support in _with_bodies(engine, bare, min_support, max_atoms).items():
+
+    def can_hold(rule: Rule) -> bool:
         direct = [a.predicate for a in rule.body if (a.subject, a.object) == (X, Y)]
-        if not any(p != scope.link_predicate and scope.is_head(p) for p in direct):
-            found[rule] = support
-    return found
+        return not any(p != scope.link_predicate and scope.is_head(p) for p in direct)
+
+    bare = supported(engine, _bare_link_rules(engine, head), min_support)
+    typed = refined(engine, bare, Refinement.TYPES, min_support)
+    return bare | typed | _with_bodies(engine, bare, min_support, max_atoms, can_hold)
 
 
 def known_object_rule(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
@@ -67,18 +68,22 @@ def supported(engine: Engine, rules: list[Rule], min_support: int) -> Candidates
 
 
 def _with_bodies(
-    engine: Engine, seeds: Iterable[Rule], min_support: int, max_atoms: int
+    engine: Engine,
+    seeds: Iterable[Rule],
+    min_support: int,
+    max_atoms: int,
+    is_wanted: Callable[[Rule], bool] | None = None,
 ) -> Candidates:
-    if max_atoms < 2:
-        return {}
-    short = refined(engine, seeds, Refinement.CLOSING, min_support)
+    """`is_wanted` chooses among the rules that gain an atom between x and y."""
+
+    def closed(rules: Iterable[Rule]) -> Candidates:
+        found = refined(engine, rules, Refinement.CLOSING, min_support)
+        return {rule: found[rule] for rule in filter(is_wanted, found)}
+
+    short = closed(seeds) if max_atoms >= 2 else {}
     if max_atoms < 3:
         return short
-    return (
-        short
-        | refined(engine, short, Refinement.CLOSING, min_support)
-        | refined(engine, seeds, Refinement.PATH, min_support)
-    )
+    return short | closed(short) | refined(engine, seeds, Refinement.PATH, min_support)
 
 
 def refined(

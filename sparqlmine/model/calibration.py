@@ -103,13 +103,6 @@ class Calibration:
     text_scale: float = 1.0
     """Less than 1 if the texts promise far more facts than the graph states."""
 
-    @property
-    def odds_per_confidence(self) -> tuple[float, float]:
-        """Unless a text speaks for it, the stated odds of a first value are at least so many times
-        its confidence; and those of a further value."""
-        first, further = self.first_values * _MOST_SLACK, max(self.further_values, self.repairs)
-        return 1 / max(first, 1e-9), 1 / max(further, 1e-9)
-
     def confidence(self, signals: Signals) -> Floats:
         missing = (
             np.where(signals.restates, self.repairs, self.further_values) * signals.stated_odds

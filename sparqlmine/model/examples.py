@@ -61,6 +61,10 @@ class Examples:
     """How many stated facts, or how many unstated candidates, the row stands for in the whole
     graph."""
 
+    @property
+    def quick_columns(self) -> Columns:
+        return {name: self.columns[name] for name in self.quick}
+
     @classmethod
     def joined(cls, parts: Sequence["Examples"], rounds: int) -> "Examples":
         hidden, judged, weights, counts = (

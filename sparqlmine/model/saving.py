@@ -127,7 +127,9 @@ def _model(saved: Mapping[str, Any]) -> Model:
     trees = _trees(saved["stated"]), _trees(saved["judged"])
     screen = None
     if own := saved.get("screen"):
-        limits = np.array([own["promise"], own["odds"]], float).reshape(2, len(LEVELS))
+        # Limits on the stated odds, which a file may have instead, are lower and so also hold.
+        limits = np.array([own["promise"], own["odds"]], float)[:, : len(LEVELS)]
+        limits = limits.reshape(2, len(LEVELS))
         screen = Screen(_trees(own["trees"]), *limits)
     return Model(tuple(saved["relations"]), *trees, calibrations, screen)
 

@@ -18,7 +18,7 @@ LEAST_EXAMPLES = 200
 """A model needs this many hidden facts among its candidates."""
 _NEARLY_PERFECT = 0.85
 _MEMBERS = 2
-_SCREENING_ROWS = 40_000
+_ROUGH_ROWS = 40_000
 _LEAST_CHANCE, _CHANCE_PER_ODDS = 0.1, 8
 
 
@@ -38,27 +38,28 @@ class Model:
 
     def confidence(self, relation: str, columns: Columns) -> Floats:
         signals = _signals(self.stated, self.judged, self._with_relation(relation, columns))
-        return self.calibrations.get(relation, Calibration()).confidence(signals)
+        return self._calibration(relation).confidence(signals)
 
-    def least_promise(self, relation: str, confidence: float) -> float:
+    def least_promise(self, confidence: float) -> float:
         """What a candidate that no text suggests needs for this confidence."""
-        calibration = self.calibrations.get(relation, Calibration())
-        needed = confidence * min(calibration.odds_per_confidence)
-        return self.screen.least_promise(needed) if self.screen else 0
+        return self.screen.least_promise(confidence) if self.screen else 0
 
     def may_reach(self, relation: str, quick: Columns, confidence: Floats) -> Flags:
         """Which candidates have a chance of their confidence, to judge by their quick columns."""
         if self.screen is None:
             return confidence <= 1
-        calibration = self.calibrations.get(relation, Calibration())
-        first, further = calibration.odds_per_confidence
-        needed = confidence * np.where(quick["owner_has_value"], further, first)
-        by_text: Flags = calibration.text_scale * quick["testimony"] >= confidence
-        return by_text | self.screen.passes(self._with_relation(relation, quick), needed)
+        by_text: Flags = self._calibration(relation).text_scale * quick["testimony"] >= confidence
+        return by_text | self.screen.passes(self._with_relation(relation, quick), confidence)
+
+    def _calibration(self, relation: str) -> Calibration:
+        return self.calibrations.get(relation, Calibration())
 
     def _with_relation(self, relation: str, columns: Columns) -> Columns:
+        """With the relation's place, and with its calibration, which the screen reads."""
         place = self.relations.index(relation) if relation in self.relations else np.nan
-        return columns | {"relation": np.full(len(columns["promise"]), place, np.float32)}
+        own = {"relation": place, **vars(self._calibration(relation))}
+        rows = len(columns["promise"])
+        return columns | {name: np.broadcast_to(value, rows) for name, value in own.items()}
 
 
 def _signals(stated: Trees, judged: Trees, columns: Columns) -> Signals:
@@ -83,17 +84,21 @@ def train(evidence: Evidence, task: Task, seed: int, workers: Workers) -> Model 
     if examples is None or examples.hidden.sum() < LEAST_EXAMPLES:
         return None
     jobs = workers.jobs  # the examples are few enough for one machine, whatever the graph's size
-    quick = _fit_screening_trees(examples, seed)
-    stated, judged = _fit_trees(examples, quick.odds(examples.columns), seed, jobs)
+    stated, judged = _fit_trees(examples, seed, jobs)
     places = examples.columns["relation"]
     rows = [np.flatnonzero(places == place) for place in range(len(task.heads))]
     labelled = run_tasks(
         lambda own: _labelled(stated, judged, examples, own), rows, jobs, "Calibrating"
     )
-    odds = np.zeros(len(places))
-    odds[np.concatenate(rows)] = np.concatenate([own.signals.stated_odds for own in labelled])
     calibrations = fit_calibrations(dict(zip(task.heads, labelled, strict=True)))
-    screen = Screen.fit(quick, examples.columns, odds)
+    without_text = np.zeros(len(places))
+    for own, calibration, (signals, *_) in zip(rows, calibrations.values(), labelled, strict=True):
+        without_text[own] = calibration.confidence(signals._replace(testimony=np.zeros(len(own))))
+    parameters = {
+        name: np.array([vars(own)[name] for own in calibrations.values()])[places.astype(int)]
+        for name in vars(Calibration())
+    }
+    screen = Screen.fit(examples.quick_columns | parameters, without_text, seed)
     return Model(tuple(task.heads), stated, judged, calibrations, screen)
 
 
@@ -106,15 +111,15 @@ def _boosting(examples: Examples, trees: int, learning_rate: float) -> Boosting:
     )
 
 
-def _fit_screening_trees(examples: Examples, seed: int) -> Trees:
-    chance = np.where(examples.hidden, 1, min(1, _SCREENING_ROWS / len(examples.hidden)))
+def _rough_odds(examples: Examples, seed: int) -> Floats:
+    chance = np.where(examples.hidden, 1, min(1, _ROUGH_ROWS / len(examples.hidden)))
     rows = np.random.default_rng(seed).random(len(chance)) < chance
-    columns = {name: examples.columns[name] for name in examples.quick}
-    boosting = _boosting(examples, 24, 0.5)
-    return Trees.fit(columns, examples.hidden, examples.weights / chance, rows, boosting, seed)
+    columns, boosting = examples.quick_columns, _boosting(examples, 24, 0.5)
+    trees = Trees.fit(columns, examples.hidden, examples.weights / chance, rows, boosting, seed)
+    return trees.odds(columns)
 
 
-def _fit_trees(examples: Examples, rough_odds: Floats, seed: int, jobs: int) -> tuple[Trees, Trees]:
+def _fit_trees(examples: Examples, seed: int, jobs: int) -> tuple[Trees, Trees]:
     """Each is the average of several members, which share the wrong candidates out among them."""
     boosting = _boosting(examples, int(np.clip(examples.hidden.sum() // 80, 60, 100)), 0.18)
     blind = {
@@ -123,6 +128,7 @@ def _fit_trees(examples: Examples, rough_odds: Floats, seed: int, jobs: int) -> 
         if not n.startswith(("owner_", "rivals_", "objection"))
     }
     draws = np.random.default_rng([seed, 1]).random(len(examples.hidden))
+    rough_odds = _rough_odds(examples, seed)
     # The strongest wrong candidates decide the top of the list, so every member gets them.
     chance = np.where(
         examples.hidden, 1, np.minimum(1, _LEAST_CHANCE + _CHANCE_PER_ODDS * rough_odds)

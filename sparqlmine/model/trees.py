@@ -1,7 +1,6 @@
 """Gradient-boosted trees: fitted by LightGBM, and then held and applied as plain arrays.
 
-Every tree is filled up to the same depth. A row then takes the same number of steps through each,
-with no branch for the processor to mispredict, and a saved tree can be checked by its shape alone.
+Every tree is filled up to the same depth, so that a saved tree can be checked by its shape alone.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,9 +16,8 @@ from sparqlmine.features.evidence import Columns
 
 _MISSING = -1e30
 """Stands for NaN. It is below every real value, so one split sets the missing ones apart."""
-_ROWS_AT_A_TIME = 2_048
+_ROWS_AT_A_TIME = 1_024
 _FIXED = {
-    "objective": "binary",
     "max_bin": 63,
     "bin_construct_sample_cnt": 50_000,
     "num_threads": 1,  # callers fit one model on each core, and one thread sums the same way always
@@ -39,6 +37,8 @@ class Boosting:
     min_data_in_leaf: int
     lambda_l2: float
     feature_fraction: float = 0.3
+    objective: str = "binary"
+    """With `regression`, the labels are the logarithms of what `Trees.odds` should give."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Trees:
     def fit(
         cls,
         columns: Columns,
-        labels: Flags,
+        labels: Flags | Floats,
         weights: Floats,
         draws: Flags,
         boosting: Boosting,
@@ -124,11 +124,13 @@ class Trees:
                 "the same kinds of links, dates and texts, and the same --lang, or drop --model."
             )
         log_odds = np.zeros(len(next(iter(columns.values()))))
-        nodes = np.empty(_ROWS_AT_A_TIME, np.int32)
+        thresholds, leaves = _rounded_down(self.thresholds), self.leaves.astype(np.float32)
+        size = 2 * leaves.shape[1]
+        scratch = np.empty(size, np.float32), np.empty((size, _ROWS_AT_A_TIME), np.float32)
         for start in range(0, len(log_odds), _ROWS_AT_A_TIME):
             rows = slice(start, start + _ROWS_AT_A_TIME)
             table = _table(columns, self.features, rows).T
-            _add_leaves(self.tested, self.thresholds, self.leaves, table, nodes, log_odds[rows])
+            _add_leaves(self.tested, thresholds, leaves, table, *scratch, log_odds[rows])
         return np.exp(np.clip(log_odds, -30, 30))
 
 
@@ -140,21 +142,40 @@ def _table(columns: Columns, features: Sequence[str], rows: slice | Flags) -> Fl
     return np.fmax(table, _MISSING, out=table)
 
 
+def _rounded_down(thresholds: Floats) -> Floats:
+    """In single precision, like the features, each of which stays on the same side."""
+    nearest = thresholds.clip(2 * _MISSING, -_MISSING).astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+
+
 @kernel
 def _add_leaves(
-    tested: Ints, thresholds: Floats, leaves: Floats, table: Floats, nodes: Ints, log_odds: Floats
+    tested: Ints,
+    thresholds: Floats,
+    leaves: Floats,
+    table: Floats,
+    fixed: Floats,
+    values: Floats,
+    log_odds: Floats,
 ) -> None:
-    """`table` has a row for each feature. All of its columns go down one level at a time."""
+    """`table` has a row for each feature. A tree is worked out from its leaves up: each node picks
+    a child's value for all rows at once, which the processor does for many in one step.
+
+    `fixed` has the value of each node whose leaves are all the same, and else NaN.
+    """
     inner = tested.shape[1]
     for tree in range(len(tested)):
-        features, limits, width = tested[tree], thresholds[tree], 1
-        nodes[:] = 0
-        while width <= inner:
-            for row in range(len(log_odds)):
-                node = np.uint64(nodes[row])  # unsigned, so that no check for a negative index runs
-                nodes[row] = (
-                    2 * nodes[row] + 1 + (table[np.uint64(features[node]), row] > limits[node])
-                )
-            width *= 2
+        for leaf in range(inner + 1):
+            fixed[inner + leaf] = leaves[tree, leaf]
+        for node in range(inner - 1, -1, -1):
+            low, high = fixed[2 * node + 1], fixed[2 * node + 2]
+            fixed[node] = low if low == high else np.nan
+            if low != high or node == 0:
+                feature, limit = table[tested[tree, node]], thresholds[tree, node]
+                own, lows, highs = values[node], values[2 * node + 1], values[2 * node + 2]
+                for row in range(len(log_odds)):
+                    below = lows[row] if np.isnan(low) else low
+                    above = highs[row] if np.isnan(high) else high
+                    own[row] = above if feature[row] > limit else below
         for row in range(len(log_odds)):
-            log_odds[row] += leaves[tree, nodes[row] - inner]
+            log_odds[row] += values[0, row]

@@ -12,7 +12,7 @@ from sparqlmine.counting.protocol import Engine, typed_variants
 from sparqlmine.counting.sparql_engine import SparqlEngine
 from sparqlmine.graph.edges import RelationSize
 from sparqlmine.rules.rule import Rule, X, Y
-from sparqlmine.rules.sparql import predictions_query
+from sparqlmine.rules.sparql import Measure, predictions_query
 from sparqlmine.rules.syntax import rule_text
 from sparqlmine.sources.database import Row
 from sparqlmine.sources.query_splitting import counting, in_parts
@@ -104,7 +104,7 @@ def _on_open_links(engine: "IndexEngine", rule: Rule) -> Ints:
 
 def body_pairs(engine: "IndexEngine", rule: Rule) -> Ints:
     """The pairs for which the body holds, sorted."""
-    if (found := engine.link_paths.pairs(rule)) is not None:
+    if (found := engine.beside_links(rule, Measure.BODY_SIZE)) is not None:
         return np.sort(pack(*found), kind="stable")  # which is quick if they are in order
     joiner = engine.joiner
     if rule.constant and engine.index.id_of(rule.constant) < 0:

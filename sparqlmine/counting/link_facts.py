@@ -1,0 +1,55 @@
+"""Matches the bodies that are a link with facts at its ends, without a join.
+
+Each fact is looked up among the links only once, whatever the number of rules.
+"""
+
+import numpy as np
+
+from sparqlmine.arrays import Ints, are_repeated, contains, swapped, unpack
+from sparqlmine.graph.digraph import ALONG, BACK
+from sparqlmine.graph.index import Index
+from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
+from sparqlmine.rules.sparql import Measure
+
+
+class LinkFacts:
+    def __init__(self, index: Index, link_predicate: str) -> None:
+        self._index, self._facts = index, index.edges.facts
+        self._links = Atom(X, link_predicate, Y), Atom(Y, link_predicate, X)
+
+    def pairs(self, rule: Rule, *, with_head: bool = False) -> tuple[Ints, Ints] | None:
+        """The x and y of the body's pairs, if it has a link and facts, all between x and y."""
+        links = [atom for atom in rule.body if atom in self._links]
+        facts = [atom for atom in (*rule.body, *[rule.head] * with_head) if atom not in links]
+        if not links or not facts or rule.unequal or rule.constant:
+            return None
+        if any({x, y} != {X, Y} or relation not in self._facts for x, relation, y in facts):
+            return None
+        first, *others = sorted(facts, key=lambda atom: len(self._facts[atom.predicate]))
+        ways = sum(ALONG if link.subject == first.subject else BACK for link in links)
+        pairs = self._facts[first.predicate][self._index.link_ways(first.predicate) & ways == ways]
+        for subject, relation, _ in others:
+            own = pairs if subject == first.subject else swapped(pairs)
+            pairs = pairs[contains(self._facts[relation], own)]
+        subjects, objects = unpack(pairs)
+        return (subjects, objects) if first.subject == X else (objects, subjects)
+
+    def count_known_object(self, rule: Rule, measure: Measure) -> int | None:
+        """The count of link(x,y) ∧ r(z,y) ∧ z ≠ x ⇒ r(x,y); None for any other rule."""
+        index, relation = self._index, rule.head.predicate
+        body = self._links[0], Atom(Z, relation, Y)
+        if rule != (Atom(X, relation, Y), body, ((X, Z),)) or relation not in self._facts:
+            return None
+        links, arrow = index.shared.links, index.relation_arrow[relation]
+        objects = unpack(self._facts[relation])[1]
+        linked = index.link_ways(relation) & ALONG > 0
+        only_by_itself = np.count_nonzero(linked & ~are_repeated(objects))
+        if measure is Measure.SUPPORT:
+            cases = np.count_nonzero(linked)
+        elif measure is Measure.BODY_SIZE or index.edges.relations[relation].functional_end:
+            cases = links.incoming[index.sources(arrow + 1)].sum()
+        else:
+            is_object = index.has_arrow(arrow + 1)
+            batches = links.around(index.sources(arrow), ALONG)
+            cases = sum(np.count_nonzero(is_object[unpack(pairs)[1]]) for pairs, _ in batches)
+        return int(cases - only_by_itself)
