@@ -6,15 +6,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import takewhile
+from itertools import product, takewhile
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from sparqlmine.progress import stage
 
 Built = TypeVar("Built")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_PARTS, _LEAST_PART = 32, 250_000
 
 
 class built_once(cached_property[Built]):
@@ -27,6 +29,37 @@ class built_once(cached_property[Built]):
     def __get__(self, instance: Any, owner: Any = None) -> Built:  # type: ignore[override]
         with self._building:
             return super().__get__(instance, owner)  # type: ignore[no-any-return]
+
+
+class BuiltTogether(Generic[Built]):
+    """A value that is joined from parts, each for a run of some rows, when it is first needed.
+
+    All threads that need it build it together, so that none merely waits.
+    """
+
+    def __init__(self, rows: int, join: Callable[[list[Built]], Built]) -> None:
+        self._starts = range(0, max(rows, 1), max(_LEAST_PART, rows // _PARTS + 1))
+        self._locks = {start: threading.Lock() for start in self._starts}
+        self._lacking, self._parts = set(self._starts), dict[int, Built]()
+        self._join, self._joining = join, threading.Lock()
+        self._value: Built | None = None
+
+    def value(self, build: Callable[[slice], Built]) -> Built:
+        """`build` makes a part. It is not kept, so that it may be a method of the holder."""
+        if self._value is not None:
+            return self._value
+        for waits, (start, lock) in product((False, True), self._locks.items()):
+            if lock.acquire(waits):
+                try:
+                    if start in self._lacking:
+                        self._parts[start] = build(slice(start, start + self._starts.step))
+                        self._lacking.remove(start)
+                finally:
+                    lock.release()
+        with self._joining:
+            if self._value is None:
+                self._value = self._join(list(map(self._parts.pop, self._starts)))
+            return self._value
 
 
 def available_cores() -> int:

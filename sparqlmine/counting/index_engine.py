@@ -41,7 +41,7 @@ class IndexEngine:
     def __init__(self, index: Index, scope: Scope) -> None:
         self.index, self.scope = index, scope
         self.joiner = Joiner(index, scope)
-        self._link_paths = LinkPaths(self.joiner)
+        self.link_paths = LinkPaths(self.joiner)
         self._link_facts = LinkFacts(index, scope.link_predicate)
         self._has_value = lru_cache(2 * available_cores() + 8)(index.has_arrow)
         link = scope.link_predicate
@@ -110,7 +110,7 @@ class IndexEngine:
         """The same for a body with a link that needs no join; None for any other."""
         if measure is Measure.SUPPORT and (found := self._link_facts.pairs(rule, with_head=True)):
             return found
-        found = self._link_paths.pairs(rule) or self._link_facts.pairs(rule)
+        found = self.link_paths.pairs(rule) or self._link_facts.pairs(rule)
         if found is None or measure is Measure.BODY_SIZE:
             return found
         (xs, ys), start = found, functional_variable(self, rule)

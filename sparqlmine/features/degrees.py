@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from sparqlmine.arrays import Ints, contains, unpack
-from sparqlmine.features.evidence import Columns, FeatureSource, both_ends
+from sparqlmine.features.evidence import Columns, FeatureSource
 from sparqlmine.graph.digraph import ALONG, BACK
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import Remark, RemarkColumn
@@ -17,32 +17,32 @@ class DegreeFeatures(FeatureSource):
     CONNECTING = ("fact_along", "fact_back")
 
     def columns(self, triples: Conclusions) -> Columns:
-        evidence, (xs, ys) = self.evidence, unpack(triples.pairs)
-        facts, size = evidence.facts, evidence.edges.relations[triples.relation]
-        roles, sides = evidence.ends(triples.relation), (facts.outgoing, facts.incoming)
-
-        def of_end(end: int, ends: Ints) -> Columns:
-            in_role, on_side = (own[end][ends].astype(np.float32) for own in (roles, sides))
-            return {
-                "has_value": in_role > 0,
-                "in_role": in_role,
-                "in_other_role": roles[1 - end][ends],
-                "share_of_own_facts": in_role / (on_side + 0.5),
-                "share_of_relation": in_role / size.facts,
-                "facts_on_this_side": on_side,
-                "facts_on_other_side": sides[1 - end][ends],
-                "usual_in_role": np.full(len(ends), size.facts / len(roles[end]), np.float32),
-            }
-
-        of_subject, ways = of_end(0, xs), facts.ways(triples.pairs)
-        if (with_literal := evidence.attributes.with_literal.get(triples.relation)) is not None:
-            of_subject["has_value"] |= contains(with_literal, xs)
+        size, (xs, ys) = self.evidence.edges.relations[triples.relation], unpack(triples.pairs)
+        ways = self.evidence.facts.ways(triples.pairs)
         return {
             "same_entity": xs == ys,
             "relation_loops": np.full(len(xs), size.loops / size.facts, np.float32),
             "fact_along": ways & ALONG > 0,
             "fact_back": ways & BACK > 0,
-        } | both_ends(of_subject, of_end(1, ys))
+        }
+
+    def entity_columns(self, relation: str, end: int, entities: Ints) -> Columns:
+        evidence, facts = self.evidence, self.evidence.edges.relations[relation].facts
+        roles, sides = evidence.ends(relation), (evidence.facts.outgoing, evidence.facts.incoming)
+        in_role, on_side = (own[end][entities].astype(np.float32) for own in (roles, sides))
+        has_value = in_role > 0
+        if end == 0 and relation in evidence.attributes.with_literal:
+            has_value |= contains(evidence.attributes.with_literal[relation], entities)
+        return {
+            "has_value": has_value,
+            "in_role": in_role,
+            "in_other_role": roles[1 - end][entities].astype(np.float32),
+            "share_of_own_facts": in_role / (on_side + 0.5),
+            "share_of_relation": in_role / facts,
+            "facts_on_this_side": on_side,
+            "facts_on_other_side": sides[1 - end][entities],
+            "usual_in_role": np.full(len(entities), facts / len(roles[end]), np.float32),
+        }
 
     def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
         uses = self.evidence.ends(relation)[1]

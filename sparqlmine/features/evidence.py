@@ -1,6 +1,5 @@
 """What a feature source is, and the graph that it reads."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import wraps
@@ -91,8 +90,8 @@ class Evidence:
     @built_once
     def explained_links(self) -> Ints:
         """For each entity, how many of its own links have a fact, and how many of those to it."""
-        facts, counts = self.edges.related_pairs, np.zeros((2, self.size), np.int32)
-        for own, ends in zip(counts, unpack(facts[self.links.has(facts)]), strict=True):
+        links, counts = self.edges.links, np.zeros((2, self.size), np.int32)
+        for own, ends in zip(counts, unpack(links[~self.edges.is_open_link]), strict=True):
             np.add.at(own, ends, np.int32(1))
         return counts
 
@@ -121,13 +120,13 @@ class Evidence:
         return [Counts(ends) for ends in unpack(linked)]
 
 
-class FeatureSource(ABC):
+class FeatureSource:
     """One kind of evidence. It describes any triple, whether or not the graph states it.
 
-    A column that describes one end alone starts with `subject_` or `object_`, and has a twin for
-    the other end. `Features` renames those to `owner_` and `value_`, and the lists below use the
-    new names. A column that depends on the owner's other values must start with `owner_` or
-    `rivals_`.
+    A column that describes one end starts with `subject_` or `object_`, and has a twin for the
+    other end. `Features` gives those and the `entity_columns` the prefixes `owner_` and `value_`,
+    which the lists below use. A column that depends on the owner's other values must start with
+    `owner_` or `rivals_`.
 
     A source that lists a column as COMPARED, PROMISING or TESTIMONY describes every candidate, so
     it must be quick. The others describe only the candidates that have a chance. No call may take
@@ -150,9 +149,13 @@ class FeatureSource(ABC):
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
 
-    @abstractmethod
     def columns(self, triples: Conclusions) -> Columns:
         """The features of some triples of one relation; none if the graph has no such evidence."""
+        return {}
+
+    def entity_columns(self, relation: str, end: int, entities: Ints) -> Columns:
+        """The features of distinct entities as the relation's subjects (end 0) or objects."""
+        return {}
 
     def suggestions(self, relation: str) -> Ints:
         """The pairs that this evidence speaks for, even if no rule concludes them."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Floats, Ints, unpack
-from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, both_ends, per_relation
+from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, per_relation
 from sparqlmine.graph.counts import ABSENT, Counts
 from sparqlmine.graph.digraph import ALONG, BACK, BOTH
 from sparqlmine.predictions.conclusions import Conclusions
@@ -41,29 +41,16 @@ class LinkFeatures(FeatureSource):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         if evidence.has_links:
-            classes, self._explained = evidence.classes, evidence.explained_links
             self._sides = evidence.links.outgoing, evidence.links.incoming
-            self._links_by_class = [classes.totals(slice(None), own) for own in self._sides]
+            self._links_by_class = [
+                evidence.classes.totals(slice(None), own) for own in self._sides
+            ]
 
     def columns(self, triples: Conclusions) -> Columns:
         evidence = self.evidence
         if not evidence.has_links:
             return {}
         linked, (xs, ys) = self._linked_facts(triples.relation), unpack(triples.pairs)
-
-        def of_end(end: int, ends: Ints) -> Columns:
-            side, other_side = self._sides[end][ends], self._sides[1 - end][ends]
-            returned = side + other_side - evidence.links.neighbour_counts(ends)
-            links = side.astype(np.float32) + 1
-            return {
-                "links_on_this_side": side,
-                "links_on_other_side": other_side,
-                "share_of_own_links": linked.ends[end][ends].astype(np.float32) / links,
-                "share_of_links_explained": self._explained[end][ends].astype(np.float32) / links,
-                "share_of_links_returned": returned.astype(np.float32) / links,
-                "share_of_class_links": linked.class_rates[end][evidence.classes.of[ends]],
-            }
-
         ways = evidence.links.ways(triples.pairs)
         along, back = ways & ALONG > 0, ways & BACK > 0
         # How often a link to the object is this relation, among other subjects that have a value.
@@ -74,7 +61,24 @@ class LinkFeatures(FeatureSource):
             "link_along": along,
             "link_back": back,
             "usual_meaning": (linked.by_object[keys] / (others + 1)).astype(np.float32),
-        } | both_ends(of_end(0, xs), of_end(1, ys))
+        }
+
+    def entity_columns(self, relation: str, end: int, entities: Ints) -> Columns:
+        evidence = self.evidence
+        if not evidence.has_links:
+            return {}
+        linked, explained = self._linked_facts(relation), evidence.explained_links[end][entities]
+        side, other_side = self._sides[end][entities], self._sides[1 - end][entities]
+        returned = side + other_side - evidence.links.neighbour_counts(entities)
+        links = side.astype(np.float32) + 1
+        return {
+            "links_on_this_side": side,
+            "links_on_other_side": other_side,
+            "share_of_own_links": linked.ends[end][entities].astype(np.float32) / links,
+            "share_of_links_explained": explained.astype(np.float32) / links,
+            "share_of_links_returned": returned.astype(np.float32) / links,
+            "share_of_class_links": linked.class_rates[end][evidence.classes.of[entities]],
+        }
 
     def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
         if self.evidence.has_links:

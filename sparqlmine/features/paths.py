@@ -7,10 +7,12 @@ pair would have, even where too few pairs with the pattern have any for a rule t
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, distinct, highest, joined, swapped, unordered, unpack
+from sparqlmine.arrays import Floats, Ints, highest, joined, swapped, unpack
 from sparqlmine.counting.neighbourhoods import affordable, between
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, per_relation
 from sparqlmine.graph.counts import Counts
+from sparqlmine.graph.digraph import BOTH
+from sparqlmine.parallel import BuiltTogether, built_once
 from sparqlmine.predictions.conclusions import Conclusions
 
 _UNSEEN_PAIRS = 2
@@ -19,18 +21,12 @@ _UNSEEN_PAIRS = 2
 class PathFeatures(FeatureSource):
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        self._index, self._degree = evidence.engine.index, evidence.engine.index.fact_degrees + 1
-        # Two entities are walked in one direction, since the other has the same paths reversed.
-        pairs, arrows = distinct(unordered(evidence.edges.related_pairs)), self._index.arrows
-        is_loop = pairs == swapped(pairs)
-        along = self._patterns_of(pairs[~is_loop])
-        first, second = divmod(along.keys, arrows)
-        back = Counts((second ^ 1) * arrows + (first ^ 1), along.counts)
-        self._cases = Counts.summed([along, back, self._patterns_of(pairs[is_loop])])
+        self._index = evidence.engine.index
+        self._all_cases = BuiltTogether(len(evidence.edges.related_pairs), Counts.summed)
 
     def columns(self, triples: Conclusions) -> Columns:
         (_, forward, by_rarity, _), rows, patterns = self._paths(triples.pairs)
-        cases, size = self._cases[patterns], len(triples.pairs)
+        cases, size = self._all_cases.value(self._cases)[patterns], len(triples.pairs)
         rows, patterns, cases = (own[cases > 0] for own in (rows, patterns, cases))
         shares = self._support(triples.relation)[patterns] / (cases + _UNSEEN_PAIRS)
         total = np.bincount(rows, shares, size)
@@ -41,6 +37,20 @@ class PathFeatures(FeatureSource):
             "pattern_share_sum": total,
             "pattern_mean_share": total / np.maximum(np.bincount(rows, minlength=size), 1),
         }
+
+    @built_once
+    def _degree(self) -> Ints:
+        return self._index.fact_degrees + 1
+
+    def _cases(self, rows: slice) -> Counts:
+        """The patterns of some pairs that have a fact, in both directions. Two entities are walked
+        only once, since the other direction has the same paths reversed."""
+        pairs, arrows = self.evidence.edges.related_pairs[rows], self._index.arrows
+        turned, has_no_return = swapped(pairs), self.evidence.facts.ways(pairs) != BOTH
+        along = self._patterns_of(pairs[has_no_return | (pairs < turned)])
+        first, second = divmod(along.keys, arrows)
+        back = Counts((second ^ 1) * arrows + (first ^ 1), along.counts)
+        return Counts.summed([along, back, self._patterns_of(pairs[pairs == turned])])
 
     @per_relation
     def _support(self, relation: str) -> Counts:

@@ -6,12 +6,11 @@ A *role* is being the subject, or the object, of some relation. If no film is th
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, unpack
+from sparqlmine.arrays import Floats, Ints
 from sparqlmine.compiling import kernel
 from sparqlmine.counting.kernels import count_arrows
-from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, both_ends, per_relation
+from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, per_relation
 from sparqlmine.graph.index import Slots
-from sparqlmine.predictions.conclusions import Conclusions
 
 _COLUMNS = ("lowest_role", "mean_role", "highest_role", "lowest_class", "highest_class")
 
@@ -21,14 +20,12 @@ class RoleFeatures(FeatureSource):
         super().__init__(evidence)
         self._index, self._class_sizes = evidence.engine.index, evidence.classes.totals(slice(None))
 
-    def columns(self, triples: Conclusions) -> Columns:
-        def of_end(ends: Ints, rates: tuple[Floats, Floats]) -> Columns:
-            by_roles = np.full((3, len(ends)), np.nan, np.float32)
-            _sum_up_roles(self._index.slots, rates[0], ends, by_roles)
-            rows = (*by_roles, *rates[1][:, self.evidence.classes.of[ends]])
-            return {f"{name}_rate": own for name, own in zip(_COLUMNS, rows, strict=True)}
-
-        return both_ends(*map(of_end, unpack(triples.pairs), self._rates_of(triples.relation)))
+    def entity_columns(self, relation: str, end: int, entities: Ints) -> Columns:
+        by_role, by_signature = self._rates_of(relation)[end]
+        by_roles = np.full((3, len(entities)), np.nan, np.float32)
+        _sum_up_roles(self._index.slots, by_role, entities, by_roles)
+        rows = (*by_roles, *by_signature[:, self.evidence.classes.of[entities]])
+        return {f"{name}_rate": own for name, own in zip(_COLUMNS, rows, strict=True)}
 
     @per_relation
     def _rates_of(self, relation: str) -> list[tuple[Floats, Floats]]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sparqlmine.arrays import Floats, Ints, is_first, joined, offsets, pack, swapped, unpack
 from sparqlmine.compiling import kernel
-from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
+from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, per_relation
 from sparqlmine.predictions.conclusions import Conclusions
 
 _MOST_SIMILAR = 200
@@ -44,13 +44,17 @@ class SimilarityFeatures(FeatureSource):
         edges, shares = self.evidence.edges, np.zeros(len(pairs), np.float32)
         if not self._similar[1].size:
             return shares
-        facts = edges.facts[relation]
-        if edges.relations[relation].functional_end:
-            facts, pairs = np.sort(swapped(facts)), swapped(pairs)
-        holders, values = unpack(facts)
-        known, votes = (offsets(holders, len(edges.terms)), values), np.zeros(len(edges.terms))
+        pairs = swapped(pairs) if edges.relations[relation].functional_end else pairs
+        known, votes = self._known_values(relation), np.zeros(len(edges.terms))
         _vote(*self._similar, *known, *unpack(pairs), np.argsort(pairs), votes, shares)
         return shares
+
+    @per_relation
+    def _known_values(self, relation: str) -> tuple[Ints, Ints]:
+        """Where each owner's values start, and the values."""
+        facts, size = self.evidence.edges.facts[relation], self.evidence.edges.relations[relation]
+        owners, values = unpack(np.sort(swapped(facts)) if size.functional_end else facts)
+        return offsets(owners, self.evidence.size), values
 
 
 def _most_similar(facts: list[Ints], size: int) -> tuple[Ints, Ints, Floats]:

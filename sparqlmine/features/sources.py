@@ -70,9 +70,8 @@ class Features:
         self, triples: Conclusions, owner_end: int, rivals: Flags | bool = True
     ) -> Columns:
         """The columns by which triples are screened, and those that need all of their rivals."""
-        columns = _described(self._quick, triples, owner_end)
-        owners = unpack(triples.pairs)[owner_end]
-        owners = Counts(owners).places(owners)
+        ends = _distinct_ends(triples)
+        columns, owners = _described(self._quick, triples, ends, owner_end), ends[owner_end][1]
         for name in (name for source in self._quick for name in source.COMPARED):
             if name in columns:
                 own = np.fmax(columns[name], 0)
@@ -84,7 +83,8 @@ class Features:
     def completed(self, quick: Columns, triples: Conclusions, owner_end: int) -> Columns:
         """All columns, for triples whose quick ones are given. They need not include rivals."""
         others = [source for source in self.sources if source not in self._quick]
-        return self._summed_up(quick | _described(others, triples, owner_end), len(triples.pairs))
+        columns = _described(others, triples, _distinct_ends(triples), owner_end)
+        return self._summed_up(quick | columns, len(triples.pairs))
 
     def _summed_up(self, columns: Columns, rows: int) -> Columns:
         for summary, kind, combine, neutral in _SUMMARIES:
@@ -101,12 +101,27 @@ class Features:
         return [column for column in columns if (column.keys != NO_REMARK).any()]
 
 
-def _described(sources: Sequence[FeatureSource], triples: Conclusions, owner_end: int) -> Columns:
-    ends = ("object", "subject") if owner_end else ("subject", "object")
-    prefixes = dict(zip(ends, ("owner", "value"), strict=True))
+def _distinct_ends(triples: Conclusions) -> list[tuple[Ints, Ints]]:
+    """For the subjects and for the objects: the distinct ones, and each triple's among them."""
+    return [
+        (own.keys, own.places(ends)) for ends in unpack(triples.pairs) for own in [Counts(ends)]
+    ]
+
+
+def _described(
+    sources: Sequence[FeatureSource],
+    triples: Conclusions,
+    ends: list[tuple[Ints, Ints]],
+    owner_end: int,
+) -> Columns:
+    roles = ("value", "owner") if owner_end else ("owner", "value")
+    prefixes = dict(zip(("subject", "object"), roles, strict=True))
     columns: Columns = {}
     for source in sources:
         for name, column in source.columns(triples).items():
-            end, underscore, rest = name.partition("_")
-            columns[prefixes.get(end, end) + underscore + rest] = column
+            prefix, underscore, rest = name.partition("_")
+            columns[prefixes.get(prefix, prefix) + underscore + rest] = column
+        for end, (entities, rows) in enumerate(ends):
+            for name, column in source.entity_columns(triples.relation, end, entities).items():
+                columns[f"{roles[end]}_{name}"] = column.take(rows)
     return columns

@@ -56,24 +56,37 @@ class Index:
         self.arrows = self.link_arrow + 6
 
         self._entity_bits, self._arrow_bits = self.size.bit_length(), self.arrows.bit_length()
-        sizes = [len(own) for own in edges.facts.values()]
-        every = sum(map(len, [edges.links, *edges.members.values()])) + sum(sizes)
+        every = sum(map(len, [edges.links, *edges.members.values(), *edges.facts.values()]))
         if every > MAX_EDGES or 2 * self._entity_bits + self._arrow_bits > 63:
             raise SparqlmineError(
                 "The graph is too large for the index. Narrow it with --include or --exclude, "
                 "or load it into a store and use --engine sparql."
             )
-        subjects, objects = unpack(joined(list(edges.facts.values())).astype(np.int64, copy=False))
-        arrows = np.repeat(np.arange(0, self.link_arrow, 2, dtype=np.int32), sizes)
-        facts = [subjects, arrows, objects]
-        self.literals: Neighbours | None = None
+
+    @built_once
+    def slots(self) -> Slots:
+        (subjects, arrows, objects), bits = self._facts(), (self._arrow_bits, self._entity_bits)
+        keys = _sorted_keys([(subjects, arrows, objects), (objects, arrows + 1, subjects)], *bits)
+        target = _take_low(keys, self._entity_bits)
+        starts = np.flatnonzero(is_first(keys))
+        first_target = np.append(starts, len(keys)).astype(np.int32)
+        keys = keys[starts]
+        arrow = _take_low(keys, self._arrow_bits)
+        return Slots(offsets(keys, self.size), arrow, first_target, target)
+
+    @built_once
+    def neighbours(self) -> Neighbours:
+        return self._neighbours(with_literal=False)
+
+    @built_once
+    def literals(self) -> Neighbours | None:
         """The facts whose object is a literal. They are kept apart, since no variable takes one."""
-        if edges.literal_count:
-            is_literal = facts[2] < edges.literal_count
-            self.literals = self._neighbours(*(column[is_literal] for column in facts))
-            facts = [column[~is_literal] for column in facts]
-        self.neighbours = self._neighbours(*facts)
-        self.slots = self._slots(subjects, arrows, objects)
+        return self._neighbours(with_literal=True) if self.edges.literal_count else None
+
+    def release(self) -> None:
+        """Free the sorted facts until they are next needed, to make room for those of a fold."""
+        for name in ("slots", "neighbours", "by_arrow", "sieve"):
+            vars(self).pop(name, None)
 
     @built_once
     def shared(self) -> "LinksAndTypes":
@@ -154,17 +167,18 @@ class Index:
         entities = np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.slots.first_slot))
         return offsets(arrows, self.arrows), entities[slots]
 
-    def _slots(self, subjects: Ints, arrows: Ints, objects: Ints) -> Slots:
-        bits = self._arrow_bits, self._entity_bits
-        keys = _sorted_keys([(subjects, arrows, objects), (objects, arrows + 1, subjects)], *bits)
-        target = _take_low(keys, self._entity_bits)
-        starts = np.flatnonzero(is_first(keys))
-        first_target = np.append(starts, len(keys)).astype(np.int32)
-        keys = keys[starts]
-        arrow = _take_low(keys, self._arrow_bits)
-        return Slots(offsets(keys, self.size), arrow, first_target, target)
+    def _facts(self) -> list[Ints]:
+        """The subject, arrow and object of every fact."""
+        facts = list(self.edges.facts.values())
+        subjects, objects = unpack(joined(facts).astype(np.int64, copy=False))
+        arrows = np.arange(0, self.link_arrow, 2, dtype=np.int32).repeat(list(map(len, facts)))
+        return [subjects, arrows, objects]
 
-    def _neighbours(self, subjects: Ints, arrows: Ints, objects: Ints) -> Neighbours:
+    def _neighbours(self, *, with_literal: bool) -> Neighbours:
+        subjects, arrows, objects = self._facts()
+        if self.edges.literal_count:
+            kept = (objects < self.edges.literal_count) == with_literal
+            subjects, arrows, objects = subjects[kept], arrows[kept], objects[kept]
         bits = self._entity_bits, self._arrow_bits
         keys = _sorted_keys([(subjects, objects, arrows), (objects, subjects, arrows + 1)], *bits)
         arrow = _take_low(keys, self._arrow_bits)

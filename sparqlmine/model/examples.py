@@ -97,6 +97,7 @@ def expected_rounds(facts: int) -> int:
 def gather_examples(whole: Evidence, task: Task, seed: int, workers: Workers) -> Examples | None:
     """Hide one fold after another until there are enough. None if there is no candidate at all."""
     folds = Folds(whole.engine, task.unit, seed)
+    whole.engine.index.release()
     parts: list[Examples] = []
     rounds = 0
     while rounds < FOLDS and sum(part.hidden.sum() for part in parts) < ENOUGH_EXAMPLES:

@@ -15,6 +15,7 @@ from sparqlmine.arrays import (
     unordered,
 )
 from sparqlmine.counting.index_engine import IndexEngine
+from sparqlmine.graph.digraph import ALONG
 from sparqlmine.mining.companions import find_companions
 from sparqlmine.terms.hierarchy import Hierarchy
 
@@ -40,6 +41,7 @@ class Folds:
     def __init__(self, engine: IndexEngine, unit: Unit, seed: int) -> None:
         edges, companions = engine.index.edges, find_companions(engine)
         self._edges, self._seed, self._by_link = edges, seed, unit is Unit.LINK
+        self._index = engine.index
         pairs = [(c.relation, c.companion) for c in companions]
         together = Hierarchy(pairs + [pair[::-1] for pair in pairs])
         self._group = {
@@ -61,21 +63,24 @@ class Folds:
         for group, relations in self._members.items():
             units = distinct(joined([self._units(r, self._findable(r)) for r in relations]))
             folds = (random.permutation(len(units)) + random.integers(FOLDS)) % FOLDS
-            self._folds[group] = units, folds
+            self._folds[group] = units, folds.astype(np.int8)
+        self._fold_of_fact = {r: self.fold_of(r, edges.facts[r]) for r in self._group}
 
     def fold_of(self, relation: str, pairs: Ints) -> Ints:
         """The fold of each pair's unit, or NO_FOLD where the graph has no fact of that unit."""
         known, folds = self._folds[self._group[relation]]
         units = self._units(relation, pairs)
-        found = contains(known, units)
-        result = np.full(len(pairs), NO_FOLD)
-        result[found] = folds[np.searchsorted(known, units[found])]
-        return result
+        if not len(known):
+            return np.full(len(pairs), NO_FOLD, np.int8)
+        places = known.searchsorted(units).clip(max=len(known) - 1)
+        return np.where(known[places] == units, folds[places], NO_FOLD)
 
     def hidden(self, fold: int) -> dict[str, Ints]:
         """For each relation, its facts in the fold."""
         facts = self._edges.facts
-        return {r: facts[r][self.fold_of(r, facts[r]) == fold] for r in self._group}
+        return {
+            relation: facts[relation][own == fold] for relation, own in self._fold_of_fact.items()
+        }
 
     def hidden_alone(self, fold: int) -> dict[str, tuple[Ints, Ints]]:
         """One part from each unit of the opposite fold, with how many parts that unit has.
@@ -103,7 +108,7 @@ class Folds:
 
     def _findable(self, relation: str) -> Ints:
         pairs = self._edges.facts[relation]
-        return pairs[contains(self._edges.links, pairs)] if self._by_link else pairs
+        return pairs[self._index.link_ways(relation) & ALONG > 0] if self._by_link else pairs
 
     def _units(self, relation: str, pairs: Ints) -> Ints:
         """An ordered pair stands for itself, and an unordered one is told apart by its sign."""

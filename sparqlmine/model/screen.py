@@ -38,7 +38,10 @@ class Screen:
         wanted = np.maximum(confidence, _HOPELESS)
         rows = np.random.default_rng(seed).random(len(wanted)) < wanted * _MOST_ROWS / wanted.sum()
         trees = Trees.fit(quick, np.log(wanted), np.ones(len(wanted)), rows, _BOOSTING, seed)
-        measures, limits = np.array([quick["promise"], trees.odds(quick)]), np.zeros((2, len(LEVELS)))
+        measures, limits = (
+            np.array([quick["promise"], trees.odds(quick)]),
+            np.zeros((2, len(LEVELS))),
+        )
         for place, level in list(enumerate(LEVELS))[1:]:
             measures, confidence = measures[:, confidence >= level], confidence[confidence >= level]
             if len(confidence) >= _LEAST_EXAMPLES:

@@ -149,6 +149,8 @@ class Triples:
         return self
 
     def instances(self, of_class: str) -> list[str]:
+        if of_class not in self.terms:
+            return []
         entities, classes = unpack(self.between_iris(RDF + "type"))
         return [self.terms[e] for e in entities[classes == self.terms.find(of_class)].tolist()]
 

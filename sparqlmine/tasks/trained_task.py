@@ -24,6 +24,7 @@ from sparqlmine.model.saving import Learned
 from sparqlmine.model.training import train
 from sparqlmine.predictions.candidates import BATCH
 from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.sources.memory import release_freed_memory
 from sparqlmine.tasks.candidates import RuleTask
 from sparqlmine.tasks.method import Method, RulesByHead
 from sparqlmine.tasks.premises import DOUBTFUL_PREMISE_FACTOR, Premises
@@ -64,6 +65,7 @@ class TrainedTask:
         if learns:
             if name not in learned.models:
                 learned.models[name] = train(features.evidence, task, method.seed, workers)
+                release_freed_memory()
             self.model = learned.models[name]
             self.scorer = "calibrated" if self.model else "bound"
         if self.model is None:  # only a model can weigh texts and the widest rules

@@ -88,8 +88,8 @@ class LinkCandidates:
         for body in bodies:
             if body.kind is _Kind.FACTS:
                 found[unpack(links.pairs(body.cells, body.rest))[end]] = True
-        for owners in links.ends_in([b.cells for b in bodies if b.kind is _Kind.NOTHING], end):
-            found[owners] = True
+        for pairs in links.within_cells(own.cells for own in bodies if own.kind is _Kind.NOTHING):
+            found[unpack(pairs)[end]] = True
         if self._objects is not None and any(own.kind is _Kind.KNOWN_OBJECT for own in bodies):
             for _, keys in links.around(self._objects, 1, [Cells()]):
                 found[unpack(keys)[1 - end]] = True

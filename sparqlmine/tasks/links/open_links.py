@@ -1,17 +1,19 @@
 """What the bodies of link rules say about the open links, whatever their heads."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, joined, unpack
+from sparqlmine.arrays import Flags, Floats, Ints, joined, pack, unpack
 from sparqlmine.compiling import kernel
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BOTH, Lists
+from sparqlmine.graph.postings import Postings
 from sparqlmine.graph.signatures import Signatures
+from sparqlmine.parallel import BuiltTogether
 from sparqlmine.predictions.candidates import BATCH
 from sparqlmine.predictions.matching import body_pairs
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
@@ -35,15 +37,13 @@ class OpenLinks:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, shared = evidence, evidence.engine.index.shared
         self.link = Atom(X, evidence.engine.scope.link_predicate, Y)
-        ways = shared.links.ways(facts := evidence.edges.related_pairs)
-        explained, ways = facts[ways & ALONG > 0], ways[ways & ALONG > 0]
+        self._links, self._is_open = evidence.edges.links, evidence.edges.is_open_link
         every = shared.link_cells
-        counts = every.counts - Counts(shared.cells(explained, ways))[every.keys]
+        counts = every.counts - Counts(self._cells_of(self._links[~self._is_open]))[every.keys]
         self.within = lru_cache(4096)(partial(_within, shared.classes))
         """Which signatures lie in all of some classes."""
         self._links_from = lru_cache(512)(partial(_links_from, shared.classes, every.keys, counts))
-        degrees = np.diff(shared.links.lists.first)
-        self._neighbours = np.bincount(shared.classes.of, degrees, shared.classes.count)
+        self._by_cell = BuiltTogether(len(self._links), Postings.joined)
         self._kept: dict[tuple[Cells, Rule], Ints] = {}
         """Many heads share a body, and one with few pairs can still take long to match."""
         self._room = len(evidence.edges.links) // 4 + _LEAST_ROOM
@@ -69,9 +69,12 @@ class OpenLinks:
         return pairs
 
     def _match(self, cells: Cells, rest: Rule) -> Ints:
-        evidence = self.evidence
-        pairs = body_pairs(evidence.engine, rest if rest.constant else rest.extended(self.link))
-        pairs = pairs[~evidence.facts.has(pairs)]
+        evidence, rule = self.evidence, rest if rest.constant else rest.extended(self.link)
+        if (places := evidence.engine.link_paths.places(rule)) is not None:
+            pairs = self._links[places[self._is_open[places]]]
+        else:
+            pairs = body_pairs(evidence.engine, rule)
+            pairs = pairs[~evidence.facts.has(pairs)]
         if rest.constant or cells.returned:
             needed = BOTH if cells.returned else ALONG
             pairs = pairs[evidence.links.ways(pairs) & needed == needed]
@@ -94,18 +97,36 @@ class OpenLinks:
         explained = self.evidence.explained_links[1][objects]
         return int((self.evidence.links.incoming[objects] - explained).sum())
 
-    def ends_in(self, cells: Sequence[Cells], end: int) -> Iterator[Ints]:
-        """This end of the open links in the cells, and of a few others, with repeats.
+    def within_cells(self, cells: Iterable[Cells]) -> Iterator[Ints]:
+        """In batches, the open links in the cells, and a few others."""
+        keys = self.evidence.engine.index.shared.link_cells.keys
+        (subjects, objects), one_way = self._bits(cells)
+        allowed = subjects[keys >> 33] & objects[keys >> 1 & 0xFFFFFFFF] & (one_way | -(keys & 1))
+        for places in self._by_cell.value(self._part_by_cell).of_keys(allowed != 0):
+            yield self._links[places]
 
-        Each cell's links are found from the end whose classes have the fewer neighbours.
+    def _part_by_cell(self, rows: slice) -> Postings:
+        places = rows.start + np.flatnonzero(self._is_open[rows])
+        every = self.evidence.engine.index.shared.link_cells
+        return Postings.of(pack(every.places(self._cells_of(self._links[places])), places))
+
+    def _cells_of(self, links: Ints) -> Ints:
+        return self.evidence.engine.index.shared.cells(links, self.evidence.links.ways(links))
+
+    def _bits(self, cells: Iterable[Cells], end: int = 0) -> tuple[Ints, int]:
+        """A mask for each signature at this end and at the other, and the bits that need no link
+        back. The two ends of a link in one of the cells share a bit.
+
+        Cells with the same classes at this end have the same bit. After 63, bits are used again.
         """
-        costs = [[self._neighbours @ self.within(names) for names in own[:2]] for own in cells]
-        for start in (0, 1):
-            if some := [own for own, (x, y) in zip(cells, costs, strict=True) if start == (y < x)]:
-                signatures = reduce(np.logical_or, (self.within(own.at(start)) for own in some))
-                entities = np.flatnonzero(signatures[self.evidence.classes.of])
-                for _, keys in self.around(entities, start, some):
-                    yield unpack(keys)[start != end]
+        bits, one_way = np.zeros((2, self.evidence.classes.count), np.int64), 0
+        numbers: dict[object, int] = {}
+        for own in cells:
+            bit = 1 << numbers.setdefault((own.at(end), own.returned), len(numbers)) % 63
+            one_way |= 0 if own.returned else bit
+            bits[end] |= self.within(own.subject_classes) * bit
+            bits[1 - end] |= self.within(own.object_classes) * bit
+        return bits, one_way
 
     def around(
         self, entities: Ints, end: int, cells: Iterable[Cells], objects: Ints | None = None
@@ -116,14 +137,7 @@ class OpenLinks:
         Among them are all that lie in the cells or lead to the objects, and few others.
         """
         evidence, links = self.evidence, self.evidence.links
-        # The cells with the same classes at this end share a bit. Too many also share by chance.
-        bits, one_way = np.zeros((2, evidence.classes.count), np.int64), 0
-        numbers: dict[object, int] = {}
-        for own in cells:
-            bit = 1 << numbers.setdefault((own.at(end), own.returned), len(numbers)) % 63
-            one_way |= 0 if own.returned else bit
-            bits[end, self.within(own.subject_classes)] |= bit
-            bits[1 - end, self.within(own.object_classes)] |= bit
+        bits, one_way = self._bits(cells, end)
         is_object = np.zeros(0 if objects is None else evidence.size, bool)
         is_object[objects if objects is not None else []] = True
         graph = links.lists, evidence.facts.lists, evidence.classes.of
