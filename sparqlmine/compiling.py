@@ -8,13 +8,36 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
 from numba.core.caching import FunctionCache
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 unsigned = cast(Callable[[Any], int], np.uint32)
 """Marks an index in a kernel as not negative, which spares a test in a hot loop."""
+
+
+AHEAD = 8
+"""So many rows before its turn, a kernel prefetches what a row needs."""
+
+
+def _prefetch(_: Any, array: Any, place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        options = [ir.IntType(32)(n) for n in (0, 3, 1)]  # read data into every level of cache
+        kind = ir.FunctionType(ir.VoidType(), [own.type for own in (address, *options)])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, *options])
+
+    return types.void(array, types.int64), generate
+
+
+prefetch = cast(Callable[[Any, Any], None], intrinsic(_prefetch))
+"""Asks the processor to load a place of an array, without waiting for it. The place may be out of
+range. On a large graph, most kernels spend their time waiting for memory."""
 
 
 class _QuickCache(FunctionCache):

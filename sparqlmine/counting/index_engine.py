@@ -36,6 +36,9 @@ from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.terms.scope import Scope
 
+_SEARCH_COST = 16
+"""A search in a sorted array takes about as long as reading so many flags."""
+
 
 class IndexEngine:
     def __init__(self, index: Index, scope: Scope) -> None:
@@ -114,9 +117,8 @@ class IndexEngine:
         if found is None or measure is Measure.BODY_SIZE:
             return found
         (xs, ys), start = found, functional_variable(self, rule)
-        kept = np.flatnonzero(
-            self._has_value(self.joiner.arrow(rule.head, start))[found[start == Y]]
-        )
+        has_value = self._has_value(self.joiner.arrow(rule.head, start))
+        kept = np.flatnonzero(has_value.take(found[start == Y]))
         if measure is Measure.SUPPORT:
             facts = self.index.edges.facts.get(rule.head.predicate, xs[:0])
             kept = kept[contains(facts, pack(xs[kept], ys[kept]))]
@@ -134,9 +136,9 @@ class IndexEngine:
         entities = self.joiner.starts(rule, start)
         if measure is Measure.PCA_BODY_SIZE:
             arrow = self.joiner.arrow(rule.head, start)
-            if len(with_value := self.index.sources(arrow)) < len(entities):
+            if _SEARCH_COST * len(with_value := self.index.sources(arrow)) < len(entities):
                 return start, with_value[contains(entities, with_value)]
-            return start, entities[self._has_value(arrow)[entities]]
+            return start, entities.compress(self._has_value(arrow).take(entities))
         return start, entities
 
     def _closings(self, rule: Rule, xs: Ints, ys: Ints, least: int) -> Iterator[tuple[Rule, int]]:
@@ -149,7 +151,7 @@ class IndexEngine:
 
     def _paths(self, rule: Rule, xs: Ints, ys: Ints, least: int) -> Iterator[tuple[Rule, int]]:
         x_arrows, y_arrows = (self._frequent_arrows(ends, least) for ends in (xs, ys))
-        x_is_hub = self.index.fact_degrees[xs] >= self.index.fact_degrees[ys]
+        x_is_hub = self.index.fact_degrees.take(xs) >= self.index.fact_degrees.take(ys)
         counts = (
             self._common_neighbours(xs[x_is_hub], ys[x_is_hub], x_arrows, y_arrows)
             + self._common_neighbours(ys[~x_is_hub], xs[~x_is_hub], y_arrows, x_arrows).T

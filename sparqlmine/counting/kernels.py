@@ -4,7 +4,7 @@ import math
 
 from sparqlmine.arrays import Floats, Ints
 from sparqlmine.compiling import kernel, unsigned
-from sparqlmine.graph.digraph import Lists, lower_bound, ways_to
+from sparqlmine.graph.digraph import Lists, lower_bound, prefetch_list, ways_to
 from sparqlmine.graph.index import Neighbours, Slots
 from sparqlmine.graph.sieve import sieve_bits
 
@@ -119,6 +119,7 @@ def count_arrows(slots: Slots, entities: Ints, counts: Ints) -> None:
 def count_closings(graph: Neighbours, xs: Ints, ys: Ints, counts: Ints) -> None:
     """Count, for each arrow, the pairs that it leads along."""
     for pair in range(len(xs)):
+        prefetch_list(graph.first, graph.neighbour, xs, pair)
         end = graph.first[xs[pair] + 1]
         place = lower_bound(graph.neighbour, graph.first[xs[pair]], end, ys[pair])
         while place < end and graph.neighbour[place] == ys[pair]:
@@ -191,6 +192,10 @@ def describe_pairs(
     first, neighbour, arrow = graph
     found = 0
     for pair in range(len(xs)):
+        for ends in (xs, ys):
+            prefetch_list(first, neighbour, ends, pair)
+            prefetch_list(first, sieve, ends, pair)
+            prefetch_list(first, arrow, ends, pair)
         few, many = xs[pair], ys[pair]
         turned = first[few + 1] - first[few] > first[many + 1] - first[many]
         if turned:

@@ -27,7 +27,8 @@ class LinkFacts:
             return None
         first, *others = sorted(facts, key=lambda atom: len(self._facts[atom.predicate]))
         ways = sum(ALONG if link.subject == first.subject else BACK for link in links)
-        pairs = self._facts[first.predicate][self._index.link_ways(first.predicate) & ways == ways]
+        is_linked = self._index.link_ways(first.predicate) & ways == ways
+        pairs = self._facts[first.predicate].compress(is_linked)
         for subject, relation, _ in others:
             own = pairs if subject == first.subject else swapped(pairs)
             pairs = pairs[contains(self._facts[relation], own)]
@@ -51,5 +52,7 @@ class LinkFacts:
         else:
             is_object = index.has_arrow(arrow + 1)
             batches = links.around(index.sources(arrow), ALONG)
-            cases = sum(np.count_nonzero(is_object[unpack(pairs)[1]]) for pairs, _ in batches)
+            cases = sum(
+                np.count_nonzero(is_object.take(pairs & 0xFFFFFFFF)) for pairs, _ in batches
+            )
         return int(cases - only_by_itself)

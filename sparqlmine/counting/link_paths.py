@@ -22,7 +22,7 @@ class LinkPaths:
         """The x and y of the body's pairs, if it is a link, a path and perhaps classes."""
         if (places := self.places(rule)) is None:
             return None
-        sources, targets = unpack(self._index.edges.links[places])
+        sources, targets = unpack(self._index.edges.links.take(places))
         return (sources, targets) if rule.body[0].subject == X else (targets, sources)
 
     def places(self, rule: Rule) -> Ints | None:

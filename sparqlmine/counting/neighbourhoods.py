@@ -14,7 +14,7 @@ _NO_DEGREES = np.zeros(0, np.int32)
 
 def affordable(index: Index, pairs: Ints) -> Iterator[slice]:
     """Runs of pairs whose patterns fit in memory together."""
-    costs = np.minimum(*(index.fact_degrees[ends] for ends in unpack(pairs)))
+    costs = np.minimum(*(index.fact_degrees.take(ends) for ends in unpack(pairs)))
     return slices(costs + 1, _NEIGHBOURS_AT_A_TIME)
 
 

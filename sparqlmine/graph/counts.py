@@ -48,7 +48,7 @@ class Counts:
         return len(self.keys)
 
     def __getitem__(self, keys: Ints) -> Ints:
-        return self._padded[self.places(keys)]
+        return self._padded.take(self.places(keys))
 
     def places(self, keys: Ints) -> Ints:
         """The place of each key in `self.keys`, or ABSENT."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Flags, Ints, slices
-from sparqlmine.compiling import kernel
+from sparqlmine.compiling import AHEAD, kernel, prefetch
 
 ALONG, BACK, BOTH = 1, 2, 3
 """The *ways* in which an entity is joined to a neighbour: by its own edge, by theirs, or both."""
@@ -39,7 +39,7 @@ class Digraph:
         return self._degrees[way - 1]  # type: ignore[no-any-return]
 
     def neighbour_counts(self, entities: Ints) -> Ints:
-        return self.lists.first[1:][entities] - self.lists.first[entities]
+        return self.lists.first[1:].take(entities) - self.lists.first.take(entities)
 
     def ways(self, pairs: Ints) -> Ints:
         """How the first entity of each pair is joined to the second; 0 if it is not."""
@@ -90,6 +90,14 @@ def ways_to(lists: Lists, entity: int, other: int) -> int:
 
 
 @kernel
+def prefetch_list(first: Ints, entries: Ints, entities: Ints, row: int) -> None:
+    """For a loop over the entities: prefetch one's list, and where that of a later one starts."""
+    if row + 2 * AHEAD < len(entities):
+        prefetch(first, entities[row + 2 * AHEAD])
+        prefetch(entries, first[entities[row + AHEAD]])
+
+
+@kernel
 def _fill(pairs: Ints, outgoing: Ints, incoming: Ints, first: Ints, entries: Ints) -> None:
     """Each entity's sources go to the end of its room, and are then merged with its targets."""
     for pair in pairs:
@@ -124,7 +132,8 @@ def _find_ways(lists: Lists, pairs: Ints, found: Ints) -> None:
 @kernel
 def _list_pairs(lists: Lists, entities: Ints, way: int, pairs: Ints, ways: Ints) -> int:
     found = 0
-    for entity in entities:
+    for row, entity in enumerate(entities):
+        prefetch_list(lists.first, lists.entries, entities, row)
         for entry in lists.entries[lists.first[entity] : lists.first[entity + 1]]:
             pairs[found], ways[found] = np.int64(entity) << 32 | entry >> 2, entry & BOTH
             found += entry & way > 0

@@ -39,7 +39,7 @@ class LinksAndTypes:
 
     def cells(self, pairs: Ints, ways: Ints | int = 0) -> Ints:
         """A *cell* is the class signatures of two ends, and whether links join them both ways."""
-        subjects, objects = (self.classes.of[ends] for ends in unpack(pairs))
+        subjects, objects = (self.classes.of.take(ends) for ends in unpack(pairs))
         return pack(subjects, objects) << 1 | (ways == BOTH)
 
     @built_once

@@ -12,7 +12,6 @@ import numpy as np
 
 from sparqlmine.arrays import Flags, Floats
 from sparqlmine.features.evidence import Columns
-from sparqlmine.model.examples import rows_of
 from sparqlmine.model.trees import Boosting, Trees
 
 LEVELS = np.append(0, 2 ** np.arange(-9, 0, 0.5))
@@ -56,5 +55,5 @@ class Screen:
         level = LEVELS.searchsorted(confidence, "right") - 1
         passes = (quick["promise"] >= self.promise[level]) & (confidence <= 1)
         rows = np.flatnonzero(passes)
-        passes[rows] = self.trees.odds(rows_of(quick, rows)) >= self.odds[level[rows]]
+        passes[rows] = self.trees.odds(quick, rows) >= self.odds[level[rows]]
         return passes

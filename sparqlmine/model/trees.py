@@ -16,7 +16,7 @@ from sparqlmine.features.evidence import Columns
 
 _MISSING = -1e30
 """Stands for NaN. It is below every real value, so one split sets the missing ones apart."""
-_ROWS_AT_A_TIME = 1_024
+_ROWS_AT_A_TIME, _ROWS_IN_CACHE = 8_192, 512
 _FIXED = {
     "max_bin": 63,
     "bin_construct_sample_cnt": 50_000,
@@ -79,8 +79,9 @@ class Trees:
                 "`apt-get install libgomp1` or `brew install libomp`, or use --scorer noisy-or."
             ) from None
         features = tuple(columns)
+        table = _table(columns, features, np.flatnonzero(draws))
         data = lightgbm.Dataset(
-            _table(columns, features, draws),
+            np.fmax(table, _MISSING, out=table).T,
             labels[draws],
             weight=weights[draws],
             init_score=None if offsets is None else offsets[draws],
@@ -117,29 +118,31 @@ class Trees:
             np.vstack([member.leaves for member in members]) / len(members),
         )
 
-    def odds(self, columns: Columns) -> Floats:
+    def odds(self, columns: Columns, rows: Ints | None = None) -> Floats:
+        """For all rows, or for those at these places."""
         if lacking := sorted(set(self.features).difference(columns)):
             raise SparqlmineError(
                 f"The model was trained on evidence that this graph lacks ({lacking[-1]}). Give "
                 "the same kinds of links, dates and texts, and the same --lang, or drop --model."
             )
-        log_odds = np.zeros(len(next(iter(columns.values()))))
-        thresholds, leaves = _rounded_down(self.thresholds), self.leaves.astype(np.float32)
-        size = 2 * leaves.shape[1]
-        scratch = np.empty(size, np.float32), np.empty((size, _ROWS_AT_A_TIME), np.float32)
+        log_odds = np.zeros(len(next(iter(columns.values())) if rows is None else rows))
+        trees = self.tested, _rounded_down(self.thresholds), self.leaves.astype(np.float32)
+        nodes = 2 * self.leaves.shape[1]
+        scratch = np.empty(nodes, np.float32), np.empty((nodes, _ROWS_IN_CACHE), np.float32)
         for start in range(0, len(log_odds), _ROWS_AT_A_TIME):
-            rows = slice(start, start + _ROWS_AT_A_TIME)
-            table = _table(columns, self.features, rows).T
-            _add_leaves(self.tested, thresholds, leaves, table, *scratch, log_odds[rows])
+            run = slice(start, min(start + _ROWS_AT_A_TIME, len(log_odds)))
+            table = _table(columns, self.features, run if rows is None else rows[run])
+            _add_leaves(*trees, table, *scratch, log_odds[run])
         return np.exp(np.clip(log_odds, -30, 30))
 
 
-def _table(columns: Columns, features: Sequence[str], rows: slice | Flags) -> Floats:
-    size = len(next(iter(columns.values()))[rows])
-    table = np.empty((size, len(features)), np.float32, order="F")
-    for place, name in enumerate(features):
-        table[:, place] = columns[name][rows]
-    return np.fmax(table, _MISSING, out=table)
+def _table(columns: Columns, features: Sequence[str], rows: slice | Ints) -> Floats:
+    """A row for each feature."""
+    size = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
+    table = np.empty((len(features), size), np.float32)
+    for own, name in zip(table, features, strict=True):
+        own[:] = columns[name][rows]
+    return table
 
 
 def _rounded_down(thresholds: Floats) -> Floats:
@@ -158,24 +161,26 @@ def _add_leaves(
     values: Floats,
     log_odds: Floats,
 ) -> None:
-    """`table` has a row for each feature. A tree is worked out from its leaves up: each node picks
-    a child's value for all rows at once, which the processor does for many in one step.
+    """A tree is worked out from its leaves up: each node picks a child's value for many rows at
+    once, which the processor does in few steps. NaN goes to the first child, as _MISSING did.
 
     `fixed` has the value of each node whose leaves are all the same, and else NaN.
     """
     inner = tested.shape[1]
-    for tree in range(len(tested)):
-        for leaf in range(inner + 1):
-            fixed[inner + leaf] = leaves[tree, leaf]
-        for node in range(inner - 1, -1, -1):
-            low, high = fixed[2 * node + 1], fixed[2 * node + 2]
-            fixed[node] = low if low == high else np.nan
-            if low != high or node == 0:
-                feature, limit = table[tested[tree, node]], thresholds[tree, node]
-                own, lows, highs = values[node], values[2 * node + 1], values[2 * node + 2]
-                for row in range(len(log_odds)):
-                    below = lows[row] if np.isnan(low) else low
-                    above = highs[row] if np.isnan(high) else high
-                    own[row] = above if feature[row] > limit else below
-        for row in range(len(log_odds)):
-            log_odds[row] += values[0, row]
+    for start in range(0, len(log_odds), _ROWS_IN_CACHE):
+        sums = log_odds[start : start + _ROWS_IN_CACHE]
+        for tree in range(len(tested)):
+            for leaf in range(inner + 1):
+                fixed[inner + leaf] = leaves[tree, leaf]
+            for node in range(inner - 1, -1, -1):
+                low, high = fixed[2 * node + 1], fixed[2 * node + 2]
+                fixed[node] = low if low == high else np.nan
+                if low != high or node == 0:
+                    feature, limit = table[tested[tree, node]][start:], thresholds[tree, node]
+                    own, lows, highs = values[node], values[2 * node + 1], values[2 * node + 2]
+                    for row in range(len(sums)):
+                        below = lows[row] if np.isnan(low) else low
+                        above = highs[row] if np.isnan(high) else high
+                        own[row] = above if feature[row] > limit else below
+            for row in range(len(sums)):
+                sums[row] += values[0, row]

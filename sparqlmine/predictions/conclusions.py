@@ -86,7 +86,7 @@ class Conclusions:
         moved[order] = np.arange(len(pairs))
         moves = np.split(moved, np.cumsum([len(own.pairs) for own in parts[:-1]], dtype=int))
         places = (
-            joined([own[places] for own, places in zip(moves, by_part, strict=True)])
+            joined([own.take(places) for own, places in zip(moves, by_part, strict=True)])
             for by_part in zip(*(own.places for own in parts), strict=True)
         )
         return replace(parts[0], pairs=pairs[order], places=tuple(places))
@@ -109,8 +109,10 @@ class Conclusions:
         if kept.all():
             return self
         moved = np.cumsum(kept, dtype=np.int32) - 1
-        places = tuple(moved[own[kept[own]]] if len(own) else own for own in self.places)
-        return replace(self, pairs=self.pairs[kept], places=places)
+        places = tuple(
+            moved.take(own.compress(kept.take(own))) if len(own) else own for own in self.places
+        )
+        return replace(self, pairs=self.pairs.compress(kept), places=places)
 
     def with_owners_of(self, pairs: Ints, end: int) -> "Conclusions":
         """Only the triples that share their subject (end 0) or object (end 1) with these pairs."""

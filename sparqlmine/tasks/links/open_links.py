@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Flags, Floats, Ints, joined, pack, unpack
-from sparqlmine.compiling import kernel
+from sparqlmine.compiling import AHEAD, kernel, prefetch
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import ALONG, BOTH, Lists
+from sparqlmine.graph.digraph import ALONG, BOTH, Lists, prefetch_list
 from sparqlmine.graph.postings import Postings
 from sparqlmine.graph.signatures import Signatures
 from sparqlmine.parallel import BuiltTogether
@@ -71,7 +71,7 @@ class OpenLinks:
     def _match(self, cells: Cells, rest: Rule) -> Ints:
         evidence, rule = self.evidence, rest if rest.constant else rest.extended(self.link)
         if (places := evidence.engine.link_paths.places(rule)) is not None:
-            pairs = self._links[places[self._is_open[places]]]
+            pairs = self._links.take(places.compress(self._is_open.take(places)))
         else:
             pairs = body_pairs(evidence.engine, rule)
             pairs = pairs[~evidence.facts.has(pairs)]
@@ -103,7 +103,7 @@ class OpenLinks:
         (subjects, objects), one_way = self._bits(cells)
         allowed = subjects[keys >> 33] & objects[keys >> 1 & 0xFFFFFFFF] & (one_way | -(keys & 1))
         for places in self._by_cell.value(self._part_by_cell).of_keys(allowed != 0):
-            yield self._links[places]
+            yield self._links.take(places)
 
     def _part_by_cell(self, rows: slice) -> Postings:
         places = rows.start + np.flatnonzero(self._is_open[rows])
@@ -178,7 +178,16 @@ def _select(
     """Write each entity's open links whose two ends share a bit, or that lead to an object, and
     return their number. The inner loops have no branch, since none could be predicted."""
     found, way = 0, ALONG + end
-    for entity in entities:
+    for row, entity in enumerate(entities):
+        prefetch_list(links.first, links.entries, entities, row)
+        prefetch_list(facts.first, facts.entries, entities, row)
+        if row + AHEAD < len(entities):
+            soon = entities[row + AHEAD // 2]
+            prefetch(signature, soon)
+            for place in range(
+                links.first[soon], min(links.first[soon + 1], links.first[soon] + 32)
+            ):
+                prefetch(signature, links.entries[place] >> 2)
         own, start, name = bits[0, signature[entity]], found, np.int64(entity) << 32
         entries = links.entries[links.first[entity] : links.first[entity + 1]]
         by_object = len(is_object) > 0 and end == 0
