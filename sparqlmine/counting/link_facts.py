@@ -5,7 +5,8 @@ Each fact is looked up among the links only once, whatever the number of rules.
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, are_repeated, contains, swapped, unpack
+from sparqlmine.arrays import Ints, contains, swapped, unpack
+from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BACK
 from sparqlmine.graph.index import Index
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
@@ -43,12 +44,12 @@ class LinkFacts:
             return None
         links, arrow = index.shared.links, index.relation_arrow[relation]
         objects = unpack(self._facts[relation])[1]
-        linked = index.link_ways(relation) & ALONG > 0
-        only_by_itself = np.count_nonzero(linked & ~are_repeated(objects))
+        uses, linked = Counts(objects), index.link_ways(relation) & ALONG > 0
+        only_by_itself = np.count_nonzero(uses[objects.compress(linked)] == 1)
         if measure is Measure.SUPPORT:
             cases = np.count_nonzero(linked)
         elif measure is Measure.BODY_SIZE or index.edges.relations[relation].functional_end:
-            cases = links.incoming[index.sources(arrow + 1)].sum()
+            cases = links.incoming[uses.keys].sum()
         else:
             is_object = index.has_arrow(arrow + 1)
             batches = links.around(index.sources(arrow), ALONG)

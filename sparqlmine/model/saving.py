@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sparqlmine.arrays import Floats
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
 from sparqlmine.model.calibration import Calibration
@@ -125,13 +126,19 @@ def _model(saved: Mapping[str, Any]) -> Model:
     if not all(0 <= n <= 1 for own in calibrations.values() for n in vars(own).values()):
         raise ValueError("a parameter is out of range")
     trees = _trees(saved["stated"]), _trees(saved["judged"])
-    screen = None
-    if own := saved.get("screen"):
-        # Limits on the stated odds, which a file may have instead, are lower and so also hold.
-        limits = np.array([own["promise"], own["odds"]], float)[:, : len(LEVELS)]
-        limits = limits.reshape(2, len(LEVELS))
-        screen = Screen(_trees(own["trees"]), *limits)
+    screen = _screen(saved["screen"]) if saved.get("screen") else None
     return Model(tuple(saved["relations"]), *trees, calibrations, screen)
+
+
+def _screen(saved: Mapping[str, Any]) -> Screen:
+    """A file of version 0.3.0 has limits for the stated odds, at the same levels and at higher ones.
+    They hold for the confidence too, since that is never above the stated odds."""
+
+    def limits(own: Any) -> Floats:
+        return np.array(own[: len(LEVELS)], float).reshape(len(LEVELS))
+
+    higher = {relation: limits(own) for relation, own in saved.get("own_promise", {}).items()}
+    return Screen(_trees(saved["trees"]), limits(saved["promise"]), limits(saved["odds"]), higher)
 
 
 def _trees(saved: Mapping[str, Any]) -> Trees:

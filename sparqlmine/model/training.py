@@ -1,6 +1,7 @@
 """`train` and the `Model` that it gives."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -40,16 +41,17 @@ class Model:
         signals = _signals(self.stated, self.judged, self._with_relation(relation, columns))
         return self._calibration(relation).confidence(signals)
 
-    def least_promise(self, confidence: float) -> float:
+    def least_promise(self, relation: str, confidence: float) -> float:
         """What a candidate that no text suggests needs for this confidence."""
-        return self.screen.least_promise(confidence) if self.screen else 0
+        return self.screen.least_promise(relation, confidence) if self.screen else 0
 
     def may_reach(self, relation: str, quick: Columns, confidence: Floats) -> Flags:
         """Which candidates have a chance of their confidence, to judge by their quick columns."""
         if self.screen is None:
             return confidence <= 1
         by_text: Flags = self._calibration(relation).text_scale * quick["testimony"] >= confidence
-        return by_text | self.screen.passes(self._with_relation(relation, quick), confidence)
+        columns = self._with_relation(relation, quick)
+        return by_text | self.screen.passes(relation, columns, confidence)
 
     def _calibration(self, relation: str) -> Calibration:
         return self.calibrations.get(relation, Calibration())
@@ -85,20 +87,20 @@ def train(evidence: Evidence, task: Task, seed: int, workers: Workers) -> Model 
         return None
     jobs = workers.jobs  # the examples are few enough for one machine, whatever the graph's size
     stated, judged = _fit_trees(examples, seed, jobs)
-    places = examples.columns["relation"]
-    rows = [np.flatnonzero(places == place) for place in range(len(task.heads))]
-    labelled = run_tasks(
-        lambda own: _labelled(stated, judged, examples, own), rows, jobs, "Calibrating"
-    )
-    calibrations = fit_calibrations(dict(zip(task.heads, labelled, strict=True)))
+    places = examples.columns["relation"].astype(np.int32)
+    rows = {head: np.flatnonzero(places == place) for place, head in enumerate(task.heads)}
+    label = partial(_labelled, stated, judged, examples)
+    labelled = dict(zip(rows, run_tasks(label, [*rows.values()], jobs, "Calibrating"), strict=True))
+    calibrations = fit_calibrations(labelled)
     without_text = np.zeros(len(places))
-    for own, calibration, (signals, *_) in zip(rows, calibrations.values(), labelled, strict=True):
-        without_text[own] = calibration.confidence(signals._replace(testimony=np.zeros(len(own))))
+    for head, own in rows.items():
+        signals = labelled[head].signals._replace(testimony=np.zeros(len(own)))
+        without_text[own] = calibrations[head].confidence(signals)
     parameters = {
-        name: np.array([vars(own)[name] for own in calibrations.values()])[places.astype(int)]
+        name: np.array([vars(calibrations[head])[name] for head in rows])[places]
         for name in vars(Calibration())
     }
-    screen = Screen.fit(examples.quick_columns | parameters, without_text, seed)
+    screen = Screen.fit(examples.quick_columns | parameters, without_text, rows, seed)
     return Model(tuple(task.heads), stated, judged, calibrations, screen)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparqlmine.arrays import Ints
-from sparqlmine.compiling import kernel, unsigned
+from sparqlmine.compiling import kernel, prefetch, unsigned
 from sparqlmine.sources.buffers import as_words, with_room
 from sparqlmine.terms.arena import Spans
 
@@ -21,8 +21,8 @@ class NameTable:
         self._table: Ints = np.zeros(1 << 17, np.uint64)
         self._arena: Ints = np.zeros(0, np.uint64)
         self._places: Ints = np.zeros(0, np.uint32)
-        self._used = np.array([0, 1, 0])
-        """How many strings there are, where the arena ends, and a cell for the kernel's own use."""
+        self._used = np.array([0, 1])
+        """How many strings there are, and where the arena ends."""
 
     def __len__(self) -> int:
         return int(self._used[0])
@@ -106,18 +106,17 @@ def _number_all(
     hashes: Ints,
     numbers: Ints,
 ) -> None:
-    """A lookup mostly waits for memory. So the cells of a batch are first read in one tight loop,
-    in which the processor waits for all of them at once.
-    """
+    """A lookup mostly waits for memory, so the cells of a batch and their strings are prefetched."""
     mask = len(table) - 1
     for first in range(0, len(starts), _BATCH):
-        size, fetched = min(_BATCH, len(starts) - first), np.uint64(0)
+        size = min(_BATCH, len(starts) - first)
         for n in range(size):
             hashes[n] = _hash(words, starts[first + n], ends[first + n] - starts[first + n])
+            prefetch(table, np.int64(hashes[n]) & mask)
         for n in range(size):
             place = np.int64(table[np.int64(hashes[n]) & mask] & _LOW)
-            fetched ^= arena[place] ^ arena[place + 7]
-        used[2] = fetched  # so that the compiler keeps the loop
+            prefetch(arena, place)
+            prefetch(arena, place + 7)
         for n in range(size):
             start, length = starts[first + n], ends[first + n] - starts[first + n]
             slot = np.int64(hashes[n]) & mask

@@ -120,7 +120,7 @@ class TrainedTask:
         """The candidates of the owners of `always`, and of all that may have one with the `least`
         confidence."""
         found, edges = self._candidates(relation), self._features.evidence.edges
-        owners = found.owners(self.model.least_promise(least) if self.model else 0)
+        owners = found.owners(self.model.least_promise(relation, least) if self.model else 0)
         if len(always):
             owners = np.union1d(owners, unpack(always)[edges.relations[relation].functional_end])
         return (triples for triples in found.of(owners) if len(triples.pairs))
