@@ -53,6 +53,12 @@ def contains(ordered: Ints, keys: Ints) -> Flags:
     return found
 
 
+def flags_at(places: Ints, size: int) -> Flags:
+    flags = np.zeros(size, bool)
+    flags[places] = True
+    return flags
+
+
 def offsets(groups: Ints, size: int) -> Ints:
     """Where each of `size` groups starts once `groups` is sorted, and where the last ends."""
     starts = np.zeros(size + 1, np.int32)

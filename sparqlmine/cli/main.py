@@ -52,6 +52,9 @@ def run() -> NoReturn:
     sys.setswitchinterval(0.0002)
     # Nothing here needs BLAS, whose idle threads spin for a while after it is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if not {"triads", "evaluate"}.intersection(sys.argv[1:2]):
+        # LightGBM spends a second on importing scikit-learn if it can, and only triads need that.
+        sys.modules["sklearn"] = None  # type: ignore[assignment]
     if (status := _status()) == 130:
         print("Stopped. No file or store is left half written.", file=sys.stderr)
     for stream in (sys.stdout, sys.stderr):

@@ -36,9 +36,6 @@ from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.terms.scope import Scope
 
-_SEARCH_COST = 16
-"""A search in a sorted array takes about as long as reading so many flags."""
-
 
 class IndexEngine:
     def __init__(self, index: Index, scope: Scope) -> None:
@@ -136,8 +133,8 @@ class IndexEngine:
         entities = self.joiner.starts(rule, start)
         if measure is Measure.PCA_BODY_SIZE:
             arrow = self.joiner.arrow(rule.head, start)
-            if _SEARCH_COST * len(with_value := self.index.sources(arrow)) < len(entities):
-                return start, with_value[contains(entities, with_value)]
+            if len(with_value := self.index.sources(arrow)) < len(entities):
+                return start, with_value
             return start, entities.compress(self._has_value(arrow).take(entities))
         return start, entities
 

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sparqlmine.arrays import Ints, contains, pack, unpack
+from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.features.mentions import Mentions
 from sparqlmine.graph.attributes import Attributes
@@ -88,10 +88,15 @@ class Evidence:
         return Digraph(self.edges.related_pairs, self.size)
 
     @built_once
+    def is_explained(self) -> Flags:
+        """Which links have a fact in the same direction."""
+        return self.facts.has(self.edges.links)
+
+    @built_once
     def explained_links(self) -> Ints:
         """For each entity, how many of its own links have a fact, and how many of those to it."""
         links, counts = self.edges.links, np.zeros((2, self.size), np.int32)
-        for own, ends in zip(counts, unpack(links[~self.edges.is_open_link]), strict=True):
+        for own, ends in zip(counts, unpack(links[self.is_explained]), strict=True):
             np.add.at(own, ends, np.int32(1))
         return counts
 

@@ -48,7 +48,8 @@ class Digraph:
         return found
 
     def has(self, pairs: Ints) -> Flags:
-        return (self.ways(pairs) & ALONG).view(bool)
+        ways = self.ways(pairs)
+        return np.bitwise_and(ways, ALONG, out=ways).view(bool)
 
     def runs(self, entities: Ints, size: int = _EDGES_AT_A_TIME) -> Iterator[Ints]:
         """The entities, in parts that have about `size` neighbours together."""

@@ -80,17 +80,9 @@ class Edges:
         return distinct(joined(own).astype(np.int64, copy=False))
 
     @cached_property
-    def is_open_link(self) -> Flags:
-        """Which links are unsemantified, having no fact in the same direction."""
-        is_open = np.ones(len(self.links), bool)
-        if len(self.links):
-            places = self.links.searchsorted(self.related_pairs).clip(max=len(self.links) - 1)
-            is_open[places[self.links[places] == self.related_pairs]] = False
-        return is_open
-
-    @cached_property
     def open_link_count(self) -> int:
-        return int(np.count_nonzero(self.is_open_link))
+        """How many links are unsemantified, having no fact in the same direction."""
+        return len(self.links) - int(contains(self.links, self.related_pairs).sum())
 
     def are_open_links(self, pairs: Ints) -> Flags:
         return contains(self.links, pairs) & ~contains(self.related_pairs, pairs)

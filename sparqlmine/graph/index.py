@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, distinct, is_first, joined, offsets, spread, unpack
+from sparqlmine.arrays import (
+    Flags,
+    Ints,
+    distinct,
+    flags_at,
+    is_first,
+    joined,
+    offsets,
+    spread,
+    unpack,
+)
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
 from sparqlmine.parallel import built_once
@@ -112,9 +122,7 @@ class Index:
 
     def has_arrow(self, arrow: int) -> Flags:
         """The same as a flag for each entity."""
-        flags = np.zeros(self.size, bool)
-        flags[self.sources(arrow)] = True
-        return flags
+        return flags_at(self.sources(arrow), self.size)
 
     def link_ways(self, relation: str) -> Ints:
         """For each of the relation's facts, the ways in which links join its two ends."""

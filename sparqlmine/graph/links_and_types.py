@@ -8,8 +8,9 @@ from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BOTH, Digraph
 from sparqlmine.graph.edges import Edges
+from sparqlmine.graph.postings import Postings
 from sparqlmine.graph.signatures import Signatures
-from sparqlmine.parallel import built_once
+from sparqlmine.parallel import BuiltTogether, built_once
 
 
 class LinksAndTypes:
@@ -21,6 +22,7 @@ class LinksAndTypes:
         self.sources = cache(_sources)
         """The sorted entities that have an edge that way in one of the two digraphs."""
         self.fan_out = cache(_fan_out)
+        self._by_cell = BuiltTogether(len(self._links), Postings.joined)
 
     @built_once
     def links(self) -> Digraph:
@@ -42,11 +44,24 @@ class LinksAndTypes:
         subjects, objects = (self.classes.of.take(ends) for ends in unpack(pairs))
         return pack(subjects, objects) << 1 | (ways == BOTH)
 
+    def cells_of(self, links: Ints) -> Ints:
+        return self.cells(links, self.links.ways(links))
+
     @built_once
     def link_cells(self) -> Counts:
         """How many links each cell has."""
         batches = self.links.around(self.sources(self.links, ALONG), ALONG)
         return Counts.of_batches(self.cells(*batch) for batch in batches)
+
+    @property
+    def links_by_cell(self) -> Postings:
+        """A key is a cell's place in `link_cells`."""
+
+        def part(rows: slice) -> Postings:
+            keys = self.link_cells.places(self.cells_of(self._links[rows]))
+            return Postings.of(pack(keys, rows.start + np.arange(len(keys))))
+
+        return self._by_cell.value(part)
 
 
 def _sources(graph: Digraph, way: int) -> Ints:

@@ -75,6 +75,7 @@ class TrainedTask:
         known = learned.rules.setdefault(key, {})
         if lacking := [head for head in self.heads if head not in known]:
             known |= mined or method.rules_by_head(engine, lacking, workers)
+            release_freed_memory()
         self._task, self.rules = task, {head: known[head] for head in self.heads}
         self._apply(self.rules, features)
 

@@ -15,6 +15,7 @@ from sparqlmine.arrays import (
     Floats,
     Ints,
     distinct,
+    flags_at,
     joined,
     swapped,
     unpack,
@@ -31,7 +32,7 @@ from sparqlmine.predictions.conclusions import (
 )
 from sparqlmine.predictions.matching import takes_loops
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule, X, Y, Z
-from sparqlmine.tasks.links.open_links import Cells, OpenLinks
+from sparqlmine.tasks.links.open_links import NO_ENTITIES, Cells, OpenLinks
 
 
 class _Kind(Enum):
@@ -76,7 +77,7 @@ class LinkCandidates:
         linked = np.maximum(self._linked[1][objects], 0.5)
         self._is_likely = linked >= least * graph.incoming[objects]
         uses_objects = any(own.kind is _Kind.KNOWN_OBJECT for own in bodies)
-        self._objects = objects[self._is_likely] if uses_objects else None
+        self._objects = objects[self._is_likely] if uses_objects else NO_ENTITIES
 
     def owners(self, least_promise: float = 0) -> Ints:
         links, end, shared = self._links, self._end, self._evidence.engine.index.shared
@@ -90,7 +91,7 @@ class LinkCandidates:
                 found[unpack(links.pairs(body.cells, body.rest))[end]] = True
         for pairs in links.within_cells(own.cells for own in bodies if own.kind is _Kind.NOTHING):
             found[unpack(pairs)[end]] = True
-        if self._objects is not None and any(own.kind is _Kind.KNOWN_OBJECT for own in bodies):
+        if any(own.kind is _Kind.KNOWN_OBJECT for own in bodies):
             for _, keys in links.around(self._objects, 1, [Cells()]):
                 found[unpack(keys)[1 - end]] = True
         # These values have the relation on so many of their links, whatever the rule.
@@ -102,13 +103,12 @@ class LinkCandidates:
         return np.flatnonzero(found)
 
     def of(self, owners: Ints) -> Iterator[Conclusions]:
-        is_asked = np.zeros(self._evidence.size, bool)
-        is_asked[owners] = True
+        is_asked = flags_at(owners, self._evidence.size)
         listed = {-1: self._suggested[is_asked[self._suggested >> 32]]}
         for number, body in enumerate(self._bodies):
             if body.kind is _Kind.FACTS:
                 pairs = self._links.pairs(body.cells, body.rest)
-                listed[number] = self._keys(pairs[is_asked[unpack(pairs)[self._end]]])
+                listed[number] = self._keys(pairs.compress(is_asked.take(unpack(pairs)[self._end])))
         cells = [body.cells for body in self._bodies if body.kind is _Kind.NOTHING]
         start = 0
         for last, keys in self._links.around(owners, self._end, cells, self._objects):

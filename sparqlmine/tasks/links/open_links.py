@@ -6,20 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, joined, pack, unpack
+from sparqlmine.arrays import Flags, Floats, Ints, distinct, flags_at, joined, swapped, unpack
 from sparqlmine.compiling import AHEAD, kernel, prefetch
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BOTH, Lists, prefetch_list
-from sparqlmine.graph.postings import Postings
 from sparqlmine.graph.signatures import Signatures
-from sparqlmine.parallel import BuiltTogether
 from sparqlmine.predictions.candidates import BATCH
 from sparqlmine.predictions.matching import body_pairs
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 
 _NO_HEAD = Rule.empty("").head
-_LEAST_ROOM = 1_000_000
+NO_ENTITIES = np.zeros(0, np.int64)
+_LINKS_PER_VISIT = 3
+"""So many links are listed by their cells in the time that it takes to visit one entity."""
+_LEAST_ROOM = 4_000_000
 
 
 class Cells(NamedTuple):
@@ -37,16 +38,15 @@ class OpenLinks:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, shared = evidence, evidence.engine.index.shared
         self.link = Atom(X, evidence.engine.scope.link_predicate, Y)
-        self._links, self._is_open = evidence.edges.links, evidence.edges.is_open_link
-        every = shared.link_cells
-        counts = every.counts - Counts(self._cells_of(self._links[~self._is_open]))[every.keys]
+        self._shared, every = shared, shared.link_cells
+        explained = evidence.edges.links.compress(evidence.is_explained)
+        counts = every.counts - Counts(shared.cells_of(explained))[every.keys]
         self.within = lru_cache(4096)(partial(_within, shared.classes))
         """Which signatures lie in all of some classes."""
         self._links_from = lru_cache(512)(partial(_links_from, shared.classes, every.keys, counts))
-        self._by_cell = BuiltTogether(len(self._links), Postings.joined)
         self._kept: dict[tuple[Cells, Rule], Ints] = {}
         """Many heads share a body, and one with few pairs can still take long to match."""
-        self._room = len(evidence.edges.links) // 4 + _LEAST_ROOM
+        self._room = len(evidence.edges.links) // 8 + _LEAST_ROOM
         self._sizes: dict[tuple[Cells, Rule], int] = {}
 
     def parts(self, rule: Rule) -> tuple[Cells, Rule]:
@@ -64,14 +64,14 @@ class OpenLinks:
         """The open links on which a body holds, if it has more than its cells. They are sorted."""
         if (pairs := self._kept.get((cells, rest))) is None:
             pairs = self._match(cells, rest)
-            if len(pairs) < self._room // 1_000:
+            if len(pairs) < self._room // 100:
                 self._kept[cells, rest], self._room = pairs, self._room - len(pairs)
         return pairs
 
     def _match(self, cells: Cells, rest: Rule) -> Ints:
         evidence, rule = self.evidence, rest if rest.constant else rest.extended(self.link)
         if (places := evidence.engine.link_paths.places(rule)) is not None:
-            pairs = self._links.take(places.compress(self._is_open.take(places)))
+            pairs = self._open_at(places)
         else:
             pairs = body_pairs(evidence.engine, rule)
             pairs = pairs[~evidence.facts.has(pairs)]
@@ -99,19 +99,20 @@ class OpenLinks:
 
     def within_cells(self, cells: Iterable[Cells]) -> Iterator[Ints]:
         """In batches, the open links in the cells, and a few others."""
-        keys = self.evidence.engine.index.shared.link_cells.keys
-        (subjects, objects), one_way = self._bits(cells)
-        allowed = subjects[keys >> 33] & objects[keys >> 1 & 0xFFFFFFFF] & (one_way | -(keys & 1))
-        for places in self._by_cell.value(self._part_by_cell).of_keys(allowed != 0):
-            yield self._links.take(places)
+        return self._within_flagged(self._flags(*self._bits(cells)))
 
-    def _part_by_cell(self, rows: slice) -> Postings:
-        places = rows.start + np.flatnonzero(self._is_open[rows])
-        every = self.evidence.engine.index.shared.link_cells
-        return Postings.of(pack(every.places(self._cells_of(self._links[places])), places))
+    def _within_flagged(self, cells: Flags) -> Iterator[Ints]:
+        return map(self._open_at, self._shared.links_by_cell.of_keys(cells))
 
-    def _cells_of(self, links: Ints) -> Ints:
-        return self.evidence.engine.index.shared.cells(links, self.evidence.links.ways(links))
+    def _open_at(self, places: Ints) -> Ints:
+        is_open = ~self.evidence.is_explained.take(places)
+        return self.evidence.edges.links.take(places.compress(is_open))
+
+    def _flags(self, bits: Ints, one_way: int) -> Flags:
+        """For each of the graph's cells, whether its subject and its object share a bit."""
+        keys = self._shared.link_cells.keys
+        shared = bits[0].take(keys >> 33) & bits[1].take(keys >> 1 & 0xFFFFFFFF)
+        return shared & (one_way | -(keys & 1)) != 0  # type: ignore[no-any-return]
 
     def _bits(self, cells: Iterable[Cells], end: int = 0) -> tuple[Ints, int]:
         """A mask for each signature at this end and at the other, and the bits that need no link
@@ -129,17 +130,26 @@ class OpenLinks:
         return bits, one_way
 
     def around(
-        self, entities: Ints, end: int, cells: Iterable[Cells], objects: Ints | None = None
+        self, entities: Ints, end: int, cells: Iterable[Cells], objects: Ints = NO_ENTITIES
     ) -> Iterator[tuple[int, Ints]]:
         """Open links that have one of the sorted entities at this end, which is written first. They
         come in batches, each after the last entity that it covers.
 
-        Among them are all that lie in the cells or lead to the objects, and few others.
+        Among them are all that lie in the cells or lead to the objects, and few others. They are
+        found from the entities, or from the cells and the objects if that is quicker.
         """
         evidence, links = self.evidence, self.evidence.links
         bits, one_way = self._bits(cells, end)
-        is_object = np.zeros(0 if objects is None else evidence.size, bool)
-        is_object[objects if objects is not None else []] = True
+        if _LINKS_PER_VISIT * len(entities) > len(self._shared.link_cells):
+            flags = self._flags(bits[::-1] if end else bits, one_way)
+            count = self._shared.link_cells.counts @ flags + links.incoming[objects].sum()
+            if count < min(_LINKS_PER_VISIT * len(entities), 4 * BATCH):
+                to_objects = (swapped(keys) for _, keys in self.around(objects, 1, [Cells()]))
+                pairs = joined([*self._within_flagged(flags), *to_objects]).astype(np.int64)
+                pairs = pairs.compress(flags_at(entities, evidence.size).take(unpack(pairs)[end]))
+                yield int(entities[-1]), distinct(swapped(pairs) if end else pairs)
+                return
+        is_object = flags_at(objects, evidence.size if len(objects) else 0)
         graph = links.lists, evidence.facts.lists, evidence.classes.of
         parts: list[Ints] = []
         for some in links.runs(entities, BATCH):
