@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from sparqlmine.arrays import Ints, is_first, joined
-from sparqlmine.compiling import kernel
+from sparqlmine.compiling import kernel, unsigned
 
 ABSENT = -1
 _FEW_KEYS = 1_000_000
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+_MIX, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
 class Counts:
@@ -52,8 +52,8 @@ class Counts:
 
     def places(self, keys: Ints) -> Ints:
         """The place of each key in `self.keys`, or ABSENT."""
-        if self._table is None:  # a hash table of the keys' places, at most half full
-            table = np.full(2 << len(self.keys).bit_length(), ABSENT, np.int32)
+        if self._table is None:  # a hash table of the keys' places, at most a quarter full
+            table = np.full(4 << len(self.keys).bit_length(), ABSENT, np.int32)
             _enter(table, self.keys)
             self._table = table
         found = np.empty(len(keys), np.int64)
@@ -64,8 +64,8 @@ class Counts:
 @kernel
 def _cell(table: Ints, keys: Ints, key: int) -> int:
     """The cell that holds the key's place, or the empty one that would."""
-    cell = np.int64((np.uint64(key) * _MIX) >> np.uint64(32)) & (len(table) - 1)
-    while table[cell] != ABSENT and keys[table[cell]] != key:
+    cell = np.int64((np.uint64(key) * _MIX >> _HALF) * np.uint64(len(table)) >> _HALF)
+    while table[unsigned(cell)] != ABSENT and keys[unsigned(table[unsigned(cell)])] != key:
         cell = (cell + 1) & (len(table) - 1)
     return cell  # type: ignore[return-value]
 
@@ -79,4 +79,4 @@ def _enter(table: Ints, keys: Ints) -> None:
 @kernel
 def _look_up(table: Ints, keys: Ints, wanted: Ints, found: Ints) -> None:
     for row in range(len(wanted)):
-        found[row] = table[_cell(table, keys, wanted[row])]
+        found[row] = table[unsigned(_cell(table, keys, wanted[row]))]

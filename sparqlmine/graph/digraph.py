@@ -127,6 +127,9 @@ def _fill(pairs: Ints, outgoing: Ints, incoming: Ints, first: Ints, entries: Int
 @kernel
 def _find_ways(lists: Lists, pairs: Ints, found: Ints) -> None:
     for row in range(len(pairs)):
+        if row + 6 * AHEAD < len(pairs):  # further ahead, since an entity has several rows
+            prefetch(lists.first, pairs[row + 6 * AHEAD] >> 32)
+            prefetch(lists.entries, lists.first[pairs[row + 3 * AHEAD] >> 32])
         found[row] = ways_to(lists, pairs[row] >> 32, pairs[row] & 0xFFFFFFFF)
 
 

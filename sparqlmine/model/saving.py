@@ -131,7 +131,7 @@ def _model(saved: Mapping[str, Any]) -> Model:
 
 
 def _screen(saved: Mapping[str, Any]) -> Screen:
-    """A file of version 0.3.0 has limits for the stated odds, at the same levels and at higher ones.
+    """A file without `own_promise` has limits for the stated odds, at these and higher levels.
     They hold for the confidence too, since that is never above the stated odds."""
 
     def limits(own: Any) -> Floats:

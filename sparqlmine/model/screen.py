@@ -73,7 +73,7 @@ def _limits(measure: Floats, confidence: Floats) -> Floats:
 
 
 def _own_limits(promise: Floats, confidence: Floats) -> Floats:
-    """Below the lowest promise of the examples at each level, and the further the fewer they are."""
+    """Below the lowest promise of each level's examples, and far below it if they are few."""
     limits = np.zeros(len(LEVELS))
     for place, level in enumerate(LEVELS[1:], 1):
         if len(own := promise[confidence >= level]):

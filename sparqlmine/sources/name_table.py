@@ -106,7 +106,7 @@ def _number_all(
     hashes: Ints,
     numbers: Ints,
 ) -> None:
-    """A lookup mostly waits for memory, so the cells of a batch and their strings are prefetched."""
+    """A lookup mostly waits for memory, so a batch's cells and their strings are prefetched."""
     mask = len(table) - 1
     for first in range(0, len(starts), _BATCH):
         size = min(_BATCH, len(starts) - first)
