@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import product, takewhile
+from itertools import chain, product, takewhile
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -79,11 +79,14 @@ def run_tasks(
 ) -> list[Result]:
     """The result of each task, in the tasks' order; or of the first ones, if time runs out.
 
-    `weights` are the tasks' relative costs, from which the time left is estimated.
+    `weights` are the tasks' relative costs, from which the time left is estimated. Light tasks are
+    mostly Python, which runs on one thread at a time. So one thread does those from the start,
+    while the others do the heavy ones, which are mostly kernels.
     """
-    weights = [1] * len(tasks) if weights is None else weights
-    with stage(description, sum(weights)) as advance:
-        return _run(work, tasks, jobs, lambda place: advance(weights[place]), seconds)
+    costs = weights or [1] * len(tasks)
+    light = sorted(range(len(weights or ())), key=costs.__getitem__)[: 4 * len(tasks) // 5]
+    with stage(description, sum(costs)) as advance:
+        return _run(work, tasks, jobs, lambda place: advance(costs[place]), seconds, light)
 
 
 def _run(
@@ -92,29 +95,34 @@ def _run(
     jobs: int,
     on_done: Callable[[int], None],
     seconds: float | None = None,
+    light: Sequence[int] = (),
 ) -> list[Result]:
     """Neither a query nor a kernel can be cancelled. So the workers are daemons, which the standard
     library's executor does not offer, and the caller only waits: Ctrl-C reaches it at once.
     """
-    waiting = iter(list(enumerate(tasks)))
+    in_order, untaken = iter(range(len(tasks))), dict.fromkeys(range(len(tasks)), True)
     results: dict[int, Result] = {}
     outcomes: SimpleQueue[BaseException | int] = SimpleQueue()
     stop, start = threading.Event(), time.monotonic()
 
-    def worker() -> None:
-        for place, task in waiting:
+    def worker(first: Sequence[int]) -> None:
+        for place in chain(first, in_order):
             if stop.is_set():
                 return
+            if not untaken.pop(place, False):
+                continue
             try:
-                results[place] = work(task)
+                results[place] = work(tasks[place])
             except BaseException as error:
                 outcomes.put(error)
                 return
             outcomes.put(place)
 
     try:
-        for _ in range(min(jobs, len(tasks))):
-            threading.Thread(target=worker, daemon=True).start()
+        for number in range(min(jobs, len(tasks))):
+            threading.Thread(
+                target=worker, args=[light if number == 1 else ()], daemon=True
+            ).start()
         for _ in tasks:
             left = seconds and max(0.0, seconds - (time.monotonic() - start))
             outcome = outcomes.get(timeout=left)

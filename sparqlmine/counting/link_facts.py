@@ -45,15 +45,11 @@ class LinkFacts:
         links, arrow = index.shared.links, index.relation_arrow[relation]
         objects = unpack(self._facts[relation])[1]
         uses, linked = Counts(objects), index.link_ways(relation) & ALONG > 0
-        only_by_itself = np.count_nonzero(uses[objects.compress(linked)] == 1)
+        only_by_itself = int((uses[objects.compress(linked)] == 1).sum())
         if measure is Measure.SUPPORT:
-            cases = np.count_nonzero(linked)
-        elif measure is Measure.BODY_SIZE or index.edges.relations[relation].functional_end:
-            cases = links.incoming[uses.keys].sum()
-        else:
-            is_object = index.has_arrow(arrow + 1)
-            batches = links.around(index.sources(arrow), ALONG)
-            cases = sum(
-                np.count_nonzero(is_object.take(pairs & 0xFFFFFFFF)) for pairs, _ in batches
-            )
-        return int(cases - only_by_itself)
+            return int(linked.sum()) - only_by_itself
+        if measure is Measure.BODY_SIZE or index.edges.relations[relation].functional_end:
+            return int(links.incoming[uses.keys].sum()) - only_by_itself
+        is_object, batches = index.has_arrow(arrow + 1), links.around(index.sources(arrow), ALONG)
+        cases = sum(int(is_object.take(pairs & 0xFFFFFFFF).sum()) for pairs, _ in batches)
+        return cases - only_by_itself
