@@ -20,7 +20,7 @@ from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
 from sparqlmine.version import VERSION
 
 FORMAT = "sparqlmine model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _RULE_FIELDS = ("support", "pca_body_size", "head_size", "functional_variable")
 
 Arrays = dict[str, Any]
@@ -131,7 +131,7 @@ def _model(saved: Mapping[str, Any]) -> Model:
 
 
 def _screen(saved: Mapping[str, Any]) -> Screen:
-    """A file without `own_promise` has limits for the stated odds, at these and higher levels.
+    """Format 1 has no `own_promise`, and its limits are for the stated odds, with more levels.
     They hold for the confidence too, since that is never above the stated odds."""
 
     def limits(own: Any) -> Floats:

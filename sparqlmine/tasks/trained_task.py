@@ -159,7 +159,9 @@ class TrainedTask:
         own = model.confidence(relation, columns)
         by_similar = columns.get("share_of_similar", 0) * columns["objection"]
         own = np.where(is_candidate[rows], own, NON_CANDIDATE_FACTOR * np.fmax(own, by_similar))
-        likely = own > NON_CANDIDATE_FACTOR
+        # Premises are checked only where that can change a prediction, or the best confidence.
+        matters = own >= np.minimum(least[rows], DOUBTFUL_PREMISE_FACTOR * own.max(initial=0))
+        likely = matters & (own > NON_CANDIDATE_FACTOR)
         doubtful = self._premises.are_doubtful(triples.only(likely))
         own[np.flatnonzero(likely)[doubtful]] *= DOUBTFUL_PREMISE_FACTOR
         confidence[rows] = own

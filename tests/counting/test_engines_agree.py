@@ -27,6 +27,12 @@ WRITTEN_RULES = [
     "?x ex:absent ?z & ?z ex:q ?y => ?x ex:p ?y",
     "?x dbo:wikiPageWikiLink ?y & ?w ex:p ?y & ?w != ?x => ?x ex:p ?y",
     "?x ex:q ?z & ?z ex:r ?y & ?y dbo:wikiPageWikiLink ?x & ?x a ex:A => ?x ex:p ?y",
+    "?x dbo:wikiPageWikiLink ?y & ?w ex:q ?y & ?w != ?x => ?x ex:q ?y",
+    "?x dbo:wikiPageWikiLink ?y & ?y ex:q ?x => ?x ex:p ?y",
+    "?y dbo:wikiPageWikiLink ?x & ?x ex:q ?y & ?y ex:p ?x => ?x ex:p ?y",
+    "?x dbo:wikiPageWikiLink ?y & ?y dbo:wikiPageWikiLink ?x & ?y ex:r ?x => ?x ex:q ?y",
+    "?x dbo:wikiPageWikiLink ?y & ?x ex:absent ?y => ?x ex:p ?y",
+    "?y dbo:wikiPageWikiLink ?x & ?x ex:q ?z & ?y ex:p ?z & ?y a ex:B => ?x ex:p ?y",
     "?y ex:p ?z & ?z dbo:wikiPageWikiLink ?x & ?z a ex:B => ?x ex:p ?y",
 ]
 

@@ -194,10 +194,8 @@ def _select(
         if row + AHEAD < len(entities):
             soon = entities[row + AHEAD // 2]
             prefetch(signature, soon)
-            for place in range(
-                links.first[soon], min(links.first[soon + 1], links.first[soon] + 32)
-            ):
-                prefetch(signature, links.entries[place] >> 2)
+            for entry in links.entries[links.first[soon] : links.first[soon + 1]][: 4 * AHEAD]:
+                prefetch(signature, (entry >> 2) * (entry & way > 0))
         own, start, name = bits[0, signature[entity]], found, np.int64(entity) << 32
         entries = links.entries[links.first[entity] : links.first[entity + 1]]
         by_object = len(is_object) > 0 and end == 0
