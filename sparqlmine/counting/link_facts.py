@@ -3,7 +3,6 @@
 Each fact is looked up among the links only once, whatever the number of rules.
 """
 
-
 from sparqlmine.arrays import Ints, contains, swapped, unpack
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BACK

@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, distinct, highest, joined, unpack
+from sparqlmine.arrays import Flags, Floats, Ints, distinct, highest, joined, unpack
 from sparqlmine.features.conflicts import ConflictFeatures
 from sparqlmine.features.degrees import DegreeFeatures
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
@@ -92,6 +92,11 @@ class Features:
             present = (columns[name] for name in names if name in columns)
             columns[summary] = reduce(combine, present, np.full(rows, neutral, np.float32))
         return columns
+
+    def promise_without_testimony(self, columns: Columns) -> Floats:
+        names = [n for own in self.sources for n in own.PROMISING if n not in own.TESTIMONY]
+        present = (columns[name] for name in names if name in columns)
+        return reduce(np.fmax, present, np.zeros(len(columns["promise"]), np.float32))
 
     def suggestions(self, relation: str) -> Ints:
         return distinct(joined([source.suggestions(relation) for source in self.sources]))

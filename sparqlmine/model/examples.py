@@ -1,7 +1,7 @@
 """Training examples: candidates on a graph that lacks some facts, labelled by those facts."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import chain
 from typing import Protocol
 
@@ -60,6 +60,10 @@ class Examples:
     counts: Floats
     """How many stated facts, or how many unstated candidates, the row stands for in the whole
     graph."""
+    needs_promise: Flags
+    """Scoring finds the candidate only by its promise, whatever a text says for it."""
+    promise: Floats
+    """Without that of a text, where the candidate needs promise."""
 
     @property
     def quick_columns(self) -> Columns:
@@ -67,12 +71,10 @@ class Examples:
 
     @classmethod
     def joined(cls, parts: Sequence["Examples"], rounds: int) -> "Examples":
-        hidden, judged, weights, counts = (
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("hidden", "judged", "weights", "counts")
-        )
-        columns = stacked([part.columns for part in parts])
-        return cls(columns, parts[0].quick, hidden, judged, weights, counts / rounds)
+        names = [field.name for field in fields(cls)[2:]]
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        arrays["counts"] /= rounds
+        return cls(stacked([part.columns for part in parts]), parts[0].quick, **arrays)
 
 
 def rows_of(columns: Columns, rows: Flags | Ints | slice) -> Columns:
@@ -131,7 +133,7 @@ def _round(
         relation, random = task.heads[place], np.random.default_rng([*seed_and_fold, place])
         if relation not in visible.edges.facts:
             return []
-        end = visible.edges.relations[relation].functional_end
+        found, end = candidates(relation), visible.edges.relations[relation].functional_end
         lost_a_value, (singly, parts) = distinct(unpack(hidden[relation])[end]), alone[relation]
 
         def drawn_from(triples: Conclusions) -> Examples:
@@ -143,6 +145,7 @@ def _round(
             columns = features.completed(rows_of(quick, rows), triples, end)
             pairs, weights = triples.pairs, np.ones(len(rows))
             weights[contains(singly, pairs)] = parts[contains(pairs, singly)]
+            needs_promise = found.need_promise(pairs)
             return Examples(
                 rows_of(columns, slice(None)),
                 tuple(name for name in quick if name != "objection"),  # which comes later
@@ -150,9 +153,13 @@ def _round(
                 (columns["owner_has_value"] > 0) | contains(lost_a_value, unpack(pairs)[end]),
                 weights,
                 np.where(right[rows], weights * FOLDS, 1 / kept[rows]) / share,
+                needs_promise,
+                np.where(
+                    needs_promise, features.promise_without_testimony(columns), columns["promise"]
+                ),
             )
 
-        return [drawn_from(own) for own in candidates(relation).of(owners) if len(own.pairs)]
+        return [drawn_from(own) for own in found.of(owners) if len(own.pairs)]
 
     description = f"Learning from hidden facts, round {fold + 1}"
     sizes = [len(whole.edges.facts[head]) for head in task.heads]

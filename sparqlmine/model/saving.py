@@ -131,14 +131,14 @@ def _model(saved: Mapping[str, Any]) -> Model:
 
 
 def _screen(saved: Mapping[str, Any]) -> Screen:
-    """Format 1 has no `own_promise`, and its limits are for the stated odds, with more levels.
-    They hold for the confidence too, since that is never above the stated odds."""
+    def limits(rows: Any) -> Floats:
+        return np.array([row[: len(LEVELS)] for row in rows], float).reshape(2, len(LEVELS))
 
-    def limits(own: Any) -> Floats:
-        return np.array(own[: len(LEVELS)], float).reshape(len(LEVELS))
-
-    higher = {relation: limits(own) for relation, own in saved.get("own_promise", {}).items()}
-    return Screen(_trees(saved["trees"]), limits(saved["promise"]), limits(saved["odds"]), higher)
+    # Format 1 has limits for the stated odds, with more levels. They hold for the confidence too,
+    # since that is never above the stated odds.
+    usual = saved.get("usual") or [saved["promise"], saved["odds"]]
+    by_relation = {relation: limits(own) for relation, own in saved.get("by_relation", {}).items()}
+    return Screen(_trees(saved["trees"]), limits(usual), by_relation)
 
 
 def _trees(saved: Mapping[str, Any]) -> Trees:

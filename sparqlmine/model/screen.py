@@ -21,7 +21,7 @@ _LEAST_EXAMPLES = 500
 _MISSED, _MARGIN = 0.001, 0.8
 """A limit is a little below what all but a thousandth of the examples at its level have."""
 _HALF_TRUSTED = 25
-"""A relation's own limit on the promise counts half if so many of its examples reach the level."""
+"""A relation's limit rises halfway to its own lowest example if so many reach the level."""
 _BOOSTING = Boosting(48, 0.4, 16, 4, 20, lambda_l2=0, feature_fraction=0.5, objective="regression")
 _MOST_ROWS = 40_000
 _HOPELESS = 0.007
@@ -31,32 +31,38 @@ _HOPELESS = 0.007
 @dataclass(frozen=True)
 class Screen:
     trees: Trees
-    promise: Floats
-    odds: Floats
-    """With `promise`, the limits for each of the LEVELS."""
-    own_promise: dict[str, Floats]
-    """Higher limits, for the relations whose confident examples all have more promise."""
+    usual: Floats
+    """For each of the LEVELS, the least promise, and in a second row the least estimate."""
+    by_relation: dict[str, Floats]
+    """The same for each relation whose own examples ask for other limits."""
 
     @classmethod
-    def fit(cls, quick: Columns, confidence: Floats, rows: Mapping[str, Ints], seed: int) -> Self:
+    def fit(
+        cls,
+        quick: Columns,
+        promise: Floats,
+        confidence: Floats,
+        rows: Mapping[str, Ints],
+        seed: int,
+    ) -> Self:
         """`rows` has the places of each relation's examples."""
         wanted = np.maximum(confidence, _HOPELESS)
         drawn = np.random.default_rng(seed).random(len(wanted)) < wanted * _MOST_ROWS / wanted.sum()
         trees = Trees.fit(quick, np.log(wanted), np.ones(len(wanted)), drawn, _BOOSTING, seed)
-        promise, odds = (_limits(own, confidence) for own in (quick["promise"], trees.odds(quick)))
-        own = {r: _own_limits(quick["promise"][own], confidence[own]) for r, own in rows.items()}
-        higher = {r: np.maximum(own[r], promise) for r in own if (own[r] > promise).any()}
-        return cls(trees, promise, odds, higher)
+        measures = np.array([promise, trees.odds(quick)])
+        usual = _usual_limits(measures, confidence)
+        own = {r: _own_limits(measures[:, own], confidence[own], usual) for r, own in rows.items()}
+        return cls(trees, usual, {r: own[r] for r in own if (own[r] != usual).any()})
 
     def least_promise(self, relation: str, confidence: float) -> float:
-        return float(self.own_promise.get(relation, self.promise)[_level(confidence)])
+        return float(self.by_relation.get(relation, self.usual)[0, _level(confidence)])
 
     def passes(self, relation: str, quick: Columns, confidence: Floats) -> Flags:
         """Which rows may reach the confidence that each needs."""
-        level, promise = _level(confidence), self.own_promise.get(relation, self.promise)
+        level, (promise, estimate) = _level(confidence), self.by_relation.get(relation, self.usual)
         passes: Flags = (quick["promise"] >= promise[level]) & (confidence <= 1)
         rows = np.flatnonzero(passes)
-        passes[rows] = self.trees.odds(quick, rows) >= self.odds[level[rows]]
+        passes[rows] = self.trees.odds(quick, rows) >= estimate[level[rows]]
         return passes
 
 
@@ -64,18 +70,20 @@ def _level(confidence: Floats | float) -> Ints:
     return np.asarray(LEVELS.searchsorted(confidence, "right") - 1)
 
 
-def _limits(measure: Floats, confidence: Floats) -> Floats:
-    limits = np.zeros(len(LEVELS))
+def _usual_limits(measures: Floats, confidence: Floats) -> Floats:
+    limits = np.zeros((2, len(LEVELS)))
     for place, level in enumerate(LEVELS[1:], 1):
-        if len(own := measure[confidence >= level]) >= _LEAST_EXAMPLES:
-            limits[place] = _MARGIN * np.quantile(own, _MISSED)
-    return np.maximum.accumulate(limits)
+        if (reaches := confidence >= level).sum() >= _LEAST_EXAMPLES:
+            limits[:, place] = _MARGIN * np.quantile(measures[:, reaches], _MISSED, axis=1)
+    return np.maximum.accumulate(limits, axis=1)
 
 
-def _own_limits(promise: Floats, confidence: Floats) -> Floats:
-    """Below the lowest promise of each level's examples, and far below it if they are few."""
-    limits = np.zeros(len(LEVELS))
-    for place, level in enumerate(LEVELS[1:], 1):
-        if len(own := promise[confidence >= level]):
-            limits[place] = _MARGIN * own.min() * len(own) / (len(own) + _HALF_TRUSTED)
-    return np.maximum.accumulate(limits)
+def _own_limits(measures: Floats, confidence: Floats, usual: Floats) -> Floats:
+    """The usual limits are lowered to let all of a relation's examples pass, down to those of the
+    level below. They are raised towards its lowest example, the further the more it has."""
+    order = np.argsort(-confidence, kind="stable")
+    counts = np.searchsorted(-confidence[order], -LEVELS, "right")
+    lowest = _MARGIN * np.minimum.accumulate(np.insert(measures[:, order], 0, np.inf, 1), axis=1)
+    lowered = np.minimum(usual, lowest[:, np.append(counts[0], counts[:-1])])
+    raised = np.where(counts, lowest[:, counts], 0) * counts / (counts + _HALF_TRUSTED)
+    return np.maximum.accumulate(np.maximum(lowered, raised * (LEVELS > 0)), axis=1)

@@ -92,15 +92,16 @@ def train(evidence: Evidence, task: Task, seed: int, workers: Workers) -> Model 
     label = partial(_labelled, stated, judged, examples)
     labelled = dict(zip(rows, run_tasks(label, [*rows.values()], jobs, "Calibrating"), strict=True))
     calibrations = fit_calibrations(labelled)
-    without_text = np.zeros(len(places))
-    for head, own in rows.items():
-        signals = labelled[head].signals._replace(testimony=np.zeros(len(own)))
-        without_text[own] = calibrations[head].confidence(signals)
+    at_stake = np.zeros(len(places))
+    for head, own in rows.items():  # what a text says is not screened, once the candidate is found
+        signals = labelled[head].signals
+        signals = signals._replace(testimony=signals.testimony * examples.needs_promise[own])
+        at_stake[own] = calibrations[head].confidence(signals)
     parameters = {
         name: np.array([vars(calibrations[head])[name] for head in rows])[places]
         for name in vars(Calibration())
     }
-    screen = Screen.fit(examples.quick_columns | parameters, without_text, rows, seed)
+    screen = Screen.fit(examples.quick_columns | parameters, examples.promise, at_stake, rows, seed)
     return Model(tuple(task.heads), stated, judged, calibrations, screen)
 
 

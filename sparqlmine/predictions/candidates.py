@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from sparqlmine.arrays import Ints, contains, slices, unpack
+import numpy as np
+
+from sparqlmine.arrays import Flags, Ints, contains, slices, unpack
 from sparqlmine.graph.counts import Counts
 from sparqlmine.predictions.conclusions import Conclusions
 
@@ -13,7 +15,11 @@ BATCH = 150_000
 
 class Candidates(Protocol):
     def owners(self, least_promise: float = 0) -> Ints:
-        """Sorted entities, among which are the owners of all candidates with so much promise."""
+        """Sorted entities, among which are the owners of all candidates that need no promise or
+        have so much of it without their texts."""
+
+    def need_promise(self, pairs: Ints) -> Flags:
+        """Which of these candidates `owners` could miss."""
 
     def of(self, owners: Ints) -> Iterator[Conclusions]:
         """The candidates of these sorted owners. Every batch has the same rules."""
@@ -28,6 +34,9 @@ class Listed:
 
     def owners(self, least_promise: float = 0) -> Ints:
         return self._counts.keys
+
+    def need_promise(self, pairs: Ints) -> Flags:
+        return np.zeros(len(pairs), bool)
 
     def of(self, owners: Ints) -> Iterator[Conclusions]:
         sizes = self._counts[owners]

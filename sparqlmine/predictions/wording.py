@@ -82,7 +82,7 @@ class Wording:
         self.labels, self.names, self.scope = labels, names, scope
         self.entity = lru_cache(1 << 16)(self._entity)
         self.relation = lru_cache(None)(self._relation)
-        self.rule = lru_cache(None)(self._rule)
+        self.rule, self._short = lru_cache(None)(self._rule), names.shortener()
 
     def fact(self, fact: tuple[str, str, str]) -> str:
         subject, predicate, value = self.entity(fact[0]), fact[1], self.entity(fact[2])
@@ -97,7 +97,7 @@ class Wording:
 
     def labelled_rule(self, rule: Rule) -> str:
         def show(iri: str) -> str:
-            return f"[{self.entity(iri)}]" if iri in self.labels else self.names.short(iri)
+            return f"[{self.entity(iri)}]" if iri in self.labels else self._short(iri)
 
         return rule_text(rule, show)
 
@@ -199,7 +199,7 @@ class Wording:
         return " ".join([words[0], *(word.lower() for word in words[1:])])
 
     def _rule(self, rule: Rule) -> str:
-        return rule_text(rule, self.names.short)
+        return rule_text(rule, self._short)
 
 
 class TerseWording(Wording):

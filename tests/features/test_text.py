@@ -16,7 +16,7 @@ from sparqlmine.arrays import unpack
 from sparqlmine.features.contexts import BOUNDARY, NAME, Classifier
 from sparqlmine.features.text import TextFeatures
 from tests.support.evidence import source
-from tests.support.graphs import EX
+from tests.support.graphs import EX, LINK
 
 PEOPLE = [f"{a}ko {b}nen" for a, b in product("AEIJKLMNOPRSTU", "HKLMNPRSTV")]
 
@@ -47,6 +47,28 @@ def test_mentions_find_the_missing_facts_with_no_links_and_no_rule(albums):
     assert {one.triple for one in found} <= missing
     assert len(found) > 0.9 * len(missing)
     assert all(one.reasons[0].mention == one.object_label for one in found)
+
+
+def test_the_screen_keeps_what_a_text_says_in_words_too_common_to_make_candidates(tmp_path):
+    """Every film links to 30 others and names them alike. A word far from the name tells the one
+    that it follows, so only a weak rule makes that a candidate."""
+    rng, films, missing = random.Random(0), 600, set()
+    lines = [f'ex:film{n} a ex:Film ; rdfs:label "Film{n}" .' for n in range(films)]
+    for n in range(films):
+        first, *others = rng.sample([other for other in range(films) if other != n], 31)
+        sentences = [f"It recalls an old film Film{other} too." for other in others]
+        sentences.insert(rng.randrange(30), f"It follows an old film Film{first} too.")
+        lines.append(f'ex:film{n} rdfs:comment "{" ".join(sentences)}" .')
+        lines += [f"ex:film{n} <{LINK}> ex:film{other} ." for other in (first, *others[:7])]
+        if n % 3:
+            lines.append(f"ex:film{n} ex:follows ex:film{first} .")
+        else:
+            missing.add((f"{EX}film{n}", EX + "follows", f"{EX}film{first}"))
+    graph = sparqlmine.open_graph(source(tmp_path, lines))
+    assert not len(TextFeatures(evidence_of(graph)).suggestions(EX + "follows"))
+    found = {one.triple for one in sparqlmine.semantify(graph)}
+    assert found <= missing
+    assert len(found) > 0.9 * len(missing)
 
 
 def test_profile_suggests_the_language_of_the_texts(albums):

@@ -20,9 +20,10 @@ def examples(seed):
 def test_the_screen_passes_nearly_all_that_reach_a_confidence_and_few_others():
     columns, confidence = examples(0)
     rows = {str(n): np.flatnonzero(columns["relation"] == n) for n in range(3)}
-    screen = Screen.fit(columns, confidence, rows, seed=0)
+    screen = Screen.fit(columns, columns["promise"], confidence, rows, seed=0)
     usual, demanding, rare = (screen.least_promise(relation, 0.5) for relation in rows)
-    assert rare == screen.least_promise("unseen", 0.5) <= usual < 0.6 * demanding
+    assert 0 < rare <= screen.least_promise("unseen", 0.5) < 0.6 * demanding
+    assert usual < 0.6 * demanding
     assert screen.least_promise("1", 0) == 0
 
     columns, confidence = examples(1)

@@ -14,6 +14,7 @@ from sparqlmine.arrays import (
     Flags,
     Floats,
     Ints,
+    contains,
     distinct,
     flags_at,
     joined,
@@ -101,6 +102,9 @@ class LinkCandidates:
         for _, keys in links.around(likely, 1 - end, [Cells()]):
             found[keys & 0xFFFFFFFF] = True
         return np.flatnonzero(found)
+
+    def need_promise(self, pairs: Ints) -> Flags:
+        return ~contains(self._suggested, swapped(pairs) if self._end else pairs)
 
     def of(self, owners: Ints) -> Iterator[Conclusions]:
         is_asked = flags_at(owners, self._evidence.size)
