@@ -5,61 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from itertools import chain, product, takewhile
+from itertools import chain, takewhile
 from queue import Empty, SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import TypeVar
 
 from sparqlmine.progress import stage
 
-Built = TypeVar("Built")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-
-_PARTS, _LEAST_PART = 32, 250_000
-
-
-class built_once(cached_property[Built]):
-    """A cached property that only one thread builds, which Python 3.12 no longer ensures."""
-
-    def __init__(self, build: Callable[[Any], Built]) -> None:
-        super().__init__(build)
-        self._building = threading.RLock()
-
-    def __get__(self, instance: Any, owner: Any = None) -> Built:  # type: ignore[override]
-        with self._building:
-            return super().__get__(instance, owner)  # type: ignore[no-any-return]
-
-
-class BuiltTogether(Generic[Built]):
-    """A value that is joined from parts, each for a run of some rows, when it is first needed.
-
-    All threads that need it build it together, so that none merely waits.
-    """
-
-    def __init__(self, rows: int, join: Callable[[list[Built]], Built]) -> None:
-        self._starts = range(0, max(rows, 1), max(_LEAST_PART, rows // _PARTS + 1))
-        self._locks = {start: threading.Lock() for start in self._starts}
-        self._lacking, self._parts = set(self._starts), dict[int, Built]()
-        self._join, self._joining = join, threading.Lock()
-        self._value: Built | None = None
-
-    def value(self, build: Callable[[slice], Built]) -> Built:
-        """`build` makes a part. It is not kept, so that it may be a method of the holder."""
-        if self._value is not None:
-            return self._value
-        for waits, (start, lock) in product((False, True), self._locks.items()):
-            if lock.acquire(waits):
-                try:
-                    if start in self._lacking:
-                        self._parts[start] = build(slice(start, start + self._starts.step))
-                        self._lacking.remove(start)
-                finally:
-                    lock.release()
-        with self._joining:
-            if self._value is None:
-                self._value = self._join(list(map(self._parts.pop, self._starts)))
-            return self._value
 
 
 def available_cores() -> int:
@@ -79,9 +32,9 @@ def run_tasks(
 ) -> list[Result]:
     """The result of each task, in the tasks' order; or of the first ones, if time runs out.
 
-    `weights` are the tasks' relative costs, from which the time left is estimated. Light tasks are
-    mostly Python, which runs on one thread at a time. So one thread does those from the start,
-    while the others do the heavy ones, which are mostly kernels.
+    `weights` are the tasks' relative costs, from which the time left is estimated. On this machine,
+    a light task is mostly Python, which runs on one thread at a time, and a heavy one mostly
+    kernels. So one thread starts with the light tasks, while the others do the heavy ones.
     """
     costs = weights or [1] * len(tasks)
     light = sorted(range(len(weights or ())), key=costs.__getitem__)[: 4 * len(tasks) // 5]

@@ -2,8 +2,9 @@ import threading
 
 import pytest
 
-from sparqlmine import parallel
-from sparqlmine.parallel import BuiltTogether, run_tasks
+from sparqlmine import building
+from sparqlmine.building import BuiltTogether
+from sparqlmine.parallel import run_tasks
 
 
 def test_a_light_task_runs_beside_the_heaviest_and_every_task_runs_once():
@@ -23,7 +24,7 @@ def test_a_light_task_runs_beside_the_heaviest_and_every_task_runs_once():
 
 @pytest.mark.parametrize("rows", [0, 1, 10, 95])
 def test_threads_build_each_part_once_and_get_the_same_value(rows, monkeypatch):
-    monkeypatch.setattr(parallel, "_LEAST_PART", 10)
+    monkeypatch.setattr(building, "_LEAST_PART", 10)
     built, whole = [], BuiltTogether(rows, lambda parts: [n for part in parts for n in part])
 
     def part(run):
@@ -34,3 +35,11 @@ def test_threads_build_each_part_once_and_get_the_same_value(rows, monkeypatch):
     assert values[0] == list(range(rows))
     assert all(value is values[0] for value in values)
     assert len(built) == len(set(built))
+
+
+def test_a_value_is_built_again_after_its_join_has_failed():
+    outcomes = iter([0, 1])
+    whole = BuiltTogether(1, lambda parts: parts.pop() / next(outcomes))
+    with pytest.raises(ZeroDivisionError):
+        whole.value(lambda rows: 5)
+    assert whole.value(lambda rows: 5) == 5

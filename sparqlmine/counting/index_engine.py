@@ -20,6 +20,7 @@ from sparqlmine.counting.protocol import (
     Refinement,
     chained,
     functional_variable,
+    link_atoms,
     owners,
     step,
     typed,
@@ -42,10 +43,9 @@ class IndexEngine:
         self.index, self.scope = index, scope
         self.joiner = Joiner(index, scope)
         self.link_paths = LinkPaths(self.joiner)
-        self._link_facts = LinkFacts(index, scope.link_predicate)
+        self._link_facts = LinkFacts(index, scope)
         self._has_value = lru_cache(2 * available_cores() + 8)(index.has_arrow)
-        link = scope.link_predicate
-        self._bare_links = (Atom(X, link, Y),), (Atom(Y, link, X),)
+        self._bare_links = [(link,) for link in link_atoms(scope)]
         self._short = ShortBodies(self.joiner)
 
     def __reduce__(self) -> tuple[Any, ...]:

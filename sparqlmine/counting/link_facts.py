@@ -4,20 +4,25 @@ Each fact is looked up among the links only once, whatever the number of rules.
 """
 
 from sparqlmine.arrays import Ints, contains, swapped, unpack
+from sparqlmine.counting.protocol import known_object, link_atoms
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BACK
 from sparqlmine.graph.index import Index
-from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
+from sparqlmine.rules.rule import Rule, X, Y
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.terms.scope import Scope
 
 
 class LinkFacts:
-    def __init__(self, index: Index, link_predicate: str) -> None:
+    def __init__(self, index: Index, scope: Scope) -> None:
         self._index, self._facts = index, index.edges.facts
-        self._links = Atom(X, link_predicate, Y), Atom(Y, link_predicate, X)
+        self._scope, self._links = scope, link_atoms(scope)
 
     def pairs(self, rule: Rule, *, with_head: bool = False) -> tuple[Ints, Ints] | None:
-        """The x and y of the body's pairs, if it has a link and facts, all between x and y."""
+        """The x and y of the body's pairs, if it has a link and facts, all between x and y.
+
+        `with_head` keeps only the pairs for which the head holds too.
+        """
         links = [atom for atom in rule.body if atom in self._links]
         facts = [atom for atom in (*rule.body, *[rule.head] * with_head) if atom not in links]
         if not links or not facts or rule.unequal or rule.constant:
@@ -35,10 +40,9 @@ class LinkFacts:
         return (subjects, objects) if first.subject == X else (objects, subjects)
 
     def count_known_object(self, rule: Rule, measure: Measure) -> int | None:
-        """The count of link(x,y) ∧ r(z,y) ∧ z ≠ x ⇒ r(x,y); None for any other rule."""
+        """The count of a `known_object` rule; None for any other rule."""
         index, relation = self._index, rule.head.predicate
-        body = self._links[0], Atom(Z, relation, Y)
-        if rule != (Atom(X, relation, Y), body, ((X, Z),)) or relation not in self._facts:
+        if rule != known_object(relation, self._scope) or relation not in self._facts:
             return None
         links, arrow = index.shared.links, index.relation_arrow[relation]
         objects = unpack(self._facts[relation])[1]

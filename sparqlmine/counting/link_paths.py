@@ -4,18 +4,18 @@ A join would walk such a path through its hubs, for every rule anew. This walks 
 """
 
 from sparqlmine.arrays import Ints, joined, swapped, unpack
+from sparqlmine.building import BuiltTogether
 from sparqlmine.counting.joins import Joiner
 from sparqlmine.counting.neighbourhoods import affordable, between
+from sparqlmine.counting.protocol import link_atoms
 from sparqlmine.graph.postings import Postings
-from sparqlmine.parallel import BuiltTogether
-from sparqlmine.rules.rule import Atom, Rule, X, Y, Z, is_variable
+from sparqlmine.rules.rule import Rule, X, Y, Z, is_variable
 
 
 class LinkPaths:
     def __init__(self, joiner: Joiner) -> None:
         self._joiner, self._index = joiner, joiner.index
-        link = joiner.scope.link_predicate
-        self._links = Atom(X, link, Y), Atom(Y, link, X)
+        self._links = link_atoms(joiner.scope)
         self._by_pattern = BuiltTogether(len(self._index.edges.links), Postings.joined)
 
     def pairs(self, rule: Rule) -> tuple[Ints, Ints] | None:

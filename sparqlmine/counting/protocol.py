@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Protocol
 
 from sparqlmine.graph.edges import RelationSize
-from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, MeasuredRule, Rule, X, Y
+from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, MeasuredRule, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.terms.scope import Scope
 
@@ -104,6 +104,16 @@ def chained(rule: Rule, steps: Iterable[tuple[str, bool]]) -> Rule:
         for (a, b), (r, back) in zip(pairwise(nodes), steps, strict=True)
     ]
     return Rule(rule.head, (*rule.body, *atoms)).with_distinct_variables()
+
+
+def link_atoms(scope: Scope) -> tuple[Atom, Atom]:
+    """The link from x to y, and the one back."""
+    return Atom(X, scope.link_predicate, Y), Atom(Y, scope.link_predicate, X)
+
+
+def known_object(relation: str, scope: Scope) -> Rule:
+    """link(x,y) ∧ r(z,y) ⇒ r(x,y). Without z ≠ x, every fact would be its own evidence."""
+    return Rule(Atom(X, relation, Y), (link_atoms(scope)[0], Atom(Z, relation, Y)), ((X, Z),))
 
 
 def owners(rule: Rule) -> tuple[str, ...]:

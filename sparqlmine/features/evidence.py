@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
+from sparqlmine.building import built_once
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.features.mentions import Mentions
 from sparqlmine.graph.attributes import Attributes
@@ -17,7 +18,7 @@ from sparqlmine.graph.digraph import ALONG, Digraph
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.index import Index
 from sparqlmine.graph.signatures import Signatures
-from sparqlmine.parallel import available_cores, built_once
+from sparqlmine.parallel import available_cores
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import RemarkColumn
 
@@ -169,9 +170,3 @@ class FeatureSource:
     def remarks(self, relation: str, pairs: Ints) -> Iterable[RemarkColumn]:
         """What a curator should know about each triple, if anything."""
         return ()
-
-
-def both_ends(subject: Columns, object: Columns) -> Columns:
-    """The columns of the two ends, with the prefixes that tell them apart."""
-    ends = {"subject": subject, "object": object}
-    return {f"{end}_{name}": own for end, columns in ends.items() for name, own in columns.items()}

@@ -5,7 +5,7 @@ import numpy as np
 from sparqlmine.arrays import Ints, unpack
 from sparqlmine.compiling import kernel
 from sparqlmine.counting.kernels import targets_of
-from sparqlmine.features.evidence import Columns, FeatureSource, both_ends
+from sparqlmine.features.evidence import Columns, FeatureSource
 from sparqlmine.graph.digraph import Lists, lower_bound, ways_to
 from sparqlmine.graph.index import Slots
 from sparqlmine.predictions.conclusions import Conclusions
@@ -17,17 +17,13 @@ class NeighbourFeatures(FeatureSource):
         near = evidence.links if len(evidence.edges.links) else evidence.facts
         common, forward = near.common_neighbours(xs, ys), index.relation_arrow[triples.relation]
 
-        def of_end(arrow: int, ends: Ints, others: Ints) -> Columns:
+        columns: Columns = {"common_neighbours": common}
+        for end, (name, ends, others) in enumerate([("subject", xs, ys), ("object", ys, xs)]):
             partners = np.zeros(len(ends), np.int32)
-            _count_partners(index.slots, arrow, near.lists, ends, others, partners)
-            return {
-                "share_of_neighbours": common / (near.neighbour_counts(ends) + 1),
-                "partners_near_other_end": partners,
-            }
-
-        return {"common_neighbours": common} | both_ends(
-            of_end(forward, xs, ys), of_end(forward + 1, ys, xs)
-        )
+            _count_partners(index.slots, forward + end, near.lists, ends, others, partners)
+            columns[f"{name}_share_of_neighbours"] = common / (near.neighbour_counts(ends) + 1)
+            columns[f"{name}_partners_near_other_end"] = partners
+        return columns
 
 
 @kernel

@@ -21,9 +21,9 @@ from sparqlmine.arrays import (
     spread,
     unpack,
 )
+from sparqlmine.building import built_once
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
-from sparqlmine.parallel import built_once
 
 if TYPE_CHECKING:
     from sparqlmine.graph.digraph import Digraph

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 
 from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
+from sparqlmine.building import BuiltTogether, built_once
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BOTH, Digraph
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.postings import Postings
 from sparqlmine.graph.signatures import Signatures
-from sparqlmine.parallel import BuiltTogether, built_once
 
 
 class LinksAndTypes:

@@ -49,4 +49,9 @@ class Postings(NamedTuple):
         """In batches, the places of the keys that are flagged."""
         rows = np.flatnonzero(is_wanted[self.counts.keys])
         for run in slices(self.counts.counts[rows], _PLACES_AT_A_TIME):
-            yield self.places[spread(self.first[rows[run]], self.first[rows[run] + 1])[1]]
+            starts, ends = self.first[rows[run]], self.first[rows[run] + 1]
+            if len(starts) > 1:
+                yield self.places.take(spread(starts, ends)[1])
+            else:  # one key may have most of the places
+                for start in range(starts[0], ends[0], _PLACES_AT_A_TIME):
+                    yield self.places[start : min(start + _PLACES_AT_A_TIME, ends[0])]

@@ -5,8 +5,8 @@ Support never grows as atoms are added, so only rules that reach it are refined 
 
 from collections.abc import Callable, Iterable
 
-from sparqlmine.counting.protocol import Engine, Refinement, aimed
-from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
+from sparqlmine.counting.protocol import Engine, Refinement, aimed, known_object, link_atoms
+from sparqlmine.rules.rule import Rule, X, Y
 from sparqlmine.rules.sparql import Measure
 
 Candidates = dict[Rule, int]
@@ -50,16 +50,12 @@ def open_link_rules(engine: Engine, head: str, min_support: int, max_atoms: int)
 
 
 def known_object_rule(engine: Engine, head: str, min_support: int, max_atoms: int) -> Candidates:
-    """link(x,y) ∧ r(z,y) ⇒ r(x,y). Without z ≠ x, every fact would be its own evidence."""
-    body = [Atom(X, engine.scope.link_predicate, Y), Atom(Z, head, Y)]
-    rule = Rule.canonical(Atom(X, head, Y), body, [(X, Z)])
-    return supported(engine, [aimed(rule, engine.scope)], min_support) if max_atoms > 1 else {}
+    rule = aimed(known_object(head, engine.scope), engine.scope)
+    return supported(engine, [rule], min_support) if max_atoms > 1 else {}
 
 
 def _bare_link_rules(engine: Engine, head: str) -> list[Rule]:
-    link = engine.scope.link_predicate
-    seed = aimed(Rule.empty(head), engine.scope)
-    return [seed.extended(atom) for atom in (Atom(X, link, Y), Atom(Y, link, X))]
+    return list(map(aimed(Rule.empty(head), engine.scope).extended, link_atoms(engine.scope)))
 
 
 def supported(engine: Engine, rules: list[Rule], min_support: int) -> Candidates:

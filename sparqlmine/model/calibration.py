@@ -20,7 +20,9 @@ _ASSUMED = MISSING_SHARE / (1 - MISSING_SHARE)
 
 HIGHEST = 0.99
 
-# The constants below shape and bound what is fitted. docs/confidence.md gives the ranges tried.
+# The constants below shape and bound what is fitted. The ranges tried were 1 to 8 for
+# _SELECTION_BIAS, 1.5 to 5 for _TRUST_GAIN, 1 to 4 for _SLACK and 1 to 1.25 for _NOISE. Little
+# changed with _UNSUITED_ODDS from 0.03 to 1, or with _IMPLAUSIBLE_ODDS from 0.02 to 0.15.
 _HIGHEST_FURTHER = 0.89
 """The graph's structure alone never makes a further value more certain than this."""
 _TOP_SHARE = 0.3

@@ -71,7 +71,7 @@ class Examples:
 
     @classmethod
     def joined(cls, parts: Sequence["Examples"], rounds: int) -> "Examples":
-        names = [field.name for field in fields(cls)[2:]]
+        names = [field.name for field in fields(cls) if field.name not in ("columns", "quick")]
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         arrays["counts"] /= rounds
         return cls(stacked([part.columns for part in parts]), parts[0].quick, **arrays)

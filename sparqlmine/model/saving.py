@@ -149,6 +149,7 @@ def _trees(saved: Mapping[str, Any]) -> Trees:
     if not (
         thresholds.shape == tested.shape
         and leaves.shape == (trees, inner + 1)
+        and inner > 0
         and (inner + 1).bit_count() == 1
         and np.isfinite(leaves).all()
         and ((tested >= 0) & (tested < len(features))).all()

@@ -15,11 +15,11 @@ BATCH = 150_000
 
 class Candidates(Protocol):
     def owners(self, least_promise: float = 0) -> Ints:
-        """Sorted entities, among which are the owners of all candidates that need no promise or
-        have so much of it without their texts."""
+        """The sorted owners of the candidates, and perhaps other entities. An owner may be left out
+        if none of its candidates has so much promise from the graph's structure."""
 
     def need_promise(self, pairs: Ints) -> Flags:
-        """Which of these candidates `owners` could miss."""
+        """False for each candidate whose owner is never left out, such as one from a text."""
 
     def of(self, owners: Ints) -> Iterator[Conclusions]:
         """The candidates of these sorted owners. Every batch has the same rules."""

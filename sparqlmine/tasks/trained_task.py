@@ -160,8 +160,8 @@ class TrainedTask:
         by_similar = columns.get("share_of_similar", 0) * columns["objection"]
         own = np.where(is_candidate[rows], own, NON_CANDIDATE_FACTOR * np.fmax(own, by_similar))
         # Premises are checked only where that can change a prediction, or the best confidence.
-        matters = own >= np.minimum(least[rows], DOUBTFUL_PREMISE_FACTOR * own.max(initial=0))
-        likely = matters & (own > NON_CANDIDATE_FACTOR)
+        enough = np.minimum(least[rows], DOUBTFUL_PREMISE_FACTOR * own.max(initial=0))
+        likely = (own.round(6) >= enough) & (own > NON_CANDIDATE_FACTOR)
         doubtful = self._premises.are_doubtful(triples.only(likely))
         own[np.flatnonzero(likely)[doubtful]] *= DOUBTFUL_PREMISE_FACTOR
         confidence[rows] = own

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BACK, Digraph
+from sparqlmine.graph.postings import Postings
 
 SIZE = 40
 ENTITIES = st.integers(0, SIZE - 1)
@@ -30,3 +31,14 @@ def test_counts_of_batches_are_those_of_a_counter(batches):
     counts = Counts.of_batches(np.array(batch, np.int64) for batch in batches)
     expected = Counter(key for batch in batches for key in batch)
     assert counts[np.arange(-8, 25)].tolist() == [expected[key] for key in range(-8, 25)]
+
+
+def test_postings_come_in_small_batches_even_if_one_key_has_most_places(monkeypatch):
+    monkeypatch.setattr("sparqlmine.graph.postings._PLACES_AT_A_TIME", 10)
+    keys = np.array([2] * 45 + [0, 1, 3, 4] * 3)
+    entries = keys << 32 | np.arange(len(keys))
+    postings = Postings.joined([Postings.of(entries[:30]), Postings.of(entries[30:])])
+    batches = list(postings.of_keys(np.arange(5) != 3))
+    assert max(map(len, batches)) == 10
+    assert sorted(np.concatenate(batches)) == np.flatnonzero(keys != 3).tolist()
+    assert postings.of_key(3).tolist() == np.flatnonzero(keys == 3).tolist()

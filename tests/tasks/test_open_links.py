@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sparqlmine
-from sparqlmine import parallel
+from sparqlmine import building
 from sparqlmine.api.learning import evidence_of
 from sparqlmine.arrays import joined, swapped
 from sparqlmine.tasks.links import open_links
@@ -18,7 +18,7 @@ def test_both_routes_find_the_open_links_in_a_cell_or_to_an_object(
     end, links_per_visit, monkeypatch
 ):
     monkeypatch.setattr(open_links, "_LINKS_PER_VISIT", links_per_visit)
-    monkeypatch.setattr(parallel, "_LEAST_PART", 50)
+    monkeypatch.setattr(building, "_LEAST_PART", 50)
     graph = sparqlmine.open_graph(store_of(GRAPH))
     links, id_of = {(s, o) for s, p, o in GRAPH if p == LINK}, graph.index.id_of
     objects, asked = [EX + "actor1", EX + "actor2"], np.arange(0, graph.index.size, 2)

@@ -102,7 +102,8 @@ class OpenLinks:
         return self._within_flagged(self._flags(*self._bits(cells)))
 
     def _within_flagged(self, cells: Flags) -> Iterator[Ints]:
-        return map(self._open_at, self._shared.links_by_cell.of_keys(cells))
+        if cells.any():
+            yield from map(self._open_at, self._shared.links_by_cell.of_keys(cells))
 
     def _open_at(self, places: Ints) -> Ints:
         is_open = ~self.evidence.is_explained.take(places)
