@@ -7,7 +7,6 @@ from sparqlmine.terms.paths import NamedPath
 from sparqlmine.terms.scope import Scope
 
 _PREDICATES = ("link_predicate", "type_predicate", "subclass_predicate")
-CONTEXT_COLUMNS = ("base", *_PREDICATES, "paths")
 _BETWEEN_PATHS = " ; "
 
 

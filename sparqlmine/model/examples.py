@@ -61,9 +61,9 @@ class Examples:
     """How many stated facts, or how many unstated candidates, the row stands for in the whole
     graph."""
     needs_promise: Flags
-    """Scoring finds the candidate only by its promise, whatever a text says for it."""
+    """Scoring would miss the candidate if its promise were too low, whatever a text says for it."""
     promise: Floats
-    """Without that of a text, where the candidate needs promise."""
+    """The promise by which scoring finds the candidate. Where it needs some, no text counts."""
 
     @property
     def quick_columns(self) -> Columns:

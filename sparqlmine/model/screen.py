@@ -45,7 +45,7 @@ class Screen:
         rows: Mapping[str, Ints],
         seed: int,
     ) -> Self:
-        """`rows` has the places of each relation's examples."""
+        """`promise` is that of `Examples`, and `rows` has the places of each relation's."""
         wanted = np.maximum(confidence, _HOPELESS)
         drawn = np.random.default_rng(seed).random(len(wanted)) < wanted * _MOST_ROWS / wanted.sum()
         trees = Trees.fit(quick, np.log(wanted), np.ones(len(wanted)), drawn, _BOOSTING, seed)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, pack, unpack
+from sparqlmine.arrays import Flags, Ints, contains, flags_at, pack, unpack
 from sparqlmine.counting.protocol import Engine, typed_variants
 from sparqlmine.counting.sparql_engine import SparqlEngine
 from sparqlmine.graph.edges import RelationSize
@@ -77,10 +77,8 @@ class IndexMatcher:
         facts = self._edges.facts[relation]
         return facts[contains(subjects, facts >> 32)]
 
-    def _is_member(self, of_class: str) -> Ints:
-        member = np.zeros(len(self.terms), bool)
-        member[self._edges.members.get(of_class, [])] = True
-        return member
+    def _is_member(self, of_class: str) -> Flags:
+        return flags_at(self._edges.members.get(of_class, np.zeros(0, int)), len(self.terms))
 
     def _proposed(self, rule: Rule) -> Ints:
         head = rule.head.predicate

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sparqlmine.arrays import Flags, Ints, contains, unpack
 from sparqlmine.features.evidence import Evidence, FeatureSource
@@ -9,6 +10,7 @@ from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.features.sources import SOURCES, WITHOUT_RULES, Features
 from sparqlmine.mining.workers import Workers
 from sparqlmine.model.folds import Unit
+from sparqlmine.parallel import available_cores
 from sparqlmine.predictions.candidates import Candidates, Listed
 from sparqlmine.predictions.conclusions import Conclusions, lower_bound
 from sparqlmine.predictions.matching import IndexMatcher, takes_loops
@@ -78,7 +80,8 @@ class RuleTask:
             triples = Conclusions.of(relation, own, IndexMatcher(engine, on_open_links=False))
             return Listed(triples.including(suggested), engine.relations[relation].functional_end)
 
-        return candidates
+        # `predict` asks for a relation's candidates on links once for each of its own batches.
+        return lru_cache(2 * available_cores())(candidates) if links else candidates
 
     def _are_wanted(self, evidence: Evidence, relation: str, pairs: Ints) -> Flags:
         edges, (xs, ys) = evidence.edges, unpack(pairs)

@@ -86,7 +86,8 @@ class Predictor:
                 confidence = self._confidence(triples, triples)
             else:
                 on_link = self._on_links(triples.pairs)
-                confidence = self.task.of_batch(triples, np.ones(len(needed), bool), needed)
+                off_links = np.where(on_link, np.inf, needed)
+                confidence = self.task.of_batch(triples, np.ones(len(needed), bool), off_links)
                 if self.links and on_link.any():
                     confidence[on_link] = self.links.confidence(relation, triples.pairs[on_link])
             confidence = confidence.round(6)

@@ -94,7 +94,8 @@ def test_a_rule_without_exceptions_is_believed_in_a_nearly_complete_graph():
     lines = [f"part{n} of whole{n % 50}; part{n} at site{n % 50}" for n in range(600)]
     graph = triples(";".join(lines + [f"whole{n} stands site{n}" for n in range(50)]))
     visible, hidden = hide(graph, ["at"], share=0.01)
-    # Only three facts are missing, so their confidence varies widely with the seed.
+    # Only three facts are missing. So their odds rest on a dozen wrong examples, and their
+    # confidence varies widely with the seed.
     runs = [sparqlmine.predict(store_of(visible), seed=seed) for seed in range(3)]
     assert all({p.triple for p in found} == hidden for found in runs)
     assert max(mean_confidence(found, hidden) for found in runs) > 0.9

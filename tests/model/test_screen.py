@@ -1,6 +1,7 @@
 import gzip
 
 import numpy as np
+import pytest
 
 import sparqlmine
 from sparqlmine.model.saving import read_model
@@ -34,8 +35,9 @@ def test_the_screen_passes_nearly_all_that_reach_a_confidence_and_few_others():
         assert passes[own & (confidence < 0.25)].mean() < 0.02
 
 
-def test_a_stored_screen_with_limits_for_the_stated_odds_loses_no_prediction(tmp_path):
-    stored = gzip.decompress((ROOT / "tests/stored/2/screened-model.json.gz").read_bytes())
+@pytest.mark.parametrize("name", ["model-1-screened", "model-2"])
+def test_a_stored_screen_of_each_format_loses_no_prediction(name, tmp_path):
+    stored = gzip.decompress((ROOT / f"tests/stored/2/{name}.json.gz").read_bytes())
     (model := tmp_path / "model.json").write_bytes(stored)
     assert read_model(model, None).models["links"].least_promise("any", 0.5) > 0
     visible, hidden = hide(studio(800), ("composer", "director", "actor"))

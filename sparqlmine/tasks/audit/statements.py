@@ -8,7 +8,17 @@ from hashlib import sha256
 import numpy as np
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
-from sparqlmine.arrays import Flags, Ints, chained, distinct, joined, pack, swapped, unpack
+from sparqlmine.arrays import (
+    Flags,
+    Ints,
+    chained,
+    distinct,
+    flags_at,
+    joined,
+    pack,
+    swapped,
+    unpack,
+)
 from sparqlmine.graph.edges import class_finder
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.literals import Literals
@@ -104,9 +114,7 @@ class Statements:
         return self.is_typed | self.flags(subjects)
 
     def flags(self, ids: Ints) -> Flags:
-        found = np.zeros(self.size, bool)
-        found[ids] = True
-        return found
+        return flags_at(ids, self.size)
 
     def values(self, subject: int, predicate: str) -> list[int]:
         keys = self.pairs[predicate]

@@ -12,6 +12,7 @@ from scipy.special import betaln
 
 from sparqlmine.arrays import Floats, contains, pack, unpack
 from sparqlmine.features.evidence import Evidence
+from sparqlmine.graph.counts import Counts
 from sparqlmine.predictions.remarks import Remark
 from sparqlmine.rules.rule import Atom
 
@@ -68,8 +69,8 @@ class ValueRoles:
         others = pack(
             self._evidence.ends(relation)[side][values] - 1, self._totals[side][values] - 1
         )
-        cases, rows, weights = np.unique(others, return_inverse=True, return_counts=True)
-        in_role, total = unpack(cases)
+        cases = Counts(others)
+        in_role, total = unpack(cases.keys)
 
         def likelihood(a: float, b: float) -> Floats:
             return betaln(in_role + a, total - in_role + b) - betaln(a, b)  # type: ignore[no-any-return]
@@ -80,17 +81,19 @@ class ValueRoles:
             right, rate = candidate
             mixture = np.logaddexp(right + np.log(1 - rate), wrong + np.log(rate))
             return float(
-                weights @ mixture + _PRIOR_WRONG * np.log(rate) + _PRIOR_RIGHT * np.log(1 - rate)
+                cases.counts @ mixture
+                + _PRIOR_WRONG * np.log(rate)
+                + _PRIOR_RIGHT * np.log(1 - rate)
             )
 
         right, rate = max(product([likelihood(*own) for own in _TRUE_ROLES], _ERROR_RATES), key=fit)
         right = np.logaddexp(right + np.log(1 - _UNUSUAL), wrong + np.log(_UNUSUAL))
         # Anyone may act in many films and have one child. A rare role points to an error mainly if
         # the owner could as well have had the value's usual relation, and the two were mixed up.
-        usual, places = np.unique(self._usual[side, values], return_inverse=True)
-        confusable = np.array([self._are_confusable(relation, own) for own in usual.tolist()])
-        ratio = (wrong - right)[rows]
-        ratio[(ratio > 0) & ~confusable[places]] *= _UNCONFUSABLE_WEIGHT[side]
+        usual = Counts(of_values := self._usual[side, values])
+        confusable = np.array([self._are_confusable(relation, own) for own in usual.keys.tolist()])
+        ratio = (wrong - right)[cases.places(others)]
+        ratio[(ratio > 0) & ~confusable[usual.places(of_values)]] *= _UNCONFUSABLE_WEIGHT[side]
         return ratio, float(np.log(rate / (1 - rate)))
 
     def explained(self, relation: str, pair: int, confidence: float) -> Suspect:

@@ -85,8 +85,7 @@ class LinkCandidates:
         if not least_promise:
             return shared.sources(shared.links, ALONG + end)
         bodies = [b for b in self._bodies if stated_share(b.measured, b.size) >= least_promise]
-        found = np.zeros(self._evidence.size, bool)
-        found[self._suggested >> 32] = True
+        found = flags_at(self._suggested >> 32, self._evidence.size)
         for body in bodies:
             if body.kind is _Kind.FACTS:
                 found[unpack(links.pairs(body.cells, body.rest))[end]] = True
@@ -130,8 +129,7 @@ class LinkCandidates:
         numbers = cells.places(by_row).astype(np.min_scalar_type(len(cells)))
         groups = cells.keys, np.append(0, cells.counts.cumsum()), np.argsort(numbers, kind="stable")
         best, room = np.full((len(cells), 4), -1.0), np.empty(len(keys), np.int64)
-        is_candidate, places = np.zeros(len(keys), bool), []
-        is_candidate[keys.searchsorted(listed[-1])] = True
+        is_candidate, places = flags_at(keys.searchsorted(listed[-1]), len(keys)), []
         for number, (_, _, kind, (of_x, of_y, returned), _, merits) in enumerate(self._bodies):
             if kind is _Kind.FACTS:
                 own = keys.searchsorted(listed[number])

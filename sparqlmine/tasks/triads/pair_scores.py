@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 
@@ -23,7 +22,6 @@ from sparqlmine.tasks.triads.apriori import Itemsets
 from sparqlmine.tasks.triads.pair_features import PairFeatures
 from sparqlmine.tasks.triads.triad_graph import TriadGraph, Triads
 
-MethodName = Literal["combined", "apriori", "kmeans"]
 Ranker = Callable[[Triads], Floats]
 
 _PRIOR = 5
