@@ -23,6 +23,9 @@ _MISSED, _MARGIN = 0.001, 0.8
 _HALF_TRUSTED = 25
 """A relation's limit rises halfway to its own lowest example if so many reach the level."""
 _BOOSTING = Boosting(48, 0.4, 16, 4, 20, lambda_l2=0, feature_fraction=0.5, objective="regression")
+_STRONG_PROMISE = 0.5
+"""The trees never turn down a candidate with so much. From few examples they may learn values that
+only the folds have, and then misjudge the best candidates of the whole graph."""
 _MOST_ROWS = 40_000
 _HOPELESS = 0.007
 """The trees learn from few examples below this confidence, and need not tell them apart."""
@@ -61,7 +64,7 @@ class Screen:
         """Which rows may reach the confidence that each needs."""
         level, (promise, estimate) = _level(confidence), self.by_relation.get(relation, self.usual)
         passes: Flags = (quick["promise"] >= promise[level]) & (confidence <= 1)
-        rows = np.flatnonzero(passes)
+        rows = np.flatnonzero(passes & (quick["promise"] < _STRONG_PROMISE))
         passes[rows] = self.trees.odds(quick, rows) >= estimate[level[rows]]
         return passes
 

@@ -32,7 +32,15 @@ def test_the_screen_passes_nearly_all_that_reach_a_confidence_and_few_others():
     for number in (0, 1):
         own, passes = columns["relation"] == number, screen.passes(str(number), columns, needed)
         assert passes[own & (confidence >= 0.5)].mean() > 0.999
-        assert passes[own & (confidence < 0.25)].mean() < 0.02
+        assert passes[own & (confidence < 0.25) & (columns["promise"] < 0.5)].mean() < 0.02
+
+
+@pytest.mark.parametrize("films", [100, 120, 160])
+def test_a_screen_from_few_examples_loses_no_prediction(films):
+    graph = sparqlmine.open_graph(store_of(hide(studio(films), ["composer"])[0]))
+    every = sparqlmine.semantify(graph, min_confidence=0)
+    expected = {one.triple for one in every if one.confidence >= 0.5}
+    assert {one.triple for one in sparqlmine.semantify(graph)} == expected != set()
 
 
 @pytest.mark.parametrize("name", ["model-1-screened", "model-2"])
