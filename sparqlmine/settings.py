@@ -163,6 +163,10 @@ class Counting(Scheduling, panel="Running"):
     )
 
 
+class Forcing(Settings, panel="Output"):
+    force: bool = option("Replace a file that is not our unchanged output. Never an input.", False)
+
+
 class Seeded(Settings):
     seed: Seed = option("Chooses the facts that are hidden.", 0)
 
@@ -291,7 +295,7 @@ class ReleaseSettings(Reading):
     earlier: OtherSource | None = option("The version that was mined, to recognise its aliases.")
 
 
-class RankingSettings(Seeded, Parsing, Budgeting, Threads):
+class RankingSettings(Seeded, Parsing, Budgeting, Threads, Forcing):
     train: OneSource = argument("The facts to learn rules from.", kw_only=False, flag="--train")
     valid: OneSource | None = argument("Facts to train the ranker.", kw_only=False, flag="--valid")
     test: OneSource = argument("The facts to rank.", kw_only=False, flag="--test")
@@ -333,7 +337,7 @@ class ReviewSettings(VerdictSettings):
     browser: bool = option("Open the page in a browser.", True, flag="--no-browser")
 
 
-class ExportSettings(Settings):
+class ExportSettings(Forcing):
     file: File = argument("Predictions, verdicts or rules.", kw_only=False)
     output: File = argument(
         "RDF or .csv; for facts also .ru (the change set) or .qs (QuickStatements); "

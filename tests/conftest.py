@@ -22,6 +22,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_of_the_tests(tmp_path_factory):
+    """The tests neither read nor fill the developer's cache folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARQLMINE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data and reference results, which lies beside the checkout."""

@@ -15,10 +15,12 @@ from sparqlmine.counting.choice import EngineChoice
 from sparqlmine.counting.constraints import ConstraintCounter
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.files import output_format, write_text
+from sparqlmine.formats.overwriting import forcing
 from sparqlmine.formats.rule_shapes import SHAPES, as_shapes
 from sparqlmine.graph.contents import Contents, set_aside, totals
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_facts
+from sparqlmine.messages import naming_keywords
 from sparqlmine.mining.workers import start_workers
 from sparqlmine.predictions.record import Claim, Prediction
 from sparqlmine.predictions.wording import Wording, labels_for
@@ -42,10 +44,12 @@ class Audit(Findings):
 
     constraints: list[MeasuredConstraint]
 
-    def save_shapes(self, path: PathLike) -> None:
+    @naming_keywords(force="force=True")
+    def save_shapes(self, path: PathLike, *, force: bool = False) -> None:
         """Write the constraints as SHACL shapes in a .ttl file, each with its counts."""
-        output_format(Path(path), ("ttl",), self.inputs, SHAPES)
-        write_text(Path(path), as_shapes(self.constraints, self.graph.dialect), SHAPES)
+        with forcing(force):
+            output_format(Path(path), ("ttl",), self.inputs, SHAPES)
+            write_text(Path(path), as_shapes(self.constraints, self.graph.dialect), SHAPES)
 
 
 @takes(AuditSettings)

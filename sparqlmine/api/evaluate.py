@@ -13,10 +13,12 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.plots import save_plots
 from sparqlmine.evaluation.release import ReleaseReport, check_release, literal_facts
 from sparqlmine.formats.files import output_format, write_text
+from sparqlmine.formats.overwriting import forcing
 from sparqlmine.formats.prediction_reading import read_predictions
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_facts
+from sparqlmine.messages import naming_keywords
 from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
@@ -45,9 +47,12 @@ class Evaluation:
     hidden_facts: int
     scorers: "dict[str, ScorerReport]"
 
-    def plot(self, path: PathLike) -> None:
+    @naming_keywords(force="force=True")
+    def plot(self, path: PathLike, *, force: bool = False) -> None:
         """Draw precision against recall and against stated confidence, as .png, .svg or .pdf."""
-        save_plots({name: report.overall for name, report in self.scorers.items()}, Path(path))
+        qualities = {name: report.overall for name, report in self.scorers.items()}
+        with forcing(force):
+            save_plots(qualities, Path(path))
 
 
 @takes(HoldOutSettings)
@@ -108,7 +113,7 @@ def evaluate_ranking(settings: RankingSettings) -> "RankingReport":
     from sparqlmine.evaluation.ranking import Splits, rank_test_split
     from sparqlmine.evaluation.ranking_files import as_anyburl, as_json
 
-    with ExitStack() as stack:
+    with ExitStack() as stack, forcing(settings.force):
 
         def opened(source: Any) -> Graph:
             reading = settings.converted(GraphSettings, source=source, preset="none")

@@ -2,6 +2,7 @@
 
 from sparqlmine.api.keywords import takes
 from sparqlmine.formats.exporting import Exported, export_file
+from sparqlmine.formats.overwriting import forcing
 from sparqlmine.settings import ExportSettings
 
 
@@ -12,4 +13,5 @@ def export(settings: ExportSettings) -> Exported:
     >>> sparqlmine.export("examples/cities.rules", "rules.rq").what
     'rule'
     """
-    return export_file(settings)
+    with forcing(settings.force):
+        return export_file(settings)

@@ -19,7 +19,7 @@ from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.foreign_rules import anyburl_lines, as_anyburl_means
 from sparqlmine.formats.frames import data_frame, html_table
 from sparqlmine.formats.named_graph import Target, replace_graph, target_at
-from sparqlmine.formats.overwriting import MODEL, PREDICTIONS, RULES, sealed
+from sparqlmine.formats.overwriting import MODEL, PREDICTIONS, RULES, forcing, sealed
 from sparqlmine.formats.path_facts import routes_of
 from sparqlmine.formats.prediction_table import COLUMNS, LABEL_COLUMNS, as_csv, as_row
 from sparqlmine.formats.prediction_writing import PREDICTION_FORMATS, Run, statements_as_turtle
@@ -88,11 +88,15 @@ class _Writable:
         """The same text. It may report progress, which would garble text sent to a terminal."""
         return self._serialize(format)
 
-    @naming_keywords()
-    def save(self, path: PathLike) -> None:
-        """Write a file in the format of its extension. It appears whole or not at all."""
-        chosen = output_format(Path(path), self.formats, self.inputs, self.kind)
-        with stage(f"Writing {Path(path).name}"):
+    @naming_keywords(force="force=True")
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write a file in the format of its extension. It appears whole or not at all.
+
+        It replaces only an earlier output that nobody has changed. With `force`, it replaces any
+        file but an input.
+        """
+        with forcing(force), stage(f"Writing {Path(path).name}"):
+            chosen = output_format(Path(path), self.formats, self.inputs, self.kind)
             write_text(Path(path), self._to_save(chosen), self.kind)
 
     def to_rdflib(self) -> rdflib.Graph:
@@ -221,15 +225,16 @@ class Reviewable(_Writable, Sequence[Prediction]):
             raise IndexError(f"There are {len(self):,} {self.kind}, so none at {place}.")
         return self[place : place + 1 or None][0]
 
-    @naming_keywords()
-    def save_model(self, path: PathLike) -> None:
+    @naming_keywords(force="force=True")
+    def save_model(self, path: PathLike, *, force: bool = False) -> None:
         """Write all that the graph has trained as .json, for a later run's `model`."""
         from sparqlmine.model.saving import as_json
 
         if self._learned is None:
             raise UsageError(f"--scorer {self.run.scorer} trains no model. Drop --save-model.")
-        output_format(Path(path), ("json",), self.inputs, MODEL)
-        write_text(Path(path), as_json(self._learned, self.graph.edges), MODEL)
+        with forcing(force):
+            output_format(Path(path), ("json",), self.inputs, MODEL)
+            write_text(Path(path), as_json(self._learned, self.graph.edges), MODEL)
 
     def _repr_html_(self) -> str:
         columns = (*LABEL_COLUMNS, "confidence", "reason")

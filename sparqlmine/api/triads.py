@@ -19,6 +19,7 @@ from sparqlmine.evaluation.triads import (
     judge_step_two,
 )
 from sparqlmine.formats.files import output_format
+from sparqlmine.formats.overwriting import PAIRS, forcing
 from sparqlmine.formats.prediction_writing import Run
 from sparqlmine.formats.triad_tables import TriadTables
 from sparqlmine.graph.contents import Contents
@@ -47,15 +48,18 @@ class Connections(Predictions):
         super().__init__(proposals, rules, run, learned)
         self._tables = TriadTables(finder)
 
-    def save_pairs(self, path: PathLike) -> None:
+    @naming_keywords(force="force=True")
+    def save_pairs(self, path: PathLike, *, force: bool = False) -> None:
         """Write every open pair with its score in step one, as .csv."""
-        output_format(Path(path), ("csv",), self.inputs)
-        self._tables.save_pairs(Path(path))
+        with forcing(force):
+            output_format(Path(path), ("csv",), self.inputs, PAIRS)
+            self._tables.save_pairs(Path(path))
 
-    @naming_keywords()
-    def save_sets(self, folder: PathLike) -> None:
+    @naming_keywords(force="force=True")
+    def save_sets(self, folder: PathLike, *, force: bool = False) -> None:
         """Write dbp0.csv to dbp3.csv."""
-        self._tables.save_sets(Path(folder), self.inputs)
+        with forcing(force):
+            self._tables.save_sets(Path(folder), self.inputs)
 
 
 @takes(TriadSettings)

@@ -19,10 +19,10 @@ from sparqlmine.cli.reporting import (
 )
 from sparqlmine.errors import UsageError
 from sparqlmine.options import option
-from sparqlmine.settings import AuditSettings, File, Iri, Url, paths_in
+from sparqlmine.settings import AuditSettings, File, Forcing, Iri, Url, paths_in
 
 
-class AuditOutputs(Report, panel="Output"):
+class AuditOutputs(Report, Forcing, panel="Output"):
     output: File | None = option("A .ttl or .csv file.")
     format: Literal["ttl", "csv"] = option("For standard output.", "ttl")
     save_shapes: File | None = option("Save the constraints as SHACL shapes, in a .ttl file.")

@@ -19,6 +19,7 @@ from sparqlmine.cli.reporting import (
 from sparqlmine.options import option
 from sparqlmine.settings import (
     File,
+    Forcing,
     HoldOutSettings,
     RankingSettings,
     ReleaseSettings,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from sparqlmine.evaluation.metrics import Band, Quality
 
 
-class HoldOutReport(TableReport):
+class HoldOutReport(TableReport, Forcing):
     plot: File | None = option("Draw the plots, as .png, .svg or .pdf.")
 
 

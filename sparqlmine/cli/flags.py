@@ -6,6 +6,7 @@ from dataclasses import MISSING
 from typing import Any, get_args, get_origin
 
 from sparqlmine.cli.progress import showing_progress
+from sparqlmine.formats.overwriting import forcing
 from sparqlmine.options import Option, Settings, option
 from sparqlmine.settings import Loading, Positive, Reading
 
@@ -41,7 +42,7 @@ def untyped(one: Option) -> Any:
 
 def invoke(function: Command, typed: dict[str, Any]) -> None:
     """Run a command, given the value of each of its options."""
-    with showing_progress(quiet=typed["quiet"]):
+    with showing_progress(quiet=typed["quiet"]), forcing(typed.get("force", False)):
         function(*(_settings(kind, typed) for kind in _kinds(function)))
 
 

@@ -18,10 +18,10 @@ from sparqlmine.cli.reporting import (
     written_to,
 )
 from sparqlmine.options import option
-from sparqlmine.settings import File, LoadSettings, MineSettings, VerifySettings, paths_in
+from sparqlmine.settings import File, Forcing, LoadSettings, MineSettings, VerifySettings, paths_in
 
 
-class RuleOutput(Report, panel="Output"):
+class RuleOutput(Report, Forcing, panel="Output"):
     output: File | None = option(
         "Save the rules with their counts, as .tsv, .ttl, .json or .anyburl."
     )

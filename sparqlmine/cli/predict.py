@@ -22,6 +22,7 @@ from sparqlmine.options import option
 from sparqlmine.settings import (
     File,
     Folder,
+    Forcing,
     Iri,
     PredictSettings,
     SemantifySettings,
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from sparqlmine import Graph, Predictions
 
 
-class Outputs(Report, panel="Output"):
+class Outputs(Report, Forcing, panel="Output"):
     output: File | None = option("A .ttl or .csv file.")
     format: Literal["ttl", "csv"] | None = option(
         "For standard output; ttl, or csv for --candidates.",

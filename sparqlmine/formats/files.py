@@ -3,15 +3,18 @@
 import csv
 import io
 import os
+import stat
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.formats.overwriting import ANY_KIND, may_replace, seal
+from sparqlmine.formats.overwriting import ANY_KIND, require_replaceable
 from sparqlmine.formats.verdicts import SUFFIX
+from sparqlmine.sources.files.data_file import STANDARD_INPUT
+from sparqlmine.sources.files.seals import seal
 
 
 def output_format(
@@ -25,21 +28,18 @@ def output_format(
     if path.is_dir() or not path.parent.is_dir():
         problem = "is a folder" if path.is_dir() else "is in a folder that does not exist"
         raise SparqlmineError(f"{path} {problem}. Choose another place to write.")
-    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+    if path.exists() and any(_is_read_as(path, other) for other in inputs):
         raise UsageError(f"{path} is also an input, and would be lost. Choose another name.")
     if path.name.lower().endswith(SUFFIX):
         raise UsageError(f"{path} is for verdicts, which would be lost. Choose another name.")
-    _require_replaceable(path, kind)
+    require_replaceable(path, kind)
     return chosen
 
 
-def _require_replaceable(path: Path, kind: str) -> None:
-    if not may_replace(path, path.suffix[1:].lower(), kind):
-        earlier = "an earlier output" if kind == ANY_KIND else f"the {kind} of an earlier run"
-        raise UsageError(
-            f"{path} exists, and holds something other than {earlier}, such as verdicts or your "
-            "own changes. That would be lost. Choose another name, or delete the file first."
-        )
+def _is_read_as(path: Path, source: Path) -> bool:
+    if str(source) == STANDARD_INPUT:
+        source = Path("/dev/stdin")  # which the shell may have opened from a file
+    return source.exists() and path.samefile(source)
 
 
 @contextmanager
@@ -51,11 +51,13 @@ def replacing(path: Path, kind: str = ANY_KIND) -> Iterator[Path]:
     target = path.resolve()
     temporary = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
+        if target.exists():
+            _create_like(temporary, target)
         yield temporary
         seal(temporary, path.suffix[1:].lower(), kind)
         with temporary.open("ab") as written:
             os.fsync(written.fileno())
-        _require_replaceable(path, kind)
+        require_replaceable(path, kind)
         if target.exists():
             temporary.chmod(target.stat().st_mode)
         temporary.replace(target)
@@ -68,7 +70,20 @@ def replacing(path: Path, kind: str = ANY_KIND) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def _create_like(path: Path, original: Path) -> None:
+    """Make an empty file that only those can read who can read the original.
+
+    A run that is killed leaves this file behind. Its owner has to be able to write it.
+    """
+    status = original.stat()
+    path.touch(mode=0o600, exist_ok=False)
+    with suppress(OSError, AttributeError):  # we may not be in the group, and Windows has none
+        os.chown(path, -1, status.st_gid)
+    path.chmod(status.st_mode | stat.S_IRUSR | stat.S_IWUSR)
+
+
 def write_text(path: Path, parts: Iterable[str], kind: str = ANY_KIND) -> None:
+    """Write the parts as one UTF-8 file, and seal it as an output of this kind."""
     # Excel reads a CSV as UTF-8 only if it starts with a byte-order mark.
     encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"
     with (
@@ -79,7 +94,9 @@ def write_text(path: Path, parts: Iterable[str], kind: str = ANY_KIND) -> None:
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    waiting, chunk = iter(rows), list[Sequence[object]]([columns])
+    """Yield the text of a CSV file with this header, in pieces of many rows."""
+    waiting = iter(rows)
+    chunk: list[Sequence[object]] = [columns]
     while chunk:
         text = io.StringIO()
         csv.writer(text).writerows(chunk)

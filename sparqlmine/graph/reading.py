@@ -15,6 +15,7 @@ from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.endpoint.download import read_endpoint
 from sparqlmine.sources.files.data_file import is_our_output
 from sparqlmine.sources.files.literals import LiteralsOfFile
+from sparqlmine.sources.files.seals import sealed_kinds
 from sparqlmine.sources.memory import (
     LEARNING_FACTOR,
     LINKS_PER_FACT,
@@ -121,11 +122,12 @@ class RawGraph:
     def paths(self) -> list[Path]:
         """The files that are read, which no output may replace.
 
-        A pattern such as *.ttl may also match earlier predictions and rules. Those hold no facts
-        and are not listed here, so they may be replaced if nobody has changed them.
+        A pattern such as *.ttl may also match earlier predictions and rules. If nobody has changed
+        them, they hold no facts and are not listed here, so that they may be replaced.
         """
         read = filter(None, (self.sources, self.reading.ontology))
-        return [f.path for sources in read for f in sources.files if not is_our_output(f.path)]
+        paths = [file.path for sources in read for file in sources.files]
+        return [path for path in paths if not (is_our_output(path) and sealed_kinds(path))]
 
     def finish(self) -> None:
         """Mark the run as complete, which deletes an endpoint's checkpoint."""

@@ -1,6 +1,8 @@
 """An output replaces only an earlier one of its kind that nobody has changed."""
 
+import os
 import shutil
+import stat
 from contextlib import chdir
 
 import pytest
@@ -11,6 +13,7 @@ from sparqlmine.cli.main import application
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats.files import write_text
 from sparqlmine.formats.prediction_reading import read_predictions
+from tests.support import commands
 from tests.support.graphs import CITIES, ROOT
 from tests.support.verdicts import record
 
@@ -62,9 +65,9 @@ def save_as_new(path, content):
     path.write_bytes(content)
 
 
-def assert_kept(path, command):
+def assert_kept(path, command, message="would be lost|same file"):
     before = path.read_bytes()
-    with pytest.raises(UsageError, match=r"would be lost|same file"):
+    with pytest.raises(UsageError, match=message):
         run(command)
     assert path.read_bytes() == before
 
@@ -130,16 +133,85 @@ def test_a_data_set_that_is_the_source_is_kept(folder):
 @pytest.mark.parametrize("earlier", ["p.ttl", ROOT / "tests/stored/1/predictions.ttl"])
 def test_facts_that_were_added_to_our_output_are_kept(folder, earlier):
     (folder / "both.ttl").write_bytes((folder / earlier).read_bytes() + CITIES.read_bytes())
-    assert_kept(folder / "both.ttl", PREDICT.replace("kb.ttl", "both.ttl") + " -o both.ttl")
+    assert_kept(folder / "both.ttl", PREDICT.replace("kb.ttl", "both.ttl") + " -o both.ttl --force")
 
 
-def test_files_without_a_checksum_are_replaced_if_they_hold_only_our_own(folder):
-    shutil.copytree(ROOT / "tests/stored/1", folder, dirs_exist_ok=True)
-    for predictions, rules in (("predictions.ttl", "rules.ttl"), ("predictions.csv", "rules.tsv")):
-        run(f"{PREDICT} -o {predictions} --save-rules {rules}")
-        assert len(list(read_predictions(folder / predictions))) == len(
-            list(read_predictions(folder / "p.ttl"))
-        )
+@pytest.mark.parametrize(
+    "command", ["export v.ttl -o facts.csv", f"{PREDICT} -o facts.csv", f"{MINE} -o facts.tsv"]
+)
+def test_a_file_that_only_looks_like_ours_is_kept_until_it_is_forced(folder, command):
+    run(command)
+    path = folder / command.split()[-1]
+    ours = path.read_bytes()
+    path.write_bytes(b"".join(ours.splitlines(keepends=True)[:-1]))
+    assert_kept(path, command, "--force")
+    run(f"{command} --force")
+    assert path.read_bytes() == ours
+    run(command)
+
+
+def test_a_table_is_known_without_extended_attributes(folder, monkeypatch):
+    monkeypatch.delattr(os, "setxattr", raising=False)
+    monkeypatch.delattr(os, "getxattr", raising=False)
+    monkeypatch.setenv("SPARQLMINE_CACHE", str(folder / "new cache"))
+    write_text(folder / "new.csv", ["a,b\r\n"])
+    write_text(folder / "new.csv", ["c,d\r\n"])
+    assert (folder / "new.csv").read_bytes() == b"\xef\xbb\xbfc,d\r\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "setxattr"), reason="the system has no extended attributes")
+def test_a_table_is_known_without_a_cache_folder(folder, monkeypatch):
+    monkeypatch.setenv("SPARQLMINE_CACHE", str(folder / "kb.ttl" / "no folder"))
+    write_text(folder / "new.tsv", ["first"])
+    write_text(folder / "new.tsv", ["second"])
+    assert (folder / "new.tsv").read_text() == "second"
+
+
+def test_force_is_a_keyword_in_python_and_holds_for_one_call(folder):
+    rules = sparqlmine.mine("kb.ttl", min_head_size=5)
+    writers = {
+        "mine.tsv": lambda **force: rules.save("mine.tsv", **force),
+        "mine.csv": lambda **force: sparqlmine.export("v.ttl", "mine.csv", **force),
+    }
+    for name, write in writers.items():
+        (folder / name).write_text("my own file")
+        with pytest.raises(UsageError, match="with `force"):
+            write()
+        write(force=True)
+        assert "my own file" not in (folder / name).read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("kb.ttl", f"{PREDICT} -o kb.ttl"),
+        ("kb.ttl", "mine . -o kb.ttl"),
+        ("kb.ttl", "audit kb.ttl --save-shapes kb.ttl"),
+        ("r.tsv", "verify r.tsv kb.ttl -o r.tsv"),
+        ("p.csv", f"{PREDICT} --verdicts p.csv -o p.csv"),
+        ("p.csv", "export p.csv -o p.csv"),
+    ],
+)
+def test_force_never_replaces_an_input(folder, name, command):
+    assert_kept(folder / name, f"{command} --force", "also (an|the) input")
+
+
+def test_force_never_replaces_the_file_behind_standard_input(folder):
+    with (folder / "kb.ttl").open() as source:
+        done = commands.run("mine", "-", "-o", "kb.ttl", "--force", stdin=source, status=2)
+    assert "also an input" in done.stderr
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o664])
+def test_a_partial_file_has_the_mode_of_the_output(folder, mode):
+    def parts():
+        yield "private"
+        (partial,) = folder.glob(".*.partial")
+        assert stat.S_IMODE(partial.stat().st_mode) == mode
+
+    (folder / "p.csv").chmod(mode)
+    write_text(folder / "p.csv", parts())
+    assert stat.S_IMODE((folder / "p.csv").stat().st_mode) == mode
 
 
 def test_a_file_that_is_saved_during_the_run_is_kept(folder):
