@@ -42,7 +42,11 @@ def test_little_else_is_found(findings):
     (name,) = with_faults()["ex:person25"]["rdfs:label"]
     assert blank.subject_label == f"a blank node of {name[1:-1]}"
     assert "“1999”, is after the 'until', “1989”" in reasons(blank)
-    assert len(others) <= 5
+    # Both dates of the planted contract are findings. The only strays are three towns in which, by
+    # chance, nobody lives.
+    strays = [one for one in others if one.subject != blank.subject]
+    assert len(strays) <= 3
+    assert all(one.confidence < 0.3 for one in strays)
 
 
 def test_a_misspelling_has_its_correction(findings):

@@ -30,7 +30,7 @@ def test_ranks_are_filtered_with_ties_in_the_middle_and_the_test_split_teaches_n
     )
     assert report.mrr == pytest.approx(np.mean([1 / row["rank"] for row in rows]))
     assert report.unseen == 1
-    assert report.hits_at_1 > 0.7
+    assert report.hits_at_1 > 0.8
     for row in rows:
         end = 0 if row["sought"] == "subject" else 2
         others = {

@@ -1,5 +1,6 @@
 import json
 import random
+import statistics
 import subprocess
 import sys
 
@@ -94,11 +95,12 @@ def test_a_rule_without_exceptions_is_believed_in_a_nearly_complete_graph():
     lines = [f"part{n} of whole{n % 50}; part{n} at site{n % 50}" for n in range(600)]
     graph = triples(";".join(lines + [f"whole{n} stands site{n}" for n in range(50)]))
     visible, hidden = hide(graph, ["at"], share=0.01)
-    # Only three facts are missing. So their odds rest on a dozen wrong examples, and their
-    # confidence varies widely with the seed.
-    runs = [sparqlmine.predict(store_of(visible), seed=seed) for seed in range(3)]
+    # Training meets the missing facts as its only wrong examples, so the trees partly learn to
+    # single them out. How far depends on the seed, and gives confidences from 0.6 to 0.99. Only
+    # odds from trees that never saw a candidate would let every seed reach 0.9.
+    runs = [sparqlmine.predict(store_of(visible), seed=seed) for seed in range(5)]
     assert all({p.triple for p in found} == hidden for found in runs)
-    assert max(mean_confidence(found, hidden) for found in runs) > 0.9
+    assert statistics.median(mean_confidence(found, hidden) for found in runs) > 0.9
 
 
 def test_threads_engine_and_order_of_lines_change_nothing(tmp_path):

@@ -70,7 +70,7 @@ def test_a_saved_model_skips_training_and_gives_the_same_file(predicted, model, 
 def test_a_saved_model_applies_to_a_later_version_with_new_entities_and_relations(model):
     later = GRAPH | triples("aaron born town3; aaron aardvark person1; person2 aardvark person1")
     found = confidences(sparqlmine.predict(store_of(later), model=model))
-    assert found[EX + "aaron", EX + "nationality", EX + "country3"] > 0.6
+    assert found[EX + "aaron", EX + "nationality", EX + "country3"] > 0.8
 
 
 @pytest.mark.parametrize(

@@ -20,9 +20,14 @@ def test_an_inverse_is_restored_only_for_entities_that_can_have_the_role():
 
 def test_a_relation_with_one_value_gets_no_second_one():
     lines = [f"land{n % 250} hasTown town{n}" for n in range(750)]
-    lines += [f"land{n} capital town{n}; town{n} in land{n}" for n in range(250)]
-    found = sparqlmine.predict(store_of(triples(";".join(lines))), min_confidence=0.2)
-    assert not [one for one in found if one.predicate == EX + "capital"]
+    lines += [f"town{n} in land{n}" for n in range(250)]
+    lines += [f"land{n} capital town{n}" for n in range(10, 250)]
+    found = sparqlmine.predict(store_of(triples(";".join(lines))), min_confidence=0)
+    capitals = {one.triple: one.confidence for one in found if one.predicate == EX + "capital"}
+    first = triples(";".join(f"land{n} capital town{n}" for n in range(10)))
+    second = triples(";".join(f"land{n} capital town{n + 250}" for n in range(10, 250)))
+    assert min(capitals[fact] for fact in first) > 0.5
+    assert max(capitals[fact] for fact in second) < 0.2
 
 
 def test_a_weak_rule_through_a_hub_does_not_pair_all_its_neighbours():
