@@ -56,7 +56,7 @@ AnyPredictions = Annotated[
 Target = Annotated["Store | PathLike | SPARQLWrapper", Value(str, "TARGET", "a store or endpoint")]
 
 _SOURCE = "RDF files, tables, folders of them (- is standard input), a store, or an endpoint."
-_PREDICTIONS = "A .ttl or .csv file of predictions or findings."
+_PREDICTIONS = "A .ttl, .csv or .xlsx file of predictions or findings."
 _VERDICTS = "Use only this file of verdicts, and none of those beside the predictions."
 
 
@@ -82,11 +82,14 @@ class Connecting(Settings, panel="Endpoints"):
 class Parsing(Settings, panel="Reading"):
     base: Iri | None = option("The IRI under which a table's names are put.")
     input_format: Name | None = option(
-        "nt, nq, ttl, trig, n3, rdf, jsonld, table, tsv, csv, parquet or openke. "
+        "nt, nq, ttl, trig, n3, rdf, jsonld, table, tsv, csv, xlsx, parquet or openke. "
         "By default each file's name gives its format."
     )
     columns: Columns | None = option(
         "A table's subject, relation and object columns, by name or by number from 1."
+    )
+    encoding: Name | None = option(
+        "That of text tables, such as cp1252; by default it is detected."
     )
 
 
@@ -220,7 +223,7 @@ class LoadSettings(Loading):
     seed: Seed = option("Chooses a slice's members.", 0)
 
 
-FOR_ANY_LOAD = ("base", "skip_bad_lines", "input_format", "columns")
+FOR_ANY_LOAD = ("base", "skip_bad_lines", "input_format", "columns", "encoding")
 """The other options of `Loading` have an effect only on a slice."""
 
 

@@ -32,7 +32,7 @@ def evaluate_classification(settings: ClassificationSettings) -> ClassificationR
         rows, splits = [], []
         for split in _SPLITS:
             flag = "--" + split.replace("_", "-")
-            own = read_split(getattr(settings, split), graph.names, settings.columns, flag)
+            own = read_split(getattr(settings, split), graph.names, settings, flag)
             rows += own
             splits += [split] * len(own)
         found = answered(graph, settings.converted(PredictSettings, source=graph), rows)

@@ -50,7 +50,8 @@ def open_graph(settings: GraphSettings) -> Graph:
     if settings.ontology is not None and (
         not isinstance(settings.ontology, list) or settings.ontology
     ):
-        ontology = replace(Sources.of(settings.ontology), faults=sources.faults)
+        ontology = Sources.of(settings.ontology, encoding=settings.encoding)
+        ontology = replace(ontology, faults=sources.faults)
     reading = Reading(
         names,
         scope,
@@ -71,6 +72,7 @@ def sources_of(source: Source, settings: Loading) -> Sources:
         settings.skip_bad_lines,
         format=settings.input_format,
         columns=settings.columns,
+        encoding=settings.encoding,
     )
 
 

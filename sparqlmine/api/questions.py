@@ -43,7 +43,10 @@ class Request:
             if settings.changed(Asking):
                 raise UsageError("Give either --candidates or one question, which can be a row.")
             columns = settings.candidate_columns or graph.sources.columns or None
-            self._rows, self._table = read_candidates(settings.candidates, graph.names, columns)
+            encoding = settings.encoding or graph.sources.encoding
+            self._rows, self._table = read_candidates(
+                settings.candidates, graph.names, columns, encoding
+            )
         elif settings.candidate_columns:
             raise UsageError("--candidate-columns goes with --candidates. Add that.")
         elif not rows:

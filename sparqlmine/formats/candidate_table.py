@@ -8,7 +8,7 @@ from pyoxigraph import BlankNode, Literal
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.predictions.record import SOUGHT
 from sparqlmine.rules.rule import Atom
-from sparqlmine.settings import Columns
+from sparqlmine.settings import Columns, Parsing
 from sparqlmine.sources.source import Source, Sources
 from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.literals import literal_term
@@ -22,13 +22,13 @@ _ADVICE_FOR_SOURCES = re.compile(
 
 
 def read_candidates(
-    table: Source, names: Names, columns: Columns | None
+    table: Source, names: Names, columns: Columns | None, encoding: str | None
 ) -> tuple[list[Atom], Sources]:
     """The rows in their order and with their repeats, and the table as it was opened."""
     if _is_one_triple(table):
         raise UsageError("The candidates are one triple, not a table. Put the triple in a list.")
     try:
-        sources = Sources.of(table, columns=columns, are_facts=False)
+        sources = Sources.of(table, columns=columns, encoding=encoding, are_facts=False)
         rows = _rows(sources, names)
     except SparqlmineError as error:
         problem = _ADVICE_FOR_SOURCES.sub("", str(error))
@@ -42,10 +42,11 @@ def read_candidates(
     return rows, sources
 
 
-def read_split(table: Source, names: Names, columns: Columns | None, flag: str) -> list[Atom]:
+def read_split(table: Source, names: Names, settings: Parsing, flag: str) -> list[Atom]:
     """Triples that are all true or all false. As in a source, a column may not mark some false."""
     try:
-        rows = _rows(Sources.of(table, columns=columns), names)
+        sources = Sources.of(table, columns=settings.columns, encoding=settings.encoding)
+        rows = _rows(sources, names)
     except SparqlmineError as error:
         problem = _ADVICE_FOR_SOURCES.sub("", str(error))
         raise type(error)(f"{flag} cannot be read. {problem}") from None

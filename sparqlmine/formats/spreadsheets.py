@@ -1,4 +1,4 @@
-"""Reads a CSV of predictions as a spreadsheet saves it."""
+"""Reads a table of predictions as a spreadsheet saves it."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -17,8 +17,8 @@ REMEDY = "Give a file from `sparqlmine semantify`, `predict`, `triads` or `audit
 
 
 def is_sheet(path: Path) -> bool:
-    """A spreadsheet saves text with tabs as .txt or .tsv."""
-    return extension(path) in (".csv", ".tsv", ".txt")
+    """Whether the name is that of a workbook, or of a table that a spreadsheet saved as text."""
+    return extension(path) in (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 
 
 def sheet_rows(path: Path, *needed: str) -> Iterator[tuple[str, dict[str, str]]]:

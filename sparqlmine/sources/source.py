@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -20,6 +20,7 @@ from sparqlmine.sources.endpoint.requests import Connection, is_url, is_wrapper
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.columns import requested_columns
 from sparqlmine.sources.files.data_file import DataFile, input_format, is_our_output
+from sparqlmine.sources.files.encodings import requested_encoding
 from sparqlmine.sources.files.folders import data_files
 from sparqlmine.sources.files.literals import LiteralsOfFile, skip_edges
 from sparqlmine.sources.files.rdf import raw_quads, valid_quads
@@ -62,6 +63,8 @@ class Sources:
     """Keeps other processes from writing the folder's store while this object lives."""
     columns: tuple[str, ...] = ()
     """The subject, relation and object columns of tables, if the user named them."""
+    encoding: str = ""
+    """That of text tables, if the user named it."""
     are_facts: bool = True
     """False for triples that are only to be scored. Their tables are not checked like a graph's."""
     tables: dict[DataFile, str] = field(default_factory=dict)
@@ -78,8 +81,10 @@ class Sources:
         *,
         format: str | None = None,
         columns: str | Sequence[str | int] | None = None,
+        encoding: str | None = None,
         are_facts: bool = True,
     ) -> Sources:
+        encoding = requested_encoding(encoding)
         if isinstance(source, Store):
             return cls(("a pyoxigraph store",), store=source)
         if is_wrapper(source):
@@ -117,7 +122,7 @@ class Sources:
         if not folders:
             lists: list[Path] = []
             found = (file for p in paths for file in data_files(p, input_format(format), lists))
-            files = tuple(dict.fromkeys(found))
+            files = tuple(replace(f.pinned(), encoding=encoding) for f in dict.fromkeys(found))
             if columns and are_facts and all(file.syntax for file in files):
                 raise UsageError("--columns is for tables, and no source is one. Drop it.")
             names = {(p.resolve() if p.is_dir() else p).name for p in paths if not is_our_output(p)}
@@ -125,7 +130,12 @@ class Sources:
             faults.passed_over = lists
             columns = requested_columns(columns)
             return cls(
-                tuple(sorted(names)), files, faults=faults, columns=columns, are_facts=are_facts
+                tuple(sorted(names)),
+                files,
+                faults=faults,
+                columns=columns,
+                encoding=encoding,
+                are_facts=are_facts,
             )
         if len(paths) > 1:
             raise UsageError(

@@ -157,12 +157,16 @@ def test_a_list_of_names_in_a_folder_is_passed_over_with_a_note(tmp_path):
         ("cp1250", "Kielce Toruń Świnoujście Elbląg Płock"),
         ("cp1250", "Kroměříž Třinec Havířov Břeclav"),
         ("cp1251", "Тверь Иркутск Воронеж"),
-        ("cp1252", "Sète Béziers Alençon Nîmes"),
-        ("cp1252", "Bodø Ávila Coruña Setúbal"),
+        ("cp1252", "Genève Zürich Coruña Besançon"),
         ("cp1253", "Καβάλα Χανιά Ιωάννινα"),
         ("cp1254", "Kırşehir Elazığ Uşak İnegöl"),  # noqa: RUF001
         ("cp932", "名古屋 さっぽろ 神戸市 つくば"),
         ("gb18030", "成都市 重庆市 哈尔滨 西安"),
+        ("cp1255", "ירושלים חיפה אשדוד נתניה"),
+        ("cp1256", "القاهرة بيروت دمشق"),
+        ("cp949", "서울 부산 인천 대구"),
+        ("cp874", "เชียงใหม่ ภูเก็ต ขอนแก่น"),
+        ("big5", "臺北 高雄 臺中 新竹"),
         ("utf-16-be", "Toruń Sète"),
     ],
     ids=lambda value: value if value.isascii() else "",
@@ -171,6 +175,52 @@ def test_a_code_page_keeps_its_letters(tmp_path, encoding, towns):
     rows = [(f"p{n}", "born", town) for n, town in enumerate(towns.split() * 4)]
     text = table("{}\t{}\t{}", rows=rows)
     assert facts(saved(tmp_path, "a.tsv", text.encode(encoding))) == set(rows)
+
+
+def test_a_few_foreign_names_among_many_plain_ones_keep_their_letters(tmp_path):
+    rows = [(f"person{n}", "citizen", "France") for n in range(300)]
+    rows += [("person1", "born", town) for town in ("Тверь", "Иркутск", "Воронеж")]
+    text = table("{}\t{}\t{}", rows=rows)
+    assert facts(saved(tmp_path, "a.tsv", text.encode("cp1251"))) == set(rows)
+
+
+@pytest.mark.parametrize(
+    "towns",
+    ["Sète Béziers Alençon Nîmes", "Bodø Ávila Coruña Setúbal"],
+)
+def test_names_that_fit_two_code_pages_are_refused_until_one_is_named(tmp_path, towns):
+    rows = [(f"p{n}", "born", town) for n, town in enumerate(towns.split() * 4)]
+    path = saved(tmp_path, "a.tsv", table("{}\t{}\t{}", rows=rows).encode("cp1252"))
+    with pytest.raises(SparqlmineError, match=f"cp1252 gives '{rows[0][2]}'.*--encoding"):
+        facts(path)
+    assert facts(path, encoding="windows-1252") == set(rows)
+    asked = sparqlmine.predict(rows, candidates=path, encoding="cp1252", scorer="max")
+    assert {one.status for one in asked} == {"stated"}
+
+
+def test_the_summary_shows_a_word_in_a_code_page_that_was_guessed(tmp_path, monkeypatch):
+    monkeypatch.setattr("sparqlmine.sources.files.table.BLOCK_BYTES", 200)
+    text = "p0\tcitizen\tFrance\n" * 50 + TSV
+    graph = sparqlmine.open_graph(saved(tmp_path, "a.tsv", text.encode("cp1252")))
+    assert "cp1252 (a guess: if 'Besançon' is wrong, give --encoding)" in graph.contents.tables[0]
+
+
+def test_a_damaged_line_can_be_skipped_once_the_encoding_is_named(tmp_path):
+    path = saved(tmp_path, "a.tsv", TSV.encode() + "é\tb\tc".encode("cp1252"))
+    assert facts(path, encoding="utf8", skip_bad_lines=tmp_path / "bad.txt") == set(ROWS)
+
+
+@pytest.mark.parametrize("separator", "\t;|")
+def test_commas_in_every_name_do_not_separate(tmp_path, separator):
+    rows = [(f"Lee, Ann{n}", "knows", f"Lee, Ann{n + 1}") for n in range(20)]
+    text = table(separator.join(["{}"] * 3), rows=rows)
+    header = separator.join(NAMED.split()) + "\n"
+    assert facts(saved(tmp_path, "a.txt", header + text)) == set(rows)
+    if separator == "\t":
+        assert facts(saved(tmp_path, "a.txt", text)) == set(rows)
+    else:
+        with pytest.raises(SparqlmineError, match="Put its names in quotes"):
+            facts(saved(tmp_path, "a.txt", text))
 
 
 def test_openke_as_a_folder_or_by_its_file_of_triples(tmp_path):
@@ -185,6 +235,14 @@ def test_parquet(tmp_path):
     assert facts(path) == set(ROWS)
     with pytest.raises(SparqlmineError, match=r"cut\.parquet"):
         facts(saved(tmp_path, "cut.parquet", path.read_bytes()[:-30]))
+
+
+def test_parquet_gives_its_own_values_whatever_the_folder_and_the_kind_of_string(tmp_path):
+    path = tmp_path / "type=train" / "a.parquet"
+    path.parent.mkdir()
+    query = "SELECT encode('Zürich') AS source, 'in' AS type, encode('Schweiz') AS target"
+    duckdb.connect().sql(query).write_parquet(str(path))
+    assert facts(path) == facts(tmp_path) == {("Zürich", "in", "Schweiz")}
 
 
 def test_the_encoding_may_show_only_late(tmp_path, monkeypatch):
@@ -229,12 +287,16 @@ def test_unclear_columns_are_refused_until_they_are_named(tmp_path, name):
         ("a.csv", "head,relation,tail,label\na,r,b,1\nb,r,c,0\n", {}, "rows as false"),
         ("a.nt", TSV, {}, "input.format"),
         ("a.data", TSV, {}, "input.format"),
-        ("a.xlsx", zipped(**{"[Content_Types].xml": "<a/>"}), {}, "Save its table as CSV"),
+        ("a.ods", zipped(mimetype="spreadsheet"), {}, "Save its table as .xlsx or CSV"),
+        ("a.xlsx", zipped(**{"[Content_Types].xml": "<a/>"}), {}, "not a workbook"),
         ("a.zip", FORMS["parts.zip"][:-50], {}, "cut short"),
         ("a.tsv.zst", zstd.compress(TSV.encode())[:-9], {}, "cut short"),
         ("a.tsv", TSV, {"columns": "1,2"}, "three columns"),
         ("a.tsv", TSV, {"columns": "1,2,4"}, "numbers 1 to 3"),
         ("a.tsv", TSV, {"columns": "a,b,c"}, "no header has"),
+        ("a.tsv", TSV, {"encoding": "zip"}, "Give an encoding"),
+        ("a.tsv", TSV, {"encoding": "ascii"}, "line 1: not ASCII, which --encoding names"),
+        ("a.tsv", TSV, {"encoding": "utf-16"}, "not UTF-16, which --encoding names"),
         ("a.tsv", TSV, {"input_format": "excel"}, "Give one of"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",

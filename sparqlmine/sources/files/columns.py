@@ -11,6 +11,7 @@ from itertools import product
 
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.sources.files.table import Row
+from sparqlmine.sources.files.workbook import TITLE_ROWS
 
 # The names of the subject's and the object's columns go in pairs.
 _CERTAIN_ENDS = (("subject", "object"), ("head", "tail"), ("node1", "node2"))
@@ -35,7 +36,6 @@ _TRUTH_COLUMNS = ("label", "truth", "valid", "correct")
 _TRUTH_VALUES = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
 _NO_HEADING = re.compile(r"<.*|\w+:\S.*|[-+.,\d]+")
 _FACT_ID = re.compile(r"<?id_\S*|#\d+|")
-_TITLE_ROWS = 30
 _ROWS_TO_JUDGE_BY = 8
 
 Places = tuple[int, int, int]
@@ -73,6 +73,13 @@ def requested_columns(given: str | Sequence[str | int] | None) -> tuple[str, ...
     return parts
 
 
+def is_header(requested: tuple[str, ...], cells: list[str]) -> bool:
+    """Whether a row has the columns that the user named, or a word for each of the three roles."""
+    names = {cell.strip().lower() for cell in cells}
+    has_requested = bool(requested) and all(name.lower() in names for name in requested)
+    return has_requested or {0, 1, 2} <= set(_roles(cells))
+
+
 def find_columns(
     rows: list[Row], requested: tuple[str, ...], origin: str, *, has_header: bool, are_facts: bool
 ) -> Columns:
@@ -81,7 +88,7 @@ def find_columns(
     Triples that are not facts need not look like a graph, and may be marked as true or false.
     """
     full = [row for row in rows if sum(map(bool, row[1])) >= 3]
-    if 2 * len(full) <= len(rows) - _TITLE_ROWS or not full:
+    if 2 * len(full) <= len(rows) - TITLE_ROWS or not full:
         raise SparqlmineError(
             f"{origin}: most rows have fewer than three columns, as in line {rows[-1][0]}. Put a "
             "tab, comma, semicolon, bar or space between the subject, the relation and the object, "
@@ -152,7 +159,7 @@ def _under_header(rows: list[Row], at: int, places: Places) -> Columns:
 
 def _as_requested(rows: list[Row], requested: tuple[str, ...], has_header: bool) -> Columns:
     """`subject,object,relation` can only mean the order of the roles, and so is read as that."""
-    roles, starts = _roles(requested), [cells for _, cells in rows[:_TITLE_ROWS]]
+    roles, starts = _roles(requested), [cells for _, cells in rows[:TITLE_ROWS]]
     order = [roles.index(role) for role in range(3)] if set(roles) == {0, 1, 2} else []
     wanted = [requested[n].lower() for n in (order if order and roles[1] != 1 else range(3))]
     are_numbers = all(name.isdecimal() for name in wanted)
@@ -179,7 +186,7 @@ def _places(places: Sequence[int]) -> Places:
 
 def _by_header(rows: list[Row], are_facts: bool) -> Columns | None:
     """None if no row near the top has a word for each role."""
-    for at, (number, header) in enumerate(rows[:_TITLE_ROWS]):
+    for at, (number, header) in enumerate(rows[:TITLE_ROWS]):
         if not {0, 1, 2} <= set(_roles(header)) or (at and not _stands_out(header, rows)):
             continue
         subject, value = _ends(header)

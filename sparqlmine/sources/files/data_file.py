@@ -50,10 +50,11 @@ _SYNTAXES = {
     "rdf": RdfFormat.RDF_XML,
     "jsonld": RdfFormat.JSON_LD,
 }
-INPUT_FORMATS = (*_SYNTAXES, "table", "tsv", "csv", "parquet", "openke")
+INPUT_FORMATS = (*_SYNTAXES, "table", "tsv", "csv", "xlsx", "parquet", "openke")
 """`table` has any separator, and `csv` any but spaces."""
 FORMATS = {
-    **{name: name for name in (*_SYNTAXES, "parquet")},
+    **{name: name for name in (*_SYNTAXES, "xlsx", "parquet")},
+    "xlsm": "xlsx",
     "ntriples": "nt",
     "nquads": "nq",
     "turtle": "ttl",
@@ -75,8 +76,8 @@ _NO_DATA = {
     rb"(?i)\s*(<\?xml[^>]*>\s*)?<(!doctype\s+)?html[\s>]": (
         "is a web page, perhaps of an error. Download it again"
     ),
-    rb"(?s)PK\x03\x04.{26}(\[Content_Types\]|_rels/|docProps/|xl/|mimetype)": (
-        "is a workbook or a document. Save its table as CSV"
+    rb"(?s)PK\x03\x04.{26}(\[Content_Types\]|_rels/|docProps/|xl/|mimetype)|\xd0\xcf\x11\xe0": (
+        "is a workbook or a document. Save its table as .xlsx or CSV"
     ),
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|PK\x03\x04|\x28\xb5\x2f\xfd": (
         "is compressed. Unpack it, or end its name in .gz, .bz2, .xz, .zst or .zip"
@@ -191,6 +192,14 @@ class _Counted(io.FileIO):
         return size
 
 
+def _version(path: Path) -> tuple[int, ...]:
+    """Changes when a file is rewritten or replaced. Empty for a pipe, or if there is no file."""
+    if str(path) == STANDARD_INPUT or not path.is_file():
+        return ()
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 @dataclass(frozen=True)
 class DataFile:
     """A file of triples, or the `member` of a zip archive. `format` is one of INPUT_FORMATS."""
@@ -200,6 +209,10 @@ class DataFile:
     member: str = ""
     advance: Advance | None = field(default=None, compare=False)
     """Is told how many bytes of the file on disk are read."""
+    encoding: str = field(default="", compare=False)
+    """That of a text table, if the user named it."""
+    version: tuple[int, ...] = field(default=(), compare=False)
+    """The state of the file when it was `pinned`. Reading it in any other state is an error."""
 
     @classmethod
     def at(cls, path: Path, format: str = "", member: str = "") -> "DataFile":
@@ -209,7 +222,10 @@ class DataFile:
             raise SparqlmineError(f"{path}: no such file or folder. Check the path.")
         if re.fullmatch(r"(train|valid|test)2id\.txt", name.name):
             format = format or "openke"
-        format = format or ("txt" if piped else FORMATS.get(extension(name).lstrip("."), ""))
+        by_name = "txt" if piped else FORMATS.get(extension(name).lstrip("."), "")
+        if "xlsx" in (format, by_name):
+            return cls(path, "xlsx", member)
+        format = format or by_name
         file = cls(path, format, member)
         start = b""
         if piped or path.is_file():  # a named pipe can be opened only once
@@ -240,21 +256,49 @@ class DataFile:
     def name(self) -> Path:
         return self.path / self.member
 
+    def pinned(self) -> "DataFile":
+        """The same file, which from now on is read as it is at this moment or not at all."""
+        return replace(self, version=_version(self.path))
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Refuses a pinned file that was changed before or during the reading in this block."""
+        self._require_version()
+        try:
+            yield
+        except Exception:
+            self._require_version()  # the likelier cause of an error in half-written data
+            raise
+        self._require_version()
+
+    def _require_version(self) -> None:
+        if self.version and self.version != _version(self.path):
+            raise SparqlmineError(
+                f"{self.path} was changed or removed after it was opened, and two versions must "
+                "not be mixed. Run the command again, or open the graph again."
+            )
+
     @contextmanager
     def open(self) -> Iterator[Any]:
-        with reading(self.path):
-            counted = io.BufferedReader(_Counted(self.path, self.advance)) if self.advance else None
-        with counted or nullcontext(), open_bytes(self.path, counted, self.member) as stream:
-            yield stream
+        """The file's bytes, unpacked."""
+        with self.unchanged():
+            counted = None
+            if self.advance:
+                with reading(self.path):
+                    counted = io.BufferedReader(_Counted(self.path, self.advance))
+            with counted or nullcontext(), open_bytes(self.path, counted, self.member) as stream:
+                yield stream
 
     def sibling(self, name: str) -> "DataFile | None":
         """The table of this name in the same folder, if there is one."""
         if not self.member:
             path = self.path.with_name(name)
-            return DataFile(path, "table") if path.is_file() else None
+            return DataFile(path, "table", encoding=self.encoding) if path.is_file() else None
         member = Path(self.member).with_name(name).as_posix()
         with reading(self.path), zipfile.ZipFile(self.path) as archive:
-            return DataFile(self.path, "table", member) if member in archive.namelist() else None
+            if member not in archive.namelist():
+                return None
+        return replace(self, format="table", member=member, advance=None)
 
     def estimated_edges(self, sample_bytes: int, predicates: Iterable[str]) -> dict[str, int]:
         """How many triples without a literal the file has, judged by its start: those of each of
@@ -319,7 +363,8 @@ class DataFile:
     def error(
         self, line: int | None, problem: str, *, skippable: bool = False, read_as: str = ""
     ) -> SparqlmineError:
-        place = f"{self.name}, line {line}" if line else str(self.name)
+        unit = "row" if self.format == "xlsx" else "line"
+        place = f"{self.name}, {unit} {line}" if line else str(self.name)
         read_as = read_as or (self.syntax.name if self.syntax else "a table")
         flag = ", or skip such lines with --skip-bad-lines FILE" * skippable
         if line == 1 and self.syntax:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from sparqlmine.sources.files.data_file import DataFile
@@ -37,7 +38,7 @@ class OpenKeTable:
 
 def _lines(file: DataFile) -> Iterator[tuple[int, str]]:
     """The filled lines, without the first if that only counts the others."""
-    for first_line, text in Table(file).texts():
+    for first_line, text in Table(replace(file, format="tsv"), refuses_doubt=True).texts():
         for number, line in enumerate(map(str.strip, text.split("\n")), first_line):
             if line and not (number == 1 and line.isdigit()):
                 yield number, line

@@ -3,11 +3,15 @@
 import glob
 from collections.abc import Iterator
 from itertools import count, islice
+from typing import Any
 
 from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.files.table import SAMPLE_ROWS, Row
 
-_AS_TEXT = "SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '') FROM read_parquet(?)"
+_READ = "read_parquet(?, hive_partitioning = false, binary_as_string = true)"
+"""DuckDB would otherwise take a folder `type=train` for a column's value, and escape the bytes of
+strings that are not marked as text."""
+_AS_TEXT = f"SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '') FROM {_READ}"
 
 
 class ParquetTable:
@@ -28,8 +32,9 @@ class ParquetTable:
         import duckdb
 
         numbers = count(1)
+        config: dict[str, Any] = {"autoinstall_known_extensions": False}
         try:
-            with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+            with self.file.unchanged(), duckdb.connect(config=config) as connection:
                 texts = connection.execute(_AS_TEXT, [glob.escape(str(self.file.path.resolve()))])
                 yield 0, [column[0] for column in texts.description]
                 while rows := texts.fetchmany(SAMPLE_ROWS):

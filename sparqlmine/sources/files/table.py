@@ -1,4 +1,4 @@
-"""Reads rows from a text table of any kind: triples, rules or verdicts.
+"""Reads rows from a table of any kind: triples, rules or verdicts, as text or in a workbook.
 
 chardet detects the encoding, CleverCSV the separator, and `csv` reads quoted cells.
 """
@@ -11,8 +11,16 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 
+from sparqlmine.errors import SparqlmineError
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.data_file import BLOCK_BYTES, MAX_LINE_BYTES, TOO_LONG, DataFile
+from sparqlmine.sources.files.encodings import (
+    detect_encoding,
+    is_utf8,
+    lines_beyond_ascii,
+    word_beyond_ascii,
+)
+from sparqlmine.sources.files.workbook import Worksheet, read_worksheet
 
 Row = tuple[int, list[str]]
 """The number of a row's first line, and its cells."""
@@ -23,12 +31,7 @@ SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": 
 QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 SAMPLE_ROWS = 2_000
 
-_CODE_PAGES = ["cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257", "cp932", "gb18030"]
-_WIDE_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_PRIOR = {"cp1252": 2}
-"""A few accented letters fit several code pages, and the Western one is by far the commonest."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_DECODED = re.compile("[\x80-\udc7f\udd00-\U0010ffff]")
 _WORD = re.compile(r'"(?:[^"\\]|\\.|"")*"\S*|<[^<>]*>\.?(?!\S)|\S+')
 _HEADER = r'(?im)^(?!#|.* => )(?:.*[\t,;|])?[ "\xa0]*+{}[ "\xa0]*+(?:[\t,;|].*)?$'
 _SNIFFED_LINES = 60
@@ -45,43 +48,69 @@ def unquoted(cell: str) -> str:
 class Table:
     """A table that can be read only once. Its first rows, in `sample`, decide how it is read."""
 
-    def __init__(self, file: DataFile, faults: Faults | None = None, column: str = "") -> None:
-        """With `column`, the table starts at the first line that has a cell of this name."""
-        self.file, self._faults, self.encoding = file, faults or Faults(), "utf-8"
+    def __init__(
+        self,
+        file: DataFile,
+        faults: Faults | None = None,
+        column: str = "",
+        *,
+        is_header: Callable[[list[str]], bool] | None = None,
+        refuses_doubt: bool = False,
+    ) -> None:
+        """With `column`, the table starts at the first line that has a cell of this name.
+
+        That line also marks the table's sheet in a workbook, unless `is_header` is given to find
+        it. The encoding is the file's, if it has one. With `refuses_doubt`, a table that reads
+        differently in two likely encodings is an error.
+        """
+        self.file = file
+        self.encoding = file.encoding or "utf-8"
+        self.separator = "\t"
+        self.has_header = False
+        self.by_lines = False
+        """Whether each line is a row. Its cells then keep their quotes, which may mark literals."""
         self.shortcut: Callable[[bytes], int] | None = None
         """Is offered the later blocks of a UTF-8 file before they are decoded. It returns the
         number of lines if it has taken the block, and otherwise 0."""
-        self._later = self._decoded()
-        self._first = first_line, text = next(self._later, (1, ""))
-        name = _HEADER.format(column)
-        header = re.search(name, text) if column else None
-        self.has_header = header is not None
-        if header:
-            self._first = first_line + text.count("\n", 0, header.start()), text[header.start() :]
-        self.separator = "\t"
-        if header or not column:
-            self.separator = _separator(header[0] if header else text, file.format, bool(header))
-        self.by_lines = self.separator == " " or (
-            self.separator == "\t" and not _has_cell_of_several_lines(self._first[1])
-        )
-        """Whether each line is a row. Its cells then keep their quotes, which may mark literals."""
+        self._faults = faults or Faults()
+        self._refuses_doubt = refuses_doubt
+        self._guess = ""
+        self._header = re.compile(_HEADER.format(column)) if column else None
+        self._sheet: Worksheet | None = None
+        self._first: Text = (1, "")
+        self._later: Iterator[Text] = iter(())
+        if file.format == "xlsx":
+            self._open_workbook(is_header or self._has_column)
+        else:
+            self._open_text()
 
     @property
     def description(self) -> str:
-        return f"{self.encoding} with {SEPARATORS[self.separator]}"
+        """How the table was read, for the summary and for errors."""
+        if self._sheet:
+            return self._sheet.description
+        return f"{self.encoding}{self._guess} with {SEPARATORS[self.separator]}"
 
     @cached_property
     def sample(self) -> list[Row]:
-        first_line, text = self._first
+        """The first rows. Unlike `rows`, this does not use the table up."""
+        if self._sheet:
+            return list(islice(self.rows(), SAMPLE_ROWS))
         if self.by_lines:
-            return list(islice(self.split(first_line, text), SAMPLE_ROWS))
+            return list(islice(self.split(*self._first), SAMPLE_ROWS))
         # Not strict, since the block may end inside a cell. `rows` reports what is wrong.
         return list(islice(self._parsed([self._first], strict=False), SAMPLE_ROWS))
 
     def texts(self) -> Iterator[Text]:
+        """The table in blocks of whole lines. A workbook's cells are joined by tabs."""
+        if self._sheet:
+            return ((number, "\t".join(cells).rstrip() + "\n") for number, cells in self.rows())
         return chain([self._first], self._later)
 
     def rows(self) -> Iterator[Row]:
+        """All rows, from the header on if there is one."""
+        if self._sheet:
+            return islice(enumerate(self._sheet.rows, 1), self._first[0] - 1, None)
         if self.by_lines:
             return chain.from_iterable(self.split(*text) for text in self.texts())
         return self._parsed(self.texts(), strict=True)
@@ -105,8 +134,36 @@ class Table:
                 yield number, record
 
     def split(self, first_line: int, text: str) -> Iterator[Row]:
+        """The rows of a block, for a table that is read `by_lines`."""
         for number, line in enumerate(text.split("\n"), first_line):
             yield number, _WORD.findall(line) if self.separator == " " else line.split("\t")
+
+    def _has_column(self, cells: list[str]) -> bool:
+        return bool(self._header and self._header.search("\t".join(cells)))
+
+    def _open_workbook(self, is_header: Callable[[list[str]], bool]) -> None:
+        self._sheet = read_worksheet(self.file, is_header)
+        for number, cells in enumerate(self._sheet.rows[:SAMPLE_ROWS], 1):
+            if self._has_column(cells):
+                self._first = (number, "")
+                self.has_header = True
+                break
+
+    def _open_text(self) -> None:
+        self._later = self._decoded()
+        first_line, text = next(self._later, self._first)
+        header = self._header.search(text) if self._header else None
+        if header:
+            self.has_header = True
+            self.separator = _separator(header[0], "\t,;|")
+            first_line += text.count("\n", 0, header.start())
+            text = text[header.start() :]
+        elif not self._header and self.file.format != "tsv":
+            self.separator = _separator(text, "\t,;|" if self.file.format == "csv" else SEPARATORS)
+        self._first = (first_line, text)
+        self.by_lines = self.separator == " " or (
+            self.separator == "\t" and not _has_cell_of_several_lines(text)
+        )
 
     def _cleaned(self, cells: list[str]) -> list[str]:
         return [(unquoted(cell) if self.by_lines else cell).strip() for cell in cells]
@@ -125,21 +182,28 @@ class Table:
             ) from None
 
     def _decoded(self) -> Iterator[Text]:
-        """The encoding is told from the first block that is not plain ASCII."""
-        line, rest, is_known = 1, "", False
+        """Unless it is given, the encoding is told from the first block that is not ASCII."""
+        line = 1
+        rest = ""
+        is_known = bool(self.file.encoding)
         decoder = _decoder(self.encoding)
         with self.file.open() as stream:
             while True:
                 data = stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES)
-                if not is_known and (is_known := not data.isascii() or b"\0" in data):
-                    self.encoding = _encoding_of(data)
+                if not is_known and (not data.isascii() or b"\0" in data):
+                    is_known = True
+                    self.encoding = self._detected(line, data)
                     decoder = _decoder(self.encoding)
-                is_last, is_whole = not stream.peek(1), data.endswith(b"\n") and not rest
+                is_last = not stream.peek(1)
+                is_whole = data.endswith(b"\n") and not rest
                 may_skip = is_whole and self.encoding == "utf-8" and not any(decoder.getstate())
                 if may_skip and self.shortcut and (taken := self.shortcut(data)):
                     line += taken
                     continue
-                text = rest + decoder.decode(data, final=is_last)
+                try:
+                    text = rest + decoder.decode(data, final=is_last)
+                except UnicodeError:  # such as half a character of UTF-16
+                    raise self.file.error(None, self._not_in_encoding) from None
                 end = len(text) if is_last else text.rfind("\n") + 1
                 text, rest = text[:end], text[end:]
                 if len(rest) > MAX_LINE_BYTES:
@@ -150,6 +214,36 @@ class Table:
                     return
                 line += text.count("\n")
 
+    def _detected(self, first_line: int, block: bytes) -> str:
+        """chardet's answer, unless it would garble names."""
+        encoding, doubt = detect_encoding(block)
+        if encoding is None:
+            raise self.file.error(None, "not text. If it is, name its encoding with --encoding")
+        if not encoding.startswith("utf"):
+            self._refuse_damaged_utf8(first_line, block)
+            word = word_beyond_ascii(block, encoding)
+            self._guess = f" (a guess: if {word!r} is wrong, give --encoding)"
+        if doubt and self._refuses_doubt:
+            raise SparqlmineError(
+                f"{self.file.name} is not UTF-8, and its encoding is unclear: {doubt}. "
+                "Name the right one with --encoding, or save the file as UTF-8."
+            )
+        return encoding
+
+    def _refuse_damaged_utf8(self, first_line: int, block: bytes) -> None:
+        """Any code page would read such a file, and garble all but the damaged lines."""
+        lines = lines_beyond_ascii(block)
+        damaged = [line for line in lines if not is_utf8(line)]
+        if 0 < 2 * len(damaged) <= len(lines):
+            number = first_line + block.splitlines().index(damaged[0])
+            raise self.file.error(number, "not UTF-8 like the rest. Save it again as UTF-8")
+
+    @property
+    def _not_in_encoding(self) -> str:
+        if self.file.encoding:
+            return f"not {self.encoding.upper()}, which --encoding names"
+        return f"not {self.encoding.upper()} like the rest. Save it again as UTF-8"
+
     def _checked(self, first_line: int, text: str) -> str:
         """The text without the lines that are in another encoding than the rest."""
         if not _has_undecoded(text):
@@ -157,7 +251,7 @@ class Table:
         lines = text.split("\n")
         for place, line in enumerate(lines):
             if _UNDECODED.search(line):
-                problem = f"not {self.encoding.upper()} like the rest. Save it again as UTF-8"
+                problem = self._not_in_encoding
                 written = line.encode(errors="surrogateescape")
                 if not self._faults.skip(self.file.name, first_line + place, written, problem):
                     raise self.file.error(first_line + place, problem)
@@ -179,39 +273,20 @@ def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
     return io.IncrementalNewlineDecoder(decoder, translate=True)
 
 
-def _encoding_of(data: bytes) -> str:
-    """Text that is mostly UTF-8 is UTF-8, so that one damaged line does not garble the others."""
-    is_wide = data[:64].count(0) > 3 or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not is_wide:
-        text = data.decode(errors="surrogateescape")
-        if not _has_undecoded(text) or len(_DECODED.findall(text)) >= len(_UNDECODED.findall(text)):
-            return "utf-8"
-        data = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    from chardet import detect_all
+def _separator(text: str, allowed: Iterable[str]) -> str:
+    """The mark between the cells. A table of one column counts as one with tabs.
 
-    allowed = _WIDE_ENCODINGS if is_wide else _CODE_PAGES
-    guesses = detect_all(data, True, include_encodings=allowed, no_match_encoding=allowed[0])
-    scores = {codecs.lookup(one["encoding"] or "utf-8").name: one["confidence"] for one in guesses}
-    return max(scores, key=lambda name: scores[name] * _PRIOR.get(name, 1))
-
-
-def _separator(text: str, format: str, is_header: bool) -> str:
-    """The mark that most lines contain. A tab wins over the others, and a space is the fallback."""
-    outside_quotes = re.sub(r'(?<![^\t,;| \n])"(?:[^"\t]|"")*+"', '"x"', text[: 1 << 17])
-    lines = list(islice(filter(_is_data, io.StringIO(outside_quotes)), _SNIFFED_LINES))
-    marks = [
-        mark
-        for mark in "\t,;|"
-        if 2 * sum(mark in line for line in lines[len(lines) // 2 :]) > (len(lines) + 1) // 2
-    ]
-    if format == "tsv" or "\t" in marks or (is_header and not marks):
+    No name holds a tab, so lines with tabs leave nothing to detect. CleverCSV does not know that,
+    and would cut rows of names like `Lee, Ann` at their commas.
+    """
+    lines = list(islice(filter(_is_data, io.StringIO(text[: 1 << 17])), _SNIFFED_LINES))
+    if 2 * sum("\t" in line.strip() for line in lines) >= len(lines):
         return "\t"
-    if len(marks) > 1:
-        from clevercsv import Detector
+    from clevercsv import Detector
 
-        dialect = Detector().detect("".join(line[:2000] for line in lines), delimiters=marks)
-        return str(dialect.delimiter if dialect and dialect.delimiter in marks else marks[0])
-    return marks[0] if marks else "," if format == "csv" else " "
+    sample = "\n".join(line[:2000].strip() for line in lines)
+    dialect = Detector().detect(sample, delimiters=allowed)
+    return dialect.delimiter if dialect and dialect.delimiter else "\t"
 
 
 def _is_data(line: str) -> bool:

@@ -7,9 +7,10 @@ from itertools import islice
 
 from pyoxigraph import NamedNode, Quad
 
+from sparqlmine.errors import SparqlmineError
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.cells import Notation, cell_iri, cell_literal, cell_node
-from sparqlmine.sources.files.columns import Columns, find_columns
+from sparqlmine.sources.files.columns import Columns, find_columns, is_header
 from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.files.openke import OpenKeTable
 from sparqlmine.sources.files.parquet import ParquetTable
@@ -41,7 +42,8 @@ class TripleTable:
         if file.format in ("parquet", "openke"):
             self._table = ParquetTable(file) if file.format == "parquet" else OpenKeTable(file)
         else:
-            self._table = Table(file, faults)
+            marks_sheet = partial(is_header, columns)
+            self._table = Table(file, faults, is_header=marks_sheet, refuses_doubt=True)
         rows = [(number, self._plain(cells)) for number, cells in self._table.sample]
         self._columns = Columns((0, 1, 2), 3, 1)
         if rows := [row for row in rows if row[1] and not _is_remark(row[1])]:
@@ -59,6 +61,7 @@ class TripleTable:
             if number >= self._columns.first_line and len(cells) > max(places)
             for place in places
         ]
+        self._require_right_separator(first[1::3])
         self._notation = Notation(first, self._columns.header, self._table.separator, names)
 
     def blocks(self, take: Callable[[list[Spans]], None] | None = None) -> Iterator[Block]:
@@ -72,10 +75,13 @@ class TripleTable:
         else:
             rows = table.rows()
             blocks = map(self._block, iter(lambda: list(islice(rows, _ROWS_AT_A_TIME)), []))
+        first_triple = None
         for numbers, cells in blocks:
             self._notation.quote_literals(cells)
-            if cells and self._file not in self._summaries:
-                self._summaries[self._file] = self._summary(numbers[0], cells[:3])
+            if cells:
+                first_triple = first_triple or (numbers[0], cells[:3])
+                # Renewed for each block, since the encoding may show only in a late one.
+                self._summaries[self._file] = self._summary(*first_triple)
             yield numbers, cells
             if cells and isinstance(table, Table) and table.by_lines:
                 table.shortcut = offer if table.separator == "\t" else None
@@ -101,6 +107,17 @@ class TripleTable:
                     )
             except ValueError as error:
                 self._bad(number, row, str(error))
+
+    def _require_right_separator(self, relations: list[str]) -> None:
+        """`Lee, Ann;knows;Kim, Bo` has three cells whether commas or semicolons separate them."""
+        if self._table.separator not in ", " or not relations:
+            return
+        for mark in ";|":
+            if all(relation.count(mark) >= 2 for relation in relations):
+                raise SparqlmineError(
+                    f"{self._file.name}: read as {self._table.description}, it has relations such "
+                    f"as {relations[0]!r}. Put its names in quotes, or save it with tabs."
+                )
 
     def _summary(self, line: int, triple: list[str]) -> str:
         shown = " → ".join("".join(filter(str.isprintable, cell.strip()))[:80] for cell in triple)
@@ -165,7 +182,7 @@ class TripleTable:
         found = f"{len(row)} columns" if len(row) > 1 else "one column"
         problem = f"expected subject, relation and object, but found {found}"
         separator = self._table.separator
-        if len(row) > 1 and len(row) <= self._columns.width:
+        if self._file.format == "xlsx" or 1 < len(row) <= self._columns.width:
             self._bad(number, written, problem)
         elif len(row) > 1:
             advice = f"If a name holds {SEPARATORS[separator]}, put it in quotes"
