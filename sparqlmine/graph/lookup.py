@@ -8,6 +8,7 @@ from sparqlmine.graph.checks import suggestion
 from sparqlmine.graph.graph import Graph
 from sparqlmine.sources.blank_paths import blank_share_is_large, suggest_paths
 from sparqlmine.terms.literals import is_literal
+from sparqlmine.terms.names import normal_form
 
 
 def path_advice(graph: Graph) -> list[str]:
@@ -85,17 +86,21 @@ def entity_named(graph: Graph, typed: str) -> str:
     triples, names = graph.read(), graph.names
     if is_literal(typed) and triples.mentions(literal := names.term(typed)):
         return literal
-    iri = names.expand(str(typed).removeprefix("<").removesuffix(">"))
+    iri = names.expand(str(typed))
     if triples.mentions(iri) and graph.scope.is_entity(iri):
         return iri
     labels = triples.labels(triples.terms)
     shown = {iri: labels.get(iri) or names.label(iri) for iri in triples.terms if iri[0] != "_"}
-    words = str(typed).replace("_", " ").casefold()
-    found = [iri for iri, label in shown.items() if words in label.replace("_", " ").casefold()]
-    same = [iri for iri in found if len(shown[iri]) == len(words)]
+    words = _comparable(str(typed))
+    found = [iri for iri, label in shown.items() if words in _comparable(label)]
+    same = [iri for iri in found if _comparable(shown[iri]) == words]
     if len(same) == 1:
         return same[0]
     some = " or ".join(names.short(iri) for iri in sorted(same or found, key=len)[:3])
     hint = f"Did you mean {some}?" if some else "Give its IRI or its label."
     how_many = "more than one" if same else "no"
     raise SparqlmineError(f"The graph has {how_many} entity {typed}. {hint}")
+
+
+def _comparable(label: str) -> str:
+    return normal_form(label).replace("_", " ").casefold()

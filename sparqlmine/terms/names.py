@@ -49,6 +49,9 @@ PREFIXES = {
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|urn:|mailto:|tag:")
 _BARE = re.compile(r'[^\s?<>#"@][^\s<>]*')
 _FULL_WIDTH = re.compile("[ -~\\uff01-\\uff5e]+")
+_INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\u200e\u200f\u2060\ufeff"))
+"""Marks that come with pasted text. The joiners are not among them: they spell Persian words."""
+_OTHER_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _OPERATORS = {"&", "∧", "=>", "⇒", "!=", "≠", "a", ".", ","}
 _NAME_PUNCTUATION = "/:@!$&'()*+,;="
 _NEEDS_NO_ESCAPE = re.compile(rf"[\w.~{_NAME_PUNCTUATION}-]*", re.ASCII)
@@ -74,10 +77,15 @@ def is_language(tag: str) -> bool:
     return True
 
 
-def _normalized(name: str) -> str:
-    """Programs save é as one character or as two, and Asian keyboards type full-width letters."""
+def normal_form(name: str) -> str:
+    """The one spelling of all that look alike, for a name in a table, a flag or a rule.
+
+    Programs save é as one character or as two, pasted text brings no-break spaces and invisible
+    marks, and Asian keyboards type full-width letters.
+    """
     if name.isascii():
-        return name
+        return name.strip()
+    name = _OTHER_SPACE.sub(" ", name.translate(_INVISIBLE)).strip()
     return normalize("NFKC" if _FULL_WIDTH.fullmatch(name) else "NFC", name)
 
 
@@ -89,25 +97,34 @@ class Names:
     prefixes: Mapping[str, str] = field(default_factory=PREFIXES.copy)
 
     def expand(self, text: str) -> str:
-        """The IRI, not yet validated, for a full IRI, a prefixed name or a bare name."""
-        prefix, colon, local = text.partition(":")
-        if colon and _ABSOLUTE.match(text):
-            return text
+        """The IRI, not yet validated, for a full IRI, a prefixed name or a bare name.
+
+        A name is put in its normal form, and a full IRI has its accents composed. A full IRI in
+        angle brackets is taken exactly, so that any IRI of a graph can be written.
+        """
+        if text.startswith("<") and text.endswith(">"):
+            text = text[1:-1]
+            if _ABSOLUTE.match(text):
+                return text
+        name = normal_form(text)
+        prefix, colon, local = name.partition(":")
+        if colon and _ABSOLUTE.match(name):
+            return normalize("NFC", text.strip()) if _ABSOLUTE.match(text) else name
         if colon and prefix in self.prefixes:
             return self.prefixes[prefix] + local
-        if _NEEDS_NO_ESCAPE.fullmatch(text):
-            return self.base + text
-        return self.base + quote(_normalized(text), safe=_NAME_PUNCTUATION)
+        if _NEEDS_NO_ESCAPE.fullmatch(name):
+            return self.base + name
+        return self.base + quote(name, safe=_NAME_PUNCTUATION)
 
     def iri(self, typed: str | NamedNode) -> str:
         """The valid IRI for what a user typed, with or without angle brackets."""
-        text = str(typed)  # an rdflib URIRef is a str that equals no other
+        text = str(typed).strip()  # an rdflib URIRef is a str that equals no other
         bracketed = text.startswith("<") and text.endswith(">")
         inner = text[1:-1] if bracketed else text
         if bracketed and inner.partition(":")[0] not in self.prefixes and is_iri(inner):
             return inner
-        iri = self.expand(inner)
-        if not inner or not is_iri(iri):
+        iri = self.expand(text)
+        if not normal_form(inner) or not is_iri(iri):
             raise UsageError(f"{text!r} is not a valid IRI. Percent-encode its odd characters.")
         return iri
 
@@ -137,8 +154,7 @@ class Names:
                 forms.append(f"<{name}>")
         for form in sorted(forms, key=len):
             one_token = form[0] == "<" or (_BARE.fullmatch(form) and form not in _OPERATORS)
-            plain = form[1:-1] if form[0] == "<" else form
-            if one_token and form.isprintable() and self.expand(plain) == iri:
+            if one_token and form.isprintable() and self.expand(form) == iri:
                 return form
         return f"<{iri}>"
 
@@ -157,7 +173,7 @@ class Names:
             space, slash, local = iri.rpartition("/")
             prefix = prefix_of(space + slash)
             is_plain = prefix.endswith(":") and local.isprintable() and _BARE.fullmatch(local)
-            return prefix + local if is_plain else self.short(iri)
+            return prefix + local if is_plain and normal_form(local) == local else self.short(iri)
 
         return lru_cache(1 << 16)(short)
 

@@ -7,7 +7,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode
 
 from sparqlmine.sources.files.table import QUOTED, unquoted
 from sparqlmine.terms.labels import is_label
-from sparqlmine.terms.names import XSD, Names, is_language
+from sparqlmine.terms.names import XSD, Names, is_language, normal_form
 
 _LITERAL = re.compile(r'"(.*)"(?:@([A-Za-z0-9-]+)|\^\^(\S+))?', re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|U(000[0-9A-Fa-f]{5})|([tnr\"'\\]))")
@@ -30,11 +30,11 @@ def cell_iri(cell: str, names: Names) -> str:
     """The IRI, not yet validated, that a cell names. ValueError if it is anything else."""
     text = _without_dot(cell)
     name = text[1:-1] if text.startswith("<") and text.endswith(">") else text
-    if not name:
+    if not normal_form(name):
         raise ValueError("a cell is empty")
     if (text[0] == '"' and _LITERAL.fullmatch(text)) or text.startswith("_:"):
         raise ValueError("only an object can be a literal, and a relation has to be a name")
-    return names.expand(name)
+    return names.expand(text)
 
 
 def cell_node(cell: str, names: Names, valid: Callable[[str], str]) -> NamedNode | BlankNode:

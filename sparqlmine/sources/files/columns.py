@@ -12,6 +12,7 @@ from itertools import product
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.sources.files.table import Row
 from sparqlmine.sources.files.workbook import TITLE_ROWS
+from sparqlmine.terms.names import normal_form
 
 # The names of the subject's and the object's columns go in pairs.
 _CERTAIN_ENDS = (("subject", "object"), ("head", "tail"), ("node1", "node2"))
@@ -64,7 +65,8 @@ def requested_columns(given: str | Sequence[str | int] | None) -> tuple[str, ...
     """The value of `--columns`, checked."""
     if given is None:
         return ()
-    parts = tuple(str(p).strip() for p in (given.split(",") if isinstance(given, str) else given))
+    listed = given.split(",") if isinstance(given, str) else given
+    parts = tuple(normal_form(str(part)) for part in listed)
     if len(set(parts) - {""}) != 3 or len(parts) != 3:
         raise UsageError(
             f"--columns is {','.join(parts)!r}. Give three columns, for the subject, the relation "
@@ -75,7 +77,7 @@ def requested_columns(given: str | Sequence[str | int] | None) -> tuple[str, ...
 
 def is_header(requested: tuple[str, ...], cells: list[str]) -> bool:
     """Whether a row has the columns that the user named, or a word for each of the three roles."""
-    names = {cell.strip().lower() for cell in cells}
+    names = {normal_form(cell).lower() for cell in cells}
     has_requested = bool(requested) and all(name.lower() in names for name in requested)
     return has_requested or {0, 1, 2} <= set(_roles(cells))
 
@@ -132,7 +134,7 @@ def _without_pandas_numbers(rows: list[Row]) -> list[Row]:
 
 def _word(cell: str) -> str:
     """`:START_ID(Person)` is `startid`, and `?s` is `s`."""
-    return re.sub(r"\(.*\)|[\W_]", "", cell.lower())
+    return re.sub(r"\(.*\)|[\W_]", "", normal_form(cell).lower())
 
 
 def _roles(cells: Iterable[str]) -> list[int | None]:
@@ -164,7 +166,7 @@ def _as_requested(rows: list[Row], requested: tuple[str, ...], has_header: bool)
     wanted = [requested[n].lower() for n in (order if order and roles[1] != 1 else range(3))]
     are_numbers = all(name.isdecimal() for name in wanted)
     for at, cells in enumerate([] if are_numbers else starts):
-        if set(wanted) <= set(names := [cell.lower() for cell in cells]):
+        if set(wanted) <= set(names := [normal_form(cell).lower() for cell in cells]):
             return _under_header(rows, at, _places([names.index(name) for name in wanted]))
     header = next((at for at, cells in enumerate(starts) if {0, 1, 2} <= set(_roles(cells))), None)
     if not (are_numbers or (order and header is None and not has_header)):
