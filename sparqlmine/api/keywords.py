@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import MISSING
 from difflib import get_close_matches
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
 from sparqlmine.amie_flags import OUR_FLAGS
@@ -13,7 +13,8 @@ from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.messages import naming_keywords, with_keywords
 from sparqlmine.options import Option, Settings
-from sparqlmine.settings import Reading
+from sparqlmine.settings import Connecting, Reading, Scheduling
+from sparqlmine.sources.endpoint.checkpoint import in_command
 
 Keywords = ParamSpec("Keywords")
 Given = TypeVar("Given", bound=Settings, contravariant=True)
@@ -42,6 +43,11 @@ def takes(
         signature = inspect.signature(run).replace(parameters=list(map(_parameter, options)))
 
         @wraps(run)
+        def command(given: Any) -> Result:
+            with in_command(partial(_description, run.__name__, given)):
+                return run(given)
+
+        @wraps(run)
         def function(*arguments: Any, **keywords: Any) -> Result:
             if unknown := keywords.keys() - signature.parameters.keys():
                 name = min(unknown)
@@ -57,16 +63,26 @@ def takes(
             if reading and any(isinstance(value, Graph) for value in given.values()):
                 raise UsageError(f"The graph is already open. Pass `{reading[0]}` to open_graph.")
             with naming_keywords(kind):
-                result = run(cast(Given, kind(**given)))
+                result = command(kind(**given))
             for notes in _notes_in(result):
                 notes[:] = [with_keywords(note, kind) for note in notes]
             return result
 
-        vars(function).update(run=run, __signature__=signature)
+        vars(function).update(run=command, __signature__=signature)
         function.__doc__ = _documented(run, options)
         return cast(Function[Keywords, Given, Result], function)
 
     return decorate
+
+
+def _description(name: str, settings: Settings) -> tuple[str, dict[str, str]]:
+    """What makes two runs on one source the same command.
+
+    How it connects and where it runs do not count, since a user changes those to get through.
+    """
+    ignored = {"source", *(one.name for one in Connecting.options + Scheduling.options)}
+    given = {one.name: getattr(settings, one.name) for one in settings.options}
+    return name, {key: str(value) for key, value in given.items() if key not in ignored}
 
 
 def _notes_in(result: object) -> list[list[str]]:

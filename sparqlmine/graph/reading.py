@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from sparqlmine.errors import TooHeavyError
+from sparqlmine.errors import EndpointError, SparqlmineError, TooHeavyError
 from sparqlmine.graph.presets import Preset
 from sparqlmine.progress import Advance, stage
 from sparqlmine.sources.database import Database, DatabaseCatalogue
@@ -83,9 +83,11 @@ class RawGraph:
         self._open_blocks += 1
         return self
 
-    def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
+    def __exit__(self, error_type: object, error: BaseException | None, traceback: object) -> None:
+        """A run that ends on a mistake of the user's was not interrupted, and is not resumed."""
         self._open_blocks -= 1
-        if error_type is None and not self._open_blocks:
+        is_mistake = isinstance(error, SparqlmineError) and not isinstance(error, EndpointError)
+        if (error is None or is_mistake) and not self._open_blocks:
             self.finish()
 
     def fits_in_memory(self, *, learning: bool = False) -> bool:

@@ -45,7 +45,7 @@ class Database(Protocol):
         """False for an invalid IRI that we percent-encoded: no query can match the original."""
 
     def resume(self, state: object) -> None:
-        """Start a checkpoint of answers, or reuse one that was made with the same `state`."""
+        """Start a checkpoint of answers, or reuse one of the same command and the same `state`."""
 
     def finish(self) -> None:
         """Delete the checkpoint."""

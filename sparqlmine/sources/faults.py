@@ -21,6 +21,8 @@ class Faults:
         """The IRIs that were made from relative ones, for lack of a base."""
         self.passed_over: list[Path] = []
         """The text files in a folder that were not read, because they hold no triples."""
+        self.remarks: list[str] = []
+        """Other things that the summary should say about the source, in whole sentences."""
         self._skipped: set[tuple[Path, int]] = set()
         if skipped_to is None:
             return
@@ -55,7 +57,7 @@ class Faults:
         return self.skipped_to is not None
 
     def notes(self) -> list[str]:
-        notes = []
+        notes = list(self.remarks)
         if self.mended:
             count, example = len(self.mended), min(self.mended)
             notes.append(f"Invalid IRIs that were percent-encoded: {count:,}, such as <{example}>.")

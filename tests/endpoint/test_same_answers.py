@@ -8,7 +8,8 @@ import sparqlmine
 from sparqlmine import SparqlmineError
 from tests.support.graphs import EX, hide, n_triples, studio, triples, write
 from tests.support.real_shapes import museum, wikidata, write_turtle
-from tests.support.servers import Virtuoso, as_n_triples
+from tests.support.relay import Relay, Reply
+from tests.support.servers import Oxigraph, Virtuoso, as_n_triples
 from tests.support.sources import HEADER
 
 ENGINES = pytest.mark.parametrize("engine", ["index", "sparql"])
@@ -125,6 +126,36 @@ def test_data_in_the_default_graph_beside_named_ones_needs_a_choice(empty_server
     with pytest.raises(SparqlmineError, match='`graphs="default"` or `graphs` IRI'):
         sparqlmine.mine(empty_server.url)
     assert sparqlmine.open_graph(empty_server.url, graphs="default").contents.facts == 2
+
+
+def chain(relation, length):
+    return n_triples(triples(";".join(f"{relation}{n} {relation} e{n}" for n in range(length))))
+
+
+@pytest.mark.parametrize("named_first", [True, False])
+def test_a_default_graph_that_is_the_union_is_read_whole_or_needs_a_choice(tmp_path, named_first):
+    parts = [(chain("about", 300), "urn:data:meta"), (chain("spouse", 2), None)]
+    with Oxigraph(tmp_path, union=True) as server:
+        for part in parts if named_first else reversed(parts):
+            server.load(*part)
+        with pytest.raises(SparqlmineError, match='`graphs="default"`'):
+            sparqlmine.open_graph(server.url)
+        assert sparqlmine.open_graph(server.url, graphs="default").contents.facts == 302
+        server.clear()
+        server.load(chain("about", 30), "urn:data:meta")
+        server.load(chain("spouse", 230), "urn:data:people")
+        assert sparqlmine.open_graph(server.url).contents.facts == 260
+
+
+def test_all_graphs_of_virtuoso_are_read_even_if_a_proxy_hides_its_name(empty_virtuoso):
+    empty_virtuoso.load(chain("about", 30), "urn:data:meta")
+    empty_virtuoso.load(chain("spouse", 230) + f'<{EX}e1> <{EX}age> "7" .', "urn:data:people")
+    assert sparqlmine.open_graph(empty_virtuoso.url).contents.facts == 260
+    with Relay(empty_virtuoso) as relay:
+        assert sparqlmine.open_graph(relay.url).contents.facts == 260
+        relay.interfere = lambda asked: Reply(504, b"") if "NOT EXISTS" in asked.text else None
+        with pytest.raises(SparqlmineError, match=r"could not tell.*`graphs"):
+            sparqlmine.open_graph(relay.url)
 
 
 def test_an_invalid_iri_on_the_server_is_mended_and_never_enters_a_query(empty_virtuoso):

@@ -96,6 +96,19 @@ def test_a_slice_is_seeded_and_resumes(source, tmp_path, checkpoints):
     assert not list(checkpoints.iterdir())
 
 
+@pytest.mark.parametrize("left_out", ["nothing", "links", "texts"])
+def test_load_says_when_a_slice_has_no_links_or_no_texts(tmp_path, left_out):
+    parts = {
+        "facts": n_triples(triples("f1 a Film; f2 a Film; f1 director ann; f2 director bo")),
+        "links": f"<{EX}f1> <{LINK}> <{EX}bo> .",
+        "texts": f'<{EX}f1> <{EX}abstract> "It is a film about a town that Ann made in May."@en .',
+    }
+    (tmp_path / "a.nt").write_text("\n".join(parts[name] for name in parts if name != left_out))
+    notes = sparqlmine.load(tmp_path / "a.nt", tmp_path / "films", of_class="ex:Film").notes
+    said = {"nothing": [], "links": ["dbo:wikiPageWikiLink"], "texts": ["texts,"]}
+    assert [note.removeprefix("The slice has no ").split()[0] for note in notes] == said[left_out]
+
+
 def test_the_class_chooses_the_preset(server, tmp_path):
     server.load(as_n_triples(HEADER + wikidata()[0]), "urn:wikidata")
     sparqlmine.load(server.url, tmp_path / "towns", of_class="wd:Q515", graphs="urn:wikidata")

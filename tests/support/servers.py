@@ -105,8 +105,10 @@ class Server:
 
 
 class Oxigraph(Server):
-    def __init__(self, folder, seconds=120):
+    def __init__(self, folder, seconds=120, union=False):
+        """With `union`, the default graph also holds the triples of all named graphs."""
         super().__init__(folder)
+        self._flags = ["--union-default-graph"] if union else []
         self._seconds, self._root = seconds, f"http://127.0.0.1:{self.port}"
         self.url, self.update_url = f"{self._root}/query", f"{self._root}/update"
 
@@ -121,6 +123,7 @@ class Oxigraph(Server):
             f"127.0.0.1:{self.port}",
             "--timeout-s",
             str(self._seconds),
+            *self._flags,
         ]
 
     def clear(self):

@@ -1,4 +1,4 @@
-"""Keeps an endpoint's answers on disk, so that an interrupted run need not ask again."""
+"""Keeps an endpoint's answers on disk, so that an interrupted command need not ask again."""
 
 import hashlib
 import json
@@ -7,8 +7,9 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,21 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.sources.endpoint.client import Answer
 
 LIFETIME_SECONDS = 24 * 3600
+
+_command: ContextVar[Callable[[], object] | None] = ContextVar("command", default=None)
+
+
+@contextmanager
+def in_command(describe: Callable[[], object]) -> Iterator[None]:
+    """A checkpoint that is opened in this block serves only commands with the same description.
+
+    A command that runs inside another is a part of that one.
+    """
+    token = _command.set(_command.get() or describe)
+    try:
+        yield
+    finally:
+        _command.reset(token)
 
 
 def _digest(value: object) -> str:
@@ -29,12 +45,18 @@ class Checkpoint:
         self._lock = threading.Lock()
         self._path: Path | None = None
         self._table: sqlite3.Connection | None = None
+        self.resumed_from: int | None = None
+        """When the interrupted run began, in seconds since 1970, if its answers are reused."""
 
     def open(self, source: object, state: object) -> None:
-        """Reuse the source's answers, if they are under a day old and its state is the same.
+        """Reuse the answers that this command got under a day ago, if the state is the same.
 
-        If the user has no cache folder that can be written, the run goes on without a checkpoint.
+        There is no checkpoint outside a command, or if no cache folder can be written.
         """
+        describe = _command.get()
+        if describe is None:
+            return
+        state = (describe(), state)
         if chosen := os.environ.get("SPARQLMINE_CACHE"):
             self._open_in(Path(chosen), source, state)
             return
@@ -44,13 +66,14 @@ class Checkpoint:
 
     def _open_in(self, folder: Path, source: object, state: object) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        own = f"{_digest(source)}-{_digest(state)}"
-        self._path = folder / f"{own}-{int(time.time())}.checkpoint"
+        wanted = f"{_digest(source)}-{_digest(state)}"
+        self._path = folder / f"{wanted}-{int(time.time())}.checkpoint"
         for path in folder.glob(f"{'?' * 32}-{'?' * 32}-[0-9]*.checkpoint"):
             name, _, started = path.stem.rpartition("-")
             fresh = time.time() - int(started) < LIFETIME_SECONDS
-            if fresh and name == own:
+            if fresh and name == wanted:
                 self._path = path
+                self.resumed_from = int(started)
             elif not fresh or name.startswith(_digest(source)):
                 path.unlink(missing_ok=True)
         self._path.touch(mode=0o600)

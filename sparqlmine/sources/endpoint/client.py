@@ -52,6 +52,9 @@ class Client:
         self.url, self.name, self.connection = url, shown(url), connection
         self._requests = Requests(url, connection)
         self.user = self._requests.user
+        self.parameter_names = self._requests.parameter_names
+        self.is_anonymous = self._requests.is_anonymous
+        """Whether the User-Agent names nobody whom the server's operators could contact."""
         self._slots = threading.Semaphore(connection.connections)
         self._not_before = 0.0
         self.requests = 0
@@ -141,6 +144,8 @@ class Client:
         if status in (408, 429, 502, 503) or "40001" in text:  # the last is Virtuoso's deadlock
             seconds = _seconds(wait) if wait else RATE_LIMIT_WAIT * (status == 429)
             pause = f" It asks for a pause of {seconds:.0f} s." if seconds else ""
+            if status == 429 and self.is_anonymous:
+                pause += " Public services allow more if SPARQLMINE_CONTACT holds your address."
             return _PassingError(said + pause, seconds)
         return RefusedError(f"{said} Check the URL, and that it allows this request.")
 

@@ -1,12 +1,14 @@
 """The `Database` of some graphs of an endpoint."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 
 from pyoxigraph import BlankNode, NamedNode, Quad
 
 from sparqlmine.errors import EndpointError, SparqlmineError, TooHeavyError
 from sparqlmine.sources.database import Row
+from sparqlmine.sources.endpoint.advice import notes_on
 from sparqlmine.sources.endpoint.client import Client
 from sparqlmine.sources.endpoint.paging import Pager, Rows
 from sparqlmine.sources.faults import Faults
@@ -29,7 +31,9 @@ class EndpointDatabase:
             choice.wanted = choice.named = client.connection.graphs
             choice.takes_default_graph = False
         self._pager = Pager(client, _graphs(Pager(client), choice))
-        self._faults, self._mended = faults, faults.mended
+        self._faults = faults
+        self._mended = faults.mended
+        faults.remarks += notes_on(client)
 
     @property
     def is_oxigraph(self) -> bool:
@@ -41,9 +45,17 @@ class EndpointDatabase:
         return self.is_oxigraph or self.client.server.startswith("Virtuoso/07.2")
 
     def resume(self, state: object) -> None:
+        """Start a checkpoint, or reuse that of the same command and note this in the summary."""
         client = self.client
         source = client.url, client.connection.parameters, client.user, self._pager.graphs
-        self._pager.checkpoint.open(source, state)
+        checkpoint = self._pager.checkpoint
+        checkpoint.open(source, state)
+        if checkpoint.resumed_from is not None:
+            began = time.strftime("%Y-%m-%d %H:%M", time.localtime(checkpoint.resumed_from))
+            self._faults.remarks.append(
+                f"Resumed the interrupted run of {began}, with the answers that it had got. "
+                "If the data was changed since, run the command once more."
+            )
 
     def finish(self) -> None:
         self._pager.checkpoint.discard()
@@ -145,12 +157,26 @@ def _graphs(server: Pager, choice: GraphChoice) -> tuple[str, ...]:
         raise SparqlmineError(
             f"{name} has {len(graphs):,} graphs. Name some with --graph, or give --graph default."
         )
-    outside = bool(found) and server.count(query("outside_named_graphs")) > 0
+    outside = bool(found) and _has_triples_outside_named_graphs(server)
     if graphs and outside:
-        raise SparqlmineError(
+        problem = (
             f"{name} has data both in its default graph and in named ones, such as <{graphs[0]}>. "
             "Choose with --graph default or --graph IRI."
         )
+        raise SparqlmineError(" ".join([problem, *notes_on(server.client)]))
     if found and not graphs and not outside:
         raise SparqlmineError(f"{name} holds no triples but its own and ours. Load the data first.")
     return tuple(graphs)
+
+
+def _has_triples_outside_named_graphs(server: Pager) -> bool:
+    """No sample can tell: a default graph that is the union may list its own triples last."""
+    if server.client.server.startswith("Virtuoso"):  # it keeps every triple in a named graph
+        return False
+    try:
+        return server.count(query("outside_named_graphs")) > 0
+    except TooHeavyError as error:
+        raise EndpointError(
+            f"{error} It could not tell whether its named graphs hold all its data. "
+            "Choose with --graph default or --graph IRI."
+        ) from None

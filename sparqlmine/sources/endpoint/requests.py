@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _GRAPH = "default-graph-uri"
 _RESERVED = ("query", "update", "timeout", _GRAPH, "named-graph-uri")
+_NO_CONTACT = "a rule miner for RDF"
 _SHORTEST_SECRET = 8  # of parameters and headers, most of which are short and no secret
 
 
@@ -87,7 +88,9 @@ class Requests:
             wrapper.parameters.setdefault(name, []).append(value)
         given = parse_qsl(urlsplit(url).query)
         given += [(name, value) for name, values in wrapper.parameters.items() for value in values]
-        if taken := [name for name, _ in given if name in _RESERVED]:
+        self.parameter_names = [name for name, _ in given]
+        self.is_anonymous = wrapper.agent.endswith(f"({_NO_CONTACT})")
+        if taken := [name for name in self.parameter_names if name in _RESERVED]:
             # With timeout=, Virtuoso answers a slow COUNT with a number that is too small.
             raise UsageError(
                 f"The parameter {taken[0]} cannot be passed. Use --graph or --timeout."
@@ -147,7 +150,7 @@ def _wrapper_for(url: str, configured: SPARQLWrapper | None) -> SPARQLWrapper:
     wrapper = _copied(configured) if configured and is_own else SPARQLWrapper(url)
     wrapper.endpoint = wrapper.updateEndpoint = url
     if wrapper.agent == __agent__:  # which Wikidata has been known to refuse
-        contact = re.sub("[^ -~]", "", _setting("CONTACT")) or "a rule miner for RDF"
+        contact = re.sub("[^ -~]", "", _setting("CONTACT")) or _NO_CONTACT
         wrapper.agent = f"sparqlmine/{VERSION} ({contact})"
     return wrapper
 
