@@ -6,15 +6,22 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
+
+import typer
 
 from sparqlmine.amie_flags import refuse_amie_flags
-from sparqlmine.cli import audit, classification, evaluate, mine, predict, profile, review
-from sparqlmine.cli.flags import invoke, plainly_typed
+from sparqlmine.cli import (
+    audit,
+    classification,
+    evaluate,
+    mine,
+    predict,
+    profile,
+    review,
+    typer_app,
+)
 from sparqlmine.errors import SparqlmineError, UsageError
-
-if TYPE_CHECKING:
-    import typer
 
 _COMMANDS = (
     *(mine.load, profile.profile, mine.mine, mine.verify),
@@ -27,19 +34,9 @@ _EVALUATIONS = (
 )
 
 
-def application(typed: Sequence[str] | None = None) -> "typer.Typer":
-    from sparqlmine.cli import typer_app
-
+def application(typed: Sequence[str] | None = None) -> typer.Typer:
+    """Build the command line; given the words that were typed, only as much as they need."""
     return typer_app.application(_COMMANDS, _EVALUATIONS, typed)
-
-
-def _run_command(words: Sequence[str]) -> None:
-    refuse_amie_flags(words)
-    function = next((one for one in _COMMANDS if one.__name__ in words[:1]), None)
-    if function and (typed := plainly_typed(function, words[1:])):
-        invoke(function, typed)
-    else:
-        application(words)(prog_name="sparqlmine")
 
 
 def run() -> NoReturn:
@@ -52,9 +49,6 @@ def run() -> NoReturn:
     sys.setswitchinterval(0.0002)
     # Nothing here needs BLAS, whose idle threads spin for a while after it is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if not {"triads", "evaluate"}.intersection(sys.argv[1:2]):
-        # LightGBM spends a second on importing scikit-learn if it can, and only triads need that.
-        sys.modules["sklearn"] = None  # type: ignore[assignment]
     if (status := _status()) == 130:
         print("Stopped. No file or store is left half written.", file=sys.stderr)
     for stream in (sys.stdout, sys.stderr):
@@ -66,8 +60,10 @@ def run() -> NoReturn:
 
 
 def _status() -> int:
+    words = sys.argv[1:]
     try:
-        _run_command(sys.argv[1:])
+        refuse_amie_flags(words)
+        application(words)(words, prog_name="sparqlmine")
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else 0
     except KeyboardInterrupt:

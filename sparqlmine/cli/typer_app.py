@@ -1,4 +1,4 @@
-"""The Typer application, which gives help, reads settings files and explains wrong usage."""
+"""The Typer application, which reads the command line and settings files, and gives help."""
 
 import inspect
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from typing import Annotated, Any, get_origin
 import typer
 
 from sparqlmine.cli.config import read_config
-from sparqlmine.cli.flags import Command, flags_of, invoke, options_of, untyped
+from sparqlmine.cli.flags import Command, invoke, options_of
 from sparqlmine.options import Option
 from sparqlmine.version import VERSION
 
@@ -71,7 +71,7 @@ def _with_flags(function: Command) -> Command:
 @cache
 def _parameter(one: Option) -> inspect.Parameter:
     typed, metavar = one.value.typed, one.value.metavar or None
-    default = inspect.Parameter.empty if untyped(one) is MISSING else untyped(one)
+    default = _default(one)
     if not one.flag:
         metavar = metavar if metavar == "SOURCE..." else one.name.upper()
         return _keyword(one.name, typed, typer.Argument(metavar=metavar, help=one.help), default)
@@ -80,8 +80,18 @@ def _parameter(one: Option) -> inspect.Parameter:
         help += " Repeatable."
     if typed is bool:
         metavar = ""  # Typer would show <bool>, as if the switch took a value
-    flag = typer.Option(*flags_of(one), metavar=metavar, help=help, rich_help_panel=one.panel)
+    names = [one.flag, "-o"] if one.flag == "--output" else [one.flag]
+    flag = typer.Option(*names, metavar=metavar, help=help, rich_help_panel=one.panel)
     return _keyword(one.name, typed, flag, default)
+
+
+def _default(one: Option) -> Any:
+    """The value of a flag that is not typed."""
+    if one.value.typed is bool:
+        return False
+    if one.default is not MISSING:
+        return one.default
+    return None if one.may_be_none else inspect.Parameter.empty
 
 
 def _keyword(name: str, typed: Any, declared: Any, default: Any) -> inspect.Parameter:

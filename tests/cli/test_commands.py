@@ -95,6 +95,15 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+def test_a_small_run_imports_neither_numba_nor_rdflib():
+    code = (
+        "import sys; from sparqlmine.cli.main import _status; "
+        "print(_status(), {'numba', 'rdflib'} & set(sys.modules))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code, "mine", CITIES, "--quiet"])
+    assert printed.splitlines()[-1] == b"0 set()"
+
+
 def test_ranking_reads_tables_by_their_columns_and_format(tmp_path):
     rows = [(f"a{n}", f"b{n}") for n in range(30)]
     facts = [(a, "spouse", b) for a, b in rows] + [(b, "spouse", a) for a, b in rows]

@@ -10,12 +10,15 @@ from contextlib import nullcontext, suppress
 from types import SimpleNamespace
 
 import pytest
+from rich.console import Console
 
 from sparqlmine.cli.progress import Display
 from sparqlmine.parallel import run_tasks
 from sparqlmine.progress import listening, stage
 from tests.support.graphs import CITIES
 
+ERASE_LINE = "\x1b[2K"
+SHOW_CURSOR = "\x1b[?25h"
 WITH_AN_ENDLESS_SEARCH = """
 import signal, threading
 from sparqlmine.cli import main, progress
@@ -31,39 +34,35 @@ main.run()
 @pytest.fixture
 def log():
     """Reports to a file, by a clock that the test sets."""
-    stream, now = io.StringIO(), [0]
-    display = Display(stream, lambda: now[0])
+    stream = io.StringIO()
+    clock = SimpleNamespace(now=0)
+    display = Display(Console(file=stream, force_terminal=False, get_time=lambda: clock.now))
 
-    def line_at(seconds):
-        now[0], start = seconds, stream.tell()
-        display.report()
-        return stream.getvalue()[start:]
+    def lines_at(seconds):
+        clock.now = seconds
+        start = stream.tell()
+        display.print_stages()
+        return [" ".join(line.split()) for line in stream.getvalue()[start:].splitlines()]
 
     with listening(display.stage):
-        yield SimpleNamespace(line_at=line_at, text=stream.getvalue)
+        yield SimpleNamespace(lines_at=lines_at, text=stream.getvalue)
 
 
 def test_the_time_left_follows_from_the_pace_of_the_stage(log):
-    assert log.line_at(100) == ""
+    assert log.lines_at(100) == []
     with stage("Reading", 1000) as advance:
         advance(10)
-        assert log.line_at(110) == "0:01:50 Reading: 1%\n"
-        advance(40)
-        assert log.line_at(700) == "0:11:40 Reading: 5%, about 3.2 h left\n"
-        advance(700)
-        assert log.line_at(1000) == "0:16:40 Reading: 75%, about 5 min left\n"
-        advance(240)
-        assert log.line_at(1090) == "0:18:10 Reading: 99%, about 10 s left\n"
-        advance(99)
-        assert log.line_at(1100) == "0:18:20 Reading: 100%\n"
+        assert log.lines_at(700) == ["0:10:00 Reading 1% -:--:--"]
+        advance(300)
+        assert log.lines_at(710) == ["0:10:10 Reading 31% 0:23:00"]
+    advance(1)
+    assert log.lines_at(720) == []
 
 
-def test_a_stage_with_no_total_shows_its_count(log):
-    with stage("Loading") as advance:
+def test_a_stage_with_no_total_shows_its_count_and_its_name_as_text(log):
+    with stage("Loading [/a].nt") as advance:
         advance(20_000)
-        with stage("Indexing"):
-            assert log.line_at(60) == "0:01:00 Indexing\n"
-        assert log.line_at(61) == "0:01:01 Loading: 20,000\n"
+        assert log.lines_at(61) == ["0:01:01 Loading [/a].nt 20,000"]
 
 
 def test_stages_between_two_reports_leave_no_trace(log):
@@ -78,17 +77,18 @@ def test_a_task_advances_its_stage_by_its_weight():
     assert (totals, steps) == ([100], [90, 9, 1])
 
 
-@pytest.mark.parametrize(
-    ("engine", "open_stream", "line_end"), [("index", pty.openpty, "\r"), ("sparql", os.pipe, "\n")]
-)
-def test_a_long_task_is_reported_and_ctrl_c_leaves_no_file(tmp_path, engine, open_stream, line_end):
+@pytest.mark.parametrize(("engine", "open_stream"), [("index", pty.openpty), ("sparql", os.pipe)])
+def test_a_long_task_is_reported_and_ctrl_c_leaves_no_file(
+    tmp_path, monkeypatch, engine, open_stream
+):
+    monkeypatch.setenv("TERM", "xterm")
     screen, stderr = open_stream()
     command = [sys.executable, "-c", WITH_AN_ENDLESS_SEARCH, "mine", CITIES, "--engine", engine]
     command += ["--min-head-size", "5", "-o", tmp_path / "rules.ttl"]
     with subprocess.Popen(command, stderr=stderr) as process, os.fdopen(screen, "rb", 0) as reader:
         os.close(stderr)
         shown = b""
-        while b"Mining rules: 0%" not in shown:
+        while shown.count(b"Mining rules") < 3:  # so that it is shown again while the task runs
             shown += (more := reader.read(4096))
             assert more, shown
         process.send_signal(signal.SIGINT)
@@ -97,7 +97,10 @@ def test_a_long_task_is_reported_and_ctrl_c_leaves_no_file(tmp_path, engine, ope
                 shown += more
     assert process.returncode == 130
     assert not list(tmp_path.iterdir())
-    rest = shown.decode().rpartition("Mining rules: 0%")[2].lstrip(" ")
-    assert rest.startswith(line_end)
-    is_cleared = rest[1:].startswith(" " * len("0:00:00 Mining rules: 0%"))
-    assert is_cleared == (line_end == "\r")
+    rest = shown.decode().rpartition("Mining rules")[2]
+    assert "Stopped." in rest
+    if open_stream is pty.openpty:
+        assert ERASE_LINE in rest
+        assert SHOW_CURSOR in rest
+    else:
+        assert b"\x1b" not in shown
