@@ -55,6 +55,8 @@ class Sources:
     folder: Path | None = None
     endpoint: Client | None = None
     rdflib_graph: rdflib.Graph | None = None
+    rdflib_copy: tuple[Quad, ...] = field(default=(), repr=False)
+    """That graph as it was when it was opened, since its owner may change it between two reads."""
     rows: TripleRows | None = None
     faults: Faults = field(default_factory=Faults)
     state: str | None = None
@@ -92,7 +94,9 @@ class Sources:
             return cls((client.name,), endpoint=client)
         if hasattr(source, "namespace_manager"):  # spares importing rdflib for isinstance
             graph: Any = source
-            return cls(("an rdflib graph",), rdflib_graph=graph)
+            return cls(
+                ("an rdflib graph",), rdflib_graph=graph, rdflib_copy=tuple(rdflib_quads(graph))
+            )
         header, items = header_and_rows([source] if _is_path(source) else source)
         items = iter(items)
         if not (given := list(islice(items, 1))):
@@ -185,8 +189,7 @@ class Sources:
             yield from self.file_quads(file, names)
         if self.store is not None:
             yield from self.store
-        if self.rdflib_graph is not None:
-            yield from rdflib_quads(self.rdflib_graph)
+        yield from self.rdflib_copy
         if self.rows is not None:
             yield from self.rows.quads(names)
 

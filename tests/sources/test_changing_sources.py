@@ -3,6 +3,7 @@
 import gzip
 
 import pytest
+import rdflib
 
 import sparqlmine
 from sparqlmine import SparqlmineError
@@ -30,6 +31,16 @@ def test_a_file_that_is_rewritten_is_not_read_again(tmp_path, name):
         write(2000)
         with pytest.raises(SparqlmineError, match="changed or removed after it was opened"):
             sparqlmine.audit(graph)
+
+
+def test_an_rdflib_graph_is_read_as_it_was_opened():
+    source = rdflib.Graph().parse(data=people(1990), format="nt")
+    graph = sparqlmine.open_graph(source)
+    assert graph.contents.facts == 20
+    source.remove((None, None, None))
+    source.parse(data=people(2000), format="nt")
+    years = graph.attributes.quantities[EX + "born"].values
+    assert set(years.astype(int)) == {1990}
 
 
 def test_a_file_that_grows_while_it_is_read_is_refused(tmp_path):

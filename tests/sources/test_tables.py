@@ -140,6 +140,17 @@ def test_a_folder_is_read_without_its_notes_and_our_outputs(tmp_path):
         sparqlmine.mine(tmp_path).save(tmp_path / "a.tsv")
 
 
+def test_tables_that_were_once_misread_give_the_rules_of_the_clean_one(shared):
+    def rules(path):
+        found = sparqlmine.mine(path, min_head_size=1)
+        return {(found.readable(r).replace("ex:", ""), r.support, r.pca_confidence) for r in found}
+
+    folder = shared / "inputs" / "tables"
+    expected = rules(folder / "clean.tsv")
+    assert expected
+    assert [path.name for path in folder.iterdir() if rules(path) != expected] == []
+
+
 def test_a_list_of_names_in_a_folder_is_passed_over_with_a_note(tmp_path):
     names = saved(tmp_path, "names.txt", "".join(f"{EX}{n},{n}\n" for n in range(50)))
     with pytest.raises(SparqlmineError, match="fewer than three columns"):
@@ -223,6 +234,20 @@ def test_commas_in_every_name_do_not_separate(tmp_path, separator):
             facts(saved(tmp_path, "a.txt", text))
 
 
+@pytest.mark.parametrize("separator", "; ")
+def test_a_comma_in_one_name_does_not_separate_names_in_brackets(tmp_path, separator):
+    rows = [(f"p{n}", "wrote", f"Book_{n}") for n in range(30)] + [("p1", "wrote", "Run,Ann,Run")]
+    text = table(separator.join(["<{}>"] * 3), rows=rows)
+    assert facts(saved(tmp_path, "a.txt", text)) == {
+        (s, p, o.replace("_", " ")) for s, p, o in rows
+    }
+
+
+def test_a_zero_byte_in_a_name_stays_there(tmp_path):
+    rows = [(f"Zoë {n}", "born in", "Sète") for n in range(30)] + [("Zoë\0", "born in", "Sète")]
+    assert facts(saved(tmp_path, "a.csv", table("{},{},{}", rows=rows))) == set(rows)
+
+
 def test_openke_as_a_folder_or_by_its_file_of_triples(tmp_path):
     for name, text in OPENKE.items():
         saved(tmp_path, name, text)
@@ -289,6 +314,7 @@ def test_unclear_columns_are_refused_until_they_are_named(tmp_path, name):
         ("a.data", TSV, {}, "input.format"),
         ("a.ods", zipped(mimetype="spreadsheet"), {}, "Save its table as .xlsx or CSV"),
         ("a.xlsx", zipped(**{"[Content_Types].xml": "<a/>"}), {}, "not a workbook"),
+        ("a.xlsx", b"", {}, "is empty"),
         ("a.zip", FORMS["parts.zip"][:-50], {}, "cut short"),
         ("a.tsv.zst", zstd.compress(TSV.encode())[:-9], {}, "cut short"),
         ("a.tsv", TSV, {"columns": "1,2"}, "three columns"),

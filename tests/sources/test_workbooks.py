@@ -62,6 +62,12 @@ def test_named_columns_choose_the_sheet_and_the_summary_names_the_others(tmp_pat
     assert facts(tmp_path, columns="who,what,where") == set(ROWS)
 
 
+def test_the_lock_file_of_an_open_workbook_is_no_data(tmp_path):
+    workbook(tmp_path / "a.xlsx", Facts=ROWS)
+    (tmp_path / "~$a.xlsx").write_bytes(b"\x03Ann" + b" " * 161)
+    assert facts(tmp_path) == set(ROWS)
+
+
 def test_two_sheets_of_facts_are_refused(tmp_path):
     path = workbook(tmp_path / "a.xlsx", May=[HEADER, *ROWS[:2]], June=[HEADER, *ROWS[2:]])
     with pytest.raises(SparqlmineError, match="'May' and 'June'"):

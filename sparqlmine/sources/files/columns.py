@@ -92,8 +92,9 @@ def find_columns(
     full = [row for row in rows if sum(map(bool, row[1])) >= 3]
     if 2 * len(full) <= len(rows) - TITLE_ROWS or not full:
         raise SparqlmineError(
-            f"{origin}: most rows have fewer than three columns, as in line {rows[-1][0]}. Put a "
-            "tab, comma, semicolon, bar or space between the subject, the relation and the object, "
+            f"{origin}: most rows have fewer than three columns, as in line {rows[-1][0]}. Give "
+            "the subject, the relation and the object a column each (in a text file, with a tab, "
+            "comma, semicolon, bar or space between them), "
             "or name another format with --input-format. If it holds no triples, leave it out by "
             "naming the other files."
         )

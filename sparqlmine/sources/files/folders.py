@@ -8,9 +8,9 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.sources.files.data_file import FORMATS, SIGNATURE, DataFile, extension, reading
 from sparqlmine.sources.files.table import Table
 
-# Hidden files, notes, and the false triples that come with some benchmarks.
+# Hidden files, Excel's locks, notes, and the false triples that come with some benchmarks.
 _NO_DATA = re.compile(
-    r"(?i)[._]|(readme|licen[cs]e|copying|notice|changelog)\b|.*[._-]neg(atives?)?\b"
+    r"(?i)[._]|~\$|(readme|licen[cs]e|copying|notice|changelog)\b|.*[._-]neg(atives?)?\b"
 )
 _OUR_FILES = (
     SIGNATURE.encode(),

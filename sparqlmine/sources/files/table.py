@@ -274,19 +274,23 @@ def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
 
 
 def _separator(text: str, allowed: Iterable[str]) -> str:
-    """The mark between the cells. A table of one column counts as one with tabs.
+    """The mark between the cells, which CleverCSV chooses among those that the rows contain.
 
-    No name holds a tab, so lines with tabs leave nothing to detect. CleverCSV does not know that,
-    and would cut rows of names like `Lee, Ann` at their commas.
+    No name holds a tab, so rows with tabs leave nothing to choose. CleverCSV does not know that,
+    and would cut names like `Lee, Ann` at their commas. One column counts as a table with tabs.
     """
-    lines = list(islice(filter(_is_data, io.StringIO(text[: 1 << 17])), _SNIFFED_LINES))
-    if 2 * sum("\t" in line.strip() for line in lines) >= len(lines):
+    filled = filter(_is_data, io.StringIO(text[: 1 << 17].replace("\0", "")))
+    lines = [line[:2000].strip() for line in islice(filled, _SNIFFED_LINES)]
+    rows = lines[len(lines) // 2 :]  # past any titles
+    marks = [mark for mark in allowed if 2 * sum(mark in row for row in rows) > len(rows)]
+    if "\t" in marks or not marks:
         return "\t"
+    if len(marks) == 1:
+        return marks[0]
     from clevercsv import Detector
 
-    sample = "\n".join(line[:2000].strip() for line in lines)
-    dialect = Detector().detect(sample, delimiters=allowed)
-    return dialect.delimiter if dialect and dialect.delimiter else "\t"
+    dialect = Detector().detect("\n".join(lines), delimiters=marks)
+    return dialect.delimiter if dialect and dialect.delimiter else marks[0]
 
 
 def _is_data(line: str) -> bool:

@@ -57,10 +57,12 @@ def _filled_sheets(file: DataFile) -> tuple[dict[str, list[list[str]]], set[str]
             'Install it: pip install ".[excel]" in the clone. Or save the table as CSV.'
         ) from None
     with file.open() as stream:
-        content = io.BytesIO(stream.read())
+        content = stream.read()
+    if not content:
+        return {}, set()
     sheets = {}
     try:
-        with CalamineWorkbook.from_filelike(content) as workbook:
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
             listed = workbook.sheets_metadata
             for entry in listed:
                 if entry.typ == SheetTypeEnum.WorkSheet:
