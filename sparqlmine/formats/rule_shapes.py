@@ -24,6 +24,17 @@ SHAPES = "shapes"
 _PREFIXES = {"sh": "http://www.w3.org/ns/shacl#", "sm": SM}
 _VARIABLE_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*+"|<[^<>\s]*>|\?\w+')
 _IN_SHACL = {X: "$this", Y: "?value"}
+_SPECIAL_VARIABLE = re.compile(
+    r"(?i)\?(this|value|path|message|failure|shapesGraph|currentShape|\w*(ervice|inus|select)$)"
+)
+"""Names that have a meaning in SHACL, or that pySHACL takes for such a name or for a keyword."""
+_SPECIAL_TEXT = re.compile(
+    r"(?i)(ervice|inus|values|select)(?=[\s<{(?$])"
+    r"|[?$](this|path|shapesGraph|currentShape)"
+    r"|\\u(?=[0-9a-f]{4})"
+)
+"""pySHACL looks for forbidden keywords and variables even inside strings and IRIs, and its parser
+expands what looks like an escape after a backslash that is itself escaped."""
 
 
 def as_shapes(constraints: Iterable[MeasuredConstraint], dialect: Dialect) -> Iterator[str]:
@@ -33,7 +44,7 @@ def as_shapes(constraints: Iterable[MeasuredConstraint], dialect: Dialect) -> It
         text = one.constraint.text(STORED_NAMES.short)
         pattern = one.constraint.exceptions_pattern(dialect)
         select = query("shape_violations", variables=one.constraint.case_variables, pattern=pattern)
-        select = _VARIABLE_OR_CONSTANT.sub(lambda found: _IN_SHACL.get(found[0], found[0]), select)
+        select = _VARIABLE_OR_CONSTANT.sub(lambda found: _for_shacl(found[0]), select)
         check = (
             f"[ sh:message {string(one.description)} ;\n        sh:select {long_string(select)} ]"
         )
@@ -48,6 +59,21 @@ def as_shapes(constraints: Iterable[MeasuredConstraint], dialect: Dialect) -> It
                 ("sh:sparql", check),
             ],
         )
+
+
+def _for_shacl(token: str) -> str:
+    """A variable or constant of a query, written so that a SHACL engine reads it as we do."""
+    if token in _IN_SHACL:
+        return _IN_SHACL[token]
+    if is_variable(token):
+        # A constraint's variables start with a letter, so the new name is free.
+        return f"?_{token[1:]}_" if _SPECIAL_VARIABLE.match(token) else token
+    return _SPECIAL_TEXT.sub(lambda found: _with_last_letter_escaped(found[0]), token)
+
+
+def _with_last_letter_escaped(word: str) -> str:
+    """The long form of the escape, since rdflib reads on if hex digits follow the short one."""
+    return f"{word[:-1]}\\U{ord(word[-1]):08X}"
 
 
 def _target(constraint: Constraint, scope: Scope) -> tuple[str, str]:

@@ -61,6 +61,47 @@ def test_pyshacl_reports_the_same_exceptions(tmp_path):
     assert len(reported) >= 3
 
 
+def reported_by_pyshacl(source, shapes):
+    """The focus node and the value of each violation."""
+    conforms, report, _ = pyshacl.validate(str(source), shacl_graph=str(shapes))
+    assert isinstance(report, rdflib.Graph), report
+    assert not conforms
+    return sorted(
+        (str(node).rpartition("/")[2], str(report.value(result, SH.value)).rpartition("/")[2])
+        for result, node in report.subject_objects(SH.focusNode)
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["value", "this", "path", "failure", "PATH", "currentShape", "values", "service"]
+)
+def test_a_shape_keeps_a_variable_apart_from_those_of_shacl(tmp_path, name):
+    source = written(tmp_path / "small.ttl", {}, SMALL)
+    text = f"?x ex:child ?y & ?x ex:age ?{name} => number(?{name}) < 120"
+    sparqlmine.audit(source, constraints=text).save_shapes(tmp_path / "shapes.ttl")
+    assert reported_by_pyshacl(source, tmp_path / "shapes.ttl") == [("bob", "ann"), ("bob", "cy")]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "Customer Service Desk",
+        "terminus 2",
+        "our values (2020)",
+        "in $PATH",
+        "known as ?this",
+        r"C:\\uface",
+    ],
+)
+def test_a_shape_may_hold_any_words_in_a_value(tmp_path, value):
+    facts = f'ex:a ex:kind "{value}" . ex:b ex:kind "other" .'
+    source = written(tmp_path / "desks.ttl", {}, facts)
+    text = f'?x ex:kind ?y => ?y = "{value}"'
+    sparqlmine.audit(source, constraints=text).save_shapes(tmp_path / "shapes.ttl")
+    assert reported_by_pyshacl(source, tmp_path / "shapes.ttl") == [("b", "other")]
+    assert not sparqlmine.verify(tmp_path / "shapes.ttl", source).differences
+
+
 @pytest.mark.parametrize(
     ("text", "cases", "subjects"),
     [
