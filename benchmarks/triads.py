@@ -20,49 +20,55 @@ from speed import as_table, facts_of
 
 import sparqlmine
 from sparqlmine.arrays import joined
+from sparqlmine.candidates.triads.finder import Finder, Plan
+from sparqlmine.candidates.triads.pair_scores import METHODS
+from sparqlmine.candidates.triads.triad_graph import fold_of
 from sparqlmine.evaluation.triads import judge_step_one
-from sparqlmine.tasks.triads.finder import Finder, Plan
-from sparqlmine.tasks.triads.pair_scores import METHODS
-from sparqlmine.tasks.triads.triad_graph import TriadGraph, fold_of
 
-PLAN = Plan("combined", frozenset(), 0, 2)
+PLAN = Plan(method="combined", relations=frozenset(), seed=0, jobs=2)
 
 
 def quality(script: Path, data: Path, salts: list[str], work: Path) -> None:
     def judge(*words: object) -> dict[str, float]:
         return json.loads(subprocess.check_output([sys.executable, script, *words]))
 
-    types, table = list(data.glob("types*.nt.gz")), work / "table.csv"
+    table = work / "table.csv"
     for method in METHODS:
-        sparqlmine.triads([data / "facts.nt.gz", *types], method=method).save_pairs(table)
+        sparqlmine.triads(data / "facts.nt.gz", method=method, scorer="apriori").save_pairs(table)
         print(data.name, method, judge("triads", data, table), flush=True)
-    accuracies, predictions = [], work / "predictions.csv"
+    runs = [("calibrated", "combined"), *(("apriori", method) for method in METHODS)]
+    accuracies = {run: [] for run in runs}
+    predictions = work / "predictions.csv"
     for salt in salts:
         judge("split-pairs", data, work, "--salt", salt)
-        sparqlmine.triads([work / "facts.nt.gz", *types], min_confidence=0).save(predictions)
-        accuracies.append(judge("relations", work, predictions)["accuracy"])
-    print(data.name, f"step two: {statistics.mean(accuracies):.3f}, the mean of {accuracies}")
+        graph = sparqlmine.open_graph([work / "facts.nt.gz", *data.glob("types*.nt.gz")])
+        for scorer, method in runs:
+            found = sparqlmine.triads(graph, scorer=scorer, method=method, min_confidence=0)
+            found.save(predictions)
+            accuracies[scorer, method].append(judge("relations", work, predictions)["accuracy"])
+    for run, figures in accuracies.items():
+        print(data.name, *run, f"{statistics.mean(figures):.3f}, the mean of {figures}")
 
 
-def step_one(graph: TriadGraph, truth: np.ndarray, title: str) -> None:
-    result = judge_step_one(graph, truth, 0, 2)
-    figures = {name: round(own.ap, 3) for name, own in result.methods.items()}
-    print(f"{title}: {result.open_triads:,} pairs, base rate {result.base_rate:.3f}, {figures}")
+def step_one(finder: Finder, truth: np.ndarray, title: str) -> None:
+    result = judge_step_one(finder, truth)
+    print(f"{title}: {result.open_triads:,} pairs, base rate {result.base_rate:.3f}")
+    for name, figures in result.methods.items():
+        print(f"  {name}: {figures.ap:.3f} ({100 * figures.precision_at_100:.0f})", flush=True)
 
 
 def on_links(data: Path) -> None:
     edges = sparqlmine.open_graph(sorted(data.glob("*.nt.gz"))).edges
-    finder = Finder(edges, None, PLAN)
-    step_one(finder.graph, finder.in_cleaned_graph(edges.links), f"{data.name}, links")
+    step_one(Finder(edges, None, PLAN), edges.links, f"{data.name}, links")
 
 
 def on_hidden_facts(data: Path) -> None:
     """Step one with no links to judge by: it should rank the pairs whose facts were hidden."""
-    edges = sparqlmine.open_graph([facts_of(data), *data.glob("types*.nt.gz")]).edges
+    whole = data / "graph.nt.gz"
+    edges = sparqlmine.open_graph(whole if whole.exists() else facts_of(data)).edges
     hidden = {r: keys[fold_of(keys, 10, 0) == 0] for r, keys in edges.facts.items()}
     finder = Finder(edges.without(hidden), None, PLAN)
-    truth = finder.in_cleaned_graph(joined(list(hidden.values())))
-    step_one(finder.graph, truth, f"{data.name}, hidden facts")
+    step_one(finder, joined(list(hidden.values())), f"{data.name}, hidden facts")
 
 
 def estimates(data: Path) -> None:
@@ -77,7 +83,7 @@ def main() -> None:
     parser.add_argument("judge", type=Path, help="the script")
     parser.add_argument("data", type=Path, help="a folder with facts, links and types")
     parser.add_argument("--salts", nargs="+", required=True)
-    parser.add_argument("--partial", type=Path, help="a folder with links for some pages only")
+    parser.add_argument("--linked", type=Path, nargs="+", default=[], help="folders with links")
     parser.add_argument("--others", type=Path, nargs="+", default=[], help="folders with facts")
     parser.add_argument("--large", type=Path, help="a folder with a large graph, to time")
     parser.add_argument("--amie", help="its command line, to time it on that graph")
@@ -86,8 +92,8 @@ def main() -> None:
         work = Path(name)
         quality(arguments.judge, arguments.data, arguments.salts, work)
         estimates(arguments.data)
-        if arguments.partial:
-            on_links(arguments.partial)
+        for linked in arguments.linked:
+            on_links(linked)
         for other in arguments.others:
             on_hidden_facts(other)
         if large := arguments.large:

@@ -210,6 +210,9 @@ class Triads(Seeded):
     method: Literal["combined", "apriori", "kmeans"] = option(
         "What decides whether two entities should be connected.", "combined"
     )
+    min_pair_score: Share | None = option(
+        "The lowest score of a pair in step one. By default the closed pairs set it."
+    )
     hierarchical: Iris | None = option(
         "Never propose this relation; or `none`. By default they are found from the data."
     )
@@ -272,6 +275,10 @@ NOT_FOR_A_QUESTION = (
 
 class TriadSettings(Triads, Proposing, Entailing, GraphSettings, Threads):
     """For `triads`."""
+
+    scorer: Literal["calibrated", "apriori"] = option(
+        "calibrated is the confidence of predict; apriori is the paper's score.", "calibrated"
+    )
 
 
 class AuditSettings(Seeded, GraphSettings, Scheduling):

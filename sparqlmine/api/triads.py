@@ -10,11 +10,15 @@ from sparqlmine.api.keywords import takes
 from sparqlmine.api.learning import evidence_of, predictor_for
 from sparqlmine.api.proposing import ALL_LEFT_OUT, PredictionRun
 from sparqlmine.api.results import Predictions, Rules
+from sparqlmine.candidates.triads.finder import Finder, Plan
+from sparqlmine.candidates.triads.taxonomy import hierarchical_relations
 from sparqlmine.counting.choice import index_engine
+from sparqlmine.errors import UsageError
 from sparqlmine.evaluation.triads import (
     GraphShape,
     StepOne,
     StepTwo,
+    graph_shapes,
     judge_step_one,
     judge_step_two,
 )
@@ -31,9 +35,7 @@ from sparqlmine.rules.rule import best_first
 from sparqlmine.settings import TriadEvaluationSettings, TriadSettings, listed
 from sparqlmine.sources.source import PathLike
 from sparqlmine.tasks.method import Method
-from sparqlmine.tasks.triads.centrality import Network
-from sparqlmine.tasks.triads.finder import Finder, Plan
-from sparqlmine.tasks.triads.taxonomy import hierarchical_relations
+from sparqlmine.tasks.triad_scoring import by_apriori, by_model, on_chosen_pairs
 
 DEFAULT_MIN_CONFIDENCE = 0.1
 _WITHOUT_MEMORY = "Use `predict --scorer noisy-or`"
@@ -64,34 +66,60 @@ class Connections(Predictions):
 
 @takes(TriadSettings)
 def triads(settings: TriadSettings) -> Connections:
-    """Propose facts between second-degree neighbours, from the structure of the facts alone.
+    """Propose facts between entities that a third one joins.
+
+    Step one chooses the pairs by `method`, from the facts alone. Step two names their relations,
+    with the confidence of `predict`, or with that of Apriori's rules if `scorer` is "apriori".
 
     >>> connections = sparqlmine.triads("examples/cities.ttl", method="apriori")
     >>> connections.save_pairs("pairs.csv")
     """
+    learns = settings.scorer == "calibrated"
+    if settings.model is not None and not learns:
+        raise UsageError(f"--scorer {settings.scorer} uses no model. Drop it, or drop --model.")
     with open_graph.run(settings) as graph:
         job = Job.for_learning(graph, settings, "triads", _WITHOUT_MEMORY)
-        run = PredictionRun("triads", settings, job, DEFAULT_MIN_CONFIDENCE, learns=True)
-        plan, method, hierarchical = _planned(job, settings)
-        graph, least = job.graph, run.selection.min_confidence
+        run = PredictionRun("triads", settings, job, DEFAULT_MIN_CONFIDENCE, learns=learns)
+        least = run.selection.min_confidence
+        plan, method, hierarchical = _planned(job, settings, exhaustive=not least)
+        graph = job.graph
+        engine = index_engine(graph)
         finder = Finder(graph.edges, graph.scope.subject_class, plan)
-        evidence = evidence_of(graph, with_links=False)
-        predictor = predictor_for(job, method, run.learned, evidence)
-        heads = run.selected(
-            list(map(run.keeper(evidence.engine), finder.propose(predictor, least)))
-        )
+        scorer: str = settings.scorer
+        if learns:
+            predictor = predictor_for(job, method, run.learned, evidence_of(graph))
+            scorer = predictor.scorer
+            confident = by_model(finder, predictor, least)
+        else:
+            confident = by_apriori(finder, engine, least)
+        chosen, passed_over = on_chosen_pairs(finder, confident)
+        heads = run.selected(list(map(run.keeper(engine), chosen)))
         proposals = Proposals(heads, graph.edges.terms, on_links=True)
-        if names := ", ".join(map(graph.names.short, hierarchical)):
+
+        if hierarchical:
+            names = ", ".join(map(graph.names.short, hierarchical))
             run.notes.append(
                 f"Not proposed, as hierarchical: {names}. --hierarchical none allows them."
             )
+        if passed_over:
+            run.notes.append(
+                f"Step one ({plan.method}) passed over {passed_over:,} of the pairs that step two "
+                f"would connect, for a score below {finder.threshold:.2g}. "
+                "--min-pair-score 0 keeps them."
+            )
         if not len(proposals):
-            run.notes.append(ALL_LEFT_OUT if proposals.left_out else _why_empty(finder, least))
-        recorded: dict[str, object] = {"method": settings.method, "seed": settings.seed}
-        recorded |= {"head": job.heads, "hierarchical": hierarchical}
+            left_out = proposals.left_out or passed_over
+            run.notes.append(ALL_LEFT_OUT if left_out else _why_empty(finder, least))
+        recorded = {
+            "method": plan.method,
+            "min_pair_score": plan.min_pair_score,
+            "seed": plan.seed,
+            "head": job.heads,
+            "hierarchical": hierarchical,
+        }
         rules = best_first(rule for head in heads for rule in head.rules)
         kind = partial(Connections, finder=finder)
-        return run.result(proposals, predictor.scorer, rules, recorded, kind=kind)
+        return run.result(proposals, scorer, rules, recorded, kind=kind)
 
 
 def _why_empty(finder: Finder, least: float) -> str:
@@ -100,46 +128,49 @@ def _why_empty(finder: Finder, least: float) -> str:
         return "No predictions: there is no path A → B → C whose ends are not yet connected."
     if not closed.any():
         return "No predictions: no triad is closed, so nothing shows how they close."
+    if not least:
+        return "No predictions: too few triads like the open ones are closed."
     return f"No predictions: no open triad reaches --min-confidence {least}."
 
 
 @dataclass(frozen=True)
 class TriadEvaluation:
+    """How well the two steps of `triads` do on a graph."""
+
     contents: Contents
     step_one: StepOne | None
     """None if no open triad has a link."""
     step_two: StepTwo
     graphs: dict[str, GraphShape]
+    """The shape of the graph of facts, and of that of links if there are any."""
 
 
 @takes(TriadEvaluationSettings)
 def evaluate_triads(settings: TriadEvaluationSettings) -> TriadEvaluation:
-    """Judge step one by the links, which training never sees, and step two by hidden facts.
+    """Judge step one by the links, which it never sees, and both steps by hidden facts.
 
     >>> list(sparqlmine.evaluate_triads("examples/cities.ttl", method="apriori").graphs)
     ['facts', 'links']
     """
     with open_graph.run(settings) as graph:
         job = Job.for_learning(graph, settings, "triads", _WITHOUT_MEMORY)
-        plan, method, _ = _planned(job, settings)
-        graph, edges, seed = job.graph, job.graph.edges, settings.seed
-        finder = Finder(edges, graph.scope.subject_class, plan)
-        shapes, step_one = {"facts": GraphShape.of(finder.graph.network, seed, job.jobs)}, None
-        if len(edges.links):
-            shapes["links"] = GraphShape.of(Network(edges.links, len(edges.terms)), seed, job.jobs)
-            links = finder.in_cleaned_graph(edges.links)
-            step_one = judge_step_one(finder.graph, links, seed, job.jobs)
+        plan, method, _ = _planned(job, settings, exhaustive=True)
+        graph = job.graph
+        finder = Finder(graph.edges, graph.scope.subject_class, plan)
+        shapes = graph_shapes(finder, graph.edges)
+        step_one = judge_step_one(finder, graph.edges.links)
         train = partial(predictor_for, job, method, Learned())
-        step_two = judge_step_two(evidence_of(graph, with_links=False), plan, train)
+        step_two = judge_step_two(evidence_of(graph), plan, train)
         return TriadEvaluation(graph.contents_with_attributes, step_one, step_two, shapes)
 
 
 def _planned(
-    job: Job, settings: TriadSettings | TriadEvaluationSettings
+    job: Job, settings: TriadSettings | TriadEvaluationSettings, *, exhaustive: bool
 ) -> tuple[Plan, Method, list[str]]:
     """How to find pairs, how to score their facts, and the relations that are never proposed."""
     job.check()
-    graph, given = job.graph, listed(settings.hierarchical)
+    graph = job.graph
+    given = listed(settings.hierarchical)
     if given:
         hierarchical = frozenset(graph.names.iri(text) for text in given if text != "none")
         for relation in sorted(hierarchical):
@@ -147,5 +178,8 @@ def _planned(
     else:
         hierarchical = hierarchical_relations(index_engine(graph), job.jobs).difference(job.heads)
     wanted = frozenset(job.heads or filter(graph.scope.is_head, graph.relations)) - hierarchical
+    plan = Plan(
+        settings.method, wanted, settings.seed, job.jobs, settings.min_pair_score, exhaustive
+    )
     method = Method.usual("calibrated", False, tuple(sorted(wanted)), {}, settings.seed)
-    return Plan(settings.method, wanted, settings.seed, job.jobs), method, sorted(hierarchical)
+    return plan, method, sorted(hierarchical)

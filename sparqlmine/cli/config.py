@@ -35,7 +35,7 @@ def read_config(context: typer.Context, path: Path | None) -> Path | None:
             close = get_close_matches(key, every, 1)
             hint = f"Did you mean {close[0]}?" if close else "Use the name of a flag."
             raise UsageError(f"{path}: there is no setting {written!r}. {hint}")
-        if key in own:
+        if key in own and not _is_for_others(context.command.name, key, value):
             values = _texts(value)
             if key in _FILES:  # beside the settings, wherever the command is run
                 values = [
@@ -71,6 +71,12 @@ def _has_effect(command: str | None, name: str, given: dict[str, Any]) -> bool:
     if any(one.name in given for one in Asking.options):
         return name not in NOT_FOR_A_QUESTION
     return name not in ("model", "save_model") or given.get("scorer") in (None, "calibrated")
+
+
+def _is_for_others(command: str | None, key: str, value: Any) -> bool:
+    """Whether the setting names a scorer that only other commands have."""
+    foreign = ("noisy-or", "max") if command == "triads" else ("apriori",)
+    return key == "scorer" and any(text in foreign for text in _texts(value))
 
 
 def _texts(value: Any) -> list[str]:

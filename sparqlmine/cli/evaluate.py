@@ -92,13 +92,13 @@ def triads(settings: TriadEvaluationSettings, report: TableReport) -> None:
     two = found.step_two
     shares = {
         "All": two.accuracy,
-        "All, by the best Apriori rule alone": two.best_rule_accuracy,
+        "All, with --scorer apriori": two.best_rule_accuracy,
         "All, by the commonest relation": two.base_rate,
     }
     for relation, share in list(two.by_relation.items())[: report.rows]:
         shares[graph.names.short(relation)] = share
     print_table(
-        "Step two: is the best relation right, for closed triads that were hidden?",
+        "Both steps: is a closed triad that was hidden chosen, and its best relation right?",
         ["Hidden relation", "Pairs", "Accuracy (95% interval)"],
         ([name, f"{share.total:,}", interval(share)] for name, share in shares.items()),
     )

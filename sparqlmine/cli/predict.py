@@ -68,7 +68,7 @@ def predict(settings: PredictSettings, outputs: Outputs) -> None:
 
 
 def triads(settings: TriadSettings, outputs: TriadOutputs) -> None:
-    """Propose connections between entities that a third one joins, from the facts alone."""
+    """Propose connections between entities that a third one joins."""
     from sparqlmine.formats.overwriting import DATA_SET, PAIRS
     from sparqlmine.formats.triad_tables import check_sets, set_paths
 
@@ -103,8 +103,8 @@ def _open(
     inputs = paths_in(settings.verdicts, settings.model)
     if isinstance(settings, SemantifySettings):
         inputs += paths_in(settings.rules, getattr(settings, "candidates", None))
-        if outputs.save_model and settings.scorer != "calibrated":
-            raise UsageError(f"--scorer {settings.scorer} trains no model. Drop --save-model.")
+    if outputs.save_model and settings.scorer != "calibrated":
+        raise UsageError(f"--scorer {settings.scorer} trains no model. Drop --save-model.")
     files: list[Output] = [
         (outputs.output, Predictions.formats, Predictions.kind),
         (outputs.save_rules, Rules.formats, Rules.kind),

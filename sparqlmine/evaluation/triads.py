@@ -1,8 +1,10 @@
 """Judges step one of `triads` by the links, and step two by hidden facts."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,21 +22,26 @@ from sparqlmine.arrays import (
     swapped,
     unpack,
 )
+from sparqlmine.candidates.triads.centrality import Network
+from sparqlmine.candidates.triads.finder import Finder, Plan
+from sparqlmine.candidates.triads.pair_scores import METHODS, Ranker
+from sparqlmine.candidates.triads.triad_graph import TriadGraph, Triads, fold_of
 from sparqlmine.evaluation.metrics import Band, Share, bands, precisions
 from sparqlmine.features.evidence import Evidence
+from sparqlmine.graph.edges import Edges
 from sparqlmine.model.folds import FOLDS
-from sparqlmine.parallel import run_tasks
+from sparqlmine.predictions.conclusions import Scored
 from sparqlmine.tasks.predictor import Predictor
-from sparqlmine.tasks.triads.centrality import Network
-from sparqlmine.tasks.triads.finder import Finder, Plan
-from sparqlmine.tasks.triads.pair_scores import METHODS, Ranker, Training
-from sparqlmine.tasks.triads.triad_graph import TriadGraph, fold_of
+from sparqlmine.tasks.triad_scoring import by_apriori, by_model, on_chosen_pairs
 
 _LEAST_EXPECTED_LINKS = 10
+_LEAST_IN_BANDS = 0.01
 
 
 @dataclass(frozen=True)
 class RankingQuality:
+    """The average precision of a ranking, and the share of its first pairs that are right."""
+
     ap: float
     precision_at_100: float
     precision_at_500: float
@@ -42,6 +49,8 @@ class RankingQuality:
 
 @dataclass(frozen=True)
 class StepOne:
+    """How well each method ranks the open pairs. `base_rate` is the share that have a link."""
+
     open_triads: int
     base_rate: float
     methods: dict[str, RankingQuality]
@@ -49,10 +58,12 @@ class StepOne:
 
 @dataclass(frozen=True)
 class StepTwo:
+    """How often a hidden triad is chosen in step one and gets a right relation in step two."""
+
     scorer: str
     accuracy: Share
     best_rule_accuracy: Share
-    """Of the best Apriori rule alone."""
+    """With `--scorer apriori`."""
     base_rate: Share
     """Of always naming the commonest relation."""
     by_relation: dict[str, Share]
@@ -62,6 +73,8 @@ class StepTwo:
 
 @dataclass(frozen=True)
 class GraphShape:
+    """The size of a graph without direction, and how tightly it is knit."""
+
     nodes: int
     edges: int
     clustering: float
@@ -69,8 +82,19 @@ class GraphShape:
 
     @classmethod
     def of(cls, network: Network, seed: int, jobs: int) -> "GraphShape":
-        sizes = int(np.count_nonzero(network.degree)), len(network.pairs) // 2
-        return cls(*sizes, network.clustering(), network.mean_path_length(seed, jobs))
+        """Measure a network. Nodes without an edge do not count."""
+        nodes = int(np.count_nonzero(network.degree))
+        edges = len(network.pairs) // 2
+        return cls(nodes, edges, network.clustering(), network.mean_path_length(seed, jobs))
+
+
+def graph_shapes(finder: Finder, edges: Edges) -> dict[str, GraphShape]:
+    """The shape of the graph of facts, and of that of links if there are any."""
+    networks = {"facts": finder.graph.network}
+    if len(edges.links):
+        networks["links"] = Network(edges.links, len(edges.terms))
+    plan = finder.plan
+    return {name: GraphShape.of(one, plan.seed, plan.jobs) for name, one in networks.items()}
 
 
 def with_known_links(graph: TriadGraph, links: Ints) -> Flags:
@@ -81,51 +105,56 @@ def with_known_links(graph: TriadGraph, links: Ints) -> Flags:
     grouped by their commonest role, and a group is left out if its facts with some other group have
     a link far less often than facts do in general.
     """
-    slots, pairs = graph.index.slots, graph.network.pairs
+    slots = graph.index.slots
+    pairs = graph.network.pairs
     entities = np.repeat(np.arange(graph.size), np.diff(slots.first_slot))
     order = np.lexsort((np.diff(slots.first_target), entities))
     group = np.zeros(graph.size, np.int32)
     group[entities[order]] = slots.arrow[order]  # the last, which is the commonest, stays
     linked = contains(links, pairs)
-    groups, places, facts = np.unique(
-        pack(*(group[ends] for ends in unpack(pairs))), return_inverse=True, return_counts=True
+    firsts, lasts = unpack(pairs)
+    group_pairs, places, facts = np.unique(
+        pack(group[firsts], group[lasts]), return_inverse=True, return_counts=True
     )
     expected = facts * linked.mean()
     lacking = (expected >= _LEAST_EXPECTED_LINKS) & (np.bincount(places, linked) < expected / 10)
-    return ~np.isin(group, groups[lacking] >> 32)
+    return ~np.isin(group, unpack(group_pairs[lacking])[0])
 
 
-def judge_step_one(graph: TriadGraph, links: Ints, seed: int, jobs: int) -> StepOne | None:
-    """A pair is right if either end links to the other. None if no open pair is.
+def judge_step_one(finder: Finder, links: Ints) -> StepOne | None:
+    """Rank the open pairs by each method. A pair is right if either end links to the other.
 
-    A pair is judged only if the links of one of its ends are known.
+    A pair is judged only if the links of one of its ends are known. None if no such pair is right.
     """
-    links = distinct(np.concatenate([links, swapped(links)]))
-    training = Training(graph, *graph.sample(seed), seed, jobs)
-    if training.triads.closed.all():
+    if not len(links) or finder.training.triads.closed.all():
         return None
-    rankers: dict[str, Ranker] = {name: method(training) for name, method in METHODS.items()}
-    rankers |= {"jaccard": lambda t: t.jaccard, "adamic-adar": lambda t: t.adamic_adar}
+    links = finder.in_cleaned_graph(links)
+    links = distinct(np.concatenate([links, swapped(links)]))
+    rankers: dict[str, Ranker] = {name: fit(finder.training) for name, fit in METHODS.items()}
+    rankers["jaccard"] = attrgetter("jaccard")
+    rankers["adamic-adar"] = attrgetter("adamic_adar")
+    known = with_known_links(finder.graph, links)
 
-    def work(block: slice) -> list[tuple[Ints, Floats]]:
-        return [
-            (triads.pairs, np.array([rank(triads) for rank in rankers.values()], np.float32))
-            for triads in graph.open_triads(block)
-        ]
+    def rank_judged(triads: Triads) -> tuple[Ints, Floats]:
+        firsts, lasts = unpack(triads.pairs)
+        judged = known[firsts] | known[lasts]
+        scores = np.array([rank(triads) for rank in rankers.values()], np.float32)
+        return triads.pairs[judged], scores[:, judged]
 
-    parts = [p for own in run_tasks(work, graph.blocks, jobs, "Ranking pairs") for p in own]
-    pairs, scores = (np.hstack(column) for column in zip(*parts, strict=True))
-    known = with_known_links(graph, links)
-    judged = np.logical_or(*(known[ends] for ends in unpack(pairs)))
-    pairs, scores = pairs[judged], scores[:, judged]
-    linked, ties = contains(links, pairs), hash_to_unit_interval(pairs, draw_seed(seed, "ties"))
+    parts = finder.graph.map_open_triads(rank_judged, finder.plan.jobs, "Ranking pairs")
+    pairs, scores_by_method = (np.hstack(column) for column in zip(*parts, strict=True))
+    linked = contains(links, pairs)
     if not linked.any():
         return None
+    ties = hash_to_unit_interval(pairs, draw_seed(finder.plan.seed, "ties"))
     qualities = {}
-    for name, own in zip(rankers, scores, strict=True):
-        right = linked[np.lexsort((ties, -own))]
-        tops = (float(right[:count].mean()) for count in (100, 500))
-        qualities[name] = RankingQuality(float(precisions(right).mean()), *tops)
+    for name, scores in zip(rankers, scores_by_method, strict=True):
+        right = linked[np.lexsort((ties, -scores))]
+        qualities[name] = RankingQuality(
+            ap=float(precisions(right).mean()),
+            precision_at_100=float(right[:100].mean()),
+            precision_at_500=float(right[:500].mean()),
+        )
     return StepOne(len(pairs), float(linked.mean()), qualities)
 
 
@@ -133,44 +162,61 @@ def judge_step_two(
     whole: Evidence, plan: Plan, predictor_on: Callable[[Evidence], Predictor]
 ) -> StepTwo:
     """Hide all facts between one pair in ten, and ask for those that are open triads then."""
-    seed, facts = draw_seed(plan.seed, "hidden pairs"), whole.edges.facts
-    hidden = {r: keys[fold_of(keys, FOLDS, seed) == 0] for r, keys in facts.items()}
+    seed = draw_seed(plan.seed, "hidden pairs")
+    hidden = {
+        relation: pairs[fold_of(pairs, FOLDS, seed) == 0]
+        for relation, pairs in whole.edges.facts.items()
+    }
     visible = whole.without(hidden)
     finder = Finder(visible.edges, visible.engine.scope.subject_class, plan)
-    graph, predictor = finder.graph, predictor_on(visible)
-    sought = distinct(joined([hidden[r] for r in plan.relations if r in hidden]).astype(np.int64))
-    sought = finder.in_cleaned_graph(sought)
-    asked = joined([pairs[contains(sought, pairs)] for pairs in map(graph.pairs, graph.blocks)])
-    asked = asked.astype(np.int64)
-    lost = {r: contains(hidden[r], finder.in_whole_graph(asked)) for r in sorted(plan.relations)}
+    predictor = predictor_on(visible)
+    relations = sorted(plan.relations.intersection(hidden))
+    asked = _triads_among(finder, joined([hidden[relation] for relation in relations]))
+    lost = {relation: contains(hidden[relation], asked) for relation in relations}
+    sizes = Counter({name: int(flags.sum()) for name, flags in lost.items() if flags.any()})
+    commonest_first = [relation for relation, _ in sizes.most_common()]
 
-    def best_is_right(pairs: Ints, scores: Floats, right: Flags) -> Flags:
-        order = np.lexsort((-scores, pairs))
-        best = order[is_first(pairs[order])]
-        return contains(pairs[best][right[best]], finder.in_whole_graph(asked))
-
-    by_rule, names = np.zeros(len(asked), bool), graph.index.relations
-    for triads in graph.described(asked):
-        candidates = finder.relation_rules.candidates(triads)
-        rows, relations = unpack(candidates)
-        places = zip(np.searchsorted(asked, triads.pairs[rows]), relations, strict=True)
-        right = np.array([lost[names[relation]][place] for place, relation in places], bool)
-        confidence = finder.relation_rules.confidence(triads, candidates)
-        by_rule |= best_is_right(finder.in_whole_graph(triads.pairs[rows]), confidence, right)
-
-    found = finder.propose(predictor, 0)
-    pairs = joined([own.triples.pairs for own in found]).astype(np.int64)
-    confidence = np.concatenate([np.zeros(0), *(own.confidence for own in found)])
-    right = np.concatenate(
-        [np.zeros(0, bool), *(contains(hidden[t.relation], t.pairs) for t, *_ in found)]
-    )
-    by_model = best_is_right(pairs, confidence, right)
-    sizes = +Counter({relation: int(own.sum()) for relation, own in lost.items()})
+    proposed = _Judged.of(finder, by_model(finder, predictor, 0), hidden)
+    named = _Judged.of(finder, by_apriori(finder, visible.engine, 0), hidden)
+    is_right = proposed.best_is_right(asked)
+    banded = proposed.confidence >= _LEAST_IN_BANDS
     return StepTwo(
-        predictor.scorer,
-        Share.of(by_model),
-        Share.of(by_rule),
-        Share.of(lost[sizes.most_common(1)[0][0]] if sizes else by_model),
-        {relation: Share.of(by_model[lost[relation]]) for relation, _ in sizes.most_common()},
-        bands(confidence[confidence >= 0.01], right[confidence >= 0.01]),
+        scorer=predictor.scorer,
+        accuracy=Share.of(is_right),
+        best_rule_accuracy=Share.of(named.best_is_right(asked)),
+        base_rate=Share.of(lost[commonest_first[0]] if sizes else is_right),
+        by_relation={name: Share.of(is_right[lost[name]]) for name in commonest_first},
+        bands=bands(proposed.confidence[banded], proposed.right[banded]),
     )
+
+
+def _triads_among(finder: Finder, pairs: Ints) -> Ints:
+    """Those of the pairs that a path A → B → C joins, sorted."""
+    graph = finder.graph
+    sought = finder.in_cleaned_graph(distinct(pairs.astype(np.int64)))
+    parts = [in_block[contains(sought, in_block)] for in_block in map(graph.pairs, graph.blocks)]
+    return finder.in_whole_graph(joined(parts))
+
+
+class _Judged(NamedTuple):
+    """The proposals of all relations on the pairs that step one chooses, a row each."""
+
+    pairs: Ints
+    confidence: Floats
+    right: Flags
+
+    @classmethod
+    def of(cls, finder: Finder, found: list[Scored], hidden: Mapping[str, Ints]) -> "_Judged":
+        chosen, _ = on_chosen_pairs(finder, found)
+        right = [contains(hidden[one.triples.relation], one.triples.pairs) for one in chosen]
+        return cls(
+            pairs=joined([one.triples.pairs for one in chosen]).astype(np.int64),
+            confidence=np.concatenate([np.zeros(0), *(one.confidence for one in chosen)]),
+            right=np.concatenate([np.zeros(0, bool), *right]),
+        )
+
+    def best_is_right(self, asked: Ints) -> Flags:
+        """For each asked pair, whether it has a proposal and the most confident one is right."""
+        order = np.lexsort((-self.confidence, self.pairs))
+        best = order[is_first(self.pairs[order])]
+        return contains(self.pairs[best[self.right[best]]], asked)

@@ -6,25 +6,26 @@ from pathlib import Path
 import numpy as np
 
 from sparqlmine.arrays import Ints, offsets, unpack
+from sparqlmine.candidates.triads.finder import Finder
+from sparqlmine.candidates.triads.pair_features import FEATURES, PairFeatures
+from sparqlmine.candidates.triads.relation_rules import UNCONNECTED, BalancedSample
+from sparqlmine.candidates.triads.triad_graph import Triads, leads_to_c, relation_of
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.files import csv_text, output_format, write_text
 from sparqlmine.formats.overwriting import DATA_SET, PAIRS
 from sparqlmine.progress import stage
-from sparqlmine.tasks.triads.finder import Finder
-from sparqlmine.tasks.triads.pair_features import FEATURES, PairFeatures
-from sparqlmine.tasks.triads.relation_rules import UNCONNECTED, BalancedSample
-from sparqlmine.tasks.triads.triad_graph import Triads
 
 Row = Sequence[object]
 _ITEMS = ("subject", "object", "a_to_b", "b_to_c")
 
 
 def set_paths(folder: Path) -> list[Path]:
+    """The files of the data sets dbp0 to dbp3 in a folder."""
     return [folder / f"dbp{number}.csv" for number in range(4)]
 
 
 def check_sets(folder: Path, inputs: Iterable[Path]) -> None:
-    """All four files are checked before the first is written."""
+    """Refuse the folder if any of the four files may not be written, before the first is."""
     if folder.is_file():
         raise UsageError(f"{folder} is a file. Give --save-sets a folder.")
     read = list(inputs)
@@ -33,23 +34,27 @@ def check_sets(folder: Path, inputs: Iterable[Path]) -> None:
 
 
 class TriadTables:
-    """A cell of several relations has spaces between them."""
+    """Writes what a finder learns from. A cell of several relations has spaces between them."""
 
     def __init__(self, finder: Finder) -> None:
-        self._finder, self._graph = finder, finder.graph
-        self._terms, self._relations = finder.graph.edges.terms, finder.graph.index.relations
+        self._finder = finder
+        self._graph = finder.graph
+        self._terms = finder.graph.edges.terms
+        self._relations = finder.graph.index.relations
 
     def save_pairs(self, path: Path) -> None:
+        """Write every open pair with its score in step one."""
+
         def rows() -> Iterator[Row]:
             for pairs, scores in self._finder.scored_pairs():
-                yield from zip(
-                    *self._ends(pairs), map("{:.6g}".format, scores.tolist()), strict=True
-                )
+                shown = map("{:.6g}".format, scores.tolist())
+                yield from zip(*self._ends(pairs), shown, strict=True)
 
         with stage(f"Writing {path.name}"):
             write_text(path, csv_text(("subject", "object", "score"), rows()), PAIRS)
 
     def save_sets(self, folder: Path, inputs: Iterable[Path] = ()) -> None:
+        """Write dbp0.csv to dbp3.csv, none of which may be one of the `inputs`."""
         check_sets(folder, inputs)
         folder.mkdir(parents=True, exist_ok=True)
         plan = self._finder.plan
@@ -92,14 +97,15 @@ class TriadTables:
 
     def _items(self, triads: Triads) -> list[list[str]]:
         rows, items = unpack(triads.items)
-        sides = [items % 2 == side for side in (0, 1)]
-        return self._ends(triads.pairs) + [
-            self._cells(rows[own], items[own] // 2, len(triads)) for own in sides
+        to_c = leads_to_c(items)
+        relations = relation_of(items)
+        return [
+            *self._ends(triads.pairs),
+            self._cells(rows[~to_c], relations[~to_c], len(triads)),
+            self._cells(rows[to_c], relations[to_c], len(triads)),
         ]
 
     def _cells(self, rows: Ints, relations: Ints, size: int) -> list[str]:
-        names, starts = (
-            [self._relations[r] for r in relations.tolist()],
-            offsets(rows, size).tolist(),
-        )
+        names = [self._relations[number] for number in relations.tolist()]
+        starts = offsets(rows, size).tolist()
         return [" ".join(names[starts[row] : starts[row + 1]]) for row in range(size)]

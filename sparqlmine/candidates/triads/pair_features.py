@@ -3,8 +3,8 @@
 import numpy as np
 
 from sparqlmine.arrays import Floats, draw_seed, unpack
-from sparqlmine.tasks.triads.centrality import Centrality, Network
-from sparqlmine.tasks.triads.triad_graph import TriadGraph, Triads, fold_of
+from sparqlmine.candidates.triads.centrality import Centrality, Network
+from sparqlmine.candidates.triads.triad_graph import TriadGraph, Triads, fold_of
 
 FEATURES = (
     "jaccard",
@@ -15,18 +15,19 @@ _FOLDS = 5
 
 
 class PairFeatures:
-    """A pair's centralities are those of a graph that lacks its fold of the pairs.
+    """Describes pairs by the columns of FEATURES.
 
-    So they are the same whether or not a fact joins the two.
+    A pair's centralities are those of a graph that lacks its fold of the pairs. So they are the
+    same whether or not a fact joins the two.
     """
 
     def __init__(self, graph: TriadGraph, seed: int, jobs: int) -> None:
-        self._seed, pairs = draw_seed(seed, "centrality folds"), graph.network.pairs
+        self._seed = draw_seed(seed, "centrality folds")
+        pairs = graph.network.pairs
         folds = fold_of(pairs, _FOLDS, self._seed)
-        self._centrality = np.array(
-            [Network(pairs[folds != n], graph.size).centrality(seed, jobs) for n in range(_FOLDS)],
-            np.float32,
-        )
+        networks = (Network(pairs[folds != fold], graph.size) for fold in range(_FOLDS))
+        by_fold = [network.centrality(seed, jobs) for network in networks]
+        self._centrality = np.array(by_fold, np.float32)
 
     def __call__(self, triads: Triads) -> Floats:
         """A row for each pair, and a column for each of FEATURES."""

@@ -8,28 +8,41 @@ from sparqlmine.compiling import kernel
 def spread_from(
     first: Ints, neighbour: Ints, pivots: Ints, work: Ints, flow: Floats, sums: Floats
 ) -> None:
-    """Brandes's search from each pivot. `sums` gets every node's distance and dependency.
+    """Run Brandes's search from each pivot, and add each node's distance and dependency to `sums`.
 
-    `work` holds the queue and the distances, which are -1 before and after.
+    The two rows of `work` hold the queue and the distances, which are -1 before and after. Those
+    of `flow` hold each node's number of shortest paths and its dependency. Only the nodes that a
+    search reached are reset, so a small component costs little.
     """
-    queue, distance, paths, dependency = work[0], work[1], flow[0], flow[1]
+    queue = work[0]
+    distance = work[1]
+    paths = flow[0]
+    dependency = flow[1]
     for pivot in pivots:
-        queue[0], distance[pivot], paths[pivot], done, reached = pivot, 0, 1, 0, 1
+        queue[0] = pivot
+        distance[pivot] = 0
+        paths[pivot] = 1
+        done = 0
+        reached = 1
         while done < reached:
             node = queue[done]
             done += 1
             for edge in range(first[node], first[node + 1]):
                 other = neighbour[edge]
                 if distance[other] < 0:
-                    queue[reached], distance[other], paths[other] = other, distance[node] + 1, 0
+                    queue[reached] = other
+                    distance[other] = distance[node] + 1
+                    paths[other] = 0
                     reached += 1
                 if distance[other] == distance[node] + 1:
                     paths[other] += paths[node]
         for place in range(reached - 1, 0, -1):
-            node, share = queue[place], 0.0
+            node = queue[place]
+            share = 0.0
             for edge in range(first[node], first[node + 1]):
-                if distance[neighbour[edge]] == distance[node] + 1:
-                    share += (1 + dependency[neighbour[edge]]) / paths[neighbour[edge]]
+                other = neighbour[edge]
+                if distance[other] == distance[node] + 1:
+                    share += (1 + dependency[other]) / paths[other]
             dependency[node] = share * paths[node]
             sums[0, node] += distance[node]
             sums[1, node] += dependency[node]

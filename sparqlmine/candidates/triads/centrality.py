@@ -15,54 +15,61 @@ from sparqlmine.arrays import (
     swapped,
     unpack,
 )
+from sparqlmine.candidates.triads import kernels
 from sparqlmine.graph.digraph import Digraph
 from sparqlmine.parallel import run_tasks
-from sparqlmine.tasks.triads import kernels
 
 EXACT_UP_TO = 250_000
 """Nodes times edges."""
 PIVOTS = 128
 _PARTS = 8  # fixed, so that the sums do not depend on the number of threads
 _DAMPING = 0.85
+_PAGERANK_ROUNDS = 40
 
 
 class Centrality(NamedTuple):
+    """Three measures of how central a node is, each with a value for every node."""
+
     closeness: Floats
     betweenness: Floats
     pagerank: Floats
 
 
 class Network:
-    """Nodes are numbers below `size`. Direction, repeats and loops are dropped."""
+    """An undirected graph of the given pairs, without loops. Nodes are numbers below `size`."""
 
     def __init__(self, pairs: Ints, size: int) -> None:
         pairs = pairs[pairs != swapped(pairs)]
-        self.pairs, self.size = distinct(np.concatenate([pairs, swapped(pairs)])), size
-        self._graph, self._neighbours = Digraph(self.pairs, size), unpack(self.pairs)[1]
+        self.pairs = distinct(np.concatenate([pairs, swapped(pairs)]))
+        self.size = size
+        self._graph = Digraph(self.pairs, size)
+        self._neighbours = unpack(self.pairs)[1]
         self.degree = self._graph.outgoing
 
     def centrality(self, seed: int, jobs: int) -> Centrality:
+        """The nodes' centralities, which are exact if the graph is small enough."""
         if self.size * len(self.pairs) // 2 <= EXACT_UP_TO:
             return self.exact_centrality()
         return self.estimated_centrality(seed, jobs)
 
     def exact_centrality(self) -> Centrality:
+        """The nodes' centralities as networkx computes them."""
         import networkx
 
         graph: Any = networkx.empty_graph(self.size)
-        graph.add_edges_from(zip(*(ends.tolist() for ends in unpack(self.pairs)), strict=True))
+        graph.add_edges_from(np.column_stack(unpack(self.pairs)).tolist())
         measures = networkx.closeness_centrality, networkx.betweenness_centrality, networkx.pagerank
         return Centrality(*(np.array(list(measure(graph).values())) for measure in measures))
 
     def estimated_centrality(self, seed: int, jobs: int) -> Centrality:
-        """On networkx's scales."""
+        """The nodes' centralities on networkx's scales, from searches that start at pivots."""
         others, mean_distance, dependency = self._from_pivots(seed, jobs)
         closeness = others / max(self.size - 1, 1) / np.maximum(mean_distance, 1)
         pairs = max((self.size - 1) * (self.size - 2), 1)
         return Centrality(closeness, dependency / pairs, self._pagerank())
 
     def mean_path_length(self, seed: int, jobs: int) -> float:
-        """Over the pairs that some path joins."""
+        """The mean length of a shortest path, over the pairs that some path joins."""
         others, mean_distance, _ = self._from_pivots(seed, jobs)
         return float(mean_distance @ others / max(others.sum(), 1))
 
@@ -87,12 +94,15 @@ class Network:
         pivots = order[place_in_run(component[order]) < PIVOTS]
 
         def search(part: int) -> Floats:
-            work, (flow, sums) = np.full((2, self.size), -1, np.int32), np.zeros((2, 2, self.size))
-            own = np.ascontiguousarray(pivots[part::_PARTS])
-            kernels.spread_from(self._graph.lists.first, self._neighbours, own, work, flow, sums)
+            work = np.full((2, self.size), -1, np.int32)
+            flow = np.zeros((2, self.size))
+            sums = np.zeros((2, self.size))
+            starts = np.ascontiguousarray(pivots[part::_PARTS])
+            kernels.spread_from(self._graph.lists.first, self._neighbours, starts, work, flow, sums)
             return sums
 
-        distance, dependency = np.sum(run_tasks(search, range(_PARTS), jobs, "Measuring paths"), 0)
+        parts = run_tasks(search, range(_PARTS), jobs, "Measuring paths")
+        distance, dependency = np.sum(parts, axis=0)
         others = np.bincount(component)[component] - 1
         sources = np.minimum(others + 1, PIVOTS)
         sources[pivots] -= 1
@@ -100,8 +110,9 @@ class Network:
         return others, distance / sources, dependency * others / sources
 
     def _pagerank(self) -> Floats:
-        matrix, rank = self._matrix(), np.full(self.size, 1 / self.size)
-        for _ in range(40):
+        matrix = self._matrix()
+        rank = np.full(self.size, 1 / self.size)
+        for _ in range(_PAGERANK_ROUNDS):
             rank = _DAMPING * (matrix @ (rank / np.maximum(self.degree, 1)))
             rank += (1 - rank.sum()) / self.size
         return rank

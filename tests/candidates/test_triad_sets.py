@@ -13,15 +13,15 @@ from scipy.stats import spearmanr
 
 import sparqlmine
 from sparqlmine.arrays import pack
-from sparqlmine.tasks.triads import centrality
-from sparqlmine.tasks.triads.apriori import Itemsets
-from sparqlmine.tasks.triads.centrality import Network
+from sparqlmine.candidates.triads import centrality
+from sparqlmine.candidates.triads.apriori import Itemsets
+from sparqlmine.candidates.triads.centrality import Network
 from tests.support.brute_force import BruteForce
 from tests.support.graphs import EX, random_graphs, store_of, towns, triples
 
 
 def table(graph, folder, name, **options):
-    sparqlmine.triads(store_of(graph), **options).save_sets(folder)
+    sparqlmine.triads(store_of(graph), scorer="apriori", **options).save_sets(folder)
     with (folder / f"{name}.csv").open(encoding="utf-8-sig") as lines:
         return list(csv.DictReader(lines))
 
@@ -35,15 +35,15 @@ def test_items_and_local_features_follow_their_definitions(tmp_path_factory, gra
     assert [(r["subject"], r["object"]) for r in rows] == sorted({(p[0], p[4]) for p in paths})
     for row in rows:
         a, c = row["subject"], row["object"]
-        own = [path for path in paths if (path[0], path[4]) == (a, c)]
+        joining = [path for path in paths if (path[0], path[4]) == (a, c)]
         near = [
             {o for s, _, o in facts if s == e} | {s for s, _, o in facts if o == e} for e in (a, c)
         ]
-        assert set(row["a_to_b"].split()) == {path[1] for path in own}
-        assert set(row["b_to_c"].split()) == {path[3] for path in own}
+        assert set(row["a_to_b"].split()) == {path[1] for path in joining}
+        assert set(row["b_to_c"].split()) == {path[3] for path in joining}
         assert set(row["a_to_c"].split()) == {p for s, p, o in facts if (s, o) == (a, c)}
         assert row["closed"] == str(int(c in near[0]))
-        assert int(row["paths"]) == len({path[2] for path in own})
+        assert int(row["paths"]) == len({path[2] for path in joining})
         assert int(row["degree_a"]) == len(near[0] - {c})
         jaccard = len(near[0] & near[1]) / len((near[0] | near[1]) - {a, c})
         assert float(row["jaccard"]) == pytest.approx(jaccard, rel=1e-5)
@@ -68,7 +68,7 @@ def test_a_pairs_own_fact_leaves_no_trace_in_its_features(tmp_path, people):
 
 
 def test_the_sample_is_balanced_and_its_weights_undo_that(tmp_path, monkeypatch):
-    monkeypatch.setattr("sparqlmine.tasks.triads.relation_rules.ITEMS_PER_CLASS", 20)
+    monkeypatch.setattr("sparqlmine.candidates.triads.relation_rules.ITEMS_PER_CLASS", 20)
     lines = [f"a{n} p b{n}; b{n} q c{n}" for n in range(150)]
     lines += [f"a{n} {'common' if n < 100 else 'rare'} c{n}" for n in range(110)]
     rows = table(triples(";".join(lines)), tmp_path, "dbp3")
@@ -89,8 +89,10 @@ def test_helper_nodes_and_loops_are_cleaned_away(tmp_path):
 def test_apriori_finds_every_frequent_itemset(seed):
     rng = random.Random(seed)
     baskets = [sorted(rng.sample(range(9), rng.randint(1, 7))) for _ in range(40)]
-    transactions = pack(*np.array([(n, item) for n, own in enumerate(baskets) for item in own]).T)
-    counts = Counter(s for own in baskets for k in range(1, 5) for s in combinations(own, k))
+    transactions = pack(
+        *np.array([(n, item) for n, basket in enumerate(baskets) for item in basket]).T
+    )
+    counts = Counter(s for basket in baskets for k in range(1, 5) for s in combinations(basket, k))
     itemsets = Itemsets(transactions, 4)
     found = Counter(itemsets.items(n) for _, sets in itemsets.contained(transactions) for n in sets)
     assert found == {items: count for items, count in counts.items() if count >= 4}
@@ -110,7 +112,7 @@ def test_small_components_are_measured_exactly_from_pivots():
         assert ours == pytest.approx(theirs, abs=1e-4)
     graph.remove_nodes_from(list(networkx.isolates(graph)))
     assert network.clustering() == pytest.approx(networkx.average_clustering(graph))
-    lengths = [n for _, own in networkx.shortest_path_length(graph) for n in own.values() if n]
+    lengths = [n for _, row in networkx.shortest_path_length(graph) for n in row.values() if n]
     assert network.mean_path_length(0, 1) == pytest.approx(np.mean(lengths))
 
 

@@ -1,5 +1,7 @@
 """Finds the hierarchical relations, such as a species' family, order and kingdom."""
 
+from functools import partial
+
 from sparqlmine.counting.protocol import Engine, Refinement
 from sparqlmine.parallel import run_tasks
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
@@ -9,32 +11,45 @@ _LEAST_SUPPORT = 20
 _LEAST_COVERAGE = 0.02
 _TRANSITIVE_COVERAGE = 0.2
 _INHERITED = 0.8
+_LADDER_LEVELS = 4
+_LEAST_SUBJECTS_PER_OBJECT = 1.5
+_MOST_LEADING_BACK = 0.05
 
 
 def hierarchical_relations(engine: Engine, jobs: int) -> frozenset[str]:
-    """Those that are transitive, those on a ladder of four levels, and those above such a level.
+    """The relations that are transitive, on a ladder of four levels, or above such a level.
 
     r lies above q if q(A,B) ∧ r(B,C) ⇒ r(A,C) mostly holds. On a ladder each level lies above
     the one before it.
     """
     levels = [relation for relation in engine.relations if _is_level(engine, relation)]
-    found = run_tasks(lambda r: _below(engine, r), levels, jobs, "Finding hierarchies")
-    below = {r: own.intersection(levels) for r, own in zip(levels, found, strict=True)}
-    ladders = [(relation,) for relation in levels]
-    for _ in range(3):
-        ladders = [(*own, q) for own in ladders for q in below[own[-1]] if q not in own]  # type: ignore[misc]
+    found = run_tasks(partial(_below, engine), levels, jobs, "Finding hierarchies")
+    below = {level: lower.intersection(levels) for level, lower in zip(levels, found, strict=True)}
+    ladders = [[level] for level in levels]
+    for _ in range(_LADDER_LEVELS - 1):
+        ladders = [
+            [*ladder, lower]
+            for ladder in ladders
+            for lower in below[ladder[-1]]
+            if lower not in ladder
+        ]
     rungs = {relation for ladder in ladders for relation in ladder}
-    return frozenset(rungs | {r for r in levels if r in below[r] or below[r] & rungs})
+    transitive = {level for level in levels if level in below[level]}
+    above_rungs = {level for level in levels if below[level] & rungs}
+    return frozenset(rungs | transitive | above_rungs)
 
 
 def _is_level(engine: Engine, relation: str) -> bool:
     """It gathers several subjects under each object, and hardly ever leads back."""
     facts, _, objects, _ = engine.relations[relation]
+    if facts < _LEAST_SUBJECTS_PER_OBJECT * objects:
+        return False
     back = Rule.empty(relation).extended(Atom(Y, relation, X))
-    return facts >= 1.5 * objects and 20 * engine.count([back], Measure.SUPPORT)[0] <= facts
+    return engine.count([back], Measure.SUPPORT)[0] <= _MOST_LEADING_BACK * facts
 
 
 def _below(engine: Engine, relation: str) -> set[str]:
+    """The relations q whose subjects mostly inherit this relation's value from their q."""
     facts = engine.relations[relation].facts
     least = max(_LEAST_SUPPORT, int(_LEAST_COVERAGE * facts))
     supports = {

@@ -1,1 +1,0 @@
-"""Triads: which second-degree neighbours should be connected, and by which relation."""
