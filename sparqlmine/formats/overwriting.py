@@ -7,14 +7,14 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from sparqlmine.errors import UsageError
-from sparqlmine.sources.files.seals import last_line, sealed_kinds
+from sparqlmine.sources.files import seals
 
 RULES = "rules"
 EXPORTED_RULES = "exported rules"
 PREDICTIONS = "predictions"
-FACTS = "accepted facts"
+FACTS = seals.FACTS
 PAIRS = "open pairs"
-DATA_SET = "data set"
+DATA_SET = seals.DATA_SET
 MODEL = "model"
 ANY_KIND = "output"
 """For formats that only one kind of output has, such as plots."""
@@ -38,12 +38,12 @@ def sealed(text: Iterable[str], kind: str, format: str = "ttl") -> Iterator[str]
     for part in text:
         digest.update(part.encode())
         yield part
-    yield last_line(format, kind, digest.hexdigest())
+    yield seals.last_line(format, kind, digest.hexdigest())
 
 
 def is_unchanged(path: Path) -> bool:
     """Tell whether the file is provably an output of ours that nobody has changed."""
-    return bool(sealed_kinds(path))
+    return bool(seals.sealed_kinds(path))
 
 
 def require_replaceable(path: Path, kind: str) -> None:
@@ -54,7 +54,7 @@ def require_replaceable(path: Path, kind: str) -> None:
         raise UsageError(f"{path} is not an ordinary file. Choose another name.")
     if _forced.get() or path.stat().st_size == 0:
         return
-    kinds = sealed_kinds(path)
+    kinds = seals.sealed_kinds(path)
     if kind in kinds or (kinds and kind == ANY_KIND):
         return
     if kinds:

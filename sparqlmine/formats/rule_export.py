@@ -10,6 +10,7 @@ from sparqlmine.rules.rule import Atom, X, Y
 from sparqlmine.rules.sparql import predictions_query
 from sparqlmine.rules.syntax import rule_text, safeguarded
 from sparqlmine.sources.database import batches
+from sparqlmine.sources.files.data_file import SIGNATURE
 from sparqlmine.sources.triples import Tally
 from sparqlmine.templates import query
 from sparqlmine.terms.literals import is_literal
@@ -26,7 +27,7 @@ def as_construct(rules: Sequence[StatedRule], *, separately: bool) -> Iterator[s
 
 def as_shacl(rules: Sequence[StatedRule], *, separately: bool) -> Iterator[str]:
     """An engine feeds each SHACL rule's conclusions to the next. So by default they are one."""
-    yield f"@prefix rdfs: <{PREFIXES['rdfs']}> .\n@prefix sh: <{_SHACL}> .\n"
+    yield f"{SIGNATURE}\n@prefix rdfs: <{PREFIXES['rdfs']}> .\n@prefix sh: <{_SHACL}> .\n"
     for group in [[rule] for rule in rules] if separately else [rules]:
         text = _construct(group)
         shape, rule = minted("shape", text), minted("shacl-rule", text)

@@ -13,9 +13,7 @@ from sparqlmine.progress import Advance, stage
 from sparqlmine.sources.database import Database, DatabaseCatalogue
 from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.endpoint.download import read_endpoint
-from sparqlmine.sources.files.data_file import is_our_output
 from sparqlmine.sources.files.literals import LiteralsOfFile
-from sparqlmine.sources.files.seals import sealed_kinds
 from sparqlmine.sources.memory import (
     LEARNING_FACTOR,
     LINKS_PER_FACT,
@@ -122,14 +120,9 @@ class RawGraph:
 
     @property
     def paths(self) -> list[Path]:
-        """The files that are read, which no output may replace.
-
-        A pattern such as *.ttl may also match earlier predictions and rules. If nobody has changed
-        them, they hold no facts and are not listed here, so that they may be replaced.
-        """
+        """The files that are read, which no output may replace."""
         read = filter(None, (self.sources, self.reading.ontology))
-        paths = [file.path for sources in read for file in sources.files]
-        return [path for path in paths if not (is_our_output(path) and sealed_kinds(path))]
+        return [file.path for sources in read for file in sources.files]
 
     def finish(self) -> None:
         """Mark the run as complete, which deletes an endpoint's checkpoint."""

@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from sparqlmine.errors import UsageError
 from sparqlmine.terms.names import DEFAULT_BASE, is_iri
 
 _NOT_IN_AN_IRI = re.compile(r'[\x00-\x20\x7f-\x9f"<>\\^`{|}\[\]\ufff0-\uffff]|%(?![0-9A-Fa-f]{2})')
+_MOST_NAMED = 50
 _HEADER = b"# Lines that sparqlmine skipped.\n"
 
 
@@ -19,8 +21,8 @@ class Faults:
         self.skipped_to, self.mended = skipped_to, set[str]()
         self.relative: set[str] = set()
         """The IRIs that were made from relative ones, for lack of a base."""
-        self.passed_over: list[Path] = []
-        """The text files in a folder that were not read, because they hold no triples."""
+        self.passed_over: dict[Path, str] = {}
+        """The files that were not read, each with the reason."""
         self.remarks: list[str] = []
         """Other things that the summary should say about the source, in whole sentences."""
         self._skipped: set[tuple[Path, int]] = set()
@@ -66,16 +68,26 @@ class Faults:
                 f"Relative IRIs that became names: {len(self.relative):,}, such as "
                 f"<{min(self.relative)}>. Give the address that they are relative to with --base."
             )
-        if self.passed_over:
-            notes.append(
-                f"Text files that were not read, as they have under three columns: "
-                f"{len(self.passed_over):,}, such as {self.passed_over[0]}."
-            )
+        for reason in dict.fromkeys(self.passed_over.values()):
+            paths = [path for path, why in self.passed_over.items() if why == reason]
+            notes.append(f"Passed over as {reason}: {', '.join(_named(paths))}")
         if self._skipped:
             notes.append(
                 f"Bad lines that were skipped: {len(self._skipped):,}, kept in {self.skipped_to}."
             )
         return notes
+
+
+def _named(paths: list[Path]) -> Iterator[str]:
+    """Every path, but a pattern for a great many of one folder and type, such as pictures."""
+    alike = defaultdict(list)
+    for path in sorted(paths):
+        alike[path.with_name("*" + path.suffix)].append(path)
+    for pattern, group in alike.items():
+        if len(group) > _MOST_NAMED:
+            yield f"{len(group):,} files {pattern}"
+        else:
+            yield from map(str, group)
 
 
 def _checksum(line: bytes) -> bytes:

@@ -19,9 +19,9 @@ from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.endpoint.requests import Connection, is_url, is_wrapper
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.columns import requested_columns
-from sparqlmine.sources.files.data_file import DataFile, input_format, is_our_output
+from sparqlmine.sources.files.data_file import DataFile, input_format
 from sparqlmine.sources.files.encodings import requested_encoding
-from sparqlmine.sources.files.folders import data_files
+from sparqlmine.sources.files.folders import PassedOver, data_files
 from sparqlmine.sources.files.literals import LiteralsOfFile, skip_edges
 from sparqlmine.sources.files.rdf import raw_quads, valid_quads
 from sparqlmine.sources.files.triple_table import TripleTable
@@ -124,14 +124,16 @@ class Sources:
             require_finished(path)
         folders = list(filter(is_store, paths))
         if not folders:
-            lists: list[Path] = []
-            found = (file for p in paths for file in data_files(p, input_format(format), lists))
+            passed_over: PassedOver = {}
+            files_of = data_files(paths, input_format(format), passed_over)
+            found = chain.from_iterable(files_of.values())
             files = tuple(replace(f.pinned(), encoding=encoding) for f in dict.fromkeys(found))
             if columns and are_facts and all(file.syntax for file in files):
                 raise UsageError("--columns is for tables, and no source is one. Drop it.")
-            names = {(p.resolve() if p.is_dir() else p).name for p in paths if not is_our_output(p)}
+            names = {(p.resolve() if p.is_dir() else p).name for p in files_of}
             faults = Faults(Path(skipped_to) if skipped_to else None, (f.path for f in files))
-            faults.passed_over = lists
+            read = {file.name for file in files}  # which may have been named beside its folder
+            faults.passed_over = {p: why for p, why in passed_over.items() if p not in read}
             columns = requested_columns(columns)
             return cls(
                 tuple(sorted(names)),

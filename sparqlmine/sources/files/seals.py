@@ -14,6 +14,10 @@ from pathlib import Path
 
 from sparqlmine.cache import cache_folder
 
+FACTS = "accepted facts"
+DATA_SET = "data set"
+"""The two kinds of output that hold plain facts, and so may be the source of another run."""
+
 _SEAL = re.compile(rb"sparqlmine (?P<kind>[a-z ]+), checksum (?P<checksum>[0-9a-f]{16})")
 _LAST_LINE = {
     **dict.fromkeys(("ttl", "nt", "nq", "trig", "n3", "ru", "rq", "png"), "# {}\n"),
@@ -35,7 +39,8 @@ def seal(path: Path, format: str, kind: str) -> None:
     """Seal a file that has just been written, unless its text already ends in a seal."""
     if format in _LAST_LINE and _seal_at_end(path, format):
         return
-    checksum = _checksum(path, path.stat().st_size)
+    size = path.stat().st_size
+    checksum = _checksum(path, size)
     if format in _LAST_LINE:
         with path.open("ab") as file:
             file.write(last_line(format, kind, checksum).encode())
@@ -47,7 +52,7 @@ def seal(path: Path, format: str, kind: str) -> None:
         with suppress(OSError):
             cache.mkdir(mode=0o700, parents=True, exist_ok=True)
             (cache / "seals" / kind).mkdir(parents=True, exist_ok=True)
-            (cache / "seals" / kind / checksum).touch()
+            (cache / "seals" / kind / f"{size}-{checksum}").touch()
 
 
 def sealed_kinds(path: Path) -> set[str]:
@@ -55,27 +60,32 @@ def sealed_kinds(path: Path) -> set[str]:
     format = path.suffix[1:].lower()
     size = path.stat().st_size
     if format not in _LAST_LINE:
-        return _kinds_of_table(path, _checksum(path, size))
-    found = _seal_at_end(path, format)
-    if found is None:
+        seals = _seals_outside(path, size)
+    elif found := _seal_at_end(path, format):
+        seals = [(found["kind"].decode(), found["checksum"].decode())]
+        size -= len(_LAST_LINE[format].format(found[0].decode()))
+    else:
+        seals = []
+    if not seals:
         return set()
-    line = _LAST_LINE[format].format(found[0].decode())
-    return _kinds_if_right(found, _checksum(path, size - len(line)))
+    checksum = _checksum(path, size)
+    return {kind for kind, stated in seals if stated == checksum}
 
 
-def _kinds_of_table(path: Path, checksum: str) -> set[str]:
-    kinds: set[str] = set()
+def _seals_outside(path: Path, size: int) -> list[tuple[str, str]]:
+    """The kind and checksum of each seal that may be this table's.
+
+    The notes in the cache are found by size, so that a large table of data need not be read.
+    """
+    seals = []
     with suppress(OSError, AttributeError):
         if found := _SEAL.fullmatch(os.getxattr(path, _ATTRIBUTE)):
-            kinds |= _kinds_if_right(found, checksum)
+            seals.append((found["kind"].decode(), found["checksum"].decode()))
     if cache := cache_folder():
         with suppress(OSError):
-            kinds |= {note.parent.name for note in cache.glob(f"seals/*/{checksum}")}
-    return kinds
-
-
-def _kinds_if_right(found: re.Match[bytes], checksum: str) -> set[str]:
-    return {found["kind"].decode()} if found["checksum"].decode() == checksum else set()
+            for note in cache.glob(f"seals/*/{size}-*"):
+                seals.append((note.parent.name, note.name.partition("-")[2]))
+    return seals
 
 
 def _seal_at_end(path: Path, format: str) -> re.Match[bytes] | None:
