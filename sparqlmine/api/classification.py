@@ -51,4 +51,4 @@ def evaluate_classification(settings: ClassificationSettings) -> ClassificationR
     )
     if both := len(true & false):
         notes.append(f"{both:,} test triples are given both as true and as false.")
-    return classify(validation, test, found.run.scorer, notes)
+    return classify(validation, test, found.run.scorer, notes + graph.sources.faults.notes())

@@ -51,6 +51,7 @@ def open_graph(settings: GraphSettings) -> Graph:
         not isinstance(settings.ontology, list) or settings.ontology
     ):
         ontology = Sources.of(settings.ontology, encoding=settings.encoding)
+        sources.faults.passed_over |= ontology.faults.passed_over
         ontology = replace(ontology, faults=sources.faults)
     reading = Reading(
         names,

@@ -56,6 +56,8 @@ def _hold_out(
         plot_format(Path(report.plot))
     graph = sparqlmine.open_graph.run(settings)
     found = evaluate(replace(settings, source=graph))
+    for note in graph.sources.faults.notes():
+        remark(note)
     if report.plot:
         found.plot(report.plot)
     if report.json:
@@ -68,6 +70,8 @@ def triads(settings: TriadEvaluationSettings, report: TableReport) -> None:
     """Judge the pairs of triads by the links, and their relations by hidden facts."""
     graph = sparqlmine.open_graph.run(settings)
     found = sparqlmine.evaluate_triads.run(replace(settings, source=graph))
+    for note in graph.sources.faults.notes():
+        remark(note)
     if report.json:
         print_json(found)
         return

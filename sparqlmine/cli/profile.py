@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, cast
 
 import sparqlmine
@@ -124,7 +124,10 @@ def gain(settings: GainSettings, report: TableReport) -> None:
 
     Rules are mined at --min-support 100, with no other threshold.
     """
-    found = sparqlmine.gain.run(settings)
+    graph = sparqlmine.open_graph.run(settings)
+    found = sparqlmine.gain.run(replace(settings, source=graph))
+    for note in graph.sources.faults.notes():
+        remark(note)
     if report.json:
         print_json(found)
         return

@@ -76,6 +76,14 @@ def test_every_other_file_is_named(tmp_path, options, is_zipped):
         assert str(source / name) in passed_over
 
 
+@pytest.mark.parametrize("command", ["profile", "gain", "evaluate facts --scorer max"])
+def test_other_commands_name_them_too_and_those_of_the_ontology(tmp_path, command):
+    with_two_facts_each(tmp_path, ["data/about.md", "schema/a.nt", "schema/about.md"])
+    shutil.copy(CITIES, tmp_path / "data")
+    summary = run(*command.split(), "data", "--ontology", "schema", cwd=tmp_path).stderr
+    assert "Passed over as of no known format: data/about.md, schema/about.md\n" in summary
+
+
 def test_a_great_many_pictures_are_named_by_their_pattern(tmp_path):
     with_two_facts_each(tmp_path, ["a.nt", *(f"{number}.png" for number in range(60))])
     assert read(tmp_path) == (2, f"Passed over as of no known format: 60 files {tmp_path}/*.png")
