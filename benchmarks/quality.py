@@ -15,7 +15,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import sparqlmine
-from sparqlmine.tasks.method import Method
+from sparqlmine.candidates.method import Method
 
 FIGURES = (
     "accuracy",

@@ -77,8 +77,8 @@ def evaluate_facts(settings: HoldOutSettings) -> Evaluation:
 
 
 def _hold_out(settings: HoldOutSettings, *, on_links: bool) -> Evaluation:
-    from sparqlmine.api.learning import evidence_of
     from sparqlmine.evaluation.holdout import HoldOut
+    from sparqlmine.features.evidence import Evidence
 
     with open_graph.run(settings) as graph:
         job, methods = Job.for_learning(graph, settings, "An evaluation", "Use --include"), {}
@@ -87,7 +87,7 @@ def _hold_out(settings: HoldOutSettings, *, on_links: bool) -> Evaluation:
             method = job.method(scorer, on_links, settings)
             methods[name] = replace(method, with_rule_evidence=name != WITHOUT_RULES)
         job.check(links=on_links)
-        evidence = evidence_of(job.graph)
+        evidence = Evidence.of_graph(job.graph)
         search = Search(closed_rules, Thresholds(), job.heads, mirrors=job.mirrors)
         sought = search.large_heads(evidence.engine)
         holdout = HoldOut(evidence, sought, settings.seed, on_links=on_links)

@@ -26,7 +26,7 @@ from sparqlmine.settings import (
 )
 
 if TYPE_CHECKING:
-    from sparqlmine.tasks.method import Method, ScorerName
+    from sparqlmine.candidates.method import Method, ScorerName
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Job:
         self, scorer: "ScorerName", on_links: bool, settings: PredictSettings | HoldOutSettings
     ) -> "Method":
         """A scorer with its usual search, as the settings change it."""
-        from sparqlmine.tasks.method import Method
+        from sparqlmine.candidates.method import Method
 
         richer = {"constants": settings.constants or self.constants, "types": settings.types}
         usual = Method.usual(scorer, on_links, self.heads, settings.limits, settings.seed, **richer)

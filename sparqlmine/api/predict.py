@@ -9,6 +9,7 @@ from sparqlmine.api.keywords import takes
 from sparqlmine.api.mine import have_classes, relations_in, stated_rules
 from sparqlmine.api.proposing import ALL_LEFT_OUT, PredictionRun
 from sparqlmine.api.results import Predictions
+from sparqlmine.candidates.method import Method
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.rule_reading import StatedRule
@@ -18,13 +19,12 @@ from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.mining.workers import Workers
+from sparqlmine.model.proposing import by_formula
 from sparqlmine.predictions.proposals import HeadProposals, Proposals
 from sparqlmine.rules.literals import with_literals_of
 from sparqlmine.rules.rule import Atom, MeasuredRule, is_variable
 from sparqlmine.rules.syntax import safeguarded
 from sparqlmine.settings import PredictSettings, SemantifySettings
-from sparqlmine.tasks.method import Method
-from sparqlmine.tasks.proposing import by_formula, by_model
 
 DEFAULT_MIN_CONFIDENCE = 0.5
 
@@ -77,7 +77,8 @@ def answered(graph: Graph, settings: PredictSettings, rows: Sequence[Atom] = ())
 def _planned(
     command: str, graph: Graph, settings: PredictSettings, workers: Workers
 ) -> tuple[PredictionRun, Method]:
-    on_links, learns = command == "semantify", settings.scorer == "calibrated"
+    on_links = command == "semantify"
+    learns = settings.scorer == "calibrated"
     if learns:
         graph.require_memory("The calibrated scorer", "Use --scorer noisy-or", learning=True)
     elif settings.model is not None:
@@ -88,7 +89,8 @@ def _planned(
     method = job.method(settings.scorer, on_links, settings)
     stated = None if settings.rules is None else stated_rules(settings.rules, job.graph)
     if stated is not None:
-        heads, used = {one.rule.head.predicate for one in stated}, relations_in(stated, job.graph)
+        heads = {one.rule.head.predicate for one in stated}
+        used = relations_in(stated, job.graph)
         graph = with_literals_of((one.rule for one in stated), job.graph.admitting(heads, used))
         job = replace(job, graph=graph, mines=False)
     run = PredictionRun(command, settings, job, DEFAULT_MIN_CONFIDENCE, learns=learns)
@@ -104,21 +106,22 @@ def _propose(
     command: str, graph: Graph, settings: PredictSettings, workers: Workers
 ) -> Predictions:
     run, method = _planned(command, graph, settings, workers)
-    job, on_links, learns = run.job, method.on_links, method.scorer == "calibrated"
+    job = run.job
+    on_links = method.on_links
+    learns = method.scorer == "calibrated"
     typed = on_links or settings.types if job.mines else have_classes(method.given or (), job.graph)
     engine = job.choice.start(job.graph, with_classes=typed)
     if learns:
-        from sparqlmine.api.learning import evidence_of, predictor_for
-
-        evidence = evidence_of(job.graph, workers)
-        predictor = predictor_for(job, method, run.learned, evidence)
+        model = run.model(method)
+        evidence = model.features.evidence
         least = run.teaching.least_before_correction(run.selection.min_confidence)
         judged = run.teaching.judged_pairs(evidence.edges.terms)
-        outcome = by_model(predictor, least, judged, run.keeper(evidence.engine), workers)
+        outcome = model.propose(least, judged, run.keeper(evidence.engine), workers)
     else:
         outcome = by_formula(method, engine, run.keeper(engine), workers)
     kept = run.selected(outcome.kept)
-    proposals, reach = Proposals(kept, outcome.terms, on_links=on_links), outcome.reach
+    proposals = Proposals(kept, outcome.terms, on_links=on_links)
+    reach = outcome.reach
     cut_short = reach.notes if reach else []
     run.notes += cut_short
     if not len(proposals) and (outcome.rules or not cut_short):
@@ -138,7 +141,8 @@ def _propose(
         "types": settings.types,
         "steps": reach.steps if reach and cut_short else None,
     }
-    scorer, rules = outcome.scorer, outcome.rules
+    scorer = outcome.scorer
+    rules = outcome.rules
     return run.result(proposals, scorer, rules, recorded, mined=True, reach=reach, kind=Predictions)
 
 

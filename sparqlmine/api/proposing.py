@@ -24,6 +24,8 @@ from sparqlmine.terms.names import Names
 from sparqlmine.version import VERSION
 
 if TYPE_CHECKING:
+    from sparqlmine.candidates.method import Method
+    from sparqlmine.model.model import Model
     from sparqlmine.model.saving import Learned
 
 Result = TypeVar("Result", bound=Predictions)
@@ -33,12 +35,15 @@ ALL_LEFT_OUT = "No predictions: all that were confident enough were left out, as
 
 
 class PredictionRun:
-    """Reads the verdicts and the model before the work, selects proposals, and makes the result."""
+    """Reads the verdicts, gets the model, selects the proposals and makes the result."""
 
     def __init__(
         self, command: str, settings: Proposing, job: Job, usual_confidence: float, *, learns: bool
     ) -> None:
-        self.command, self.job, self._model_file = command, job, settings.model
+        self.command = command
+        self.job = job
+        self._learns = learns
+        self._model_file = settings.model
         least = usual_confidence if settings.min_confidence is None else settings.min_confidence
         self.selection = Selection(least, settings.only_missing, settings.top, job.with_entailed)
         self.teaching = Teaching(settings.verdicts)
@@ -46,12 +51,19 @@ class PredictionRun:
         self.inputs = [*self.teaching.files, *paths_in(settings.model)]
         self.notes: list[str] = []
         self.learned: Learned | None = None
-        self._parts_read: list[str] = []
-        if learns:
-            from sparqlmine.api.learning import learned_on
 
-            file = None if settings.model is None else Path(settings.model)
-            self.learned, self._parts_read = learned_on(job.graph, file)
+    def model(self, method: "Method", *, keep: bool = False) -> "Model":
+        """The model of `--model`, or else one that is fitted to the graph."""
+        from sparqlmine.model.model import Model  # it imports the heavy libraries
+
+        job = self.job
+        if self._model_file is None:
+            model = Model.fit(job.graph, method, job.workers, keep=keep)
+        else:
+            model = Model.load(Path(self._model_file), job.graph, method, job.workers, keep=keep)
+        if self._learns:
+            self.learned = model.learned
+        return model
 
     def keeper(self, engine: Engine) -> Callable[[Scored], Kept]:
         """The function that selects among one relation's scored triples. Threads may share it.
@@ -63,7 +75,7 @@ class PredictionRun:
             selection=self.selection,
             ontology_filter=OntologyFilter(self.job.graph, self.job.ontology, self.rejected),
             engine=engine,
-            cite_all=self.learned is None,
+            cite_all=not self._learns,
         )
         return (lambda scored: scored) if self.teaching.judged else self._select
 
@@ -88,14 +100,15 @@ class PredictionRun:
 
         `mined` says that the rules are all those of a search, not just those that are cited.
         """
-        job, graph = self.job, self.job.graph
+        job = self.job
+        graph = self.job.graph
         if scorer == "bound" and (rules if mined else len(proposals)):
-            from sparqlmine.tasks.predictor import TOO_LITTLE
+            from sparqlmine.model.model import TOO_LITTLE
 
             self.notes.insert(0, TOO_LITTLE)
-        parts = self.learned.trained if self.learned and self._model_file else []
-        if trained := [part for part in parts if part not in self._parts_read]:
-            self.notes.append(f"Trained, since {self._model_file} lacks it: {', '.join(trained)}.")
+        if self._model_file and self.learned and self.learned.added:
+            added = ", ".join(self.learned.added)
+            self.notes.append(f"Trained, since {self._model_file} lacks it: {added}.")
         self.notes += self.teaching.notes
         listed = job.shown(rules) if mined else rules
         summary = job.summary(self.notes, len(rules) - len(listed), proposals.left_out)
@@ -107,11 +120,12 @@ class PredictionRun:
         run = self._record(scorer, recorded, [*data, *map(RuleDescriber.name, rules)])
         return kind(proposals, found, run, self.learned)
 
-    def _record(self, scorer: str, own: Mapping[str, object], data: Iterable[object]) -> Run:
+    def _record(self, scorer: str, recorded: Mapping[str, object], data: Iterable[object]) -> Run:
         """The run's settings, and a name that depends only on them and on the data."""
-        graph, scope = self.job.graph, self.job.graph.scope
+        graph = self.job.graph
+        scope = self.job.graph.scope
         chosen = {
-            **own,
+            **recorded,
             "graph": sorted(graph.graphs.wanted),
             "include": scope.include.written(),
             "exclude": scope.exclude.written(),

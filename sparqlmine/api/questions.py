@@ -6,20 +6,20 @@ from dataclasses import replace
 from functools import partial
 
 from sparqlmine.api.answers import Answers, Row
-from sparqlmine.api.asking import Asker
 from sparqlmine.api.jobs import budget_of
 from sparqlmine.api.proposing import PredictionRun
+from sparqlmine.candidates.method import Method
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.candidate_table import read_candidates
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import entity_named
 from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.predictions.record import NEW, NO_ANSWER, SOUGHT, STATED, UNKNOWN_TERM
+from sparqlmine.questions.asking import Asker
 from sparqlmine.rules.rule import Atom, best_first
-from sparqlmine.schema.ontology_filter import Finding
+from sparqlmine.schema.ontology_filter import Finding, OntologyFilter
 from sparqlmine.settings import NOT_FOR_A_QUESTION, Asking, PredictSettings, listed
 from sparqlmine.sources.source import Sources
-from sparqlmine.tasks.method import Method
 from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.literals import is_literal
 
@@ -69,7 +69,7 @@ class Request:
         graph = run.job.graph
         asked = self._rows or [self._one_question(run)]
         problems = _problems(graph, asked)
-        asker = Asker(run, method, self._budget)
+        asker = self._asker(run, method)
         heads, answers = asker.ask([one for one in dict.fromkeys(asked) if one not in problems])
         rows = []
         for number, one in enumerate(asked, 1):
@@ -98,7 +98,27 @@ class Request:
             recorded |= {"subject": asked[0].subject, "object": asked[0].object}
         kind = partial(Answers, rows=rows, table=self._table)
         rules = best_first(proposals.cited_rules())
-        return run.result(proposals, asker.predictor.scorer, rules, recorded, kind=kind)
+        return run.result(proposals, asker.model.scorer, rules, recorded, kind=kind)
+
+    def _asker(self, run: PredictionRun, method: Method) -> Asker:
+        """The model proposes all relations, so that one model serves every later question."""
+        job = run.job
+        graph = job.graph
+        if not (method.budget or method.search.richer):  # which learn only from the named heads
+            method = method.searching(heads=tuple(filter(graph.scope.is_head, graph.relations)))
+        model = run.model(method.searching(mirrors=frozenset()), keep=True)
+        return Asker(
+            graph=graph,
+            model=model,
+            relations=job.heads or sorted(model.main.rules.keys() - job.mirrors),
+            selection=run.selection,
+            ontology_filter=OntologyFilter(graph, job.ontology, run.rejected),
+            teacher=run.teaching,
+            refused=run.rejected,
+            budget=self._budget,
+            seed=method.seed,
+            jobs=job.jobs,
+        )
 
     def _one_question(self, run: PredictionRun) -> Atom:
         ends = self.settings.subject, self.settings.object

@@ -7,9 +7,9 @@ from pathlib import Path
 from sparqlmine.api.graphs import open_graph
 from sparqlmine.api.jobs import Job
 from sparqlmine.api.keywords import takes
-from sparqlmine.api.learning import evidence_of, predictor_for
 from sparqlmine.api.proposing import ALL_LEFT_OUT, PredictionRun
 from sparqlmine.api.results import Predictions, Rules
+from sparqlmine.candidates.method import Method
 from sparqlmine.candidates.triads.finder import Finder, Plan
 from sparqlmine.candidates.triads.taxonomy import hierarchical_relations
 from sparqlmine.counting.choice import index_engine
@@ -22,6 +22,7 @@ from sparqlmine.evaluation.triads import (
     judge_step_one,
     judge_step_two,
 )
+from sparqlmine.features.evidence import Evidence
 from sparqlmine.formats.files import output_format
 from sparqlmine.formats.overwriting import PAIRS, forcing
 from sparqlmine.formats.prediction_writing import Run
@@ -29,12 +30,12 @@ from sparqlmine.formats.triad_tables import TriadTables
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.lookup import require_relation
 from sparqlmine.messages import naming_keywords
+from sparqlmine.model.model import Model
 from sparqlmine.model.saving import Learned
 from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.rules.rule import best_first
 from sparqlmine.settings import TriadEvaluationSettings, TriadSettings, listed
 from sparqlmine.sources.source import PathLike
-from sparqlmine.tasks.method import Method
 from sparqlmine.tasks.triad_scoring import by_apriori, by_model, on_chosen_pairs
 
 DEFAULT_MIN_CONFIDENCE = 0.1
@@ -87,9 +88,9 @@ def triads(settings: TriadSettings) -> Connections:
         finder = Finder(graph.edges, graph.scope.subject_class, plan)
         scorer: str = settings.scorer
         if learns:
-            predictor = predictor_for(job, method, run.learned, evidence_of(graph))
-            scorer = predictor.scorer
-            confident = by_model(finder, predictor, least)
+            model = run.model(method)
+            scorer = model.scorer
+            confident = by_model(finder, model, least)
         else:
             confident = by_apriori(finder, engine, least)
         chosen, passed_over = on_chosen_pairs(finder, confident)
@@ -159,8 +160,9 @@ def evaluate_triads(settings: TriadEvaluationSettings) -> TriadEvaluation:
         finder = Finder(graph.edges, graph.scope.subject_class, plan)
         shapes = graph_shapes(finder, graph.edges)
         step_one = judge_step_one(finder, graph.edges.links)
-        train = partial(predictor_for, job, method, Learned())
-        step_two = judge_step_two(evidence_of(graph), plan, train)
+        method = method.without_mirrors(graph)
+        train = partial(Model, method=method, workers=job.workers, learned=Learned())
+        step_two = judge_step_two(Evidence.of_graph(graph), plan, train)
         return TriadEvaluation(graph.contents_with_attributes, step_one, step_two, shapes)
 
 

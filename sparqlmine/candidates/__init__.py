@@ -1,1 +1,1 @@
-"""Where proposals come from. A module here lists triples, and leaves their confidence to others."""
+"""Where proposals come from: rules, on links or on any pair; texts; and triads."""

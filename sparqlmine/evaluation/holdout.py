@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparqlmine.arrays import Ints, contains, distinct, joined, pack, unpack
+from sparqlmine.candidates.method import Method
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.metrics import Marked, Quality, quality
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.mining.workers import Workers
 from sparqlmine.model.folds import NO_FOLD, Folds, Unit
+from sparqlmine.model.model import Model
+from sparqlmine.model.proposing import by_formula
 from sparqlmine.model.saving import Learned
 from sparqlmine.predictions.conclusions import Scored
-from sparqlmine.tasks.method import Method
-from sparqlmine.tasks.predictor import Predictor
-from sparqlmine.tasks.proposing import by_formula, by_model
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class HoldOut:
 
     def judge(self, method: Method, workers: Workers) -> ScorerReport:
         if method.scorer == "calibrated":
-            predictor = Predictor(self._visible, method, workers, Learned())
-            outcome = by_model(predictor, 0, {}, self._mark, workers)
+            model = Model(self._visible, method, workers, Learned())
+            outcome = model.propose(0, {}, self._mark, workers)
         else:
             outcome = by_formula(method, self._visible.engine, self._mark, workers)
         nothing = Marked(*(np.zeros(0, kind) for kind in (int, int, float, bool, bool, bool)))

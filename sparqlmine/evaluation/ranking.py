@@ -14,8 +14,8 @@ from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index import Index
 from sparqlmine.mining.budget import Budget
-from sparqlmine.tasks.questions.candidates import JOINED_PAIRS, Answers
-from sparqlmine.tasks.questions.ranker import Ranker, ask
+from sparqlmine.questions.ranker import Ranker, ask
+from sparqlmine.questions.shortlists import JOINED_PAIRS, Answers
 from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.scope import Patterns
 
@@ -130,7 +130,8 @@ def _evidence(graph: Graph, terms: list[str]) -> Evidence:
     """The graph's facts alone, without its links, types and literals."""
     facts, links = _facts(graph, terms), np.zeros(0, np.int64)
     edges = Edges(Terms.of(terms), facts, links, {}, Patterns(), paper_links=False)
-    return Evidence.of(IndexEngine(Index(edges), graph.scope), Attributes())
+    engine = IndexEngine(Index(edges), graph.scope)
+    return Evidence(engine, Attributes(), has_links=False, mentions=None)
 
 
 def _held_out(validation: Graph, evidence: Evidence) -> dict[str, Ints]:

@@ -30,8 +30,8 @@ from sparqlmine.evaluation.metrics import Band, Share, bands, precisions
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.graph.edges import Edges
 from sparqlmine.model.folds import FOLDS
+from sparqlmine.model.model import Model
 from sparqlmine.predictions.conclusions import Scored
-from sparqlmine.tasks.predictor import Predictor
 from sparqlmine.tasks.triad_scoring import by_apriori, by_model, on_chosen_pairs
 
 _LEAST_EXPECTED_LINKS = 10
@@ -158,9 +158,7 @@ def judge_step_one(finder: Finder, links: Ints) -> StepOne | None:
     return StepOne(len(pairs), float(linked.mean()), qualities)
 
 
-def judge_step_two(
-    whole: Evidence, plan: Plan, predictor_on: Callable[[Evidence], Predictor]
-) -> StepTwo:
+def judge_step_two(whole: Evidence, plan: Plan, model_on: Callable[[Evidence], Model]) -> StepTwo:
     """Hide all facts between one pair in ten, and ask for those that are open triads then."""
     seed = draw_seed(plan.seed, "hidden pairs")
     hidden = {
@@ -169,19 +167,19 @@ def judge_step_two(
     }
     visible = whole.without(hidden)
     finder = Finder(visible.edges, visible.engine.scope.subject_class, plan)
-    predictor = predictor_on(visible)
+    model = model_on(visible)
     relations = sorted(plan.relations.intersection(hidden))
     asked = _triads_among(finder, joined([hidden[relation] for relation in relations]))
     lost = {relation: contains(hidden[relation], asked) for relation in relations}
     sizes = Counter({name: int(flags.sum()) for name, flags in lost.items() if flags.any()})
     commonest_first = [relation for relation, _ in sizes.most_common()]
 
-    proposed = _Judged.of(finder, by_model(finder, predictor, 0), hidden)
+    proposed = _Judged.of(finder, by_model(finder, model, 0), hidden)
     named = _Judged.of(finder, by_apriori(finder, visible.engine, 0), hidden)
     is_right = proposed.best_is_right(asked)
     banded = proposed.confidence >= _LEAST_IN_BANDS
     return StepTwo(
-        scorer=predictor.scorer,
+        scorer=model.scorer,
         accuracy=Share.of(is_right),
         best_rule_accuracy=Share.of(named.best_is_right(asked)),
         base_rate=Share.of(lost[commonest_first[0]] if sizes else is_right),

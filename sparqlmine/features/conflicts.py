@@ -19,6 +19,8 @@ STRONG_BELOW = 0.02
 
 
 class Conflict(NamedTuple):
+    """A strong constraint, checked for some triples."""
+
     breaks: Flags
     """Which of the given triples are, or would be, exceptions."""
     exception_rate: float
@@ -26,20 +28,31 @@ class Conflict(NamedTuple):
     remark: Remark
 
 
+class _ExceptionRates(NamedTuple):
+    several: list[float]
+    """How often a subject has several facts of the relation, and how often an object has."""
+    both_ways: float
+
+
 class ConflictFeatures(FeatureSource):
-    OBJECTION = ("rivals_constraint_ratio",)
+    """Counts against a triple that breaks a strong constraint."""
+
+    LIKELIHOOD_RATIOS = ("rivals_constraint_ratio",)
 
     def columns(self, triples: Conclusions) -> Columns:
-        return {"rivals_constraint_ratio": self.ratio(triples.relation, triples.pairs)}
+        """The `likelihood_ratio` of each triple."""
+        return {"rivals_constraint_ratio": self.likelihood_ratio(triples.relation, triples.pairs)}
 
     def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
-        keys, remarks = np.full(len(pairs), NO_REMARK, np.int8), list[Remark]()
+        """Names a constraint that each triple breaks."""
+        keys = np.full(len(pairs), NO_REMARK, np.int8)
+        remarks: list[Remark] = []
         for conflict in self.conflicts(relation, pairs):
             keys[conflict.breaks] = len(remarks)
             remarks.append(conflict.remark)
         yield RemarkColumn(keys, remarks.__getitem__)
 
-    def ratio(self, relation: str, pairs: Ints) -> Floats:
+    def likelihood_ratio(self, relation: str, pairs: Ints) -> Floats:
         """1 for a triple that breaks no strong constraint, and less the stronger one it breaks."""
         ratio = np.ones(len(pairs))
         for breaks, exception_rate, _ in self.conflicts(relation, pairs):
@@ -48,21 +61,26 @@ class ConflictFeatures(FeatureSource):
 
     def conflicts(self, relation: str, pairs: Ints) -> Iterator[Conflict]:
         """The relation's strong constraints, each with the triples that break it."""
-        facts, (*several, both_ways) = self.evidence.edges.facts[relation], self._rates(relation)
-        if both_ways < STRONG_BELOW:
+        facts = self.evidence.edges.facts[relation]
+        rates = self._rates(relation)
+        if rates.both_ways < STRONG_BELOW:
             words = "{relation} hardly ever holds in both directions, and this would make it"
             turned = swapped(pairs)
-            yield Conflict(contains(facts, turned) | (pairs == turned), both_ways, Remark(words))
+            breaks = contains(facts, turned) | (pairs == turned)
+            yield Conflict(breaks, rates.both_ways, Remark(words))
         for end, name in enumerate(("{subject}", "{object}")):
-            if several[end] < STRONG_BELOW:
+            if rates.several[end] < STRONG_BELOW:
                 words = name + " is in a {relation} fact already, and hardly any is in two"
-                own = self.evidence.ends(relation)[end][unpack(pairs)[end]]
-                yield Conflict(own > contains(facts, pairs), several[end], Remark(words))
+                facts_of_end = self.evidence.ends(relation)[end][unpack(pairs)[end]]
+                has_another = facts_of_end > contains(facts, pairs)
+                yield Conflict(has_another, rates.several[end], Remark(words))
 
     @per_relation
-    def _rates(self, relation: str) -> list[float]:
-        """How often a subject has several such facts, an object does, and one holds both ways."""
+    def _rates(self, relation: str) -> _ExceptionRates:
         facts = self.evidence.edges.facts[relation]
-        exceptions = [own.counts > 1 for own in self.evidence.ends(relation)]
-        exceptions.append(contains(np.sort(swapped(facts)), facts))
-        return [(own.sum() + 1) / (len(own) + 1) for own in exceptions]
+        several = [_smoothed_share(ends.counts > 1) for ends in self.evidence.ends(relation)]
+        return _ExceptionRates(several, _smoothed_share(contains(np.sort(swapped(facts)), facts)))
+
+
+def _smoothed_share(is_exception: Flags) -> float:
+    return float((is_exception.sum() + 1) / (len(is_exception) + 1))

@@ -12,9 +12,13 @@ from sparqlmine.compiling import kernel
 from sparqlmine.features.tokens import DIGITS, Tokens, mixed
 
 BOUNDARY, NAME, _NUMBER = range(3)
-_WORDS, _FEATURES = 1 << 16, 1 << 20
+_WORDS = 1 << 16
+_FEATURES = 1 << 20
 _BEFORE, _AFTER, _NEAR, _EARLIER, _SENTENCE, _BIAS = (n * _WORDS for n in range(1, 7))
-_WINDOW, _LONGEST_BEFORE, _LONGEST_AFTER, _LAST_SENTENCE = 30, 4, 2, 3
+_WINDOW = 30
+_LONGEST_BEFORE = 4
+_LONGEST_AFTER = 2
+_LAST_SENTENCE = 3
 _MOST_FEATURES = _WINDOW + _LONGEST_BEFORE + _LONGEST_AFTER + 2
 _BUCKET = 128  # of features, within which a weight is searched for
 _EPOCHS = 10
@@ -22,6 +26,7 @@ _LEAST_WEIGHT = 0.01
 
 
 def word_ids(tokens: Tokens) -> Ints:
+    """Each token as a word. All numbers are the same word."""
     words = np.maximum(tokens["key"].astype(np.uint16), _NUMBER + 1)
     words[tokens["flags"] & DIGITS > 0] = _NUMBER
     return words
@@ -36,8 +41,10 @@ class Classifier(NamedTuple):
 
     @classmethod
     def trained(cls, words: Ints, lists: Ints, sentences: Ints, right: Flags) -> Self:
+        """Learn which of the lists are `right`, from the words around them."""
         cells = np.empty(len(lists) * _MOST_FEATURES, np.int32)
-        starts, uses = np.zeros(len(lists) + 1, np.int32), np.zeros(_FEATURES, np.uint8)
+        starts = np.zeros(len(lists) + 1, np.int32)
+        uses = np.zeros(_FEATURES, np.uint8)
         _tabulate(words, lists, sentences, uses, starts, cells)
         # A feature of only one list is dropped. Numbered anew, the others fit in the cache.
         features = np.flatnonzero(uses > 1).astype(np.int32)
@@ -46,7 +53,8 @@ class Classifier(NamedTuple):
         cells = cells[: starts[-1]]
         is_shared = uses[cells] > 1
         table = np.append(0, np.cumsum(is_shared))[starts], numbers[cells[is_shared]]
-        weights, residuals = np.zeros(len(features), np.float32), np.zeros(len(lists), np.float32)
+        weights = np.zeros(len(features), np.float32)
+        residuals = np.zeros(len(lists), np.float32)
         random = np.random.default_rng(0)
         for _ in range(_EPOCHS):  # in one fixed order, it converges far more slowly
             _ascend(*table, right, random.permutation(len(lists)), residuals, weights)
@@ -54,6 +62,7 @@ class Classifier(NamedTuple):
         return cls(features[kept], weights[kept].astype(np.float16))
 
     def scores(self, words: Ints, lists: Ints, sentences: Ints) -> Floats:
+        """The probability that each list is right."""
         starts = np.searchsorted(
             self.features, np.arange(0, _FEATURES + 1, _BUCKET, dtype=np.int32)
         )
@@ -70,7 +79,9 @@ class CueIndex:
     """
 
     def __init__(self, words: Ints, lists: Ints, side: int) -> None:
-        self._words, self._lists, self._side = words, lists, side
+        self._words = words
+        self._lists = lists
+        self._side = side
         keys = np.empty(len(lists), np.uint64)
         _sort_keys(words, lists, side, keys)
         keys.sort()
@@ -83,7 +94,8 @@ class CueIndex:
         found = []
         for width in (_WORDS, 1):
             cues, counts = np.unique((keys >> 32).astype(np.int64) // width, return_counts=True)
-            cues, counts = cues[counts > 1], counts[counts > 1]
+            cues = cues[counts > 1]
+            counts = counts[counts > 1]
             bounds = np.stack([cues, cues + 1]) * width
             _search(self._words, self._lists, self._side, self._rows, bounds.ravel())
             starts, ends = bounds[:, bounds[1] - bounds[0] <= most_for_each * counts]
@@ -107,7 +119,8 @@ def _sort_keys(words: Ints, lists: Ints, side: int, keys: Ints) -> None:
 def _search(words: Ints, lists: Ints, side: int, rows: Ints, cues: Ints) -> None:
     """Replaces each cue by the first place in the sorted rows where it is reached."""
     for n in range(len(cues)):
-        low, high = 0, len(rows)
+        low = 0
+        high = len(rows)
         while low < high:
             middle = (low + high) // 2
             if _cue(words, lists[rows[middle]], side) < cues[n]:
@@ -133,7 +146,8 @@ def _context(words: Ints, place: int, sentence: int, features: Ints) -> int:
     count = _with(features, 0, mixed(_BIAS, _BIAS - 1))
     count = _with(features, count, mixed(_SENTENCE, min(sentence, _LAST_SENTENCE)))
     for kind, side, longest in ((_BEFORE, -1, _LONGEST_BEFORE), (_AFTER, 1, _LONGEST_AFTER)):
-        key, at = np.uint64(kind), int(np.int64(place))
+        key = np.uint64(kind)
+        at = int(np.int64(place))
         for _ in range(longest):
             at += side
             key = mixed(key, words[at])
@@ -196,10 +210,12 @@ def _ascend(
     as far as the steepest slope of the logistic curve on the way allows without overshooting.
     """
     for row in order:
-        features, total = cells[starts[row] : starts[row + 1]], 0.0
+        features = cells[starts[row] : starts[row + 1]]
+        total = 0.0
         for feature in features:
             total += weights[feature]
-        predicted, implied = _logistic(total), right[row] - residuals[row]
+        predicted = _logistic(total)
+        implied = right[row] - residuals[row]
         steepest = min(max(0.5, min(predicted, implied)), max(predicted, implied))
         step = (implied - predicted) / (1 + len(features) * steepest * (1 - steepest))
         residuals[row] += step

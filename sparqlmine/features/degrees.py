@@ -13,11 +13,15 @@ from sparqlmine.predictions.remarks import Remark, RemarkColumn
 
 
 class DegreeFeatures(FeatureSource):
+    """Counts the facts at each end, and those between the two."""
+
     COMPARED = ("value_share_of_relation",)
     CONNECTING = ("fact_along", "fact_back")
 
     def columns(self, triples: Conclusions) -> Columns:
-        size, (xs, ys) = self.evidence.edges.relations[triples.relation], unpack(triples.pairs)
+        """Whether the two ends are the same entity, and whether another fact joins them."""
+        size = self.evidence.edges.relations[triples.relation]
+        xs, ys = unpack(triples.pairs)
         ways = self.evidence.facts.ways(triples.pairs)
         return {
             "same_entity": xs == ys,
@@ -27,9 +31,13 @@ class DegreeFeatures(FeatureSource):
         }
 
     def entity_columns(self, relation: str, end: int, entities: Ints) -> Columns:
-        evidence, facts = self.evidence, self.evidence.edges.relations[relation].facts
-        roles, sides = evidence.ends(relation), (evidence.facts.outgoing, evidence.facts.incoming)
-        in_role, on_side = (own[end][entities].astype(np.float32) for own in (roles, sides))
+        """How many facts each entity has in this role, in the opposite one, and in any."""
+        evidence = self.evidence
+        facts = evidence.edges.relations[relation].facts
+        roles = evidence.ends(relation)
+        sides = evidence.facts.outgoing, evidence.facts.incoming
+        in_role = roles[end][entities].astype(np.float32)
+        on_side = sides[end][entities].astype(np.float32)
         has_value = in_role > 0
         if end == 0 and relation in evidence.attributes.with_literal:
             has_value |= contains(evidence.attributes.with_literal[relation], entities)
@@ -45,11 +53,12 @@ class DegreeFeatures(FeatureSource):
         }
 
     def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
+        """Tells how many others have each object."""
         uses = self.evidence.ends(relation)[1]
         yield RemarkColumn(uses[unpack(pairs)[1]].astype(np.int32), _used_by)
 
 
 @cache
 def _used_by(others: int) -> Remark:
-    count = "no others" if others == 0 else "1 other" if others == 1 else f"{others:,} others"
+    count = {0: "no others", 1: "1 other"}.get(others, f"{others:,} others")
     return Remark("{object} is the {relation} value of " + count)

@@ -8,16 +8,19 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
+from sparqlmine.arrays import Flags, Floats, Ints, contains, pack, unpack
 from sparqlmine.building import built_once
+from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.features.mentions import Mentions
 from sparqlmine.graph.attributes import Attributes
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, Digraph
 from sparqlmine.graph.edges import Edges
+from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index import Index
 from sparqlmine.graph.signatures import Signatures
+from sparqlmine.mining.workers import ONE_THREAD, Workers
 from sparqlmine.parallel import available_cores
 from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.predictions.remarks import RemarkColumn
@@ -27,19 +30,31 @@ Columns = dict[str, NDArray[Any]]
 Holder = TypeVar("Holder")
 Value = TypeVar("Value")
 
+LEAST_RELIABILITY = 0.45
+"""The reliability of evidence that rests on a doubtful fact. Of two values where there should be
+one, either may be the wrong one."""
+
+
+def rows_of(columns: Columns, rows: Flags | Ints | slice) -> Columns:
+    """Some rows of every column, in single precision, as the trees read them."""
+    return {name: column[rows].astype(np.float32, copy=False) for name, column in columns.items()}
+
 
 def per_relation(method: Callable[[Holder, str], Value]) -> Callable[[Holder, str], Value]:
     """Remember a method's results for the relations that the threads are working on.
 
     They are kept on the object, so that they are freed with it.
     """
-    name, most = f"{method.__name__} by relation", 2 * available_cores() + 2
+    name = f"{method.__name__} by relation"
+    most = 2 * available_cores() + 2
 
     @wraps(method)
     def remembering(holder: Holder, relation: str) -> Value:
         recent: dict[str, Value] = holder.__dict__.setdefault(name, {})
         found = recent.pop(relation, None)
-        found = recent[relation] = method(holder, relation) if found is None else found
+        if found is None:
+            found = method(holder, relation)
+        recent[relation] = found  # now the newest
         for old in list(recent)[:-most]:
             recent.pop(old, None)
         return found
@@ -58,10 +73,12 @@ class Evidence:
     mentions: Mentions | None
 
     @classmethod
-    def of(
-        cls, engine: IndexEngine, attributes: Attributes, mentions: Mentions | None = None
-    ) -> Self:
-        return cls(engine, attributes, len(engine.index.edges.links) > 0, mentions)
+    def of_graph(cls, graph: Graph, workers: Workers = ONE_THREAD) -> Self:
+        """The whole graph, with the mentions in its texts."""
+        engine = workers.sent(index_engine(graph))
+        attributes = graph.attributes
+        mentions = Mentions(attributes.texts, attributes.names) if attributes.texts else None
+        return workers.shared(cls, engine, attributes, len(graph.edges.links) > 0, mentions)
 
     def without(self, hidden: dict[str, Ints]) -> Self:
         """The same graph less some facts. What does not depend on facts is shared."""
@@ -70,22 +87,27 @@ class Evidence:
 
     @property
     def edges(self) -> Edges:
+        """The facts, links and types, as pairs of entity numbers."""
         return self.engine.index.edges
 
     @property
     def size(self) -> int:
+        """The number of entities."""
         return self.engine.index.size
 
     @property
     def classes(self) -> Signatures:
+        """Each entity's set of classes."""
         return self.engine.index.shared.classes
 
     @property
     def links(self) -> Digraph:
+        """The graph of the links."""
         return self.engine.index.shared.links
 
     @built_once
     def facts(self) -> Digraph:
+        """The graph of the pairs that some fact joins."""
         return Digraph(self.edges.related_pairs, self.size)
 
     @built_once
@@ -95,10 +117,10 @@ class Evidence:
 
     @built_once
     def explained_links(self) -> Ints:
-        """For each entity, how many of its own links have a fact, and how many of those to it."""
-        links, counts = self.edges.links, np.zeros((2, self.size), np.int32)
-        for own, ends in zip(counts, unpack(links[self.is_explained]), strict=True):
-            np.add.at(own, ends, np.int32(1))
+        """For each entity, how many links from it have a fact, and how many links to it."""
+        counts = np.zeros((2, self.size), np.int32)
+        for end, entities in enumerate(unpack(self.edges.links[self.is_explained])):
+            np.add.at(counts[end], entities, np.int32(1))
         return counts
 
     def with_rules_on_facts(self, triples: Conclusions) -> Conclusions:
@@ -106,11 +128,10 @@ class Evidence:
         stated = triples.pairs[contains(self.edges.facts[triples.relation], triples.pairs)]
         if not len(stated):
             return triples
-        matches = (self.engine.joiner.matches(own.rule, *unpack(stated)) for own in triples.rules)
-        places = (
-            np.union1d(own, np.searchsorted(triples.pairs, pack(xs, ys)))
-            for own, (xs, ys, *_) in zip(triples.places, matches, strict=True)
-        )
+        places = []
+        for measured, proposed in zip(triples.rules, triples.places, strict=True):
+            xs, ys, *_ = self.engine.joiner.matches(measured.rule, *unpack(stated))
+            places.append(np.union1d(proposed, np.searchsorted(triples.pairs, pack(xs, ys))))
         return replace(triples, places=tuple(places))
 
     @per_relation
@@ -134,26 +155,30 @@ class FeatureSource:
     which the lists below use. A column that depends on the owner's other values must start with
     `owner_` or `rivals_`.
 
-    A source that lists a column as COMPARED, PROMISING or TESTIMONY describes every candidate, so
-    it must be quick. The others describe only the candidates that have a chance. No call may take
-    time in proportion to the whole graph; `per_relation` keeps what several calls need.
+    A source that lists a column in COMPARED, PRECISIONS or TEXT_PROBABILITIES describes every
+    candidate, so it must be quick. The others describe only the candidates that have a chance. No
+    call may take time in proportion to the whole graph; `per_relation` keeps what several need.
     """
 
     COMPARED: tuple[str, ...] = ()
     """The columns, never negative, in which a triple is also compared with its rivals."""
-    PROMISING: tuple[str, ...] = ()
-    """The columns that are shares of stated facts. Training keeps more of the wrong examples that
-    are high in one of them."""
+    PRECISIONS: tuple[str, ...] = ()
+    """The columns that tell what share of such triples the graph states. The highest of them is a
+    triple's *prior precision*, a rough estimate by which examples are drawn and screened."""
     CONNECTING: tuple[str, ...] = ()
     """The columns that are true if the graph already joins the two ends directly."""
-    TESTIMONY: tuple[str, ...] = ()
-    """The columns that give the chance that a source outside the facts asserts the triple."""
-    OBJECTION: tuple[str, ...] = ()
-    """The columns that are likelihood ratios. A low one counts against a triple even where the
-    trees have had too few examples to learn that."""
+    TEXT_PROBABILITIES: tuple[str, ...] = ()
+    """The columns that give the chance that a text asserts the triple."""
+    LIKELIHOOD_RATIOS: tuple[str, ...] = ()
+    """The columns that tell how much more often facts look like this than other pairs do. A low
+    one counts against a triple even where the trees have had too few examples to learn that."""
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
+
+    def is_quick(self) -> bool:
+        """Whether the source describes every candidate."""
+        return bool(self.COMPARED or self.PRECISIONS or self.TEXT_PROBABILITIES)
 
     def columns(self, triples: Conclusions) -> Columns:
         """The features of some triples of one relation; none if the graph has no such evidence."""
@@ -162,6 +187,14 @@ class FeatureSource:
     def entity_columns(self, relation: str, end: int, entities: Ints) -> Columns:
         """The features of distinct entities as the relation's subjects (end 0) or objects."""
         return {}
+
+    def reliability(self, triples: Conclusions) -> Floats | float:
+        """The chance that the facts are true on which each triple's evidence rests.
+
+        It multiplies the confidence, and is at least LEAST_RELIABILITY. The trees cannot learn it,
+        since training takes every stated fact for true. Only likely triples are asked about.
+        """
+        return 1
 
     def suggestions(self, relation: str) -> Ints:
         """The pairs that this evidence speaks for, even if no rule concludes them."""

@@ -34,8 +34,10 @@ class _LinkedFacts(NamedTuple):
 
 
 class LinkFeatures(FeatureSource):
+    """Describes the links between the two ends, and those of each end."""
+
     COMPARED = ("usual_meaning",)
-    PROMISING = ("value_share_of_own_links",)
+    PRECISIONS = ("value_share_of_own_links",)
     CONNECTING = ("link_along",)
 
     def __init__(self, evidence: Evidence) -> None:
@@ -43,19 +45,23 @@ class LinkFeatures(FeatureSource):
         if evidence.has_links:
             self._sides = evidence.links.outgoing, evidence.links.incoming
             self._links_by_class = [
-                evidence.classes.totals(slice(None), own) for own in self._sides
+                evidence.classes.totals(slice(None), degrees) for degrees in self._sides
             ]
 
     def columns(self, triples: Conclusions) -> Columns:
+        """Which way the two ends are linked, and what a link to the object usually means."""
         evidence = self.evidence
         if not evidence.has_links:
             return {}
-        linked, (xs, ys) = self._linked_facts(triples.relation), unpack(triples.pairs)
+        linked = self._linked_facts(triples.relation)
+        xs, ys = unpack(triples.pairs)
         ways = evidence.links.ways(triples.pairs)
-        along, back = ways & ALONG > 0, ways & BACK > 0
+        along = ways & ALONG > 0
+        back = ways & BACK > 0
         # How often a link to the object is this relation, among other subjects that have a value.
         # A link is compared only with those that are, like it, returned or not.
-        keys, is_a_case = 2 * ys + back, along & (evidence.ends(triples.relation)[0][xs] > 0)
+        keys = 2 * ys + back
+        is_a_case = along & (evidence.ends(triples.relation)[0][xs] > 0)
         others = np.maximum(linked.cases[linked.by_object.places(keys)] - is_a_case, 0)
         return {
             "link_along": along,
@@ -64,11 +70,14 @@ class LinkFeatures(FeatureSource):
         }
 
     def entity_columns(self, relation: str, end: int, entities: Ints) -> Columns:
+        """How many links each entity has, and what shares of them are facts or are returned."""
         evidence = self.evidence
         if not evidence.has_links:
             return {}
-        linked, explained = self._linked_facts(relation), evidence.explained_links[end][entities]
-        side, other_side = self._sides[end][entities], self._sides[1 - end][entities]
+        linked = self._linked_facts(relation)
+        explained = evidence.explained_links[end][entities]
+        side = self._sides[end][entities]
+        other_side = self._sides[1 - end][entities]
         returned = side + other_side - evidence.links.neighbour_counts(entities)
         links = side.astype(np.float32) + 1
         return {
@@ -81,20 +90,23 @@ class LinkFeatures(FeatureSource):
         }
 
     def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
+        """Tells which way each triple's ends are linked."""
         if self.evidence.has_links:
             ways = self.evidence.links.ways(pairs)
             yield RemarkColumn(np.where(ways, ways, NO_REMARK), _REMARKS.__getitem__)
 
     @per_relation
     def _linked_facts(self, relation: str) -> _LinkedFacts:
-        evidence, classes = self.evidence, self.evidence.classes
-        facts, ways = evidence.edges.facts[relation], evidence.engine.index.link_ways(relation)
-        ends = unpack(facts[ways & ALONG > 0])
+        evidence = self.evidence
+        classes = evidence.classes
+        ways = evidence.engine.index.link_ways(relation)
+        is_linked = ways & ALONG > 0
+        ends = unpack(evidence.edges.facts[relation][is_linked])
         rates = [
-            classes.extremes(classes.totals(own) / (links + _UNSEEN_LINKS))[1]
-            for own, links in zip(ends, self._links_by_class, strict=True)
+            classes.extremes(classes.totals(entities) / (links + _UNSEEN_LINKS))[1]
+            for entities, links in zip(ends, self._links_by_class, strict=True)
         ]
-        by_object = Counts(2 * ends[1] + (ways[ways & ALONG > 0] == BOTH))
+        by_object = Counts(2 * ends[1] + (ways[is_linked] == BOTH))
         cases = np.zeros(len(by_object) + 1, np.int64)
         for pairs, ways in evidence.links.around(evidence.ends(relation)[0].keys, ALONG):
             np.add.at(cases, by_object.places(2 * (pairs & 0xFFFFFFFF) + (ways == BOTH)), 1)

@@ -21,7 +21,8 @@ from sparqlmine.graph.stored_texts import Spool, StoredNames, StoredTexts
 from sparqlmine.progress import stage
 
 _BATCH_BYTES = 1 << 18
-_TEXTS_FOR_WORDS, _TEXTS_FOR_CONJUNCTIONS = 200_000, 2_000
+_TEXTS_FOR_WORDS = 200_000
+_TEXTS_FOR_CONJUNCTIONS = 2_000
 _CONJUNCTION_SHARE = 0.1
 """A conjunction is what ends at least this share of the comma-separated lists of names."""
 _MOST_WORDS = (1 << 31) - 1
@@ -33,14 +34,19 @@ _FIELDS = {"target": np.int32, "list": np.int32} | dict.fromkeys(COUNTS, np.uint
 
 
 class Mentions:
-    """It takes about 21 bytes for each mention, and two for each word in the sentences with one."""
+    """All mentions in a graph's texts.
+
+    It takes about 21 bytes for each mention, and two for each word in the sentences with one.
+    """
 
     def __init__(self, texts: StoredTexts, names: StoredNames) -> None:
-        self._texts, self._spans = texts, Spool()
+        self._texts = texts
+        self._spans = Spool()
         self._owners = texts.owners
         # A bytearray grows in place, where joining arrays would need twice the memory.
         table = {field: bytearray() for field in _FIELDS}
-        words, counts = bytearray(np.uint16(BOUNDARY).tobytes()), [np.zeros(1, int)]
+        words = bytearray(np.uint16(BOUNDARY).tobytes())
+        counts = [np.zeros(1, int)]
         for batch in _batches(texts, names):
             batch.fields["list"] += len(words) // 2
             for field, kind in _FIELDS.items():
@@ -65,7 +71,9 @@ class Mentions:
 
     def __getstate__(self) -> dict[str, Any]:
         """The temporary files stay behind, so a copy gives no quotations."""
-        return {name: own for name, own in vars(self).items() if name not in ("_texts", "_spans")}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("_texts", "_spans")
+        }
 
     def ranges(self, owners: Ints) -> tuple[Ints, Ints]:
         """The first row of each entity's text, and the row after its last."""
@@ -74,6 +82,7 @@ class Mentions:
         return self._first_rows[first], self._first_rows[end]
 
     def owners(self, rows: Ints) -> Ints:
+        """The entity in whose text each of these mentions stands."""
         return self._owners[np.searchsorted(self._first_rows, rows.astype(np.int32), "right") - 1]
 
     def quotation(self, row: int) -> tuple[int, str, str, str]:
@@ -93,13 +102,16 @@ class _Batch:
     """The mentions in some texts."""
 
     def __init__(self, owners: Ints, tokens: Tokens, names: Names, conjunctions: Ints) -> None:
-        starts, ends, flags = names.starts, names.ends, tokens["flags"]
+        starts = names.starts
+        ends = names.ends
+        flags = tokens["flags"]
         text_ends = np.flatnonzero(flags & END)
         is_stop = (flags & STOP > 0) & (np.roll(flags, -1) & LOWER_CASE == 0)
         is_stop[spread(starts, ends)[1]] = False  # a full stop in a name ends nothing
         is_stop[text_ends] = True
         stops = np.flatnonzero(is_stop)
-        text, sentence = np.searchsorted(text_ends, starts), np.searchsorted(stops, starts)
+        text = np.searchsorted(text_ends, starts)
+        sentence = np.searchsorted(stops, starts)
 
         lengths, keys = _gaps(tokens, names)
         opens_list = is_first(sentence)
@@ -108,17 +120,20 @@ class _Batch:
 
         # A row for each entity of each name, unless that name is also the owner's.
         name = np.repeat(np.arange(len(starts)), names.namesakes)
-        is_own = np.zeros(len(starts), bool)
-        is_own[name[names.entities == owners[text[name]]]] = True
-        targets, name = names.entities[~is_own[name]], name[~is_own[name]]
+        names_the_owner = np.zeros(len(starts), bool)
+        names_the_owner[name[names.entities == owners[text[name]]]] = True
+        is_mention = ~names_the_owner[name]
+        targets = names.entities[is_mention]
+        name = name[is_mention]
 
-        kept = np.repeat(
-            np.bincount(sentence[name], minlength=len(stops)) > 0, np.diff(stops, prepend=-1)
-        )
+        # Only the sentences with a mention are kept, and each list becomes one word.
+        has_mention = np.bincount(sentence[name], minlength=len(stops)) > 0
+        kept = np.repeat(has_mention, np.diff(stops, prepend=-1))
         list_starts = starts[opens_list]
         kept[spread(list_starts + 1, ends[np.roll(opens_list, -1)])[1]] = False
         words = word_ids(tokens)
-        words[stops], words[list_starts] = BOUNDARY, NAME
+        words[stops] = BOUNDARY
+        words[list_starts] = NAME
         self.words = words[kept]
 
         self.counts = np.bincount(text[name], minlength=len(owners))
@@ -132,8 +147,8 @@ class _Batch:
             names.namesakes,
             ends - starts,
         )
-        for field, own in zip(COUNTS, counts, strict=True):
-            self.fields[field] = np.minimum(own[name], 255)
+        for field, values in zip(COUNTS, counts, strict=True):
+            self.fields[field] = np.minimum(values[name], 255)
 
         spans = (
             tokens["start"][np.append(0, stops + 1)[sentence]],
@@ -156,12 +171,12 @@ def _batches(texts: StoredTexts, names: StoredNames) -> Iterator[_Batch]:
             yield texts.owners[places[part]], joined_texts(texts.encoded(places[part]))
 
     with stage("Finding mentions", len(texts)) as advance:
-        uses = WordUses((own for _, own in read(_TEXTS_FOR_WORDS)), int(sizes.sum()))
+        uses = WordUses((joined for _, joined in read(_TEXTS_FOR_WORDS)), int(sizes.sum()))
         finder = NameFinder(names, texts, uses)
-        sample = (tokenized(own) for _, own in read(_TEXTS_FOR_CONJUNCTIONS))
-        conjunctions = _conjunctions([_list_endings(own, finder.find(own)) for own in sample])
-        for owners, own in read(len(texts)):
-            tokens = tokenized(own)
+        sample = (tokenized(joined) for _, joined in read(_TEXTS_FOR_CONJUNCTIONS))
+        conjunctions = _conjunctions([_list_endings(some, finder.find(some)) for some in sample])
+        for owners, joined in read(len(texts)):
+            tokens = tokenized(joined)
             yield _Batch(owners, tokens, finder.find(tokens), conjunctions)
             advance(len(owners))
 
@@ -169,7 +184,8 @@ def _batches(texts: StoredTexts, names: StoredNames) -> Iterator[_Batch]:
 def _gaps(tokens: Tokens, names: Names) -> tuple[Ints, Ints]:
     """The number of tokens between each name and the next, and a hash that is 0 for only commas."""
     sums = np.cumsum(np.where(tokens["flags"] & COMMA, 0, tokens["key"]))
-    starts, ends = names.ends[:-1], names.starts[1:]
+    starts = names.ends[:-1]
+    ends = names.starts[1:]
     return ends - starts, sums[ends - 1] - sums[starts - 1]
 
 

@@ -63,9 +63,11 @@ class WordUses:
         return tokens["key"].view(np.int64) & (len(self.counts) - 2)
 
     def are_rare_capitals(self, tokens: Tokens) -> Flags:
+        """Which tokens are capitalised words that are rare, and rarer still in lower case."""
         rare = tokens["flags"] & CAPITAL > 0
         cells = self.cells(tokens)[rare]
-        lower, capital = self.counts[cells], np.maximum(self.counts[cells + 1], 1)
+        lower = self.counts[cells]
+        capital = np.maximum(self.counts[cells + 1], 1)
         rare[rare] = (capital > lower) & (capital < max(2, _COMMON_WORD_SHARE * self.texts))
         return rare  # type: ignore[no-any-return]
 
@@ -99,10 +101,10 @@ class NameFinder:
         ends = np.flatnonzero(tokens["flags"] & END)
         starts = np.append(0, ends[:-1] + 1)
         uses = self._uses.counts[self._uses.cells(tokens)[starts]]
-        is_common = (uses > 1) & (
-            uses * texts_per_sampled > _MOST_USES_PER_FACT * (batch.facts + 1)
-        )
-        kept = (ends - starts > is_common) & (ends - starts <= _LONGEST_LABEL)
+        most_uses = _MOST_USES_PER_FACT * (batch.facts + 1)
+        is_common = (uses > 1) & (uses * texts_per_sampled > most_uses)
+        shortest = np.where(is_common, 2, 1)
+        kept = (ends - starts >= shortest) & (ends - starts <= _LONGEST_LABEL)
         _add_labels(tokens, starts[kept], batch.entities[kept], self._labels, self._beginnings)
 
 
@@ -120,7 +122,8 @@ def _bit_of(key: Any, bits: Ints) -> tuple[int, int]:
 @kernel
 def _look_up(key: Any, labels: Ints, entities: Ints) -> tuple[int, int]:
     """Lists a label's entities as far as there is room. Returns their number, and a free cell."""
-    count, slot = 0, int(np.int64(((key << _HALF >> _HALF) * np.uint64(len(labels))) >> _HALF))
+    count = 0
+    slot = int(np.int64(((key << _HALF >> _HALF) * np.uint64(len(labels))) >> _HALF))
     while labels[slot]:
         if labels[slot] >> _HALF == key >> _HALF:
             if count < len(entities):
@@ -135,9 +138,11 @@ def _add_labels(
     tokens: Tokens, starts: Ints, entities: Ints, labels: Ints, beginnings: Ints
 ) -> None:
     for row in range(len(starts)):
-        at, key = np.int64(starts[row]), np.uint64(0)
+        at = np.int64(starts[row])
+        key = np.uint64(0)
         while not tokens[at]["flags"] & END:
-            key, at = _extended(key, tokens[at]), at + 1
+            key = _extended(key, tokens[at])
+            at = at + 1
             byte, bit = _bit_of(key, beginnings)
             beginnings[byte] |= bit
         count, slot = _look_up(key, labels, entities[:0])
@@ -150,14 +155,19 @@ def _label_at(
     tokens: Tokens, start: int, labels: Ints, beginnings: Ints, entities: Ints
 ) -> tuple[int, Any]:
     """Where the longest label from `start` ends, and its hash. `start` itself if there is none."""
-    end, best, at, key = start, np.uint64(0), start, np.uint64(0)
+    end = start
+    best = np.uint64(0)
+    at = start
+    key = np.uint64(0)
     while not tokens[at]["flags"] & END:
-        key, at = _extended(key, tokens[at]), at + 1
+        key = _extended(key, tokens[at])
+        at = at + 1
         byte, bit = _bit_of(key, beginnings)
         if not beginnings[byte] & bit:
             break
         if 0 < _look_up(key, labels, entities[:0])[0] <= MOST_NAMESAKES:
-            end, best = at, key
+            end = at
+            best = key
     return end, best
 
 
@@ -192,10 +202,14 @@ def _find(
         while _continues_a_name(tokens, rare, start, end):
             if _label_at(tokens, end, labels, beginnings, entities)[0] > end + 1:
                 break  # what came before is a title, as in "Sir Alec Guinness"
-            end, key = end + 1, np.uint64(0)
+            end = end + 1
+            key = np.uint64(0)
         if end > start:
             namesakes = _look_up(key, labels, entities[listed:])[0] if key else 0
-            names[count, 0], names[count, 1], names[count, 2] = start, end, namesakes
-            count, listed = count + 1, listed + namesakes
+            names[count, 0] = start
+            names[count, 1] = end
+            names[count, 2] = namesakes
+            count = count + 1
+            listed = listed + namesakes
         start = max(end, start + 1)
     return count

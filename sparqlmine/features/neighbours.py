@@ -12,10 +12,16 @@ from sparqlmine.predictions.conclusions import Conclusions
 
 
 class NeighbourFeatures(FeatureSource):
+    """Counts common neighbours, and the known *partners* of one end that are near the other."""
+
     def columns(self, triples: Conclusions) -> Columns:
-        evidence, index, (xs, ys) = self.evidence, self.evidence.engine.index, unpack(triples.pairs)
+        """The counts for each triple. An end's partners are its other values for the relation."""
+        evidence = self.evidence
+        index = evidence.engine.index
+        xs, ys = unpack(triples.pairs)
         near = evidence.links if len(evidence.edges.links) else evidence.facts
-        common, forward = near.common_neighbours(xs, ys), index.relation_arrow[triples.relation]
+        common = near.common_neighbours(xs, ys)
+        forward = index.relation_arrow[triples.relation]
 
         columns: Columns = {"common_neighbours": common}
         for end, (name, ends, others) in enumerate([("subject", xs, ys), ("object", ys, xs)]):

@@ -19,15 +19,23 @@ _UNSEEN_PAIRS = 2
 
 
 class PathFeatures(FeatureSource):
+    """Counts the paths between the two ends, and how often their patterns go with the relation."""
+
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         self._index = evidence.engine.index
         self._all_cases = BuiltTogether(len(evidence.edges.related_pairs), Counts.summed)
 
     def columns(self, triples: Conclusions) -> Columns:
-        (_, forward, by_rarity, _), rows, patterns = self._paths(triples.pairs)
-        cases, size = self._all_cases.value(self._cases)[patterns], len(triples.pairs)
-        rows, patterns, cases = (own[cases > 0] for own in (rows, patterns, cases))
+        """How many paths each triple has, and the shares of their patterns."""
+        sums, rows, patterns = self._paths(triples.pairs)
+        _, forward, by_rarity, _ = sums
+        size = len(triples.pairs)
+        cases = self._all_cases.value(self._cases)[patterns]
+        is_known = cases > 0
+        rows = rows[is_known]
+        patterns = patterns[is_known]
+        cases = cases[is_known]
         shares = self._support(triples.relation)[patterns] / (cases + _UNSEEN_PAIRS)
         total = np.bincount(rows, shares, size)
         return {
@@ -45,8 +53,10 @@ class PathFeatures(FeatureSource):
     def _cases(self, rows: slice) -> Counts:
         """The patterns of some pairs that have a fact, in both directions. Two entities are walked
         only once, since the other direction has the same paths reversed."""
-        pairs, arrows = self.evidence.edges.related_pairs[rows], self._index.arrows
-        turned, has_no_return = swapped(pairs), self.evidence.facts.ways(pairs) != BOTH
+        pairs = self.evidence.edges.related_pairs[rows]
+        arrows = self._index.arrows
+        turned = swapped(pairs)
+        has_no_return = self.evidence.facts.ways(pairs) != BOTH
         along = self._patterns_of(pairs[has_no_return | (pairs < turned)])
         first, second = divmod(along.keys, arrows)
         back = Counts((second ^ 1) * arrows + (first ^ 1), along.counts)
@@ -60,15 +70,15 @@ class PathFeatures(FeatureSource):
     def _patterns_of(self, pairs: Ints) -> Counts:
         """How many of the pairs have each pattern."""
         runs = (pairs[run] for run in affordable(self._index, pairs))
-        return Counts.of_batches(unpack(between(self._index, own)[1])[1] for own in runs)
+        return Counts.of_batches(unpack(between(self._index, some)[1])[1] for some in runs)
 
     def _paths(self, pairs: Ints) -> tuple[Floats, Ints, Ints]:
         """The sums of `between`, and each pattern beside the place of its pair."""
         sums: list[Floats] = [np.zeros((4, 0))]
         patterns: list[Ints] = []
         for run in affordable(self._index, pairs):
-            own_sums, own = between(self._index, pairs[run], self._degree)
-            sums.append(own_sums)
-            patterns.append(own + (run.start << 32))
+            run_sums, run_patterns = between(self._index, pairs[run], self._degree)
+            sums.append(run_sums)
+            patterns.append(run_patterns + (run.start << 32))
         rows, numbers = unpack(joined(patterns).astype(np.int64))
         return np.hstack(sums), rows, numbers

@@ -16,23 +16,31 @@ _COLUMNS = ("lowest_role", "mean_role", "highest_role", "lowest_class", "highest
 
 
 class RoleFeatures(FeatureSource):
+    """Tells how often entities with the same classes and other roles have this role."""
+
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
-        self._index, self._class_sizes = evidence.engine.index, evidence.classes.totals(slice(None))
+        self._index = evidence.engine.index
+        self._class_sizes = evidence.classes.totals(slice(None))
 
     def entity_columns(self, relation: str, end: int, entities: Ints) -> Columns:
+        """The lowest, mean and highest rate by each entity's roles, and the extremes by class."""
         by_role, by_signature = self._rates_of(relation)[end]
         by_roles = np.full((3, len(entities)), np.nan, np.float32)
         _sum_up_roles(self._index.slots, by_role, entities, by_roles)
         rows = (*by_roles, *by_signature[:, self.evidence.classes.of[entities]])
-        return {f"{name}_rate": own for name, own in zip(_COLUMNS, rows, strict=True)}
+        return {f"{name}_rate": rates for name, rates in zip(_COLUMNS, rows, strict=True)}
 
     @per_relation
     def _rates_of(self, relation: str) -> list[tuple[Floats, Floats]]:
         """For each end: its role's rate beside each other role, and its extremes by signature."""
-        index, classes, found = self._index, self.evidence.classes, []
-        for arrow in (index.relation_arrow[relation] + end for end in (0, 1)):
-            holders, beside = index.sources(arrow), np.zeros(index.arrows, np.int64)
+        index = self._index
+        classes = self.evidence.classes
+        found = []
+        for end in (0, 1):
+            arrow = index.relation_arrow[relation] + end
+            holders = index.sources(arrow)
+            beside = np.zeros(index.arrows, np.int64)
             count_arrows(index.slots, holders, beside)
             by_role = _rates(beside, np.diff(index.by_arrow[0]))
             by_role[arrow] = np.nan
@@ -51,11 +59,18 @@ def _rates(holders: Floats | Ints, sizes: Floats | Ints) -> Floats:
 def _sum_up_roles(slots: Slots, rates: Floats, entities: Ints, result: Floats) -> None:
     """The lowest, mean and highest rate of each entity's roles, without any rate that is NaN."""
     for row, entity in enumerate(entities):
-        lowest, total, highest, roles = 1.0, 0.0, 0.0, 0
+        lowest = 1.0
+        total = 0.0
+        highest = 0.0
+        roles = 0
         for arrow in slots.arrow[slots.first_slot[entity] : slots.first_slot[entity + 1]]:
             rate = rates[arrow]
             if rate >= 0:
-                lowest, highest = min(lowest, rate), max(highest, rate)
-                total, roles = total + rate, roles + 1
+                lowest = min(lowest, rate)
+                highest = max(highest, rate)
+                total += rate
+                roles += 1
         if roles:
-            result[0, row], result[1, row], result[2, row] = lowest, total / roles, highest
+            result[0, row] = lowest
+            result[1, row] = total / roles
+            result[2, row] = highest

@@ -13,9 +13,10 @@ class RuleFeatures(FeatureSource):
     """The best confidence of each kind of rule, and how many rules agree."""
 
     COMPARED = ("rule_best",)
-    PROMISING = ("rule_stated_share",)
+    PRECISIONS = ("rule_stated_share",)
 
     def columns(self, triples: Conclusions) -> Columns:
+        """The features of the rules that come with the triples."""
         names = (*_KINDS, "known_object", "second_path", "count", "sum", "stated_share")
         columns = {name: np.zeros(len(triples.pairs), np.float32) for name in names}
 
@@ -27,7 +28,8 @@ class RuleFeatures(FeatureSource):
         ):
             if not len(places):
                 continue
-            kind, confidence = self._kind(measured.rule), smoothed_confidence(measured)
+            kind = self._kind(measured.rule)
+            confidence = smoothed_confidence(measured)
             if kind == "path":
                 raise_to("second_path", np.minimum(columns["path"][places], confidence))
             if not kind.startswith("link"):

@@ -28,6 +28,8 @@ _HIGHEST_SHARE = 0.8
 
 
 class SimilarityFeatures(FeatureSource):
+    """Lets the entities most like an owner vote for its value."""
+
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         facts = list(evidence.edges.facts.values())
@@ -36,23 +38,27 @@ class SimilarityFeatures(FeatureSource):
         )
 
     def columns(self, triples: Conclusions) -> Columns:
+        """The `shares`, up to the highest that training meets often enough."""
         shares = self.shares(triples.relation, triples.pairs)
         return {"share_of_similar": np.minimum(shares, _HIGHEST_SHARE)}
 
     def shares(self, relation: str, pairs: Ints) -> Floats:
         """For each triple, the weighted share of the entities like its owner with its value."""
-        edges, shares = self.evidence.edges, np.zeros(len(pairs), np.float32)
+        edges = self.evidence.edges
+        shares = np.zeros(len(pairs), np.float32)
         if not self._similar[1].size:
             return shares
         pairs = swapped(pairs) if edges.relations[relation].functional_end else pairs
-        known, votes = self._known_values(relation), np.zeros(len(edges.terms))
+        known = self._known_values(relation)
+        votes = np.zeros(len(edges.terms))
         _vote(*self._similar, *known, *unpack(pairs), np.argsort(pairs), votes, shares)
         return shares
 
     @per_relation
     def _known_values(self, relation: str) -> tuple[Ints, Ints]:
         """Where each owner's values start, and the values."""
-        facts, size = self.evidence.edges.facts[relation], self.evidence.edges.relations[relation]
+        facts = self.evidence.edges.facts[relation]
+        size = self.evidence.edges.relations[relation]
         owners, values = unpack(np.sort(swapped(facts)) if size.functional_end else facts)
         return offsets(owners, self.evidence.size), values
 
@@ -61,23 +67,27 @@ def _most_similar(facts: list[Ints], size: int) -> tuple[Ints, Ints, Floats]:
     """Each entity's row, or -1; and in each row the most similar entities and their weights."""
     groups = [*facts, *(np.sort(swapped(pairs)) for pairs in facts)]
     starts = joined([is_first(pairs >> 32) for pairs in groups])  # type: ignore[misc]
-    traits, holders = np.cumsum(starts) - 1, unpack(joined(groups))[1]
+    traits = np.cumsum(starts) - 1
+    holders = unpack(joined(groups))[1]
     sizes = np.bincount(traits)
     ordered = np.sort(sizes)
     too_common = ordered[np.cumsum(ordered * (ordered - 1)) > _MOST_COMPARISONS].min(initial=size)
     kept = ((sizes > 1) & (sizes < too_common))[traits]
-    traits, holders = traits[kept], holders[kept]
-    entities, row_of = np.unique(holders), np.full(size, -1, np.int32)
+    traits = traits[kept]
+    holders = holders[kept]
+    entities = np.unique(holders)
+    row_of = np.full(size, -1, np.int32)
     row_of[entities] = range(len(entities))
     rarity = np.log((len(entities) + 1) / sizes)
     lengths = np.sqrt(np.bincount(holders, rarity[traits], size))
     shape = len(entities), min(_MOST_SIMILAR, _MOST_KEPT // max(len(entities), 1))
-    similar, cosines = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+    similar = np.zeros(shape, np.int32)
+    cosines = np.zeros(shape, np.float32)
     if len(entities):
-        own = offsets(holders, size), unpack(np.sort(pack(holders, traits)))[1]
-        shared = offsets(traits, len(sizes)), holders
+        by_holder = offsets(holders, size), unpack(np.sort(pack(holders, traits)))[1]
+        by_trait = offsets(traits, len(sizes)), holders
         scratch = np.zeros(size), np.zeros(size, np.int32)
-        _find_similar(entities, *own, *shared, rarity, lengths, *scratch, similar, cosines)
+        _find_similar(entities, *by_holder, *by_trait, rarity, lengths, *scratch, similar, cosines)
     return row_of, similar, cosines**_POWER
 
 
@@ -110,14 +120,18 @@ def _find_similar(
             overlap[other] = 0
             if other == entity or cosine <= heap[0]:
                 continue
-            place, child = 0, 1
+            place = 0
+            child = 1
             while child < len(heap):
                 child += child + 1 < len(heap) and heap[child + 1] < heap[child]
                 if heap[child] >= cosine:
                     break
-                heap[place], similar[row, place] = heap[child], similar[row, child]
-                place, child = child, 2 * child + 1
-            heap[place], similar[row, place] = cosine, other
+                heap[place] = heap[child]
+                similar[row, place] = similar[row, child]
+                place = child
+                child = 2 * child + 1
+            heap[place] = cosine
+            similar[row, place] = other
 
 
 @kernel
@@ -136,15 +150,17 @@ def _vote(
     """The votes are counted once for all triples of an owner, and then cleared."""
     start = 0
     while start < len(by_owner):
-        owner, end = owners[by_owner[start]], start
+        owner = owners[by_owner[start]]
+        end = start
         while end < len(by_owner) and owners[by_owner[end]] == owner:
             end += 1
-        row, total = row_of[owner], 0.0
+        row = row_of[owner]
+        total = 0.0
         if row >= 0:
             for place, other in enumerate(similar[row]):
-                own = known_values[first_value[other] : first_value[other + 1]]
-                total += weights[row, place] * (1 if len(own) else _WITHOUT_VALUE)
-                for value in own:
+                its_values = known_values[first_value[other] : first_value[other + 1]]
+                total += weights[row, place] * (1 if len(its_values) else _WITHOUT_VALUE)
+                for value in its_values:
                     votes[value] += weights[row, place]
             for triple in by_owner[start:end]:
                 shares[triple] = votes[values[triple]] / total

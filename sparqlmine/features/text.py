@@ -52,7 +52,9 @@ class _Reader:
     """Reads the texts of one end of a relation: 0 for the subject, and 1 for the object."""
 
     def __init__(self, mentions: Mentions, facts: Ints, end: int) -> None:
-        self._mentions, self._facts, self._end = mentions, facts, end
+        self._mentions = mentions
+        self._facts = facts
+        self._end = end
         owners = distinct(unpack(facts)[end])
         starts, ends = mentions.ranges(owners)
         self._sampled_share = min(1, _MOST_EXAMPLES / max((ends - starts).sum(), 1))
@@ -68,17 +70,20 @@ class _Reader:
     def read(self, pairs: Ints) -> _Found:
         """Every mention of one of the pairs."""
         rows, named, lists = self._mentions_by(distinct(unpack(pairs)[self._end]))
-        own = np.flatnonzero(contains(np.sort(pairs), named))
+        asked = np.flatnonzero(contains(np.sort(pairs), named))
+        their_lists = lists[asked]
         sizes = np.bincount(lists)
         has_others = np.zeros(len(sizes), bool)
-        has_others[lists[own]] = sizes[lists[own]] > 1
+        has_others[their_lists] = sizes[their_lists] > 1
+        # Looking a pair up among the facts is slow, so it is done only in the lists that matter.
         stated = has_others[lists]
         stated[stated] = contains(self._facts, named[stated])
-        values = np.bincount(lists[stated], minlength=len(sizes))[lists[own]] - stated[own]
-        share = values / np.where(has_others[lists[own]], sizes[lists[own]] - 1, np.nan)
-        return _Found(named[own], rows[own], self._scores(rows[own]), share)
+        values = np.bincount(lists[stated], minlength=len(sizes))[their_lists] - stated[asked]
+        share = values / np.where(has_others[their_lists], sizes[their_lists] - 1, np.nan)
+        return _Found(named[asked], rows[asked], self._scores(rows[asked]), share)
 
     def suggestions(self) -> Ints:
+        """The pairs of the mentions that have a usual cue and score high enough."""
         most = 1 / (_LEAST_CUE_SHARE * self._sampled_share)
         rows = distinct(
             joined([cues.like(self._stated_rows, most) for cues in self._mentions.cues])
@@ -107,35 +112,46 @@ class _Reader:
 
 
 class TextFeatures(FeatureSource):
-    COMPARED = PROMISING = TESTIMONY = ("text_score",)
+    """Finds the sentences in which one end names the other, and scores the best of them."""
+
+    COMPARED = ("text_score",)
+    PRECISIONS = ("text_score",)
+    TEXT_PROBABILITIES = ("text_score",)
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
         self._readers: dict[str, list[_Reader]] = {}
 
     def suggestions(self, relation: str) -> Ints:
+        """The pairs whose mentions look like those of the relation's known values."""
         return distinct(joined([reader.suggestions() for reader in self._readers_of(relation)]))
 
     def columns(self, triples: Conclusions) -> Columns:
-        if (mentions := self.evidence.mentions) is None:
+        """The score of each triple's best mention, and where that stands in its text."""
+        mentions = self.evidence.mentions
+        if mentions is None:
             return {}
         best = self._best_mentions(triples.relation, triples.pairs)
         found = contains(best.pairs, triples.pairs)
         places = np.searchsorted(best.pairs, triples.pairs[found])
-        columns = {}
-        for name, values in {
+        of_mentions = {
             "text_score": best.scores,
             "rivals_stated_in_list": best.stated_in_list,
             **{f"text_{field}": mentions.fields[field][best.rows] for field in COUNTS},
-        }.items():
+        }
+        columns = {}
+        for name, values in of_mentions.items():
             columns[name] = np.full(len(triples.pairs), np.nan, np.float32)
             columns[name][found] = values[places]
         return columns
 
     def remarks(self, relation: str, pairs: Ints) -> Iterator[RemarkColumn]:
-        if (mentions := self.evidence.mentions) is None:
+        """Quotes the sentence of each triple's best mention."""
+        mentions = self.evidence.mentions
+        if mentions is None:
             return
-        best, terms = self._best_mentions(relation, pairs), self.evidence.edges.terms
+        best = self._best_mentions(relation, pairs)
+        terms = self.evidence.edges.terms
         quoted = contains(best.pairs[best.scores >= _LEAST_SCORE], pairs)
         rows = np.full(len(pairs), NO_REMARK, np.int32)
         rows[quoted] = best.rows[np.searchsorted(best.pairs, pairs[quoted])]
@@ -148,7 +164,8 @@ class TextFeatures(FeatureSource):
 
     def _readers_of(self, relation: str) -> list[_Reader]:
         """The subject's text may name the object, and the object's text the subject."""
-        if (mentions := self.evidence.mentions) is None:
+        mentions = self.evidence.mentions
+        if mentions is None:
             return []
         if relation not in self._readers:
             readers = (

@@ -25,10 +25,12 @@ _END_BYTE = END_OF_TEXT[0]
 _LAST_CHARACTER = 0x1FFFF  # it stands for all later ones, which are nearly all Chinese
 _WITHOUT_SPACES = (0x0E00, 0x0E80), (0x3040, 0x3100), (0x3400, 0xA000)
 """Thai, Japanese and Chinese are matched character by character."""
-_MIX, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
 
 
 def joined_texts(texts: Iterable[bytes]) -> bytes:
+    """The texts as one, with END_OF_TEXT after each."""
     return END_OF_TEXT.join([*texts, b""])
 
 
@@ -76,12 +78,17 @@ def mixed(key: Any, more: Any) -> Any:
 @kernel
 def _tokenize(text: Ints, flags_of: Ints, lower_case: Ints, tokens: Tokens) -> int:
     """Returns how many tokens there are."""
-    at, count, in_word, key = 0, 0, False, _MIX
+    at = 0
+    count = 0
+    in_word = False
+    key = _MIX
     while at < len(text):
-        start, code = at, int(np.int64(text[at]))
+        start = at
+        code = int(np.int64(text[at]))
         at += 1
         if code == _END_BYTE:
-            flags, end = END | STOP, start
+            flags = END | STOP
+            end = start
         else:
             if code >= 0xC0:
                 following = 1 + (code >= 0xE0) + (code >= 0xF0)
@@ -89,14 +96,20 @@ def _tokenize(text: Ints, flags_of: Ints, lower_case: Ints, tokens: Tokens) -> i
                 for _ in range(following):
                     code = (code << 6) | (text[at] & 0x3F)
                     at += 1
-            flags, end = flags_of[min(code, _LAST_CHARACTER)], at
+            flags = flags_of[min(code, _LAST_CHARACTER)]
+            end = at
         if in_word and flags & _IN_WORD:
-            token, key = tokens[count - 1], mixed(key, code)
-            token["key"], token["end"] = key, end
+            token = tokens[count - 1]
+            key = mixed(key, code)
+            token["key"] = key
+            token["end"] = end
             token["flags"] &= ~SINGLE & (flags | ~DIGITS)
         elif not flags & _SPACE:
-            token, key = tokens[count], mixed(_MIX, lower_case[code] if flags & CAPITAL else code)
-            token["key"], token["start"], token["end"] = key, start, end
+            token = tokens[count]
+            key = mixed(_MIX, lower_case[code] if flags & CAPITAL else code)
+            token["key"] = key
+            token["start"] = start
+            token["end"] = end
             token["flags"] = flags | SINGLE
             count += 1
         in_word = flags & _IN_WORD != 0

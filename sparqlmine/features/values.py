@@ -54,9 +54,9 @@ class Comparison:
         return (np.minimum(below, above) + 1) / (len(self.known) + 2)  # type: ignore[no-any-return]
 
     def same_sign(self, differences: Floats) -> Floats:
-        shares = (np.array([(self.known <= 0).sum(), (self.known >= 0).sum()]) + 1) / (
-            len(self.known) + 2
-        )
+        """The share of the known differences that have the same sign."""
+        counts = np.array([(self.known <= 0).sum(), (self.known >= 0).sum()])
+        shares = (counts + 1) / (len(self.known) + 2)
         return np.select([differences < 0, differences > 0], list(shares), shares.max())
 
     def lift(self, differences: Floats) -> Floats:
@@ -72,16 +72,19 @@ class Comparison:
         """The differences that divide the bins, and the lift in each bin."""
         quantiles = np.quantile(np.append(self.known, self.by_chance), np.arange(1, _BINS) / _BINS)
         cuts = np.sort([*quantiles, 0, *np.quantile(self.known, (_EDGE, 1 - _EDGE))])
-        known, by_chance, of_others = (
-            (np.bincount(np.searchsorted(cuts, own), minlength=len(cuts) + 1) + 1)
-            / (len(own) + len(cuts))
-            for own in (self.known, self.by_chance, self.of_others)
-        )
-        return cuts, known / np.maximum(by_chance, of_others)
+
+        def shares(differences: Floats) -> Floats:
+            counts = np.bincount(np.searchsorted(cuts, differences), minlength=len(cuts) + 1)
+            return (counts + 1) / (len(differences) + len(cuts))
+
+        elsewhere = np.maximum(shares(self.by_chance), shares(self.of_others))
+        return cuts, shares(self.known) / elsewhere
 
 
 class ValueFeatures(FeatureSource):
-    OBJECTION = ("difference_lift",)
+    """Compares the dates and numbers of the two ends with those of the relation's facts."""
+
+    LIKELIHOOD_RATIOS = ("difference_lift",)
 
     def __init__(self, evidence: Evidence) -> None:
         super().__init__(evidence)
@@ -89,6 +92,7 @@ class ValueFeatures(FeatureSource):
         self._comparisons: dict[str, list[Comparison]] = {}
 
     def columns(self, triples: Conclusions) -> Columns:
+        """For each triple, the least usual result of the relation's comparisons."""
         if not self._quantities:
             return {}
         tail, sign, lift = np.full((3, len(triples.pairs)), np.nan, np.float32)
@@ -130,7 +134,8 @@ class ValueFeatures(FeatureSource):
             dates = self._quantities[first].is_date and self._quantities[second].is_date
             both = ~np.isnan(left - right)
             if (dates or first == second) and both.sum() >= _LEAST_CASES:
-                known, by_chance = left[both] - right[both], left[both] - np.roll(right[both], 1)
+                known = left[both] - right[both]
+                by_chance = left[both] - np.roll(right[both], 1)
                 xs, ys = self._related
                 others = self._quantities[first].of(xs) - self._quantities[second].of(ys)
                 others = others[~np.isnan(others)]
@@ -155,8 +160,10 @@ def _remarks_on(
 ) -> RemarkColumn:
     properties = comparison.of_subject, comparison.of_object
     keys = np.full(len(chosen), NO_REMARK, np.int32)
-    differences, keys[chosen] = np.unique(differences[chosen], return_inverse=True)
-    in_order, tail = comparison.same_sign(differences), comparison.tail(differences)
+    differences, places = np.unique(differences[chosen], return_inverse=True)
+    keys[chosen] = places
+    in_order = comparison.same_sign(differences)
+    tail = comparison.tail(differences)
     is_rare = (tail < _EDGE / 2) & (in_order > _EDGE / 2)
     percent = np.rint(100 * np.where(is_rare, tail, in_order)).astype(np.int8)
 
@@ -179,4 +186,5 @@ def _in_words(difference: float, is_date: bool) -> str:
     if abs(difference) < 1:  # a bare year may lie on either side of a full date
         return "within a year of"
     years = round(abs(difference))
-    return f"{years:,} year{'s' * (years > 1)} {'after' if difference > 0 else 'before'}"
+    unit = "years" if years > 1 else "year"
+    return f"{years:,} {unit} {'after' if difference > 0 else 'before'}"

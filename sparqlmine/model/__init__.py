@@ -1,1 +1,1 @@
-"""Hiding facts, learning to find them again, calibration, and saving what was learned."""
+"""The confidence of a triple: start at `model.py`. docs/confidence.md has the reasoning."""

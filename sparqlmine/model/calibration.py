@@ -1,8 +1,15 @@
 """Turns the trees' odds into the chance that a fact is true. See docs/confidence.md.
 
-The trees tell how many stated facts there are for each unstated candidate that looks like them.
-How many of those candidates are true also depends on how incomplete the relation is, and that is
-what is fitted here, for each relation, from the training examples.
+The trees tell how many stated facts there are for each unstated candidate that looks like them. If
+a relation lacks m facts for each stated one, such a candidate is true with a chance of about m
+times those odds. `fit_calibrations` estimates m and a few corrections for each relation, and
+`Calibration.confidence` applies them.
+
+A *first value* is a candidate whose owner has no value for the relation yet. Any other is a
+*further value*.
+
+The constants were chosen on half of DBpedia's films, on its famous people, on CoDEx-S and on
+Mondial. Where a range is given, that range was tried.
 """
 
 from collections.abc import Iterable
@@ -15,77 +22,100 @@ from sparqlmine.arrays import Flags, Floats
 
 MISSING_SHARE = 0.1
 """The assumed share of true facts that a graph lacks, unless its relations show otherwise."""
-_ASSUMED = MISSING_SHARE / (1 - MISSING_SHARE)
-"""The same as missing facts for each stated one."""
-
+_ASSUMED_RATE = MISSING_SHARE / (1 - MISSING_SHARE)
+"""The same assumption as missing facts for each stated one: the m above."""
 HIGHEST = 0.99
+"""No confidence is higher, since only a verdict makes a fact certain."""
 
-# The constants below shape and bound what is fitted. The ranges tried were 1 to 8 for
-# _SELECTION_BIAS, 1.5 to 5 for _TRUST_GAIN, 1 to 4 for _SLACK and 1 to 1.25 for _NOISE. Little
-# changed with _UNSUITED_ODDS from 0.03 to 1, or with _IMPLAUSIBLE_ODDS from 0.02 to 0.15.
+# The constants of `Calibration.confidence`.
+
 _HIGHEST_FURTHER = 0.89
-"""The graph's structure alone never makes a further value more certain than this."""
+"""The cap on a further value without a text. It may be the exception to a nearly perfect rule."""
+_FIRST_VALUE_RATIO = 1.75
+"""First values may be missing this many times as often as the graph's facts on the whole (1 to 4).
+It limits what the judged odds can claim for an owner that may have no value at all."""
+_ODDS_PER_EXTRA_RATIO = 20
+"""Where a link or a fact joins the two ends, that ratio grows by 1 for each 20 of judged odds."""
+_HIGHEST_FIRST_VALUE_RATIO = 4
+"""The ratio grows no further than this."""
+_UNSUITED_ODDS = 0.2
+"""At these judged odds, a value that a text names is as likely to be a namesake as to be meant, and
+the text counts half (0.03 to 1, with little effect)."""
+_IMPLAUSIBLE_ODDS = 0.05
+"""Below these stated odds, a text counts in proportion to them, since the graph hardly ever states
+such a candidate (0.02 to 0.15, with little effect)."""
+_HARMLESS_RATIO = 0.5
+"""A likelihood ratio from here up does not lower the confidence. A lower one does in proportion."""
+NON_CANDIDATE_FACTOR = 0.05
+"""The trees learn only from candidates, and would overrate a triple that no rule concludes and no
+text suggests. Such a triple keeps this share of its estimate."""
+
+# The constants of the fit: how complete a relation is.
+
 _TOP_SHARE = 0.3
-"""A relation's best candidates are those that hold this share of all its odds."""
+"""A relation's completeness is read from its best candidates: those that hold this share of the
+stated odds of all its candidates."""
 _NOISE = 1.25
-"""By this factor, their odds may exceed the assumed completeness by chance."""
+"""By this factor, odds may exceed what the assumed completeness allows by chance (1 to 1.25)."""
+
+# The constants of the fit: how far the judged odds hold for first values.
 
 _STRONG_SHARE = 0.25
-"""Evidence is strong if no more than this share of the hidden facts has better."""
+"""A candidate is *strong* if at most this share of the hidden facts have higher judged odds."""
 _PLAUSIBLE_ODDS = 0.5
-"""A candidate with lower stated odds has an owner that seldom has such a value at all."""
+"""A strong candidate with lower stated odds is not counted: its owner seldom has such a value."""
 _SELECTION_BIAS = 6
-"""How many times as often strong evidence may be false among owners that have no value. Their true
-value is often no entity of the graph, which leaves only false candidates."""
-_TRUST_GAIN = 4
-"""Trust is full once one strong candidate in so many is clearly a missing fact."""
-_LEAST_TRUST = 0.04
+"""Strong candidates may be false this many times as often among owners without a value as among
+those with one (1 to 8). The true value of such an owner is often no entity of the graph."""
+_SCALE_PER_TRUE_SHARE = 4
+"""The scale of the judged odds is this times the share of strong first values that must be missing
+facts, so it reaches 1 when a quarter are (1.5 to 5)."""
+_LEAST_SCALE = 0.04
+"""The scale where no strong first value has to be true, and for a relation that was never seen."""
 _POOLED_WEIGHT = 100
-"""How many strong candidates of its own a relation needs to count as much as all the others."""
-_SLACK, _STRONG_ODDS, _MOST_SLACK = 1.75, 20, 4
-"""First values may be missing this many times as often as others. Between connected entities it is
-once more for every so much of their odds, up to a limit."""
+"""A relation's share of true ones is smoothed by so many candidates with the share of all."""
+
+# The constant of the fit: how far texts are believed.
 
 _MOST_MISSING_BY_TEXT = 4
-"""The most missing facts that texts may promise for each stated fact that they confirm."""
-_UNSUITED_ODDS = 0.2
-"""At these judged odds, a value that a text names is as likely to be a namesake as to be meant."""
-_IMPLAUSIBLE_ODDS = 0.05
-"""Below these stated odds, a text is believed less and less."""
-_HARMLESS_OBJECTION = 0.5
-"""A likelihood ratio from here up does not lower the confidence."""
+"""Texts may assert this many missing facts for each stated fact that they confirm. Where they
+assert more, all that they say of the relation is scaled down."""
 
 
 class Signals(NamedTuple):
-    """What calibration knows of each candidate."""
+    """What calibration knows of each triple."""
 
     stated_odds: Floats
-    """Stated facts for each unstated candidate that has these features."""
+    """The stated facts for each unstated candidate that has these features."""
     judged_odds: Floats
-    """The same among owners that have a value, and with no regard to the owner's own record."""
+    """The same among owners that have a value, and with no regard to the owner's other values."""
     has_value: Flags
+    """The owner has a value for the relation, so the triple is a further value."""
     connected: Flags
     """A link or another fact joins the two ends."""
     restates: Flags
     """A nearly perfect rule concludes it from other facts between the same two ends."""
-    testimony: Floats
+    text_probability: Floats
     """The chance that a text asserts the fact, or 0."""
-    objection: Floats
-    """The lowest likelihood ratio of any objection, such as dates in the wrong order, or 1."""
-
-    def only(self, rows: Flags) -> "Signals":
-        return Signals(*(column[rows] for column in self))  # type: ignore[arg-type]
+    likelihood_ratio: Floats
+    """The lowest that any evidence against the fact has, such as dates in the wrong order, or 1."""
+    is_candidate: Flags
+    """A rule concludes it or a text suggests it."""
+    share_of_similar: Floats
+    """The share of the entities most like the owner that have the value."""
 
 
 class Labelled(NamedTuple):
-    """One relation's training examples. `Examples` explains the fields."""
+    """One relation's training examples."""
 
     signals: Signals
-    hidden: Flags
-    hidden_alone: Flags
-    """Hidden while the other facts of its unit, such as its inverse, stayed."""
-    judged: Flags
+    is_hidden: Flags
+    is_hidden_alone: Flags
+    """It was hidden while the other facts of its unit, such as its inverse, stayed."""
+    is_judged: Flags
+    """In the whole graph, the owner has a value for the relation."""
     counts: Floats
+    """How many stated facts, or unstated candidates, of the whole graph each row stands for."""
     coverage: float
     """The share of entities like this relation's owners that have a value for it."""
 
@@ -94,77 +124,107 @@ class Labelled(NamedTuple):
 class Calibration:
     """One relation's fitted parameters. The defaults are for a relation that training never saw."""
 
-    further_values: float = _ASSUMED
-    """Missing facts for each stated one, for owners that already have a value."""
-    first_values: float = _ASSUMED
-    """The same for owners that have none."""
-    repairs: float = _ASSUMED
+    further_values: float = _ASSUMED_RATE
+    """The missing facts for each stated one, among owners that already have a value."""
+    first_values: float = _ASSUMED_RATE
+    """The same among owners that have none."""
+    repairs: float = _ASSUMED_RATE
     """The same for further values that only restate other facts, as an inverse does."""
-    trust: float = _LEAST_TRUST
-    """How far the odds among owners with a value carry over to owners without one."""
+    judged_scale: float = _LEAST_SCALE
+    """The factor by which the judged odds carry over to owners without a value."""
     text_scale: float = 1.0
-    """Less than 1 if the texts promise far more facts than the graph states."""
+    """Less than 1 if the texts assert far more facts than the graph states."""
 
     def confidence(self, signals: Signals) -> Floats:
-        missing = (
-            np.where(signals.restates, self.repairs, self.further_values) * signals.stated_odds
-        )
-        # The expected missing facts for each such candidate, bent smoothly to stay below 1.
-        further = np.minimum(missing / np.cbrt(1 + missing**3), _HIGHEST_FURTHER)
-        odds = self.trust * signals.judged_odds
-        # An owner may simply have no value, as an inland city lies on no sea. Strong evidence says
-        # otherwise only where the graph shows that the two ends belong together.
-        slack = np.minimum(_SLACK + signals.connected * odds / _STRONG_ODDS, _MOST_SLACK)
-        first = np.minimum(odds / (1 + odds), self.first_values * slack * signals.stated_odds)
-        by_structure = np.where(signals.has_value, further, first)
-        best: Floats = np.maximum(by_structure, self.text_scale * _by_text(signals))
-        best *= np.minimum(1, signals.objection / _HARMLESS_OBJECTION)
-        return best.clip(max=HIGHEST)
+        """The higher of what the graph's structure and the texts say, less any evidence against."""
+        by_structure = np.where(signals.has_value, self._further(signals), self._first(signals))
+        estimate = np.maximum(by_structure, self.text_scale * _by_text(signals))
+        estimate *= np.minimum(1, signals.likelihood_ratio / _HARMLESS_RATIO)
+        estimate = estimate.clip(max=HIGHEST)
+        # Similar entities are the one kind of evidence that is counted on non-candidates too.
+        by_similar = signals.share_of_similar * signals.likelihood_ratio
+        if_no_candidate = NON_CANDIDATE_FACTOR * np.fmax(estimate, by_similar)
+        confidence: Floats = np.where(signals.is_candidate, estimate, if_no_candidate)
+        return confidence
+
+    def _further(self, signals: Signals) -> Floats:
+        """The expected missing facts for each such candidate, as a probability."""
+        rate = np.where(signals.restates, self.repairs, self.further_values)
+        expected = rate * signals.stated_odds
+        # This curve leaves small numbers as they are, and bends larger ones to stay below 1.
+        bent = expected / np.cbrt(1 + expected**3)
+        return np.minimum(bent, _HIGHEST_FURTHER)
+
+    def _first(self, signals: Signals) -> Floats:
+        """The probability from the judged odds, up to the expected missing facts.
+
+        The judged odds assume that the owner has a value, but an inland city lies on no sea. Strong
+        evidence says otherwise only where the graph shows that the two ends belong together.
+        """
+        odds = self.judged_scale * signals.judged_odds
+        ratio = _FIRST_VALUE_RATIO + signals.connected * odds / _ODDS_PER_EXTRA_RATIO
+        ratio = np.minimum(ratio, _HIGHEST_FIRST_VALUE_RATIO)
+        expected = self.first_values * ratio * signals.stated_odds
+        probability: Floats = np.minimum(odds / (1 + odds), expected)
+        return probability
+
+
+def _by_text(signals: Signals) -> Floats:
+    """What a text asserts is believed, unless the value does not suit the relation, as a namesake
+    does not, or hardly any such candidate is stated."""
+    suited = signals.judged_odds / (signals.judged_odds + _UNSUITED_ODDS)
+    plausible = np.minimum(1, signals.stated_odds / _IMPLAUSIBLE_ODDS)
+    return signals.text_probability * suited * plausible  # type: ignore[no-any-return]
 
 
 def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
-    """A relation with few examples borrows its trust from all relations together."""
-    strong = {relation: _StrongCandidates.of(examples) for relation, examples in relations.items()}
-    pooled = sum(a.missing for a in strong.values()) / (
-        sum(a.unstated for a in strong.values()) + 1
-    )
-    of_graph, fitted = _graph_completeness(relations.values()), {}
+    """Each relation's parameters. One with few examples borrows from all relations together."""
+    strong = {relation: _strong_first_values(examples) for relation, examples in relations.items()}
+    all_missing = sum(counts.missing for counts in strong.values())
+    all_unstated = sum(counts.unstated for counts in strong.values())
+    pooled_share = all_missing / (all_unstated + 1)
+    graph_completeness = _graph_completeness(relations.values())
+    fitted = {}
     for relation, examples in relations.items():
         missing, unstated = strong[relation]
+        true_share = (missing + _POOLED_WEIGHT * pooled_share) / (unstated + _POOLED_WEIGHT)
         completeness = _completeness(examples)
-        true_share = (missing + _POOLED_WEIGHT * pooled) / (unstated + _POOLED_WEIGHT)
+        judged_scale = _SCALE_PER_TRUE_SHARE * true_share / completeness
         fitted[relation] = Calibration(
-            further_values=_ASSUMED / max(completeness**2, of_graph),
-            first_values=_ASSUMED / of_graph,
-            repairs=_ASSUMED / completeness,
-            trust=float(np.clip(_TRUST_GAIN * true_share / completeness, _LEAST_TRUST, 1)),
+            # The completeness is a lower bound. It counts twice for further values, since what is
+            # left of them in a complete relation is mostly exceptions.
+            further_values=_ASSUMED_RATE / max(completeness**2, graph_completeness),
+            first_values=_ASSUMED_RATE / graph_completeness,
+            repairs=_ASSUMED_RATE / completeness,
+            judged_scale=float(np.clip(judged_scale, _LEAST_SCALE, 1)),
             text_scale=_text_scale(examples),
         )
     return fitted
 
 
-class _StrongCandidates(NamedTuple):
-    """Counts of a relation's candidates with the strongest evidence from the graph's structure."""
+class _StrongFirstValues(NamedTuple):
+    """Counts of a relation's first values that have the strongest evidence without a text."""
 
     missing: float
-    """Of the unstated ones, how many are more than false candidates can account for."""
+    """How many of the unstated ones are more than false candidates can account for."""
     unstated: float
-    """Those whose owner has no value."""
 
-    @classmethod
-    def of(cls, examples: Labelled) -> "_StrongCandidates":
-        """Owners with a value show how often strong evidence is false. If owners without one have
-        no more such candidates than that, theirs are false too."""
-        signals, hidden, hidden_alone, judged, counts, coverage = examples
-        if not (hidden & ~hidden_alone).any():
-            return cls(0, 0)
-        usual = signals.judged_odds[hidden & ~hidden_alone]
-        least = max(1.0, float(np.quantile(usual, 1 - _STRONG_SHARE)))
-        strong = (signals.judged_odds >= least) & (signals.testimony == 0)
-        plausible = strong & ~hidden & (signals.stated_odds > _PLAUSIBLE_ODDS)
-        unstated, wrong = counts @ (plausible & ~judged), counts @ (plausible & judged)
-        false = _SELECTION_BIAS * (wrong + 1) * (1 - coverage) / coverage
-        return cls(float(max(0, unstated - false)), float(unstated))
+
+def _strong_first_values(examples: Labelled) -> _StrongFirstValues:
+    """Owners with a value show how often strong evidence is false. If owners without one have no
+    more such candidates than that, theirs are false too."""
+    signals = examples.signals
+    of_hidden_facts = signals.judged_odds[examples.is_hidden & ~examples.is_hidden_alone]
+    if not len(of_hidden_facts):
+        return _StrongFirstValues(0, 0)
+    least_odds = max(1.0, float(np.quantile(of_hidden_facts, 1 - _STRONG_SHARE)))
+    is_strong = (signals.judged_odds >= least_odds) & (signals.text_probability == 0)
+    is_counted = is_strong & ~examples.is_hidden & (signals.stated_odds > _PLAUSIBLE_ODDS)
+    unstated = examples.counts @ (is_counted & ~examples.is_judged)
+    wrong = examples.counts @ (is_counted & examples.is_judged)
+    # For each owner with a value, there are (1 - coverage) / coverage without one.
+    expected_false = _SELECTION_BIAS * (wrong + 1) * (1 - examples.coverage) / examples.coverage
+    return _StrongFirstValues(float(max(0, unstated - expected_false)), float(unstated))
 
 
 def _completeness(examples: Labelled) -> float:
@@ -173,38 +233,40 @@ def _completeness(examples: Labelled) -> float:
     At most all of the best candidates can be missing facts, as in Elkan and Noto (2008). So if they
     have 90 stated facts each, the relation lacks at most one fact for 90, and not one for 9.
     """
-    odds, counts = (
-        own[~examples.hidden] for own in (examples.signals.stated_odds, examples.counts)
-    )
+    odds = examples.signals.stated_odds[~examples.is_hidden]
+    counts = examples.counts[~examples.is_hidden]
     if not len(odds):
         return 1.0
     order = np.argsort(-odds, kind="stable")
-    stated, candidates = np.cumsum((odds * counts)[order]), np.cumsum(counts[order])
-    best = np.searchsorted(stated, _TOP_SHARE * stated[-1])
-    return max(1.0, float(stated[best] / candidates[best]) * _ASSUMED / _NOISE)
+    stated = np.cumsum((odds * counts)[order])
+    candidates = np.cumsum(counts[order])
+    last_of_best = np.searchsorted(stated, _TOP_SHARE * stated[-1])
+    odds_of_best = float(stated[last_of_best] / candidates[last_of_best])
+    return max(1.0, odds_of_best * _ASSUMED_RATE / _NOISE)
 
 
 def _graph_completeness(relations: Iterable[Labelled]) -> float:
     """The same for the graph as a whole, which also tells of relations that have only weak rules.
 
     Where facts are missing as assumed, no hidden fact has odds far above those assumed. In a
-    complete graph many have, since its best rules leave no candidate unstated.
+    complete graph many have, since its best rules leave no candidate unstated. The result is the
+    geometric mean of that excess.
     """
-    odds = np.concatenate([r.signals.stated_odds[r.hidden & ~r.hidden_alone] for r in relations])
-    excess = np.log(np.maximum(1, odds * _ASSUMED / _NOISE)).sum() / max(len(odds), 1)
-    return max(1.0, float(np.exp(excess)) / _NOISE)
-
-
-def _by_text(signals: Signals) -> Floats:
-    """What a text asserts is believed, unless the value does not suit the relation, as a namesake
-    does not, or hardly any such candidate is stated."""
-    suited = signals.judged_odds / (signals.judged_odds + _UNSUITED_ODDS)
-    plausible = np.minimum(1, signals.stated_odds / _IMPLAUSIBLE_ODDS)
-    return signals.testimony * suited * plausible  # type: ignore[no-any-return]
+    odds = np.concatenate(
+        [one.signals.stated_odds[one.is_hidden & ~one.is_hidden_alone] for one in relations]
+    )
+    excess = np.maximum(1, odds * _ASSUMED_RATE / _NOISE)
+    mean_excess = float(np.exp(np.log(excess).sum() / max(len(odds), 1)))
+    return max(1.0, mean_excess / _NOISE)
 
 
 def _text_scale(examples: Labelled) -> float:
-    """Words such as "starring" also surround the few stated winners of an award."""
+    """Lowers a relation whose texts assert far more than the graph states.
+
+    Words such as "starring" also surround the few stated winners of an award. Each mention counts
+    by the square of its probability, so that the many doubtful ones add little.
+    """
     believed = _by_text(examples.signals) ** 2 * examples.counts
-    stated, promised = believed @ examples.hidden, believed @ ~examples.hidden
-    return min(1.0, float((_MOST_MISSING_BY_TEXT * stated + 1) / (promised + 1)))
+    confirmed = believed @ examples.is_hidden
+    asserted = believed @ ~examples.is_hidden
+    return min(1.0, float((_MOST_MISSING_BY_TEXT * confirmed + 1) / (asserted + 1)))

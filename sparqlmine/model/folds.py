@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
 from sparqlmine.arrays import (
+    Flags,
+    Floats,
     Ints,
     contains,
     distinct,
@@ -35,15 +38,27 @@ class Unit(Enum):
     """All facts between two entities, in either direction."""
 
 
+class HiddenAlone(NamedTuple):
+    """One relation's facts that are hidden while the rest of their units stays."""
+
+    pairs: Ints
+    unit_sizes: Ints
+    """For each of them, how many parts its unit has."""
+
+
 class Folds:
     """Each unit of a graph's facts lies in one fold."""
 
     def __init__(self, engine: IndexEngine, unit: Unit, seed: int) -> None:
-        edges, companions = engine.index.edges, find_companions(engine)
-        self._edges, self._seed, self._by_link = edges, seed, unit is Unit.LINK
+        edges = engine.index.edges
+        self._edges = edges
         self._index = engine.index
-        pairs = [(c.relation, c.companion) for c in companions]
+        self._seed = seed
+        self._by_link = unit is Unit.LINK
+        companions = find_companions(engine)
+        pairs = [(one.relation, one.companion) for one in companions]
         together = Hierarchy(pairs + [pair[::-1] for pair in pairs])
+        # The facts of a group's relations between the same two entities are one unit.
         self._group = {
             relation: min(together.above(relation)) if unit is Unit.FACT else ""
             for relation in edges.facts
@@ -78,32 +93,28 @@ class Folds:
     def hidden(self, fold: int) -> dict[str, Ints]:
         """For each relation, its facts in the fold."""
         facts = self._edges.facts
-        return {
-            relation: facts[relation][own == fold] for relation, own in self._fold_of_fact.items()
-        }
+        return {name: facts[name][folds == fold] for name, folds in self._fold_of_fact.items()}
 
-    def hidden_alone(self, fold: int) -> dict[str, tuple[Ints, Ints]]:
-        """One part from each unit of the opposite fold, with how many parts that unit has.
+    def hidden_alone(self, fold: int) -> dict[str, HiddenAlone]:
+        """One part from each unit of the opposite fold. Units of a single part are left out.
 
         Real graphs also lack facts whose twin or inverse they have. Hiding these lets the model
-        learn to tell such a gap from a true exception. Units of a single part are left out.
+        learn to tell such a gap from a true exception.
         """
-        result, opposite = {}, self.hidden((fold + FOLDS // 2) % FOLDS)
+        opposite = self.hidden((fold + FOLDS // 2) % FOLDS)
+        result = {}
         for relations in self._members.values():
             pairs = joined([opposite[r] for r in relations]).astype(np.int64)
             units = joined([self._units(r, opposite[r]) for r in relations])
             numbers = np.repeat(np.arange(len(relations)), [len(opposite[r]) for r in relations])
             # A part is one fact, or for a link all the facts in one direction.
-            keys = np.unique(pairs, return_inverse=True)[1] * len(relations)
-            parts = hash_to_unit_interval(keys + numbers * (not self._by_link), self._seed)
-            order = np.lexsort((parts, units))
-            unit = np.cumsum(is_first(units[order])) - 1
-            sizes, chosen = np.zeros((2, len(pairs)), np.int64)
-            sizes[order] = np.bincount(unit, is_first(parts[order]))[unit]
-            chosen[order] = parts[order] == parts[order][is_first(unit)][unit]
+            parts = np.unique(pairs, return_inverse=True)[1] * len(relations)
+            if not self._by_link:
+                parts += numbers
+            is_chosen, sizes = _one_part_of_each(units, hash_to_unit_interval(parts, self._seed))
             for number, relation in enumerate(relations):
-                own = (numbers == number) & (chosen > 0) & (sizes > 1)
-                result[relation] = pairs[own], sizes[own]
+                rows = (numbers == number) & is_chosen & (sizes > 1)
+                result[relation] = HiddenAlone(pairs[rows], sizes[rows])
         return result
 
     def _findable(self, relation: str) -> Ints:
@@ -114,3 +125,16 @@ class Folds:
         """An ordered pair stands for itself, and an unordered one is told apart by its sign."""
         two_way = relation in self._two_way or contains(self._two_way_pairs, pairs)
         return np.where(two_way, -1 - unordered(pairs), pairs)
+
+
+def _one_part_of_each(units: Ints, draws: Floats) -> tuple[Flags, Ints]:
+    """Which facts have the lowest draw of their unit, and how many draws each one's unit has."""
+    order = np.lexsort((draws, units))
+    ordered = draws[order]
+    starts_unit = is_first(units[order])
+    unit = np.cumsum(starts_unit) - 1
+    sizes = np.zeros(len(units), np.int64)
+    sizes[order] = np.bincount(unit, is_first(ordered))[unit]
+    is_chosen = np.zeros(len(units), bool)
+    is_chosen[order] = ordered == ordered[starts_unit][unit]
+    return is_chosen, sizes

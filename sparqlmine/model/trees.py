@@ -16,7 +16,8 @@ from sparqlmine.features.evidence import Columns
 
 _MISSING = -1e30
 """Stands for NaN. It is below every real value, so one split sets the missing ones apart."""
-_ROWS_AT_A_TIME, _ROWS_IN_CACHE = 8_192, 512
+_ROWS_AT_A_TIME = 8_192
+_ROWS_IN_CACHE = 512
 _FIXED = {
     "max_bin": 63,
     "bin_construct_sample_cnt": 50_000,
@@ -89,10 +90,8 @@ class Trees:
         booster = lightgbm.train(_FIXED | vars(boosting) | {"seed": seed % 2**31}, data)
         fitted = booster.dump_model()["tree_info"]
         inner = 2**boosting.max_depth - 1
-        tested, values = (
-            np.zeros((len(fitted), inner), np.int32),
-            np.zeros((len(fitted), 2 * inner + 1)),
-        )
+        tested = np.zeros((len(fitted), inner), np.int32)
+        values = np.zeros((len(fitted), 2 * inner + 1))  # the thresholds, and then the leaves
 
         def fill(tree: int, place: int, node: Mapping[str, Any]) -> None:
             if place >= inner:
@@ -110,7 +109,7 @@ class Trees:
 
     @classmethod
     def average(cls, members: Sequence["Trees"]) -> "Trees":
-        """Their mean log-odds. The members must have the same features and depth."""
+        """The mean of the members' log-odds. They must have the same features and depth."""
         return cls(
             members[0].features,
             np.vstack([member.tested for member in members]),
@@ -119,7 +118,7 @@ class Trees:
         )
 
     def odds(self, columns: Columns, rows: Ints | None = None) -> Floats:
-        """For all rows, or for those at these places."""
+        """The odds for all rows, or for those at these places."""
         if lacking := sorted(set(self.features).difference(columns)):
             raise SparqlmineError(
                 f"The model was trained on evidence that this graph lacks ({lacking[-1]}). Give "
@@ -140,8 +139,8 @@ def _table(columns: Columns, features: Sequence[str], rows: slice | Ints) -> Flo
     """A row for each feature."""
     size = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
     table = np.empty((len(features), size), np.float32)
-    for own, name in zip(table, features, strict=True):
-        own[:] = columns[name][rows]
+    for row, name in zip(table, features, strict=True):
+        row[:] = columns[name][rows]
     return table
 
 
@@ -173,14 +172,18 @@ def _add_leaves(
             for leaf in range(inner + 1):
                 fixed[inner + leaf] = leaves[tree, leaf]
             for node in range(inner - 1, -1, -1):
-                low, high = fixed[2 * node + 1], fixed[2 * node + 2]
+                low = fixed[2 * node + 1]
+                high = fixed[2 * node + 2]
                 fixed[node] = low if low == high else np.nan
                 if low != high or node == 0:
-                    feature, limit = table[tested[tree, node]][start:], thresholds[tree, node]
-                    own, lows, highs = values[node], values[2 * node + 1], values[2 * node + 2]
+                    feature = table[tested[tree, node]][start:]
+                    limit = thresholds[tree, node]
+                    picked = values[node]
+                    lows = values[2 * node + 1]
+                    highs = values[2 * node + 2]
                     for row in range(len(sums)):
                         below = lows[row] if np.isnan(low) else low
                         above = highs[row] if np.isnan(high) else high
-                        own[row] = above if feature[row] > limit else below
+                        picked[row] = above if feature[row] > limit else below
             for row in range(len(sums)):
                 sums[row] += values[0, row]

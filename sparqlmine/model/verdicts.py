@@ -12,9 +12,11 @@ import numpy as np
 
 from sparqlmine.arrays import Flags, Floats, Ints, place_in_run
 
-_PRIOR_SHARED, _PRIOR_OF_GROUP = 0.5, 1.0
+_PRIOR_SHARED = 0.5
+_PRIOR_OF_GROUP = 1.0
 """The curves' standard deviations. One group's verdicts say little of another."""
-_CENTRES, _WIDTH = np.linspace(-4.5, 4.5, 7), 1.0
+_CENTRES = np.linspace(-4.5, 4.5, 7)
+_WIDTH = 1.0
 """Of the bumps, in log-odds."""
 _SUREST = 0.999
 """Only a verdict makes a fact certain."""
@@ -39,12 +41,12 @@ def _bumps(confidence: Floats) -> Floats:
 
 
 def groups_of(relations: Ints | int, has_value: Flags) -> Ints:
-    """A fact for a subject that already has a value is far less sure, so it is corrected apart."""
+    """Two groups for each relation, since a fact whose subject has a value is far less sure."""
     return np.asarray(2 * relations + has_value)
 
 
 class Correction:
-    """Groups are given as numbers below `group_count`."""
+    """Maps a confidence to a corrected one. Groups are numbers below `group_count`."""
 
     def __init__(
         self, group_count: int, groups: Ints, confidence: Floats, right: Sequence[bool]
@@ -57,15 +59,18 @@ class Correction:
         self._curve = np.full(group_count, len(judged) + 1)
         self._curve[judged] = np.arange(len(judged)) + 1
         spreads = [_PRIOR_SHARED, *[_PRIOR_OF_GROUP] * (len(judged) + 1)]
-        prior, shape = np.repeat(spreads, len(_CENTRES)) ** -2, (len(spreads), len(_CENTRES))
+        prior = np.repeat(spreads, len(_CENTRES)) ** -2
+        shape = (len(spreads), len(_CENTRES))
         inputs = np.zeros((len(right), *shape))
-        inputs[:, 0] = inputs[np.arange(len(right)), number + 1] = _bumps(confidence)
+        inputs[:, 0] = _bumps(confidence)
+        inputs[np.arange(len(right)), number + 1] = inputs[:, 0]
         design = inputs.reshape(len(right), len(prior))
         weights, covariance = _fitted(design, _log_odds(confidence), np.array(right, float), prior)
         self._weights = weights.reshape(shape)
         self._variances = np.diag(covariance).reshape(shape)
 
     def __call__(self, groups: Ints, confidence: Floats) -> Floats:
+        """The corrected confidence of each prediction, given its group."""
         if not self.verdicts:
             return confidence
         weights = self._weights[0] + self._weights[self._curve[groups]]
@@ -84,7 +89,8 @@ class Correction:
         doubt = chance * (1 - chance)
         gain = doubt * (self._variances[self._curve[groups]] * _bumps(confidence) ** 2).sum(axis=1)
         order = np.lexsort((-gain, groups))
-        gain, groups = gain[order], groups[order]
+        gain = gain[order]
+        groups = groups[order]
         stake = np.bincount(groups, doubt[order])[groups]
         return order[np.argsort(-stake * gain / (1 + gain * place_in_run(groups)) ** 2)]
 

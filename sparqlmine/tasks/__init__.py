@@ -1,1 +1,1 @@
-"""Where candidates come from: links, rules, questions and triads."""
+"""The jobs that build on the model: the audit, and the scoring of triads."""

@@ -11,22 +11,22 @@ from sparqlmine.candidates.triads.relation_rules import RelationRules
 from sparqlmine.candidates.triads.triad_graph import items_of, relation_of
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.counting.protocol import aimed, measured
+from sparqlmine.model.calibration import NON_CANDIDATE_FACTOR
+from sparqlmine.model.model import Model
 from sparqlmine.parallel import run_tasks
 from sparqlmine.predictions.conclusions import Conclusions, Scored
 from sparqlmine.predictions.matching import IndexMatcher
 from sparqlmine.predictions.remarks import RemarkColumn
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
-from sparqlmine.tasks.predictor import Predictor
-from sparqlmine.tasks.trained_task import NON_CANDIDATE_FACTOR
 
 
-def by_model(finder: Finder, predictor: Predictor, min_confidence: float) -> list[Scored]:
+def by_model(finder: Finder, model: Model, min_confidence: float) -> list[Scored]:
     """For each relation, the open triads that it may close, with the confidence of `predict`."""
-    evidence = predictor.features.evidence
-    has_model = predictor.task.model is not None
+    evidence = model.features.evidence
+    is_trained = model.main.is_trained
     # A triple that the model's own rules do not propose can be likely only if it lies on a link.
     # So above a low threshold the others need not be listed, which changes no result.
-    lists_all = min_confidence <= NON_CANDIDATE_FACTOR or not has_model
+    lists_all = min_confidence <= NON_CANDIDATE_FACTOR or not is_trained
     listed = finder.candidates(None if lists_all else evidence.edges.links)
 
     def with_paths(triples: Conclusions) -> Conclusions:
@@ -35,19 +35,16 @@ def by_model(finder: Finder, predictor: Predictor, min_confidence: float) -> lis
         return _citing_paths(triples, pairs, patterns, finder, evidence.engine)
 
     def score(relation: str) -> Scored:
-        proposed = predictor.task.candidates(relation)
+        proposed = model.candidates.all(relation)
         triples = proposed.including(listed[relation])
-        if has_model:
-            scored = predictor.scored(triples, proposed)
-            cited = with_paths(triples.only(scored.confidence >= min_confidence))
-            return scored._replace(triples=cited, confidence=_confidence_of(scored, cited.pairs))
-        # Without a model, the rules of its paths score a triple that `predict` does not propose.
-        scored = predictor.scored(with_paths(triples))
-        is_proposed = contains(proposed.pairs, scored.triples.pairs)
-        as_predicted = predictor.scored(proposed, proposed)
-        shared = scored.triples.pairs[is_proposed]
-        scored.confidence[is_proposed] = _confidence_of(as_predicted, shared)
-        return _only(scored, scored.triples.pairs[scored.confidence >= min_confidence])
+        if not is_trained:  # then its paths' rules score a triple that `predict` does not propose
+            triples = with_paths(triples)
+        scored = model.explainable(triples, model.confidence(triples, rivals=proposed))
+        scored = _only(scored, triples.pairs[scored.confidence >= min_confidence])
+        if not is_trained:
+            return scored
+        cited = with_paths(scored.triples)
+        return scored._replace(triples=cited, confidence=_confidence_of(scored, cited.pairs))
 
     relations = sorted(finder.plan.relations.intersection(listed))
     return run_tasks(score, relations, finder.plan.jobs, "Judging open triads")

@@ -10,7 +10,7 @@ from importlib.metadata import packages_distributions
 from tests.support.graphs import ROOT
 
 ORDER = """terms sources graph rules schema counting mining predictions features candidates model
-    tasks formats evaluation profiling review_page api cli""".split()  # noqa: SIM905
+    questions tasks formats evaluation profiling review_page api cli""".split()  # noqa: SIM905
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in (ROOT / "sparqlmine").rglob("*.py")

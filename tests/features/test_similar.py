@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import sparqlmine
-from sparqlmine.api.learning import evidence_of
 from sparqlmine.features import similar
+from sparqlmine.features.evidence import Evidence
 from tests.support.graphs import EX, store_of, triples
 
 
@@ -48,7 +48,7 @@ def test_the_share_is_that_of_a_plain_count(relation, end, most, monkeypatch):
     draw = random.Random(most).randrange
     facts = (f"p{draw(25)} likes t{draw(8)}; f{draw(6)} employs p{draw(30)}" for _ in range(50))
     graph = triples(";".join(facts))
-    evidence = evidence_of(sparqlmine.open_graph(store_of(graph)))
+    evidence = Evidence.of_graph(sparqlmine.open_graph(store_of(graph)))
     expected, number = dict(counted(graph, EX + relation, end, most)), evidence.engine.index.id_of
     pairs = np.array([number(s) << 32 | number(o) for s, o in expected])
     shares = similar.SimilarityFeatures(evidence).shares(EX + relation, pairs)

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 
 import sparqlmine
-from sparqlmine.api.learning import evidence_of
 from sparqlmine.arrays import pack, unpack
+from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.paths import PathFeatures
 from sparqlmine.features.sources import Features
 from sparqlmine.predictions.conclusions import Conclusions
@@ -23,7 +23,7 @@ GRAPH = triples(
 def test_a_stated_triple_a_proposed_one_and_an_absurd_one_get_the_same_columns():
     graph = sparqlmine.open_graph(store_of(GRAPH))
     evidence, (rule,) = (
-        evidence_of(graph),
+        Evidence.of_graph(graph),
         sparqlmine.verify("?x ex:born ?z & ?z ex:in ?y => ?x ex:citizen ?y", graph).rules,
     )
     ids = [graph.index.id_of(EX + name) for name in ("ann", "bob", "graz", "austria")]
@@ -40,7 +40,7 @@ def test_a_stated_triple_a_proposed_one_and_an_absurd_one_get_the_same_columns()
 
 @given(random_graphs())
 def test_a_patterns_share_is_counted_over_all_joined_pairs_in_both_directions(graph):
-    evidence = evidence_of(sparqlmine.open_graph(store_of(graph)))
+    evidence = Evidence.of_graph(sparqlmine.open_graph(store_of(graph)))
     facts = {r: list(zip(*unpack(own), strict=True)) for r, own in evidence.edges.facts.items()}
     steps = [(x, (r, 0), y) for r, own in facts.items() for x, y in own]
     steps += [(y, (r, 1), x) for x, (r, _), y in steps]

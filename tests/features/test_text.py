@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import sparqlmine
-from sparqlmine.api.learning import evidence_of
 from sparqlmine.arrays import unpack
 from sparqlmine.features.contexts import BOUNDARY, NAME, Classifier
+from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.text import TextFeatures
 from tests.support.evidence import source
 from tests.support.graphs import EX, LINK
@@ -65,7 +65,7 @@ def test_the_screen_keeps_what_a_text_says_in_words_too_common_to_make_candidate
         else:
             missing.add((f"{EX}film{n}", EX + "follows", f"{EX}film{first}"))
     graph = sparqlmine.open_graph(source(tmp_path, lines))
-    assert not len(TextFeatures(evidence_of(graph)).suggestions(EX + "follows"))
+    assert not len(TextFeatures(Evidence.of_graph(graph)).suggestions(EX + "follows"))
     found = {one.triple for one in sparqlmine.semantify(graph)}
     assert found <= missing
     assert len(found) > 0.9 * len(missing)
@@ -77,7 +77,7 @@ def test_profile_suggests_the_language_of_the_texts(albums):
 
 
 def test_the_classifier_knows_nothing_of_hidden_facts(albums):
-    whole = evidence_of(albums[0])
+    whole = Evidence.of_graph(albums[0])
     facts = whole.edges.facts[EX + "producer"]
     visible = whole.without({EX + "producer": facts[5:]})
     assert len(TextFeatures(whole).suggestions(EX + "producer")) >= len(facts)
@@ -85,7 +85,7 @@ def test_the_classifier_knows_nothing_of_hidden_facts(albums):
 
 
 def test_a_mention_knows_its_list_and_how_much_of_it_is_stated(albums):
-    whole = evidence_of(albums[0])
+    whole = Evidence.of_graph(albums[0])
     pairs = whole.edges.facts[EX + "player"]
     columns = TextFeatures(whole).columns(SimpleNamespace(relation=EX + "player", pairs=pairs))
     albums_of_pairs = unpack(pairs)[0]
@@ -96,7 +96,7 @@ def test_a_mention_knows_its_list_and_how_much_of_it_is_stated(albums):
 
 
 def test_a_pickled_copy_gives_the_same_suggestions_without_the_texts(albums):
-    whole = evidence_of(albums[0])
+    whole = Evidence.of_graph(albums[0])
     attributes, mentions = pickle.loads(pickle.dumps((whole.attributes, whole.mentions)))
     copy = replace(whole, attributes=attributes, mentions=mentions)
     found = [TextFeatures(one).suggestions(EX + "player").tolist() for one in (whole, copy)]
@@ -104,9 +104,9 @@ def test_a_pickled_copy_gives_the_same_suggestions_without_the_texts(albums):
 
 
 def test_small_batches_give_the_same_mentions(albums, monkeypatch):
-    whole = evidence_of(albums[0]).mentions
+    whole = Evidence.of_graph(albums[0]).mentions
     monkeypatch.setattr("sparqlmine.features.mentions._BATCH_BYTES", 500)
-    parts = evidence_of(albums[0]).mentions
+    parts = Evidence.of_graph(albums[0]).mentions
     assert len(whole.fields["target"]) == 250 * 5
     np.testing.assert_equal(parts.fields, whole.fields)
     assert parts.words.tolist() == whole.words.tolist()
@@ -117,7 +117,7 @@ def test_small_batches_give_the_same_mentions(albums, monkeypatch):
 def test_a_sample_of_the_texts_teaches_enough_to_read_them_all(albums, monkeypatch):
     graph, missing = albums
     monkeypatch.setattr("sparqlmine.features.text._MOST_EXAMPLES", 300)
-    subjects, objects = unpack(TextFeatures(evidence_of(graph)).suggestions(EX + "producer"))
+    subjects, objects = unpack(TextFeatures(Evidence.of_graph(graph)).suggestions(EX + "producer"))
     terms = graph.edges.terms
     found = {(terms[x], EX + "producer", terms[y]) for x, y in zip(subjects, objects, strict=True)}
     assert found >= {triple for triple in missing if triple[1] == EX + "producer"} != set()
@@ -137,7 +137,7 @@ def quotations(folder, texts, labels, more=()):
     lines = [f'ex:e{n} a ex:Thing ; rdfs:label "{label}" .' for n, label in enumerate(labels)]
     lines += [f'ex:t{n:03} ex:r ex:o ; rdfs:comment "{text}" .' for n, text in enumerate(texts)]
     lines += [f'ex:stray ex:r ex:o ; rdfs:comment "{"so that these are texts " * 20}" .', *more]
-    mentions = evidence_of(sparqlmine.open_graph(source(folder, lines))).mentions
+    mentions = Evidence.of_graph(sparqlmine.open_graph(source(folder, lines))).mentions
     return [mentions.quotation(row)[1:] for row in range(len(mentions.fields["target"]))]
 
 

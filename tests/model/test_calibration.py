@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import sparqlmine
-from sparqlmine.model.training import Model
+from sparqlmine.model.estimator import Estimator
 from tests.support.graphs import EX, hide, n_triples, store_of, studio, towns, triples
 
 ROLES = ("composer", "director", "actor")
@@ -37,16 +37,16 @@ def test_the_screen_skips_most_candidates_and_changes_no_prediction(monkeypatch)
     visible, hidden = hide(studio(800), ROLES)
     links = sorted(triple for triple in visible if triple[1].endswith("Link"))
     visible |= {(s, EX + "rare", o) for s, _, o in links[::200]}
-    graph, scored, confidence = sparqlmine.open_graph(store_of(visible)), [], Model.confidence
+    graph, scored, confidence = sparqlmine.open_graph(store_of(visible)), [], Estimator.confidence
     every = {p.triple: p.confidence for p in sparqlmine.semantify(graph, min_confidence=0)}
 
-    def counted(model, relation, columns):
-        scored.append(len(columns["promise"]))
-        return confidence(model, relation, columns)
+    def counted(model, relation, columns, is_candidate):
+        scored.append(len(is_candidate))
+        return confidence(model, relation, columns, is_candidate)
 
-    monkeypatch.setattr(Model, "confidence", counted)
+    monkeypatch.setattr(Estimator, "confidence", counted)
     found = {p.triple: p.confidence for p in sparqlmine.semantify(graph)}
-    assert found == {triple: own for triple, own in every.items() if own >= 0.5}
+    assert found == {triple: value for triple, value in every.items() if value >= 0.5}
     assert len(found.keys() & hidden) >= 0.75 * len(hidden)
     assert sum(scored) < len(every) / 2
 

@@ -3,10 +3,14 @@
 import gzip
 import json
 
+import numpy as np
 import pytest
 
 import sparqlmine
 from sparqlmine import SparqlmineError
+from sparqlmine.candidates.method import Method
+from sparqlmine.model.model import Model
+from sparqlmine.predictions.conclusions import Conclusions
 from tests.support.graphs import EX, ROOT, hide, store_of, studio, towns, triples
 
 GRAPH, HIDDEN = hide(towns(600), ["nationality"])
@@ -59,7 +63,7 @@ def test_predict_and_semantify_agree_on_an_open_link():
 
 
 def test_a_saved_model_skips_training_and_gives_the_same_file(predicted, model, monkeypatch):
-    monkeypatch.setattr("sparqlmine.tasks.trained_task.train", None)
+    monkeypatch.setattr("sparqlmine.model.parts.train", None)
     again = sparqlmine.predict(store_of(GRAPH), min_confidence=0, model=model)
     assert "".join(again.serialize()) == "".join(predicted.serialize())
     fact = min(HIDDEN)
@@ -71,6 +75,42 @@ def test_a_saved_model_applies_to_a_later_version_with_new_entities_and_relation
     later = GRAPH | triples("aaron born town3; aaron aardvark person1; person2 aardvark person1")
     found = confidences(sparqlmine.predict(store_of(later), model=model))
     assert found[EX + "aaron", EX + "nationality", EX + "country3"] > 0.8
+
+
+def test_a_saved_model_is_trained_for_the_relations_that_it_lacks(model, tmp_path, monkeypatch):
+    graph = towns(600, seed=5)
+    graph |= {(s, EX + "visited", o) for s, p, o in graph if p == EX + "born"}
+    graph |= triples("; ".join(f"guest{n} born town{n}" for n in range(20)))
+    fresh = confidences(sparqlmine.predict(store_of(graph)))
+    found = sparqlmine.predict(store_of(graph), model=model)
+    assert any("lacks it: the model of facts for further" in note for note in found.summary.notes)
+
+    def of(relation, predictions):
+        return {fact: predictions[fact] for fact in predictions if fact[1] == EX + relation}
+
+    assert of("visited", confidences(found)) == of("visited", fresh) != {}
+    assert of("nationality", confidences(found)) != of("nationality", fresh)
+
+    found.save_model(extended := tmp_path / "extended.json")
+    monkeypatch.setattr("sparqlmine.model.parts.train", None)
+    assert confidences(sparqlmine.predict(store_of(graph), model=extended)) == confidences(found)
+
+
+@pytest.mark.parametrize("command", [sparqlmine.predict, sparqlmine.semantify, sparqlmine.triads])
+def test_a_model_of_an_unrelated_graph_is_refused(model, command):
+    films = studio(40) | triples("director1 born town1")
+    with pytest.raises(SparqlmineError, match=r"another graph\. It knows 1 of this graph's 4 rel"):
+        command(store_of(films), model=model)
+
+
+def test_a_loaded_model_gives_any_triples_the_confidence_of_predict(predicted, model):
+    graph = sparqlmine.open_graph(store_of(GRAPH))
+    loaded = Model.load(model, graph, Method.usual("calibrated", False, (), {}, seed=0))
+    facts = sorted(HIDDEN & confidences(predicted).keys())[:5]
+    pairs = np.array([graph.index.id_of(s) << 32 | graph.index.id_of(o) for s, _, o in facts])
+    found = loaded.confidence(Conclusions(EX + "nationality", pairs))
+    assert found.tolist() == [confidences(predicted)[fact] for fact in facts]
+    assert found.max() > 0.5
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The chance that a stated fact is wrong."""
 
 import sparqlmine
-from sparqlmine.api.learning import evidence_of
+from sparqlmine.features.evidence import Evidence
 from sparqlmine.mining.workers import ONE_THREAD
 from sparqlmine.tasks.audit.stated_facts import suspect_facts
 from tests.support.graphs import EX, store_of, studio, triples
@@ -9,7 +9,7 @@ from tests.support.graphs import EX, store_of, studio, triples
 
 def suspects(graph):
     found = suspect_facts(
-        evidence_of(sparqlmine.open_graph(store_of(graph))), 0, ONE_THREAD, least=0.2
+        Evidence.of_graph(sparqlmine.open_graph(store_of(graph))), 0, ONE_THREAD, least=0.2
     )
     return {one.fact: one for one in found}
 

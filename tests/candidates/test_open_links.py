@@ -3,10 +3,10 @@ import pytest
 
 import sparqlmine
 from sparqlmine import building
-from sparqlmine.api.learning import evidence_of
 from sparqlmine.arrays import joined, swapped
-from sparqlmine.tasks.links import open_links
-from sparqlmine.tasks.links.open_links import Cells, OpenLinks
+from sparqlmine.candidates import open_links
+from sparqlmine.candidates.open_links import Cells, OpenLinks
+from sparqlmine.features.evidence import Evidence
 from tests.support.graphs import EX, LINK, TYPE, hide, store_of, studio
 
 GRAPH, _ = hide(studio(60), ("composer", "director", "actor"))
@@ -29,7 +29,7 @@ def test_both_routes_find_the_open_links_in_a_cell_or_to_an_object(
         if id_of((s, o)[end]) in asked
     ]
     cells = [Cells((EX + "Person",), (EX + "Film",), returned=True)]
-    batches = OpenLinks(evidence_of(graph)).around(
+    batches = OpenLinks(Evidence.of_graph(graph)).around(
         asked, end, cells, np.array(list(map(id_of, objects)))
     )
     keys = joined([keys for _, keys in batches])

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 import sparqlmine
-from sparqlmine.api.learning import evidence_of
 from sparqlmine.counting.chains import chain_supports
+from sparqlmine.features.evidence import Evidence
 from sparqlmine.mining.budget import Budget
-from sparqlmine.tasks.questions import chains as chain_search
-from sparqlmine.tasks.questions import kernels
-from sparqlmine.tasks.questions.candidates import AnswerFinder
-from sparqlmine.tasks.questions.ranker import Ranker
-from sparqlmine.tasks.questions.regression import Regressions
+from sparqlmine.questions import chains as chain_search
+from sparqlmine.questions import kernels
+from sparqlmine.questions.ranker import Ranker
+from sparqlmine.questions.regression import Regressions
+from sparqlmine.questions.shortlists import AnswerFinder
 from tests.support.graphs import EX, store_of, triples
 
 
@@ -61,7 +61,7 @@ def test_chains_of_up_to_five_steps_are_those_of_a_plain_search(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_chain_has_the_confidence_and_hit_rate_of_a_plain_count(seed):
     graph = random_graph(seed, 20, 2, 60)
-    finder = AnswerFinder(evidence_of(sparqlmine.open_graph(store_of(graph))), seed)
+    finder = AnswerFinder(Evidence.of_graph(sparqlmine.open_graph(store_of(graph))), seed)
     leads_to = {}
     for entity, arrow, other in steps_of(graph, finder.index):
         leads_to.setdefault((entity, arrow), []).append(other)
@@ -140,7 +140,7 @@ def test_a_few_entities_joined_in_many_ways_take_little_work(monkeypatch):
 
     monkeypatch.setattr(chain_search, "chain_supports", counted_search)
     monkeypatch.setattr(kernels, "sample_chains", counted_sample)
-    evidence = evidence_of(sparqlmine.open_graph(store_of(graph)))
+    evidence = Evidence.of_graph(sparqlmine.open_graph(store_of(graph)))
     ranker = Ranker(evidence, list(evidence.edges.facts), Budget(), 0, 1)
     assert 0 < work["chains"] < 500 * len(graph)
     assert 0 < work["steps"] < 30_000 * len(graph)

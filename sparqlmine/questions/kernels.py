@@ -73,22 +73,33 @@ def _follow(slots: Slots, start: int, arrows: Ints, work: Work) -> tuple[int, in
     arrows are known to lead nowhere, or 0. The entities are stamped and put in `reached`, and
     `chances` has the chance that a random walk along the chain ends at each.
     """
-    nodes, cursors, ends, chances = work.stack[0], work.stack[1], work.stack[2], work.path_chances
-    depth, deepest, found, steps, node = 0, 0, 0, 0, start
+    nodes = work.stack[0]
+    cursors = work.stack[1]
+    ends = work.stack[2]
+    chances = work.path_chances
+    depth = 0
+    deepest = 0
+    found = 0
+    steps = 0
+    node = start
     tick(work.stamps)
     while depth >= 0:
         if node >= 0:  # just reached
             low, high = targets_of(slots, node, arrows[depth])
-            nodes[depth], cursors[depth], ends[depth] = node, low, high
+            nodes[depth] = node
+            cursors[depth] = low
+            ends[depth] = high
             chances[depth] = (chances[depth - 1] if depth else 1.0) / max(1, high - low)
-            steps, deepest = steps + high - low + _STEPS_PER_LOOKUP, max(deepest, depth)
+            steps = steps + high - low + _STEPS_PER_LOOKUP
+            deepest = max(deepest, depth)
             if steps > MOST_STEPS:
                 return 0, MOST_STEPS, 0
             if depth + 1 == len(arrows) or arrows[depth + 1] < 0:
                 found = _reach(slots.target, low, high, depth, found, work)
                 cursors[depth] = high
         if cursors[depth] == ends[depth]:
-            depth, node = depth - 1, -1
+            depth = depth - 1
+            node = -1
             continue
         node = slots.target[cursors[depth]]
         cursors[depth] += 1
@@ -101,19 +112,26 @@ def _follow(slots: Slots, start: int, arrows: Ints, work: Work) -> tuple[int, in
 @kernel
 def _reach(targets: Ints, low: int, high: int, depth: int, found: int, work: Work) -> int:
     """Take a chain's last step. Returns the new number of entities that have been reached."""
-    stamps, chances, reached, path = work.stamps, work.chances, work.reached, work.stack[0]
-    stamp, chance = stamps[-1], work.path_chances[depth]
+    stamps = work.stamps
+    chances = work.chances
+    reached = work.reached
+    path = work.stack[0]
+    stamp = stamps[-1]
+    chance = work.path_chances[depth]
     while low < high:
         # The targets are sorted, so all up to the next entity of the path need no check.
-        skipped, last = len(stamps), targets[low]
+        skipped = len(stamps)
+        last = targets[low]
         for n in range(depth + 1):
             skipped = path[n] if last <= path[n] < skipped else skipped
         while low < high and targets[np.uint32(low)] < skipped:
             node = np.uint32(targets[np.uint32(low)])  # unsigned indices are not checked for a sign
             is_new = stamps[node] != stamp
             chances[node] = chance if is_new else chances[node] + chance
-            stamps[node], reached[np.uint32(found)] = stamp, node
-            found, low = found + is_new, low + 1
+            stamps[node] = stamp
+            reached[np.uint32(found)] = node
+            found = found + is_new
+            low = low + 1
         low += low < high and targets[low] == skipped
     return found
 
@@ -123,13 +141,15 @@ def _known_among(
     slots: Slots, entity: int, arrow: int, found: int, work: Work
 ) -> tuple[int, float]:
     """How many of the entities just reached are stated answers, and the chance of the others."""
-    known, others = 0, 0.0
+    known = 0
+    others = 0.0
     for other in work.reached[:found]:
         others += work.chances[other]
     low, high = targets_of(slots, entity, arrow)
     for answer in slots.target[low:high]:
         if work.stamps[answer] == work.stamps[-1]:
-            known, others = known + 1, others - work.chances[answer]
+            known = known + 1
+            others = others - work.chances[answer]
     return known, max(others, 1e-12)
 
 
@@ -155,12 +175,15 @@ def sample_chains(
     expected to find if each is hidden in turn, the facts that it is tried on, and its steps.
     """
     for source in sources:
-        (low, high), number, tried = targets_of(slots, source, arrow), 0, False
+        low, high = targets_of(slots, source, arrow)
+        number = 0
+        tried = False
         while number < len(chains):
             if counts[4, number] > budget:
                 number += 1
                 continue
-            (found, steps, dead_end), tried = _follow(slots, source, chains[number], work), True
+            found, steps, dead_end = _follow(slots, source, chains[number], work)
+            tried = True
             counts[4, number] += steps
             if found > 0:
                 known, others = _known_among(slots, source, arrow, found, work)
@@ -178,10 +201,11 @@ def sample_chains(
 
 @kernel
 def row_for(work: Work, entity: int) -> int:
-    """-1 if there is no room."""
+    """The candidate's row, which is added if it is new. -1 if there is no room."""
     row: int = work.row_of[entity]
     if row < 0 and work.row_of[-1] < len(work.candidates):
-        row = work.row_of[entity] = work.row_of[-1]
+        row = work.row_of[-1]
+        work.row_of[entity] = row
         work.row_of[-1] += 1
         work.candidates[row] = entity
     return row
@@ -189,6 +213,7 @@ def row_for(work: Work, entity: int) -> int:
 
 @kernel
 def add_evidence(work: Work, row: int, kind: int, group: int, value: float, rule: int) -> None:
+    """Count a rule with this value for a candidate. A group's rules must come one after another."""
     if row < 0:
         return
     cell = work.evidence[row, kind]
@@ -200,7 +225,8 @@ def add_evidence(work: Work, row: int, kind: int, group: int, value: float, rule
         cell[SECOND] = value
     cell[SUM] += value
     if cell[GROUP] != group:
-        cell[GROUP], cell[GROUP_BEST] = group, 0
+        cell[GROUP] = group
+        cell[GROUP_BEST] = 0
     if value > cell[GROUP_BEST]:
         cell[GROUPED] += value - cell[GROUP_BEST]
         cell[GROUP_BEST] = value
@@ -219,13 +245,15 @@ def _by_chains(
     """The chains are sorted, and those with the same first arrow are a group."""
     following = 0
     while following < len(chains):
-        number, chain = following, chains[following]
+        number = following
+        chain = chains[following]
         found, _, dead_end = _follow(slots, entity, chain, work)
         following = _next_chain(chains, number, dead_end)
         if found == 0:
             continue
         kind = DIRECT if chain[1] < 0 else PATH if chain[2] < 0 else CHAIN
-        (known, others), usual = _known_among(slots, entity, arrow, found, work), confidence[number]
+        known, others = _known_among(slots, entity, arrow, found, work)
+        usual = confidence[number]
         if known == found:
             continue
         local = (known + _LOCAL_PRIOR * usual) / (found + _LOCAL_PRIOR)
@@ -242,40 +270,37 @@ def _by_chains(
 def _by_own_values(slots: Slots, entity: int, arrow: int, work: Work) -> None:
     """The rules a(x,d) ⇒ h(x,c), counted as they are needed: what do the others with d have?"""
     for slot in range(slots.first_slot[entity], slots.first_slot[entity + 1]):
-        own = slots.arrow[slot]
+        body_arrow = slots.arrow[slot]
+        group = body_arrow + 1
         for edge in range(slots.first_target[slot], slots.first_target[slot + 1]):
-            low, high = targets_of(slots, slots.target[edge], own ^ 1)
-            stamp, found, holders, with_value = tick(work.stamps), 0, 0, 0
+            low, high = targets_of(slots, slots.target[edge], body_arrow ^ 1)
+            stamp = tick(work.stamps)
+            found = 0
+            holders = 0
+            with_value = 0
             for place in range(low, high, (high - low) // _MOST_HOLDERS + 1):
                 if slots.target[place] == entity:
                     continue
                 begin, end = targets_of(slots, slots.target[place], arrow)
-                holders, with_value = holders + 1, with_value + (begin < end)
+                holders += 1
+                with_value += begin < end
                 for at in range(begin, min(end, begin + _MOST_HOLDERS)):
                     value = slots.target[at]
                     if work.stamps[value] != stamp:
-                        work.stamps[value], work.counts[value], work.reached[found] = (
-                            stamp,
-                            0,
-                            value,
-                        )
+                        work.stamps[value] = stamp
+                        work.counts[value] = 0
+                        work.reached[found] = value
                         found += 1
                     work.counts[value] += 1
+            rule = (body_arrow << 32) | slots.target[edge]
             for place in range(found):
                 support = work.counts[work.reached[place]]
                 if support > _WEAKEST * (with_value + UNSEEN_CASES):
                     row = row_for(work, work.reached[place])
-                    add_evidence(
-                        work,
-                        row,
-                        OWN_VALUE,
-                        own + 1,
-                        support / (with_value + UNSEEN_CASES),
-                        (own << 32) | slots.target[edge],
-                    )
-                    add_evidence(
-                        work, row, OWN_VALUE_CLOSED, own + 1, support / (holders + UNSEEN_CASES), 0
-                    )
+                    pca_confidence = support / (with_value + UNSEEN_CASES)
+                    add_evidence(work, row, OWN_VALUE, group, pca_confidence, rule)
+                    confidence = support / (holders + UNSEEN_CASES)
+                    add_evidence(work, row, OWN_VALUE_CLOSED, group, confidence, 0)
 
 
 @kernel
@@ -285,7 +310,8 @@ def _by_their_values(slots: Slots, entity: int, arrow: int, order: Ints, work: W
     `order` has the rank of each slot by arrow, and its entity and slot by that rank.
     """
     low, high = targets_of(slots, entity, arrow)
-    stride, met = (high - low) // _MOST_HOLDERS + 1, 0
+    stride = (high - low) // _MOST_HOLDERS + 1
+    met = 0
     for place in range(low, high, stride):
         answer = slots.target[place]
         for slot in range(slots.first_slot[answer], slots.first_slot[answer + 1]):
@@ -303,23 +329,19 @@ def _by_their_values(slots: Slots, entity: int, arrow: int, order: Ints, work: W
                 work.slot_counts[back] += stride
     _sort(work.slots_met, met)
     for place in range(met):
-        value, back = order[1, work.slots_met[place]], order[2, work.slots_met[place]]
-        begin, end = slots.first_target[back], slots.first_target[back + 1]
-        support, work.slot_counts[back], own = (
-            min(work.slot_counts[back], end - begin),
-            0,
-            slots.arrow[back] ^ 1,
-        )
+        value = order[1, work.slots_met[place]]
+        back = order[2, work.slots_met[place]]
+        begin = slots.first_target[back]
+        end = slots.first_target[back + 1]
+        support = min(work.slot_counts[back], end - begin)
+        work.slot_counts[back] = 0
         if support < end - begin and support > _WEAKEST * (end - begin + UNSEEN_CASES):
+            body_arrow = slots.arrow[back] ^ 1
+            rule = (body_arrow << 32) | value
+            confidence = support / (end - begin + UNSEEN_CASES)
             for at in range(begin, end):
-                add_evidence(
-                    work,
-                    row_for(work, slots.target[at]),
-                    THEIR_VALUE,
-                    own + 1,
-                    support / (end - begin + UNSEEN_CASES),
-                    (own << 32) | value,
-                )
+                row = row_for(work, slots.target[at])
+                add_evidence(work, row, THEIR_VALUE, body_arrow + 1, confidence, rule)
 
 
 @kernel
@@ -330,9 +352,11 @@ def _sort(values: Ints, size: int) -> None:
         gap = 3 * gap + 1
     while gap:
         for start in range(gap, size):
-            value, place = values[start], start
+            value = values[start]
+            place = start
             while place >= gap and values[place - gap] > value:
-                values[place], place = values[place - gap], place - gap
+                values[place] = values[place - gap]
+                place = place - gap
             values[place] = value
         gap //= 3
 

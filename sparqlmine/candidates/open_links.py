@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Flags, Floats, Ints, distinct, flags_at, joined, swapped, unpack
+from sparqlmine.candidates.batches import BATCH
 from sparqlmine.compiling import AHEAD, kernel, prefetch
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.digraph import ALONG, BOTH, Lists, prefetch_list
 from sparqlmine.graph.signatures import Signatures
-from sparqlmine.predictions.candidates import BATCH
 from sparqlmine.predictions.matching import body_pairs
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 
@@ -31,14 +31,19 @@ class Cells(NamedTuple):
     returned: bool = False
 
     def at(self, end: int) -> tuple[str, ...]:
+        """The classes of the subject (end 0) or of the object."""
         return self.object_classes if end else self.subject_classes
 
 
 class OpenLinks:
+    """Finds and counts the links that no fact explains and on which a rule's body holds."""
+
     def __init__(self, evidence: Evidence) -> None:
-        self.evidence, shared = evidence, evidence.engine.index.shared
+        self.evidence = evidence
+        shared = evidence.engine.index.shared
         self.link = Atom(X, evidence.engine.scope.link_predicate, Y)
-        self._shared, every = shared, shared.link_cells
+        self._shared = shared
+        every = shared.link_cells
         explained = evidence.edges.links.compress(evidence.is_explained)
         counts = every.counts - Counts(shared.cells_of(explained))[every.keys]
         self.within = lru_cache(4096)(partial(_within, shared.classes))
@@ -53,7 +58,8 @@ class OpenLinks:
         """What the body asks of the cell, and its other atoms but the link."""
         if rule.constant:
             return Cells(), rule
-        back, has_type = Atom(Y, self.link.predicate, X), self.evidence.engine.scope.type_predicate
+        back = Atom(Y, self.link.predicate, X)
+        has_type = self.evidence.engine.scope.type_predicate
         types = [a for a in rule.body if a.predicate == has_type and not is_variable(a.object)]
         types = [atom for atom in types if atom.subject in (X, Y)]
         of_x, of_y = (tuple(a.object for a in types if a.subject == end) for end in (X, Y))
@@ -62,15 +68,19 @@ class OpenLinks:
 
     def pairs(self, cells: Cells, rest: Rule) -> Ints:
         """The open links on which a body holds, if it has more than its cells. They are sorted."""
-        if (pairs := self._kept.get((cells, rest))) is None:
+        pairs = self._kept.get((cells, rest))
+        if pairs is None:
             pairs = self._match(cells, rest)
             if len(pairs) < self._room // 100:
-                self._kept[cells, rest], self._room = pairs, self._room - len(pairs)
+                self._kept[cells, rest] = pairs
+                self._room = self._room - len(pairs)
         return pairs
 
     def _match(self, cells: Cells, rest: Rule) -> Ints:
-        evidence, rule = self.evidence, rest if rest.constant else rest.extended(self.link)
-        if (places := evidence.engine.link_paths.places(rule)) is not None:
+        evidence = self.evidence
+        rule = rest if rest.constant else rest.extended(self.link)
+        places = evidence.engine.link_paths.places(rule)
+        if places is not None:
             pairs = self._open_at(places)
         else:
             pairs = body_pairs(evidence.engine, rule)
@@ -94,6 +104,7 @@ class OpenLinks:
         return self._sizes[cells, rest]
 
     def count_to(self, objects: Ints) -> int:
+        """How many open links lead to these entities."""
         explained = self.evidence.explained_links[1][objects]
         return int((self.evidence.links.incoming[objects] - explained).sum())
 
@@ -121,13 +132,16 @@ class OpenLinks:
 
         Cells with the same classes at this end have the same bit. After 63, bits are used again.
         """
-        bits, one_way = np.zeros((2, self.evidence.classes.count), np.int64), 0
+        bits = np.zeros((2, self.evidence.classes.count), np.int64)
+        one_way = 0
         numbers: dict[object, int] = {}
-        for own in cells:
-            bit = 1 << numbers.setdefault((own.at(end), own.returned), len(numbers)) % 63
-            one_way |= 0 if own.returned else bit
-            bits[end] |= self.within(own.subject_classes) * bit
-            bits[1 - end] |= self.within(own.object_classes) * bit
+        for wanted in cells:
+            number = numbers.setdefault((wanted.at(end), wanted.returned), len(numbers))
+            bit = 1 << (number % 63)
+            if not wanted.returned:
+                one_way |= bit
+            bits[end] |= self.within(wanted.subject_classes) * bit
+            bits[1 - end] |= self.within(wanted.object_classes) * bit
         return bits, one_way
 
     def around(
@@ -139,7 +153,8 @@ class OpenLinks:
         Among them are all that lie in the cells or lead to the objects, and few others. They are
         found from the entities, or from the cells and the objects if that is quicker.
         """
-        evidence, links = self.evidence, self.evidence.links
+        evidence = self.evidence
+        links = self.evidence.links
         bits, one_way = self._bits(cells, end)
         if _LINKS_PER_VISIT * len(entities) > len(self._shared.link_cells):
             flags = self._flags(bits[::-1] if end else bits, one_way)
@@ -188,7 +203,8 @@ def _select(
 ) -> int:
     """Write each entity's open links whose two ends share a bit, or that lead to an object, and
     return their number. The inner loops have no branch, since none could be predicted."""
-    found, way = 0, ALONG + end
+    found = 0
+    way = ALONG + end
     for row, entity in enumerate(entities):
         prefetch_list(links.first, links.entries, entities, row)
         prefetch_list(facts.first, facts.entries, entities, row)
@@ -197,14 +213,17 @@ def _select(
             prefetch(signature, soon)
             for entry in links.entries[links.first[soon] : links.first[soon + 1]][: 4 * AHEAD]:
                 prefetch(signature, (entry >> 2) * (entry & way > 0))
-        own, start, name = bits[0, signature[entity]], found, np.int64(entity) << 32
+        entity_bits = bits[0, signature[entity]]
+        start = found
+        name = np.int64(entity) << 32
         entries = links.entries[links.first[entity] : links.first[entity + 1]]
         by_object = len(is_object) > 0 and end == 0
         every = len(is_object) > 0 and end == 1 and is_object[entity]
-        if own or every:
+        if entity_bits or every:
             for entry in entries:
                 other = np.uint64((entry >> 2) * (entry & way > 0))  # 0 spares a read from memory
-                allowed = own & bits[1, signature[other]] & (one_way | -(entry >> 1 & entry & 1))
+                usable_bits = one_way | -(entry >> 1 & entry & 1)  # all, if the link is returned
+                allowed = entity_bits & bits[1, signature[other]] & usable_bits
                 wanted = (allowed != 0) | every | (by_object and is_object[other])
                 keys[found] = name | entry >> 2
                 found += wanted & (entry & way > 0)
@@ -212,8 +231,10 @@ def _select(
             for entry in entries:
                 keys[found] = name | entry >> 2
                 found += is_object[np.uint64((entry >> 2) * (entry & way))] & (entry & way > 0)
-        stop, found = found, start
-        place, last = facts.first[entity], facts.first[entity + 1] - 1
+        stop = found
+        found = start
+        place = facts.first[entity]
+        last = facts.first[entity + 1] - 1
         for key in keys[start:stop]:  # leave out those with a fact, by merging the two lists
             while place < last and facts.entries[place] >> 2 < key - name:
                 place += 1

@@ -9,14 +9,14 @@ import numpy as np
 
 from sparqlmine.arrays import Floats, Ints, contains, place_in_run, unpack
 from sparqlmine.counting.protocol import Engine, measured, step
+from sparqlmine.model.model import Model
 from sparqlmine.parallel import run_tasks
 from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.questions import kernels
+from sparqlmine.questions.ranker import Ranker
+from sparqlmine.questions.shortlists import AnswerFinder, Answers
+from sparqlmine.questions.walks import path_arrows
 from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, Rule, X, Y
-from sparqlmine.tasks.predictor import Predictor
-from sparqlmine.tasks.questions import kernels
-from sparqlmine.tasks.questions.candidates import AnswerFinder, Answers
-from sparqlmine.tasks.questions.ranker import Ranker
-from sparqlmine.tasks.questions.walks import path_arrows
 
 _MOST_RULES = 3
 _QUESTIONS_AT_A_TIME = 200
@@ -27,54 +27,54 @@ class Options(NamedTuple):
 
     relation: str
     questions: Ints
+    """For each triple, the number of its question."""
     pairs: Ints
     shares: Floats
     """NaN where the ranker gave none."""
     rules_of: Callable[[int], Iterable[Rule]] = lambda place: ()
-    """The ranker's best rules for the triple at a place."""
+    """Gives the ranker's best rules for the triple at a place."""
 
     @classmethod
     def unranked(cls, relation: str, questions: Ints, pairs: Ints) -> "Options":
+        """Triples that the ranker has not seen."""
         return cls(relation, questions, pairs, np.full(len(pairs), np.nan))
 
 
 def options_for(
-    predictor: Predictor,
-    ranker: Ranker,
-    asked: Mapping[int, Mapping[int, int]],
-    most: int,
-    jobs: int,
+    model: Model, ranker: Ranker, asked: Mapping[int, Mapping[int, int]], most: int, jobs: int
 ) -> list[Options]:
     """For each question, the `most` answers with the highest shares and all that `predict` has.
 
     `asked` gives the number of a question by its arrow and its entity.
     """
     finder = ranker.finder
+    # Only a trained ranker can weigh an answer that nothing but the walk reaches.
+    kinds = [kind for kind in range(kernels.CITED) if ranker.trees or kind != kernels.WALK]
 
-    def work(arrow: int) -> list[Options]:
-        relation, parts = finder.index.relations[arrow // 2], []
+    def of_arrow(arrow: int) -> list[Options]:
+        relation = finder.index.relations[arrow // 2]
         entities, numbers = np.array(sorted(asked[arrow].items())).T
-        proposed = predictor.task.candidates_at(relation, arrow % 2, entities)
-        askers = numbers[np.searchsorted(entities, unpack(proposed)[arrow % 2])]
-        unranked = np.ones(len(proposed), bool)
+        proposed = model.candidates.pairs_at(relation, arrow % 2, entities)
+        is_unranked = np.ones(len(proposed), bool)
+        options = []
         for some in np.array_split(entities, len(entities) // _QUESTIONS_AT_A_TIME + 1):
             found = finder.answers(arrow, some)
             shares = ranker.shares(arrow, found).round(6)
             rows = np.lexsort((-shares, found.questions))
-            # Only a trained ranker can weigh an answer that nothing but the walk reaches.
-            kinds = [n for n in range(kernels.CITED) if ranker.trees or n != kernels.WALK]
-            rows = rows[_strengths(found)[rows][:, kinds].any(axis=1)]
+            rows = rows[found.best_confidences[rows][:, kinds].any(axis=1)]
             is_proposed = contains(proposed, found.pairs(arrow)[rows])
             rows = rows[(place_in_run(found.questions[rows]) < most) | is_proposed]
             best = Answers._make(column[rows] for column in found)
-            unranked &= ~contains(np.sort(best.pairs(arrow)), proposed)
-            own = numbers[np.searchsorted(entities, best.questions)]
+            is_unranked &= ~contains(np.sort(best.pairs(arrow)), proposed)
+            questions = numbers[np.searchsorted(entities, best.questions)]
             rules_of = partial(_best_rules, finder, arrow, best)
-            parts.append(Options(relation, own, best.pairs(arrow), shares[rows], rules_of))
-        others = Options.unranked(relation, askers[unranked], proposed[unranked])
-        return [*parts, others]
+            options.append(Options(relation, questions, best.pairs(arrow), shares[rows], rules_of))
+        unranked = proposed[is_unranked]
+        questions = numbers[np.searchsorted(entities, unpack(unranked)[arrow % 2])]
+        return [*options, Options.unranked(relation, questions, unranked)]
 
-    return [one for own in run_tasks(work, list(asked), jobs, "Finding answers") for one in own]
+    by_arrow = run_tasks(of_arrow, list(asked), jobs, "Finding answers")
+    return [options for of_one_arrow in by_arrow for options in of_one_arrow]
 
 
 def citing(
@@ -92,15 +92,10 @@ def citing(
     return triples.citing(zip(counted, map(list, places.values()), strict=True))
 
 
-def _strengths(found: Answers) -> Floats:
-    """By answer and kind of rule, the confidence of the best such rule."""
-    return found.by_rules[:, : kernels.CITED, kernels.BEST]
-
-
 def _best_rules(finder: AnswerFinder, arrow: int, found: Answers, row: int) -> list[Rule]:
-    strengths = _strengths(found)[row]
-    kinds = np.argsort(-strengths, kind="stable")[:_MOST_RULES].tolist()
-    kinds = [kind for kind in kinds if strengths[kind]]
+    confidences = found.best_confidences[row]
+    kinds = np.argsort(-confidences, kind="stable")[:_MOST_RULES].tolist()
+    kinds = [kind for kind in kinds if confidences[kind]]
     # A walk's path need not be a rule that ever held, so it is cited only for want of a better one.
     kinds = [kind for kind in kinds if kind != kernels.WALK] or kinds
     return [_cited_rule(finder, arrow, found, row, kind) for kind in kinds]
@@ -108,8 +103,10 @@ def _best_rules(finder: AnswerFinder, arrow: int, found: Answers, row: int) -> l
 
 def _cited_rule(finder: AnswerFinder, arrow: int, found: Answers, row: int, kind: int) -> Rule:
     """The best rule of one kind for the answer in this row."""
-    index, cited = finder.index, found.cited.item(row, kind)
-    terms, (asked, sought) = index.edges.terms, (Y, X) if arrow % 2 else (X, Y)
+    index = finder.index
+    terms = index.edges.terms
+    cited = found.cited.item(row, kind)
+    asked, sought = (Y, X) if arrow % 2 else (X, Y)
 
     def atom(start: str, along: int, end: str) -> Atom:
         return step(start, index.relations[along // 2], end, backward=bool(along % 2))

@@ -8,7 +8,7 @@ from sparqlmine.arrays import Floats, Ints, hash_to_unit_interval, unpack
 from sparqlmine.counting.chains import chain_supports, longest_chain
 from sparqlmine.graph.index import Index
 from sparqlmine.predictions.conclusions import UNSEEN_CASES
-from sparqlmine.tasks.questions import kernels
+from sparqlmine.questions import kernels
 
 LONGEST = 5
 USUAL = 3
@@ -36,6 +36,8 @@ _SPARSE = _Sampling(((4_000, 4_000), (2_000, 30_000)), kept=1_500)
 
 
 class Chains(NamedTuple):
+    """Rules whose body is a path of facts from the asked entity to the answer."""
+
     arrows: Ints
     """A row for each chain, filled up with -1, and sorted."""
     confidence: Floats
@@ -56,7 +58,9 @@ def affordable_length(index: Index) -> int:
     Few means few beside the size of the graph, too. Where a handful of entities are joined in many
     ways, short chains already join every two, and longer ones would only be many more.
     """
-    graph, walks, length = index.neighbours, index.fact_degrees.astype(float), SHORT
+    graph = index.neighbours
+    walks = index.fact_degrees.astype(float)
+    length = SHORT
     owners = np.repeat(np.arange(index.size), index.fact_degrees)
     few = _WALKS_PER_FACT_OF_GRAPH * len(owners) // 2
     while length < min(LONGEST, longest_chain(index)) and len(owners):
@@ -75,15 +79,15 @@ def learn_chains(
     facts = index.edges.facts[index.relations[arrow // 2]]
     xs, ys = unpack(facts[np.argsort(hash_to_unit_interval(facts, seed))[:_MOST_FACTS]])
     costs = np.minimum(index.second_degrees[xs], index.second_degrees[ys]) * 4 ** max(length - 3, 0)
-    count = (
-        int(np.searchsorted(np.cumsum(np.minimum(costs, _STEPS_PER_FACT)), _STEPS_PER_RELATION)) + 1
-    )
+    steps_so_far = np.cumsum(np.minimum(costs, _STEPS_PER_FACT))
+    count = int(np.searchsorted(steps_so_far, _STEPS_PER_RELATION)) + 1
     found, supports = chain_supports(
         index, xs[:count], ys[:count], range(1, length + 1), work.counts, _STEPS_PER_FACT
     )
     forward = np.pad(found, ((0, 0), (0, LONGEST - length)), constant_values=-1)
     wanted = (supports > 1) & ((forward[:, 0] != arrow) | (forward[:, 1] >= 0))
-    forward, supports = forward[wanted], supports[wanted]
+    forward = forward[wanted]
+    supports = supports[wanted]
     places = (forward >= 0).sum(axis=1)[:, None] - 1 - np.arange(LONGEST)
     backward = np.where(places >= 0, np.take_along_axis(forward, places, 1) ^ 1, -1)
     sampling = _SPARSE if length > USUAL else _DENSE
@@ -113,7 +117,9 @@ def _best(
         chains = chains[np.lexsort(chains.T[::-1])]
         counts = np.zeros((5, len(chains)))
         kernels.sample_chains(index.slots, arrow, sources, chains, budget, work, counts)
-        confidence, hit_rate = counts[[0, 2]] / (counts[[1, 3]] + UNSEEN_CASES)
+        support, body_size, hits, tries, _ = counts
+        confidence = support / (body_size + UNSEEN_CASES)
+        hit_rate = hits / (tries + UNSEEN_CASES)
         merit = (confidence + 2 * _WEAKEST) * np.where(chains[:, SHORT] < 0, 4, 1)
     kept = np.sort(np.argsort(-merit, kind="stable")[: sampling.kept])
     kept = kept[confidence[kept] >= _WEAKEST]

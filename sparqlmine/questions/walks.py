@@ -11,14 +11,16 @@ import numpy as np
 from sparqlmine.arrays import Floats, Ints
 from sparqlmine.compiling import kernel
 from sparqlmine.graph.index import Slots
-from sparqlmine.tasks.questions.chains import Chains
-from sparqlmine.tasks.questions.kernels import MOST_STEPS, WALK, Work, add_evidence, row_for
+from sparqlmine.questions.chains import Chains
+from sparqlmine.questions.kernels import MOST_STEPS, WALK, Work, add_evidence, row_for
 
 _SMOOTHING = 0.01
 _LEAST_CHANCES = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
 
 
 class Walker(NamedTuple):
+    """The Markov chain of one arrow's walk."""
+
     states: Ints
     """The state that each arrow leads to. State 0 is the start and the end, and is also given for
     the arrows that no chain has."""
@@ -29,6 +31,7 @@ class Walker(NamedTuple):
 
     @classmethod
     def imitating(cls, chains: Chains, arrows: int, length: int) -> "Walker":
+        """The walk that takes each turn as often as these chains do, weighted by their hits."""
         used = np.unique(chains.arrows[chains.arrows >= 0])
         states = np.zeros(arrows + 1, np.int32)  # the last is for the -1 that fills up a chain
         states[used] = np.arange(1, len(used) + 1)
@@ -65,8 +68,14 @@ def _visit(
     slots: Slots, start: int, walker: Walker, least: float, record: bool, work: Work
 ) -> bool:
     """Visit the paths of at least this chance, depth first. False if they take too many steps."""
-    nodes, edges, at_slot, chances = work.stack[0], work.stack[1], work.stack[2], work.path_chances
-    depth, nodes[0], chances[0], at_slot[0] = 0, start, 1.0, slots.first_slot[start]
+    nodes = work.stack[0]
+    edges = work.stack[1]
+    at_slot = work.stack[2]
+    chances = work.path_chances
+    depth = 0
+    nodes[0] = start
+    chances[0] = 1.0
+    at_slot[0] = slots.first_slot[start]
     edges[0] = slots.first_target[at_slot[0]]
     for _ in range(MOST_STEPS):
         slot = at_slot[depth]
@@ -76,22 +85,29 @@ def _visit(
             depth -= 1
             continue
         before = walker.states[slots.arrow[at_slot[depth - 1]]] if depth else 0
-        state, end = walker.states[slots.arrow[slot]], slots.first_target[slot + 1]
+        state = walker.states[slots.arrow[slot]]
+        end = slots.first_target[slot + 1]
         chance = chances[depth] * walker.transitions[before, state]
         chance /= end - slots.first_target[slot]
         if edges[depth] == end or state == 0 or chance < least:
-            at_slot[depth], edges[depth] = slot + 1, end
+            at_slot[depth] = slot + 1
+            edges[depth] = end
             continue
-        node, key, is_new = slots.target[edges[depth]], 0, True
+        node = slots.target[edges[depth]]
+        key = 0
+        is_new = True
         edges[depth] += 1
         for n in range(depth + 1):
             is_new &= nodes[n] != node
             key = key * len(walker.states) + slots.arrow[at_slot[n]] + 1
         if is_new and record:
-            group, ending = slots.arrow[at_slot[0]] + 1, walker.transitions[state, 0]
+            group = slots.arrow[at_slot[0]] + 1
+            ending = walker.transitions[state, 0]
             add_evidence(work, row_for(work, node), WALK, group, chance * ending, key)
         if is_new and depth + 1 < walker.length:
             depth += 1
-            nodes[depth], chances[depth], at_slot[depth] = node, chance, slots.first_slot[node]
+            nodes[depth] = node
+            chances[depth] = chance
+            at_slot[depth] = slots.first_slot[node]
             edges[depth] = slots.first_target[at_slot[depth]]
     return False

@@ -13,8 +13,8 @@ from sparqlmine.features.evidence import Columns, Evidence
 from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.features.sources import WITHOUT_RULES, Features
 from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.tasks.questions import kernels
-from sparqlmine.tasks.questions.chains import (
+from sparqlmine.questions import kernels
+from sparqlmine.questions.chains import (
     LONGEST,
     SHORT,
     USUAL,
@@ -22,8 +22,8 @@ from sparqlmine.tasks.questions.chains import (
     affordable_length,
     learn_chains,
 )
-from sparqlmine.tasks.questions.regression import Regressions
-from sparqlmine.tasks.questions.walks import Walker, walk
+from sparqlmine.questions.regression import Regressions
+from sparqlmine.questions.walks import Walker, walk
 
 SHORTLIST = 100
 """How many answers to each question are described in full."""
@@ -52,9 +52,16 @@ class Answers(NamedTuple):
     expected: Floats
     """By row: the two scores of `Regressions`."""
 
+    @property
+    def best_confidences(self) -> Floats:
+        """By row and kind of rule, the confidence of the best such rule."""
+        return self.by_rules[:, : kernels.CITED, kernels.BEST]
+
     def pairs(self, arrow: int) -> Ints:
         """The subjects and objects."""
-        return pack(*(self.questions, self.entities)[:: -1 if arrow % 2 else 1])
+        if arrow % 2:
+            return pack(self.entities, self.questions)
+        return pack(self.questions, self.entities)
 
 
 class AnswerFinder:
@@ -62,10 +69,13 @@ class AnswerFinder:
 
     def __init__(self, evidence: Evidence, seed: int, short_only: Container[str] = ()) -> None:
         """`short_only` are the relations for whose longer chains there was no time."""
-        self.index = index = evidence.engine.index
+        index = evidence.engine.index
+        self.index = index
         self._features = Features(evidence, (*WITHOUT_RULES, SimilarityFeatures))
-        self._seed, self._short_only = seed, short_only
-        self._length, self._threads = affordable_length(index), threading.local()
+        self._seed = seed
+        self._short_only = short_only
+        self._length = affordable_length(index)
+        self._threads = threading.local()
         self.learned: dict[int, tuple[Chains, Chains]] = {}
         """For a relation's forward arrow, the chains to its objects and to its subjects."""
         owners = np.repeat(np.arange(index.size), np.diff(index.slots.first_slot))
@@ -76,11 +86,13 @@ class AnswerFinder:
         self._regressions = Regressions(index)
 
     def learn(self, arrow: int) -> tuple[Chains, Chains]:
+        """Search for the chains of a relation's forward arrow, and for those back."""
         relation = self.index.relations[arrow // 2]
         length = SHORT if relation in self._short_only else self._length
         return learn_chains(self.index, arrow, length, self._seed, self._work())
 
     def chains(self, arrow: int) -> Chains:
+        """The chains that answer the arrow's questions, which are learned when first needed."""
         forward = arrow & ~1
         if forward not in self.learned:
             self.learned[forward] = self.learn(forward)
@@ -92,7 +104,7 @@ class AnswerFinder:
         return Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
     def columns(self, arrow: int, found: Answers) -> Columns:
-        """The features that every task has, and those of chains and of rules with constants."""
+        """The features that the model has too, and those of chains and of rules with constants."""
         triples = Conclusions(self.index.relations[arrow // 2], found.pairs(arrow))
         columns = self._features.columns(triples, owner_end=arrow % 2) | {"place": found.places}
         for (kind, kind_name), (measure, name) in product(
@@ -104,13 +116,16 @@ class AnswerFinder:
         columns["expected_forward"], columns["expected_backward"] = found.expected.T
         compared += ["expected_forward", "expected_backward"]
         for name in (*compared, "value_share_of_relation", "common_neighbours", "share_of_similar"):
-            own = columns[name].astype(np.float32)
-            columns[f"{name}_of_best"] = own / (highest(question, own, len(own))[question] + 1e-6)
+            values = columns[name].astype(np.float32)
+            best = highest(question, values, len(values))[question]
+            columns[f"{name}_of_best"] = values / (best + 1e-6)
         return columns
 
     def _shortlist(self, arrow: int, entity: int) -> Answers:
         """The rules choose a longlist, and then choose from it together with the regressions."""
-        slots, work, usual = self.index.slots, self._work(), self._commonest(arrow)
+        slots = self.index.slots
+        work = self._work()
+        usual = self._commonest(arrow)
         kernels.gather(slots, self._order, entity, arrow, *self.chains(arrow), usual, work)
         if self._length > USUAL:  # in a dense graph, the walk adds nothing to the chains
             walk(slots, entity, self._walker(arrow), work)
@@ -143,7 +158,8 @@ class AnswerFinder:
 
     def _work(self) -> kernels.Work:
         if not hasattr(self._threads, "work"):
-            size, slots = self.index.size, len(self.index.slots.arrow)
+            size = self.index.size
+            slots = len(self.index.slots.arrow)
             rows = min(size, _MOST_CANDIDATES)
             self._threads.work = kernels.Work(
                 stamps=np.zeros(size + 1, np.int64),

@@ -45,12 +45,12 @@ def cities():
 def no_training(monkeypatch):
     def forbid():
         for name in (
-            "trained_task.train",
+            "model.parts.train",
             "questions.ranker.Ranker.train",
-            "method.Method.rules_of",
+            "candidates.method.Method.rules_of",
         ):
-            monkeypatch.setattr("sparqlmine.tasks." + name, None)
-        monkeypatch.setattr("sparqlmine.tasks.questions.candidates.AnswerFinder.learn", None)
+            monkeypatch.setattr("sparqlmine." + name, None)
+        monkeypatch.setattr("sparqlmine.questions.shortlists.AnswerFinder.learn", None)
 
     return forbid
 

@@ -14,13 +14,13 @@ from sparqlmine.arrays import (
     Flags,
     Floats,
     Ints,
-    contains,
     distinct,
     flags_at,
     joined,
     swapped,
     unpack,
 )
+from sparqlmine.candidates.open_links import NO_ENTITIES, Cells, OpenLinks
 from sparqlmine.compiling import kernel
 from sparqlmine.graph.counts import ABSENT, Counts
 from sparqlmine.graph.digraph import ALONG, BOTH
@@ -33,7 +33,9 @@ from sparqlmine.predictions.conclusions import (
 )
 from sparqlmine.predictions.matching import takes_loops
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule, X, Y, Z
-from sparqlmine.tasks.links.open_links import NO_ENTITIES, Cells, OpenLinks
+
+_SUGGESTED = -1
+"""It stands for the suggested pairs where bodies go by their numbers."""
 
 
 class _Kind(Enum):
@@ -56,96 +58,124 @@ class _Body(NamedTuple):
 
 
 class LinkCandidates:
+    """The `Candidates` of one relation on the open links."""
+
     def __init__(
-        self, links: OpenLinks, head: str, rules: list[MeasuredRule], suggested: Ints, least: float
+        self,
+        links: OpenLinks,
+        head: str,
+        rules: list[MeasuredRule],
+        suggested: Ints,
+        least_share: float,
     ) -> None:
-        """A rule, or a known object, needs facts on the `least` share of its links."""
-        self._links, self._head, self._evidence = links, head, links.evidence
-        self._end = self._evidence.edges.relations[head].functional_end
-        self._suggested = self._keys(suggested)
-        graph, self._linked = self._evidence.links, self._evidence.linked_ends(head)
-        objects = self._evidence.ends(head)[1].keys
-        bodies = [self._body(measured, objects) for measured in rules]
-        self._bodies = sorted(
-            (
-                own
-                for own in bodies
-                if own.measured.support >= least * own.size or own.kind is _Kind.KNOWN_OBJECT
-            ),
-            key=lambda own: (-strength(own.measured, own.size), own.measured.rule),
-        )
+        """A rule, or a known object, needs facts on the `least_share` of its links."""
+        evidence = links.evidence
+        self._evidence = evidence
+        self._links = links
+        self._head = head
+        self._end = evidence.edges.relations[head].functional_end
+        self.suggested = suggested
+        self._suggested_keys = self._keys(suggested)
+        self._linked = evidence.linked_ends(head)
+        objects = evidence.ends(head)[1].keys
+        self._bodies = [
+            body
+            for body in (self._body(measured, objects) for measured in rules)
+            if body.measured.support >= least_share * body.size or body.kind is _Kind.KNOWN_OBJECT
+        ]
+        self._bodies.sort(key=lambda one: (-strength(one.measured, one.size), one.measured.rule))
         # An object that is known without a link still counts for half of one.
         linked = np.maximum(self._linked[1][objects], 0.5)
-        self._is_likely = linked >= least * graph.incoming[objects]
-        uses_objects = any(own.kind is _Kind.KNOWN_OBJECT for own in bodies)
+        self._is_likely = linked >= least_share * evidence.links.incoming[objects]
+        uses_objects = any(body.kind is _Kind.KNOWN_OBJECT for body in self._bodies)
         self._objects = objects[self._is_likely] if uses_objects else NO_ENTITIES
 
-    def owners(self, least_promise: float = 0) -> Ints:
-        links, end, shared = self._links, self._end, self._evidence.engine.index.shared
-        if not least_promise:
+    def owners(self, least_prior: float = 0) -> Ints:
+        """The owners of the suggested pairs, and of the links on which a rule or the value has
+        this prior precision."""
+        links = self._links
+        end = self._end
+        shared = self._evidence.engine.index.shared
+        if not least_prior:
             return shared.sources(shared.links, ALONG + end)
-        bodies = [b for b in self._bodies if stated_share(b.measured, b.size) >= least_promise]
-        found = flags_at(self._suggested >> 32, self._evidence.size)
+        bodies = [b for b in self._bodies if stated_share(b.measured, b.size) >= least_prior]
+        found = flags_at(self._suggested_keys >> 32, self._evidence.size)
         for body in bodies:
             if body.kind is _Kind.FACTS:
                 found[unpack(links.pairs(body.cells, body.rest))[end]] = True
-        for pairs in links.within_cells(own.cells for own in bodies if own.kind is _Kind.NOTHING):
+        for pairs in links.within_cells(b.cells for b in bodies if b.kind is _Kind.NOTHING):
             found[unpack(pairs)[end]] = True
-        if any(own.kind is _Kind.KNOWN_OBJECT for own in bodies):
+        if any(body.kind is _Kind.KNOWN_OBJECT for body in bodies):
             for _, keys in links.around(self._objects, 1, [Cells()]):
                 found[unpack(keys)[1 - end]] = True
         # These values have the relation on so many of their links, whatever the rule.
         values = self._linked[1 - end]
         degrees = shared.links.degrees(ALONG + 1 - end)[values.keys]
-        likely = values.keys[values.counts >= least_promise * (degrees + 1)]
+        likely = values.keys[values.counts >= least_prior * (degrees + 1)]
         for _, keys in links.around(likely, 1 - end, [Cells()]):
             found[keys & 0xFFFFFFFF] = True
         return np.flatnonzero(found)
 
-    def need_promise(self, pairs: Ints) -> Flags:
-        return ~contains(self._suggested, swapped(pairs) if self._end else pairs)
-
     def of(self, owners: Ints) -> Iterator[Conclusions]:
+        """The candidates of these sorted owners, in batches."""
         is_asked = flags_at(owners, self._evidence.size)
-        listed = {-1: self._suggested[is_asked[self._suggested >> 32]]}
+        listed = {_SUGGESTED: self._suggested_keys[is_asked[self._suggested_keys >> 32]]}
         for number, body in enumerate(self._bodies):
             if body.kind is _Kind.FACTS:
                 pairs = self._links.pairs(body.cells, body.rest)
                 listed[number] = self._keys(pairs.compress(is_asked.take(unpack(pairs)[self._end])))
         cells = [body.cells for body in self._bodies if body.kind is _Kind.NOTHING]
-        start = 0
-        for last, keys in self._links.around(owners, self._end, cells, self._objects):
-            bounds, start = (start, last + 1 << 32), last + 1 << 32
-            own = {n: every[slice(*every.searchsorted(bounds))] for n, every in listed.items()}
-            if len(keys := distinct(joined([keys, *own.values()]))):
-                yield self._concluded(keys, own)
+        first_key = 0
+        for last_owner, around in self._links.around(owners, self._end, cells, self._objects):
+            end_key = (last_owner + 1) << 32
+            in_batch = {
+                number: keys[slice(*keys.searchsorted((first_key, end_key)))]
+                for number, keys in listed.items()
+            }
+            first_key = end_key
+            keys = distinct(joined([around, *in_batch.values()]))
+            if len(keys):
+                yield self._concluded(keys, in_batch)
 
     def _concluded(self, keys: Ints, listed: dict[int, Ints]) -> Conclusions:
-        """`listed` has the keys of each body with facts, and at -1 those that are suggested."""
-        evidence, pairs = self._evidence, swapped(keys) if self._end else keys
+        """`listed` has the keys of each body with facts, by its number, and the suggested ones."""
+        evidence = self._evidence
+        within = self._links.within
+        pairs = swapped(keys) if self._end else keys
         xs, ys = unpack(pairs)
-        ways, within = evidence.links.ways(keys), self._links.within
-        cells = Counts(by_row := evidence.engine.index.shared.cells(pairs, ways))
-        numbers = cells.places(by_row).astype(np.min_scalar_type(len(cells)))
+        ways = evidence.links.ways(keys)
+
+        # The rows are grouped by their cell, in which a rule without facts holds on all or none.
+        cell_of_row = evidence.engine.index.shared.cells(pairs, ways)
+        cells = Counts(cell_of_row)
+        numbers = cells.places(cell_of_row).astype(np.min_scalar_type(len(cells)))
         groups = cells.keys, np.append(0, cells.counts.cumsum()), np.argsort(numbers, kind="stable")
-        best, room = np.full((len(cells), 4), -1.0), np.empty(len(keys), np.int64)
-        is_candidate, places = flags_at(keys.searchsorted(listed[-1]), len(keys)), []
-        for number, (_, _, kind, (of_x, of_y, returned), _, merits) in enumerate(self._bodies):
-            if kind is _Kind.FACTS:
-                own = keys.searchsorted(listed[number])
-                is_candidate[own] = True
-            elif kind is _Kind.KNOWN_OBJECT:
+        best_merits = np.full((len(cells), 4), -1.0)
+        scratch = np.empty(len(keys), np.int64)
+
+        is_candidate = flags_at(keys.searchsorted(listed[_SUGGESTED]), len(keys))
+        places = []
+        for number, body in enumerate(self._bodies):
+            of_x, of_y, returned = body.cells
+            if body.kind is _Kind.FACTS:
+                rows = keys.searchsorted(listed[number])
+                is_candidate[rows] = True
+            elif body.kind is _Kind.KNOWN_OBJECT:
                 known = evidence.ends(self._head)[1].places(ys)
-                holds = (known != ABSENT) & ((ways == BOTH) | (not returned))
+                holds = known != ABSENT
+                if returned:
+                    holds &= ways == BOTH
                 for names, ends in ((of_x, xs), (of_y, ys)):
-                    holds &= within(names)[evidence.classes.of[ends]] if names else True
-                own = np.flatnonzero(holds)
+                    if names:
+                        holds &= within(names)[evidence.classes.of[ends]]
+                rows = np.flatnonzero(holds)
                 is_candidate |= holds & self._is_likely[known]
             else:
                 wanted = within(of_x), within(of_y), returned
-                own = room[: _improve(*wanted, merits, *groups, best, room)].copy()
-                is_candidate[own] = True
-            places.append(own)
+                count = _improve(*wanted, body.merits, *groups, best_merits, scratch)
+                rows = scratch[:count].copy()
+                is_candidate[rows] = True
+            places.append(rows)
         is_candidate &= (xs != ys) | takes_loops(evidence.edges.relations[self._head])
         rules = tuple(body.measured for body in self._bodies)
         sizes = tuple(body.size for body in self._bodies)
@@ -155,7 +185,8 @@ class LinkCandidates:
     def _body(self, measured: MeasuredRule, objects: Ints) -> _Body:
         cells, rest = self._links.parts(measured.rule)
         if rest.body == (Atom(Z, self._head, Y),) and rest.unequal == ((X, Z),):
-            kind, size = _Kind.KNOWN_OBJECT, self._links.count_to(objects)
+            kind = _Kind.KNOWN_OBJECT
+            size = self._links.count_to(objects)
         else:
             kind = _Kind.FACTS if rest.body or rest.unequal else _Kind.NOTHING
             size = self._links.size(cells, rest)
@@ -191,7 +222,8 @@ def _improve(
             for measure in range(len(merits)):
                 is_better |= merits[measure] > best[cell, measure]
                 best[cell, measure] = max(best[cell, measure], merits[measure])
-            for row in rows[first[cell] : first[cell + 1] if is_better else 0]:
-                places[found] = row
-                found += 1
+            if is_better:
+                for row in rows[first[cell] : first[cell + 1]]:
+                    places[found] = row
+                    found += 1
     return found

@@ -51,7 +51,8 @@ class Regressions:
     def __init__(self, index: Index) -> None:
         from scipy.sparse import csc_array  # SciPy is slow to import
 
-        self._index, slots = index, index.slots
+        self._index = index
+        slots = index.slots
         cells = np.ones(len(slots.target), bool), slots.target, slots.first_target
         self._table = csc_array(cells, (index.size, len(slots.arrow))).tocsr()
         self._traits = _Lists(self._table.indptr, self._table.indices)
@@ -101,9 +102,9 @@ def _thread_pools() -> Any:
 @kernel
 def _add_shared_traits(holders: _Lists, gram: Floats) -> None:
     for trait in range(len(holders.first) - 1):
-        own = holders.items[holders.first[trait] : holders.first[trait + 1]]
-        for one in own:
-            for other in own:
+        of_trait = holders.items[holders.first[trait] : holders.first[trait + 1]]
+        for one in of_trait:
+            for other in of_trait:
                 gram[one, other] += 1
 
 
@@ -161,7 +162,8 @@ def _score(
 
     Forward, x is the same for all answers, and backward t is. That side is multiplied out first.
     """
-    vector, dual = duals[0], duals[1]
+    vector = duals[0]
+    dual = duals[1]
     vector[:] = 0
     for trait in traits.items[traits.first[entity] : traits.first[entity + 1]]:
         for holder in forward.holders.items[_holders(forward, trait)]:
@@ -182,7 +184,7 @@ def _score(
     for place in range(len(backward.traits)):
         weights[backward.traits[place]] = _total(dual, holders[first[place] : first[place + 1]])
     for row in range(len(answers)):
-        own = traits.items[traits.first[answers[row]] : traits.first[answers[row] + 1]]
-        scores[row, 1] = _total(weights, own)
+        of_answer = traits.items[traits.first[answers[row]] : traits.first[answers[row] + 1]]
+        scores[row, 1] = _total(weights, of_answer)
     for trait in backward.traits:
         weights[trait] = 0

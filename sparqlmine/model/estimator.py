@@ -1,0 +1,81 @@
+"""What training gives: trees and calibrations, which turn a row of features into a confidence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparqlmine.arrays import Flags, Floats
+from sparqlmine.features.evidence import Columns
+from sparqlmine.model.calibration import Calibration, Signals
+from sparqlmine.model.folds import FOLDS
+from sparqlmine.model.screen import Screen
+from sparqlmine.model.trees import Trees
+
+_NEARLY_PERFECT = 0.85
+"""A rule from one fact to another between the same ends merely restates it from this confidence."""
+_LEAST_SHARE_KEPT = 0.02
+_SHARE_KEPT_PER_PRIOR = 0.6
+
+
+def share_kept(columns: Columns) -> Floats:
+    """The share of wrong candidates that training keeps. It is higher for those that look right."""
+    return _LEAST_SHARE_KEPT + _SHARE_KEPT_PER_PRIOR * np.minimum(columns["prior_precision"], 1)
+
+
+def signals_of(
+    stated: Trees, judged: Trees, columns: Columns, is_candidate: Flags | bool = True
+) -> Signals:
+    """The odds from both sets of trees, and the few features that the calibration reads itself."""
+    # The trees saw only a share of the wrong candidates, and only one fold of the stated facts.
+    correction = share_kept(columns) * FOLDS
+    absent = np.zeros(len(correction), np.float32)
+    return Signals(
+        stated_odds=stated.odds(columns) * correction,
+        judged_odds=judged.odds(columns) * correction,
+        has_value=columns["owner_has_value"] > 0,
+        connected=columns["connected"] > 0,
+        restates=columns.get("rule_direct", absent) >= _NEARLY_PERFECT,
+        text_probability=columns["text_probability"],
+        likelihood_ratio=columns["likelihood_ratio"],
+        is_candidate=np.broadcast_to(is_candidate, len(correction)),
+        share_of_similar=columns.get("share_of_similar", absent),
+    )
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """Gives a confidence for any row of features. It holds no graph, so it can be saved."""
+
+    relations: tuple[str, ...]
+    """The relations that it learned from. A relation's place here is one of its features."""
+    stated: Trees
+    """They tell hidden facts from all other candidates."""
+    judged: Trees
+    """They do the same among owners that have a value, blind to the owner's other values."""
+    calibrations: dict[str, Calibration]
+    screen: Screen | None
+    """A saved model may have none, and then scores every candidate."""
+
+    def confidence(self, relation: str, columns: Columns, is_candidate: Flags) -> Floats:
+        """The confidence of each row, from all of its columns."""
+        columns = self._with_relation(relation, columns)
+        signals = signals_of(self.stated, self.judged, columns, is_candidate)
+        return self._calibration(relation).confidence(signals)
+
+    def may_reach(self, relation: str, quick: Columns, needed: Floats) -> Flags:
+        """Which rows have a chance of the confidence `needed` of them, by their quick columns."""
+        is_possible = needed <= 1
+        if self.screen is None or not needed[is_possible].any():
+            return is_possible
+        columns = self._with_relation(relation, quick)
+        return is_possible & self.screen.passes(relation, columns, needed)
+
+    def _calibration(self, relation: str) -> Calibration:
+        return self.calibrations.get(relation, Calibration())
+
+    def _with_relation(self, relation: str, columns: Columns) -> Columns:
+        """Adds the relation's place, and the parameters of its calibration for the screen."""
+        place = self.relations.index(relation) if relation in self.relations else np.nan
+        constants = {"relation": place, **vars(self._calibration(relation))}
+        rows = len(columns["prior_precision"])
+        return columns | {name: np.broadcast_to(value, rows) for name, value in constants.items()}

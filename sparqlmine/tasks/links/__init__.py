@@ -1,1 +1,0 @@
-"""The candidates of `semantify`: relations for the links that no fact explains."""
