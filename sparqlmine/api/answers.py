@@ -48,9 +48,9 @@ class Answers(Predictions):
         table: Sources | None,
     ) -> None:
         run = replace(run, name=minted("run", run.name, *map(str, rows)))
-        super().__init__(proposals, rules, run, learned)
         self._listed, self._table = rows, table
         self._places = {triple: place for place, triple in enumerate(proposals.in_order())}
+        super().__init__(proposals, rules, run, learned)
 
     def _worded(self, wording: Wording, places: slice = slice(None)) -> Iterator[Prediction]:
         return self._records(self._listed[places], wording)
@@ -61,13 +61,13 @@ class Answers(Predictions):
     def __len__(self) -> int:
         return len(self._listed)
 
-    def _as_turtle(self, records: Iterable[Prediction]) -> Iterator[str]:
+    def _as_turtle(self, records: Iterable[Prediction], run: Run) -> Iterator[str]:
         """A question that has no answer is no statement."""
-        return super()._as_turtle(one for one in records if SOUGHT not in one.triple)
+        return super()._as_turtle((one for one in records if SOUGHT not in one.triple), run)
 
     def _to_write_back(self) -> Iterator[str]:
         new = [row for row in self._listed if row.status == NEW]
-        return self._as_turtle(self._records(new, self.wording))
+        return self._as_turtle(self._editor.with_edits(self._records(new, self.wording)), self.run)
 
     @cached_property
     def _naming(self) -> Naming:

@@ -1,6 +1,6 @@
 """`audit`."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,17 +22,14 @@ from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_facts
 from sparqlmine.messages import naming_keywords
 from sparqlmine.mining.workers import start_workers
-from sparqlmine.predictions.record import Claim, Prediction
-from sparqlmine.predictions.wording import Wording, labels_for
 from sparqlmine.rules.constraint import Constraint, MeasuredConstraint
 from sparqlmine.settings import AuditSettings, PathLike
+from sparqlmine.tasks.audit.cards import Cards
 from sparqlmine.tasks.audit.search import (
-    Ground,
     constraints_of,
     grounds_against_facts,
     grounds_by_sparql,
     grounds_of,
-    merged,
     mine_constraints,
 )
 from sparqlmine.tasks.audit.stated_facts import suspect_facts
@@ -78,21 +75,22 @@ def audit(settings: AuditSettings) -> Audit:
             if graph.relations:
                 suspects = suspect_facts(evidence_of(graph, workers), settings.seed, workers)
                 grounds += grounds_against_facts(graph, suspects)
-            labels = data.blank_labels(term for claim, _ in grounds for term in claim.fact)
+            cards = Cards(graph, data, grounds)
         else:
             stated = stated_rules(settings.constraints, graph, with_constraints=True)
             engine = EngineChoice("sparql", "the constraints are given")
-            counter, labels = ConstraintCounter(graph), {}
+            counter = ConstraintCounter(graph)
             given = [Constraint.of_rule(one.rule) for one in stated]
             constraints = counter.measured(
                 given + [one for one, _ in stated.constraints], workers.jobs
             )
-            grounds = list(grounds_by_sparql(counter, constraints))
+            cards = Cards(graph, None, grounds_by_sparql(graph, counter, constraints))
             checked = graph.catalogue.census()
             inputs += stated.files
-        findings = teaching.corrected_findings(list(_worded(graph, labels, grounds)))
+        findings = teaching.corrected_findings(cards.findings())
         notes = list(teaching.notes)
         kept = [one for one in findings if one.confidence >= settings.min_confidence]
+        kept = cards.with_edits(kept, lambda: engine.start(graph, with_classes=False))
         if not kept:
             notes.append(f"No findings: none reaches --min-confidence {settings.min_confidence}.")
         summary = Summary(_contents(graph, checked), engine, notes + graph.sources.faults.notes())
@@ -102,7 +100,8 @@ def audit(settings: AuditSettings) -> Audit:
         }
         if teaching.files:
             recorded["verdicts"] = "\n".join(map(str, teaching.files))
-        result = Audit(kept, graph, summary, recorded, inputs=inputs)
+        labels = cards.labels_in_edits(kept)
+        result = Audit(kept, graph, summary, recorded, inputs=inputs, labels=labels)
         result.constraints = constraints
         return result
 
@@ -116,19 +115,3 @@ def _contents(graph: Graph, checked: Container[str]) -> Contents:
         ("values", n.with_literals) for p, n in census.items() if p in checked and n.with_literals
     )
     return replace(contents, set_aside=aside, literals=literals)
-
-
-def _worded(
-    graph: Graph, labels: dict[str, str], grounds: list[tuple[Claim, Ground]]
-) -> Iterator[Prediction]:
-    terms = {term for claim, _ in grounds for term in claim.fact}
-    wording = Wording(labels_for(graph, terms) | labels, graph.names, graph.scope)
-    for claim, confidence, own in merged(grounds):
-        yield wording.finding(
-            claim.kind,
-            claim.fact,
-            confidence,
-            [ground.reason for ground in own],
-            correction=next((one.correction for one in own if one.correction), ""),
-            rule=own[0].constraint,
-        )

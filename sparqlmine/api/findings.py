@@ -3,21 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sparqlmine.api.results import Reviewable, Summary
-from sparqlmine.formats.overwriting import sealed
-from sparqlmine.formats.path_facts import UNKNOWN
-from sparqlmine.formats.prediction_table import FINDING_COLUMNS, as_csv
+from sparqlmine.formats.prediction_table import FINDING_COLUMNS
 from sparqlmine.formats.prediction_writing import Run, statements_as_turtle
 from sparqlmine.formats.turtle import minted
 from sparqlmine.graph.graph import Graph
+from sparqlmine.predictions.ordering import varied_order
+from sparqlmine.predictions.path_facts import UNKNOWN
 from sparqlmine.predictions.record import Prediction
 from sparqlmine.predictions.wording import Wording
 from sparqlmine.version import VERSION
-
-if TYPE_CHECKING:
-    from sparqlmine.model.saving import Learned
 
 
 class Findings(Reviewable):
@@ -33,20 +29,28 @@ class Findings(Reviewable):
         settings: Mapping[str, str],
         *,
         inputs: Iterable[Path] = (),
-        learned: "Learned | None" = None,
+        labels: Mapping[str, str] | None = None,
     ) -> None:
-        """No two findings may have the same claim. `settings` go into the record of the run."""
+        """No two findings may have the same claim. `settings` go into the record of the run, and
+        `labels` are for the other terms that the edits have."""
         paths = graph.scope.path_of
-        self._findings = sorted(
-            (replace(one, via=UNKNOWN) if one.predicate in paths else one for one in findings),
-            key=lambda one: (-one.confidence, one.claim),
+        found = [replace(one, via=UNKNOWN) if one.predicate in paths else one for one in findings]
+        order = varied_order(
+            [one.claim for one in found],
+            [one.confidence for one in found],
+            [one.rule for one in found],
         )
-        self.graph, self.summary, self._learned = graph, summary, learned
+        self._findings = [found[place] for place in order]
+        self._labels = labels or {}
+        self._has_paths = any(one.via for one in found)
+        self._learned = None
+        self.graph = graph
+        self.summary = summary
         self.inputs = [*graph.paths, *inputs]
         data = (f"{one.claim} {one.confidence}" for one in self._findings)
         name = minted("run", VERSION, "audit", str(dict(settings)), *data)
         scorer = self._findings[0].scorer if self._findings else "calibrated"
-        self.run = Run(name, "audit", scorer, graph.sources.descriptions, settings)
+        self._set_run(Run(name, "audit", scorer, graph.sources.descriptions, settings))
 
     def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
         return iter(self._findings[places])
@@ -57,10 +61,8 @@ class Findings(Reviewable):
     def __repr__(self) -> str:
         return f"<{len(self):,} findings>"
 
-    def _serialize(self, format: str) -> Iterator[str]:
+    def _as_turtle(self, records: Iterable[Prediction], run: Run) -> Iterator[str]:
         findings = self._findings
-        if format == "csv":
-            return as_csv(findings, {}, self.columns, has_paths=any(one.via for one in findings))
         names, scope = self.graph.names, self.graph.scope
         unlabelled = Wording({}, names, scope)
         labels = {
@@ -71,7 +73,7 @@ class Findings(Reviewable):
             )
             if term and label != plain
         }
+        labels = {**self._labels, **labels}
         terms = {term for one in findings for term in (*one.triple, *one.known_values)}
         wording = Wording(dict(sorted(labels.items())), names, scope)
-        turtle = statements_as_turtle(findings, terms, self.run, wording)
-        return sealed(turtle, self.kind)
+        return statements_as_turtle(records, terms.union(labels), run, wording)

@@ -30,6 +30,9 @@ class Naming:
     def prediction(self, one: Prediction) -> Prediction:
         terms = [*one.triple, *one.known_values, *_BRACKETED.findall(one.twins + one.via)]
         terms += (term for reason in one.reasons for fact in reason.facts for term in fact)
+        edits = (*one.edits, *one.premise_edits)
+        changes = (change for edit in edits for change in edit.changes)
+        terms += (term for change in changes for quad in change.quads for term in quad)
         if [*map(self.term, terms)] == terms and tuple(map(self.rule, one.rules)) == one.rules:
             return one  # as is usual for RDF, and copying would double the time
         reasons = (
@@ -42,15 +45,18 @@ class Naming:
             reasons=tuple(reasons),
             rules=tuple(map(self.rule, one.rules)),
             known_values=tuple(map(self.term, one.known_values)),
+            edits=tuple(edit.renamed(self.term) for edit in one.edits),
+            premise_edits=tuple(edit.renamed(self.term) for edit in one.premise_edits),
         )
 
     def cells(self, one: Prediction) -> dict[str, Any]:
         """The fields that hold IRIs both in a record and in its row of a table."""
-        texts = {"twins": one.twins, "via": one.via}
-        return self.atom(one.triple)._asdict() | {
-            name: _BRACKETED.sub(lambda iri: str(self.term(iri[0])), text)
-            for name, text in texts.items()
-        }
+        texts = {"twins": self.text(one.twins), "via": self.text(one.via)}
+        return self.atom(one.triple)._asdict() | texts
+
+    def text(self, text: str) -> str:
+        """A text whose IRIs stand in angle brackets."""
+        return _BRACKETED.sub(lambda iri: str(self.term(iri[0])), text)
 
     def _rule(self, measured: MeasuredRule) -> MeasuredRule:
         head, body, unequal = rule = measured.rule

@@ -20,18 +20,20 @@ from sparqlmine.formats.foreign_rules import anyburl_lines, as_anyburl_means
 from sparqlmine.formats.frames import data_frame, html_table
 from sparqlmine.formats.named_graph import Target, replace_graph, target_at
 from sparqlmine.formats.overwriting import MODEL, PREDICTIONS, RULES, forcing, sealed
-from sparqlmine.formats.path_facts import routes_of
 from sparqlmine.formats.prediction_table import COLUMNS, LABEL_COLUMNS, as_csv, as_row
 from sparqlmine.formats.prediction_writing import PREDICTION_FORMATS, Run, statements_as_turtle
 from sparqlmine.formats.rule_json import rules_as_json
 from sparqlmine.formats.rule_reading import COUNTS, SHARES
 from sparqlmine.formats.rule_writing import RULE_FORMATS, RuleDescriber, rules_as_tsv
+from sparqlmine.formats.verdict_history import VerdictHistory
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.graph import Graph
 from sparqlmine.messages import naming_keywords
 from sparqlmine.mining.budget import Reach
 from sparqlmine.predictions.conclusions import lower_bound
+from sparqlmine.predictions.insertions import PredictionEditor
 from sparqlmine.predictions.label_table import LabelTable
+from sparqlmine.predictions.path_facts import routes_of
 from sparqlmine.predictions.proposals import Proposals
 from sparqlmine.predictions.record import Prediction
 from sparqlmine.predictions.wording import TerseWording, Wording, labels_for, labels_in_order
@@ -84,8 +86,8 @@ class _Writable:
     def _serialize(self, format: str) -> Iterator[str]:
         raise NotImplementedError
 
-    def _to_save(self, format: str) -> Iterator[str]:
-        """The same text. It may report progress, which would garble text sent to a terminal."""
+    def _to_save(self, format: str, folder: Path) -> Iterator[str]:
+        """The text for a file in this folder. It may report progress, unlike `_serialize`."""
         return self._serialize(format)
 
     @naming_keywords(force="force=True")
@@ -97,7 +99,7 @@ class _Writable:
         """
         with forcing(force), stage(f"Writing {Path(path).name}"):
             chosen = output_format(Path(path), self.formats, self.inputs, self.kind)
-            write_text(Path(path), self._to_save(chosen), self.kind)
+            write_text(Path(path), self._to_save(chosen, Path(path).parent), self.kind)
 
     def to_rdflib(self) -> rdflib.Graph:
         """The same triples as in the Turtle file."""
@@ -204,6 +206,31 @@ class Reviewable(_Writable, Sequence[Prediction]):
     run: Run
     summary: Summary
     _learned: Learned | None
+    _has_paths: bool
+
+    def _set_run(self, run: Run) -> None:
+        self.run = run
+        self._verdict_files = [path.resolve() for path in run.verdict_files]
+
+    def _serialize(self, format: str) -> Iterator[str]:
+        return self._text(self._records_for(format), format, self.run)
+
+    def _to_save(self, format: str, folder: Path) -> Iterator[str]:
+        records = tracked(self._records_for(format), "Writing predictions", total=len(self))
+        return self._text(records, format, self.run.with_verdict_files(self._verdict_files, folder))
+
+    def _records_for(self, format: str) -> Iterator[Prediction]:
+        return self.with_iris()
+
+    def _text(self, records: Iterable[Prediction], format: str, run: Run) -> Iterator[str]:
+        """Turtle names the run's files of verdicts, and a sheet shows their verdicts instead."""
+        if format == "ttl":
+            return sealed(self._as_turtle(records, run), self.kind)
+        standing = VerdictHistory(filter(Path.exists, self._verdict_files)).standing
+        return as_csv(records, standing, self.columns, has_paths=self._has_paths)
+
+    def _as_turtle(self, records: Iterable[Prediction], run: Run) -> Iterator[str]:
+        raise NotImplementedError
 
     def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
         """The records with IRIs in place of a table's names, as the files have them."""
@@ -248,7 +275,7 @@ class Reviewable(_Writable, Sequence[Prediction]):
         for one in self.with_iris():
             row = as_row(one) | self._naming.cells(one)
             iris = (iri for iri in row["known_iris"].split() if not iri.startswith(DEFAULT_BASE))
-            yield row | {"known_iris": " ".join(iris)}
+            yield row | {"known_iris": " ".join(iris), "edit": self._naming.text(row["edit"])}
 
     def explanations(self) -> Iterator[Prediction]:
         """The predictions, each of which prints itself in plain words."""
@@ -275,22 +302,29 @@ class Predictions(Reviewable):
     def __init__(
         self, proposals: Proposals, rules: Rules, run: Run, learned: Learned | None
     ) -> None:
-        self._proposals, self.rules, self.run, self._learned = proposals, rules, run, learned
+        self._proposals, self.rules, self._learned = proposals, rules, learned
+        self._set_run(run)
         self.graph, self.summary, self.inputs = rules.graph, rules.summary, rules.inputs
         self.questions = proposals.questions
         self.repairs = proposals.repairs
         """How many of the predictions merely restore the inverse or twin of a stated fact."""
         self._routes = routes_of(self.graph, proposals.triples())
+        self._has_paths = bool(self._routes)
         with stage("Finding labels"):
             labels = LabelTable(labels_in_order(self.graph, proposals.iris()))
         self.wording = Wording(labels, self.graph.names, self.graph.scope)
+        self._terse = TerseWording(labels, self.graph.names, self.graph.scope)
+        self._terse.entity = self.wording.entity  # so that they share its cache
+        self._editor = PredictionEditor(
+            self.graph, proposals.twins(), lambda: self._worded(self._terse)
+        )
 
     def strongest(self, count: int) -> list[Prediction]:
         """The first predictions that are no repairs."""
         return [self[place] for place in self._proposals.first_beyond_repairs(count)]
 
     def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
-        return self._worded(self.wording, places)
+        return self._editor.with_edits(self._worded(self.wording, places))
 
     def _worded(self, wording: Wording, places: slice = slice(None)) -> Iterator[Prediction]:
         scorer, command = self.run.scorer, self.run.command
@@ -304,29 +338,13 @@ class Predictions(Reviewable):
             f"<{len(self):,} predictions from {len(self.rules):,} rules, scorer {self.run.scorer}>"
         )
 
-    def _serialize(self, format: str) -> Iterator[str]:
-        return self._text_of(self._records_for(format), format)
-
-    def _to_save(self, format: str) -> Iterator[str]:
-        records = tracked(self._records_for(format), "Writing predictions", total=len(self))
-        return self._text_of(records, format)
-
     def _records_for(self, format: str) -> Iterator[Prediction]:
-        terse = TerseWording(self.wording.labels, self.graph.names, self.graph.scope)
-        terse.entity = self.wording.entity  # so that they share its cache
-        return self._worded(terse if format == "ttl" else self.wording)
+        wording = self._terse if format == "ttl" else self.wording
+        return self._editor.with_edits(self._worded(wording))
 
-    def _text_of(self, records: Iterable[Prediction], format: str) -> Iterator[str]:
-        if format == "csv":
-            return as_csv(records, {}, self.columns, has_paths=bool(self._routes))
-        return self._as_turtle(records)
-
-    def _as_turtle(self, records: Iterable[Prediction]) -> Iterator[str]:
+    def _as_turtle(self, records: Iterable[Prediction], run: Run) -> Iterator[str]:
         rules = self.rules.describer, self._proposals.cited_rules(with_body_size=True)
-        turtle = statements_as_turtle(
-            records, self._proposals.iris(), self.run, self.wording, rules
-        )
-        return sealed(turtle, self.kind)
+        return statements_as_turtle(records, self._proposals.iris(), run, self.wording, rules)
 
 
 def write_target(graph: Graph, target: Store | PathLike | None) -> Target:

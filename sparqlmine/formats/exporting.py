@@ -3,20 +3,29 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from pyoxigraph import NamedNode
 
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.formats.change_set import ChangeSet
-from sparqlmine.formats.fact_export import as_quickstatements, as_triple
-from sparqlmine.formats.files import csv_text, output_format, write_text
+from sparqlmine.formats.change_export import (
+    CHANGE_FORMATS,
+    DELETIONS,
+    INSERTIONS,
+    UPDATE_FORMATS,
+    change_file,
+    note_on_base,
+    require_one_review,
+)
+from sparqlmine.formats.decisions import Decisions
+from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.foreign_rules import anyburl_lines
 from sparqlmine.formats.overwriting import EXPORTED_RULES, FACTS, PREDICTIONS, RULES
-from sparqlmine.formats.prediction_reading import claims_and_routes, read_predictions
+from sparqlmine.formats.prediction_reading import PredictionFile, read_predictions
 from sparqlmine.formats.prediction_table import COLUMNS, FINDING_COLUMNS, as_csv
-from sparqlmine.formats.rdf_export import RDF_FORMATS, only_predictions, write_rdf
+from sparqlmine.formats.rdf_export import RDF_FORMATS, as_quad, only_predictions, rdf_text
 from sparqlmine.formats.rule_export import as_construct, as_shacl
 from sparqlmine.formats.rule_reading import read_rules
 from sparqlmine.formats.spreadsheets import is_sheet
@@ -25,14 +34,14 @@ from sparqlmine.formats.verdict_file import is_verdict_file
 from sparqlmine.formats.verdict_history import FoundVerdicts, VerdictHistory
 from sparqlmine.formats.verdicts import SUFFIX
 from sparqlmine.predictions.record import Claim
-from sparqlmine.rules.rule import Atom
 from sparqlmine.settings import ExportSettings, listed
 from sparqlmine.sources.files.data_file import DataFile, extension, is_rdf
 from sparqlmine.sources.files.table import Table
-from sparqlmine.terms.graph_choice import DEFAULT_GRAPH, graph_name
+from sparqlmine.terms.graph_choice import graph_name
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 from sparqlmine.terms.scope import Scope
 
+_OF_VERDICTS = "accepted", "wrong", "undo"
 _WHATEVER_THE_VERDICT = "These are chosen whatever their verdicts. For facts, add --accepted."
 
 
@@ -65,41 +74,56 @@ class _Choice:
 
 
 def export_file(settings: ExportSettings) -> Exported:
+    """Write the file that the settings of `export` ask for, and say what it holds."""
     path, target = Path(settings.file), Path(settings.output)
-    rules, verdicts = settings.rules, settings.verdicts
-    asked = [name for name in ("accepted", "wrong", "undo", "rules") if getattr(settings, name)]
-    if len(asked) > 1:
-        raise UsageError(f"--{asked[0]} and --{asked[1]} ask for different things. Choose one.")
-    is_merge, of_verdicts = target.name.lower().endswith(SUFFIX), bool(asked and not rules)
-    for read in (path, *([Path(verdicts)] if verdicts and not is_merge else [])):
-        if target.exists() and read.exists() and target.samefile(read):
+    named = Path(settings.verdicts) if settings.verdicts else None
+    is_merge = target.name.lower().endswith(SUFFIX)
+    ending = target.suffix.lower().removeprefix(".")
+    asked = _require_consistent(settings, ending)
+    for read in (path, None if is_merge else named):
+        if read and target.exists() and read.exists() and target.samefile(read):
             raise UsageError(f"{target} is also the input, and would be lost. Choose another name.")
     declared = DataFile.at(path).prefixes(DEFAULT_BASE) if extension(path) == ".ttl" else {}
     names = Names(prefixes=PREFIXES | declared)
     choice = _Choice(frozenset(map(names.iri, listed(settings.relations))), settings.min_confidence)
-    kind, ending = _kind_of(path), target.suffix.lower()
-    if (settings.graph or settings.undo) and ending != ".ru":
-        flag = "--undo" if settings.undo else "--graph"
-        raise UsageError(f"{flag} is for a SPARQL update. End the output's name in .ru.")
-    if not of_verdicts and (rules or kind == "rules" or ending in (".rq", ".anyburl")):
+    kind = _kind_of(path)
+    if not asked and (settings.rules or kind == "rules" or ending in ("rq", "anyburl")):
         return _rules(path, target, choice, settings.separately)
     if kind == "rules":
-        raise UsageError(f"{path} holds no predictions or verdicts, which --{asked[0]} needs.")
-    named = Path(verdicts) if verdicts else None
+        raise UsageError(f"{path} holds no predictions or verdicts, which --{asked} needs.")
     if named and not (is_merge and named == target):
         DataFile.at(named)  # it must exist
-    of_verdicts |= kind == "verdicts" or ending in (".ru", ".qs")
-    if not (is_merge or of_verdicts or (kind == "sheet" and ending != ".csv")):
+    of_verdicts = asked or is_merge or kind == "verdicts" or ending in UPDATE_FORMATS
+    if not (of_verdicts or (kind == "sheet" and ending != "csv")):
         if output_format(target, ("csv", *RDF_FORMATS), kind=PREDICTIONS) == "csv":
             return _sheet(path, target, choice, named)
         return _statements(path, target, choice, declared)
-    history, routes = _verdicts(path, kind, named)
-    takes, note = _chosen(history, path, kind, choice), history.note
+    history, cards = _verdicts(path, kind, named, with_scores=bool(choice.least))
+    takes = _chosen(history, cards if kind != "verdicts" else None, path, choice)
     if is_merge:
-        claims = list(filter(takes, history.standing))
+        note = history.note
+        claims = [claim for claim in history.standing if takes(claim)]
+        if kind != "verdicts" and cards:
+            claims = list(filter(cards.concerns, claims))
         return Exported("verdict", history.copy_to(target, claims), [note])
-    done = _write_changes(ChangeSet(history, routes, takes), settings, names)
-    return replace(done, notes=[*done.notes, note])
+    return _changes(history, cards, takes, settings, names, from_verdicts=kind == "verdicts")
+
+
+def _require_consistent(settings: ExportSettings, ending: str) -> str:
+    """Refuse options that contradict each other, and return one that asks for verdicts, if any."""
+    for first, second in [("accepted", "wrong"), *product(_OF_VERDICTS, ["rules"])]:
+        if getattr(settings, first) and getattr(settings, second):
+            raise UsageError(f"--{first} and --{second} ask for different things. Choose one.")
+    if settings.undo and ending not in UPDATE_FORMATS:
+        raise UsageError("--undo is for an update. End the output's name in .ru or .qs.")
+    if listed(settings.graph) and ending != "ru":
+        raise UsageError("--graph is for a SPARQL update. End the output's name in .ru.")
+    if len(set(listed(settings.graph))) > 1:
+        raise UsageError(
+            "--graph is given more than once. Drop it if the source had named graphs, since each "
+            "card records its own. Otherwise name the one graph to change."
+        )
+    return next((name for name in _OF_VERDICTS if getattr(settings, name)), "")
 
 
 def _kind_of(path: Path) -> str:
@@ -115,71 +139,69 @@ def _kind_of(path: Path) -> str:
     return "rules"
 
 
-def _verdicts(path: Path, kind: str, named: Path | None) -> tuple[VerdictHistory, dict[Atom, str]]:
-    """With the routes that the predictions record, for the verdicts that have none."""
+def _verdicts(
+    path: Path, kind: str, named: Path | None, *, with_scores: bool
+) -> tuple[VerdictHistory, PredictionFile | None]:
+    """The verdicts and their cards. Those of a file of verdicts lie beside it, if anywhere."""
     if kind != "verdicts":
-        claims, routes, of_run = claims_and_routes(path)
-        return FoundVerdicts(path, claims, named, of_run), routes
-    routes = {}
+        cards = read_predictions(path, with_scores=with_scores)
+        return FoundVerdicts.of(path, cards, named), cards
+    history = VerdictHistory([path, named] if named and named.exists() else [path])
     for ending in (".ttl", ".csv"):
-        with suppress(SparqlmineError):  # there may be no predictions beside the verdicts
-            routes |= claims_and_routes(path.with_name(path.name.removesuffix(SUFFIX) + ending))[1]
-    return VerdictHistory([path, *filter(Path.exists, [named] if named else [])]), routes
+        beside = path.with_name(path.name.removesuffix(SUFFIX) + ending)
+        with suppress(SparqlmineError):
+            return history, read_predictions(beside, with_scores=False)
+    return history, None
 
 
 def _chosen(
-    history: VerdictHistory, path: Path, kind: str, choice: _Choice
+    history: VerdictHistory, cards: PredictionFile | None, path: Path, choice: _Choice
 ) -> Callable[[Claim], bool]:
-    """Which claims to export. Those that are not among these predictions have confidence 0."""
+    """Which claims to export. Those that are not among the cards have confidence 0."""
     if not history.standing:
         raise SparqlmineError(
             f"There are no verdicts for {path}. Run `sparqlmine review`, fill in a CSV's verdict "
             "column, or name their file with --verdicts. Predictions become RDF only from .ttl."
         )
-    if choice.least and kind == "verdicts":
+    if choice.least and cards is None:
         raise UsageError("Verdicts have no confidence. Give the predictions file, with --accepted.")
-    file = read_predictions(path) if choice.least else None
-    confidence = dict(zip(file.claims, file.confidences, strict=True)) if file else {}
+    confidence = dict(zip(cards.claims, cards.confidences, strict=True)) if cards else {}
     choice.check((claim.predicate for claim in history.standing), path)
     return lambda claim: choice.takes(claim.predicate, confidence.get(claim, 0))
 
 
-def _write_changes(changes: ChangeSet, settings: ExportSettings, names: Names) -> Exported:
-    """An update holds the whole change set. Any other file holds one of its two sides."""
-    target, notes = Path(settings.output), list(changes.notes)
-    formats = (*RDF_FORMATS, "csv", *(() if settings.wrong else ("ru", "qs")))
-    chosen = output_format(target, formats, kind=FACTS)
-    facts = [[fact] for fact in changes.deleted] if settings.wrong else changes.added_triples()
-    triples = sorted({triple for fact in facts for triple in fact})
-    notes[:0] = _note_on_base(iri for triple in triples for iri in triple)
-    added, deleted = len(changes.added), len(changes.deleted)
-    if chosen == "ru":
-        if not settings.graph:
-            raise UsageError("An update needs --graph IRI, or --graph default. Add one.")
-        graph = graph_name(settings.graph, names)
-        write = changes.undo if settings.undo else changes.update
-        write_text(target, write(None if graph == DEFAULT_GRAPH else graph), FACTS)
-        does = "undoes the update that adds" if settings.undo else "adds"
-        notes.append(
-            f"It {does} the accepted facts ({added:,}) and deletes the wrong ({deleted:,})."
-        )
-        return Exported("change", added + deleted, notes)
-    if chosen in RDF_FORMATS:
-        write_rdf(list(map(as_triple, triples)), target, names.prefixes, FACTS)
-    else:
-        text = csv_text(Atom._fields, triples) if chosen == "csv" else as_quickstatements(triples)
-        write_text(target, text, FACTS)
-    if deleted and not settings.wrong:
-        notes.append(
-            f"The facts confirmed wrong ({deleted:,}) are not in it. --wrong exports them."
-        )
-    return Exported("wrong fact" if settings.wrong else "accepted fact", len(facts), notes)
+def _changes(
+    history: VerdictHistory,
+    cards: PredictionFile | None,
+    takes: Callable[[Claim], bool],
+    settings: ExportSettings,
+    names: Names,
+    *,
+    from_verdicts: bool,
+) -> Exported:
+    """An update holds only the edits of the cards. A list of facts from a file of verdicts has
+    all of that file's."""
+    target = Path(settings.output)
+    format = output_format(target, CHANGE_FORMATS, history.paths, FACTS)
+    is_update = format in UPDATE_FORMATS
+    only_cards = cards is not None and (is_update or not from_verdicts)
+    decisions = Decisions(history, cards, takes, only_cards=only_cards)
+    if is_update and cards is None:
+        require_one_review(decisions)
+    graph = next((graph_name(typed, names) for typed in listed(settings.graph)), None)
+    side = INSERTIONS if settings.accepted else DELETIONS if settings.wrong else ""
+    file = change_file(
+        decisions, format, side=side, undo=settings.undo, graph=graph, prefixes=names.prefixes
+    )
+    write_text(target, file.text, FACTS)
+    return Exported(file.what, file.size, [*file.notes, history.note])
 
 
 def _sheet(path: Path, target: Path, choice: _Choice, named: Path | None) -> Exported:
     file = read_predictions(path)
     history = FoundVerdicts.of(path, file, named)
     choice.check((claim.predicate for claim in file.claims), path)
+    output_format(target, ["csv"], history.paths, PREDICTIONS)
     found = [one for one in file if choice.takes(one.predicate, one.confidence)]
     are_findings = any(claim.kind for claim in file.claims)
     columns = FINDING_COLUMNS if are_findings else COLUMNS
@@ -187,15 +209,6 @@ def _sheet(path: Path, target: Path, choice: _Choice, named: Path | None) -> Exp
     write_text(target, text, PREDICTIONS)
     what = "finding" if are_findings else "prediction"
     return Exported(what, len(found), [_WHATEVER_THE_VERDICT, history.note])
-
-
-def _note_on_base(iris: Iterable[str]) -> list[str]:
-    own = [iri for iri in iris if iri.startswith(DEFAULT_BASE)]
-    note = (
-        "The source had bare names or relative IRIs, which are exported like <{}>. If your graph "
-        "has other IRIs for them, run again from the source with --base."
-    )
-    return [note.format(min(own))] if own else []
 
 
 def _statements(path: Path, target: Path, choice: _Choice, prefixes: dict[str, str]) -> Exported:
@@ -209,7 +222,8 @@ def _statements(path: Path, target: Path, choice: _Choice, prefixes: dict[str, s
         for name, relation in relations.items()
         if choice.takes(relation, float(records.one(name, SM + "confidence")))
     }
-    write_rdf(list(only_predictions(path, records, kept)), target, prefixes, PREDICTIONS)
+    quads = list(map(as_quad, only_predictions(path, records, kept)))
+    write_text(target, rdf_text(quads, target.suffix[1:].lower(), prefixes), PREDICTIONS)
     what = "finding" if records.of_class(SM + "Finding") else "prediction"
     return Exported(what, len(kept), [_WHATEVER_THE_VERDICT])
 
@@ -241,4 +255,4 @@ def _rules(path: Path, target: Path, choice: _Choice, separately: bool) -> Expor
         target, (as_construct if chosen == "rq" else as_shacl)(plain, separately=separately), kind
     )
     heads = (one.rule.head.predicate for one in plain)
-    return Exported("rule", len(plain), notes + _note_on_base(heads))
+    return Exported("rule", len(plain), notes + note_on_base(heads))

@@ -5,12 +5,22 @@ from operator import itemgetter
 from typing import Any
 
 from sparqlmine.errors import SparqlmineError
+from sparqlmine.formats.edit_text import edits_text
 from sparqlmine.formats.files import csv_text
-from sparqlmine.formats.spreadsheets import claim_in
+from sparqlmine.formats.spreadsheets import (
+    claim_in,
+    edit_cells,
+    edit_columns,
+    edit_columns_needed,
+    edits_in,
+    identity_cells,
+)
 from sparqlmine.formats.turtle import STORED_NAMES, decimal
-from sparqlmine.formats.verdict_sheet import VERDICT_COLUMNS, verdict_cells
+from sparqlmine.formats.verdict_sheet import FINDING_VERDICT_COLUMNS, VERDICT_COLUMNS, verdict_cells
 from sparqlmine.formats.verdicts import Standing
+from sparqlmine.predictions.insertions import assumed_edit
 from sparqlmine.predictions.record import NEW, Claim, Prediction, Reason
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import is_iri
 
 LABEL_COLUMNS = ("subject_label", "predicate_label", "object_label")
@@ -20,7 +30,7 @@ COLUMNS = (
     *LABEL_COLUMNS,
     *_REASON_COLUMNS,
     *("known_values", "evidence", "rule", "scorer", "known_iris", "entailed", "command"),
-    *("mention", "share", "repair", "tie", "twins"),
+    *("mention", "share", "repair", "tie", "twins", "edit"),
 )
 ANSWER_COLUMNS = (*COLUMNS[:4], "row", "status", *COLUMNS[4:])
 FINDING_COLUMNS = (
@@ -28,6 +38,7 @@ FINDING_COLUMNS = (
     *LABEL_COLUMNS,
     *_REASON_COLUMNS,
     *("correction", "evidence", "rule", "scorer", "command", "repair", "tie", "twins"),
+    *("rule_label", "edit"),
 )
 _USUAL_COLUMNS = {*COLUMNS, *FINDING_COLUMNS}
 _ALL_COLUMNS = {*_USUAL_COLUMNS, *ANSWER_COLUMNS}
@@ -43,12 +54,14 @@ def as_json(prediction: Prediction) -> dict[str, Any]:
         "reasons": [reason.text for reason in prediction.reasons],
         "mention": fields["mention"],
         "known_iris": fields["known_iris"].split(),
+        "edit": edits_text(prediction.edits),
     }
 
 
 def as_row(prediction: Prediction) -> dict[str, Any]:
     columns = _ALL_COLUMNS if prediction.row else _USUAL_COLUMNS
-    return {name: value for name, value in _fields_of(prediction).items() if name in columns}
+    fields = _fields_of(prediction) | {"edit": edits_text(prediction.edits, " ")}
+    return {name: value for name, value in fields.items() if name in columns}
 
 
 def _fields_of(prediction: Prediction) -> dict[str, Any]:
@@ -72,15 +85,27 @@ def as_csv(
     *,
     has_paths: bool,
 ) -> Iterator[str]:
-    columns = (*columns, *["via"] * has_paths, *VERDICT_COLUMNS)
-    in_order, unjudged = itemgetter(*columns), verdict_cells(None)
+    """The text of a sheet. `columns` must end in `edit`, which a finding may need several of."""
+    are_findings = "kind" in columns
+    width = 1
+    if are_findings:
+        predictions = list(predictions)
+        width = edit_columns_needed(one.edits for one in predictions)
+    header = [*columns[:-1], *edit_columns(width)]
+    if has_paths:
+        header.append("via")
+    header += ["fact", "id", *(FINDING_VERDICT_COLUMNS if are_findings else VERDICT_COLUMNS)]
+    in_order = itemgetter(*header)
+    unjudged = verdict_cells(None)
 
     def cells(one: Prediction) -> list[str]:
         row = _fields_of(one)
-        row |= verdict_cells(verdicts.get(one.claim)) if verdicts else unjudged
+        row |= edit_cells(one.edits, width)
+        row |= identity_cells(one.triple, one.kind)
+        row |= verdict_cells(verdicts.get(one.claim), one.edits) if verdicts else unjudged
         return [_cell(value) if value != "" else "" for value in in_order(row)]
 
-    return csv_text(columns, map(cells, predictions))
+    return csv_text(header, map(cells, predictions))
 
 
 def _cell(value: str | float | None) -> str:
@@ -114,8 +139,13 @@ def from_row(row: Mapping[str, str], place: str) -> Prediction:
     asked_in = int(row["row"]) if row.get("row", "").isdecimal() else 0
     mentions = (row.get("mention", ""), "", "")
     known = tuple(row.get("known_iris", "").split())
+    edits = edits_in(row, place)
+    if edits is None and not (claim.kind and "fact" in row):  # a finding's edit cannot be guessed
+        edits = (assumed_edit(claim, row.get("twins", ""), row.get("via", "")),)
     return Prediction(
-        *claim.fact,
+        claim.subject,
+        claim.predicate,
+        row["object"] if is_literal(claim.object) else claim.object,
         confidence,
         subject,
         relation,
@@ -143,4 +173,6 @@ def from_row(row: Mapping[str, str], place: str) -> Prediction:
         correction=row.get("correction", ""),
         row=asked_in,
         status=NEW if asked_in else "",
+        rule_label=row.get("rule_label", ""),
+        edits=edits or (),
     )

@@ -1,10 +1,13 @@
 """Predictions and findings as reified statements in Turtle, streamed."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import chain
+from pathlib import Path
 
+from sparqlmine.formats.edit_text import edits_text
 from sparqlmine.formats.rule_writing import RuleDescriber
 from sparqlmine.formats.turtle import (
     NEXT_PROPERTY,
@@ -14,6 +17,7 @@ from sparqlmine.formats.turtle import (
     Prefixes,
     block,
     decimal,
+    lines_string,
     minted,
     string,
     strings,
@@ -36,6 +40,23 @@ class Run:
     scorer: str
     sources: tuple[str, ...]
     settings: Mapping[str, str]
+
+    @property
+    def verdict_files(self) -> list[Path]:
+        """What the run was given as --verdicts."""
+        return [Path(name) for name in self.settings.get("verdicts", "").splitlines()]
+
+    def with_verdict_files(self, files: Sequence[Path], folder: Path) -> "Run":
+        """With the files named as they are reached from the folder that the run is saved in."""
+        names = []
+        for file in files:
+            try:
+                names.append(Path(os.path.relpath(file, folder.resolve())).as_posix())
+            except ValueError:  # on another drive
+                names.append(file.as_posix())
+        if not names:
+            return self
+        return replace(self, settings={**self.settings, "verdicts": "\n".join(names)})
 
 
 def statements_as_turtle(
@@ -113,7 +134,12 @@ class _Statements:
             lines.append(f"sm:correction {string(one.correction)}")
         if one.twins:
             lines.append(f"sm:twins {string(one.twins)}")
-        lines.append(f"sm:knownValueCount {one.known_value_count}")  # outlines.py reads up to here
+        if one.edits:
+            lines.append(f"sm:edit {lines_string(edits_text(one.edits))}")
+        if one.premise_edits:
+            texts = (lines_string(edits_text([edit])) for edit in one.premise_edits)
+            lines.append(f"sm:premiseEdit {NEXT_VALUE.join(texts)}")
+        lines.append(f"sm:knownValueCount {one.known_value_count}")
         if one.row:
             lines.append(f"sm:row {one.row}")
         if status:
@@ -138,6 +164,8 @@ class _Statements:
             lines.append(f"sm:firstRule {self._rule(one.reasons[0].rule)}")
         if one.kind and one.rule:
             lines.append(f"sm:constraint {string(one.rule)}")
+        if one.rule_label:
+            lines.append(f"sm:constraintLabel {string(one.rule_label)}")
         return lines
 
     def _evidence(self, one: Prediction, stem: str) -> str:

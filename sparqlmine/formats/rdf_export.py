@@ -1,54 +1,69 @@
 """Writes triples in any RDF format, and cuts a file of predictions down."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
-from pyoxigraph import NamedNode, RdfFormat, Triple, serialize
+from pyoxigraph import NamedNode, RdfFormat, Triple, parse, serialize
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.files import write_text
 from sparqlmine.formats.turtle import STATEMENT_CLASSES, Prefixes, Records, declarations
 from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.terms.names import DEFAULT_BASE, PROV, SM
+from sparqlmine.terms.quads import UNKNOWN_GRAPH, Quad, term_text
 
 RDF_FORMATS = ("ttl", "nt", "nq", "trig", "n3", "rdf", "jsonld")
 _XML_NAME_AT_END = re.compile(r"[/#:](?:[^/#:]*[^\w.-])?[\d.-]*[^\W\d][\w.-]*$")
 
 
-def write_rdf(
-    triples: Sequence[Triple], target: Path, prefixes: Mapping[str, str], kind: str
-) -> None:
-    """Oxigraph is given no prefixes, since other programs misread the escapes in its names."""
-    format = target.suffix[1:].lower()
+def rdf_text(quads: Sequence[Quad], format: str, prefixes: Mapping[str, str]) -> Iterable[str]:
+    """The text of a file in one of RDF_FORMATS. Only N-Quads and TriG keep the graphs.
+
+    Oxigraph writes only RDF/XML and JSON-LD, since it would alter the literals, and since other
+    programs misread the escapes in its prefixed names.
+    """
+    keeps_graphs = format in ("nq", "trig")
+    placed = (
+        quad if keeps_graphs and quad.graph != UNKNOWN_GRAPH else quad._replace(graph="")
+        for quad in quads
+    )
+    quads = list(dict.fromkeys(placed))
     if format in ("ttl", "trig", "n3"):
-        write_text(target, _turtle(triples, prefixes), kind)
-        return
+        return _turtle(quads, prefixes)
+    lines = [" ".join(map(term_text, filter(None, quad))) + " .\n" for quad in quads]
+    if format in ("nt", "nq"):
+        return lines
     if format == "rdf":
-        for predicate in {triple.predicate.value for triple in triples}:
+        for predicate in {quad.predicate for quad in quads}:
             if not _XML_NAME_AT_END.search(predicate):
                 raise SparqlmineError(
                     f"RDF/XML cannot hold the property <{predicate}>, which does not end in an XML "
                     "name. Export as .ttl or .nt."
                 )
-    text = (serialize(triples, format=RdfFormat.from_extension(format)) or b"").decode()
+    parsed = parse("".join(lines), RdfFormat.N_TRIPLES, lenient=True)
+    text = (serialize(parsed, format=RdfFormat.from_extension(format)) or b"").decode().rstrip()
     # The checksum that ends the file closes this object.
-    write_text(target, ['{"@graph": ' * (format == "jsonld"), text.rstrip(), "\n"], kind)
+    return [f'{{"@graph": {text}\n' if format == "jsonld" else f"{text}\n"]
 
 
-def _turtle(triples: Sequence[Triple], known: Mapping[str, str]) -> Iterator[str]:
-    iris = {term.value for triple in triples for term in triple if isinstance(term, NamedNode)}
+def _turtle(quads: Sequence[Quad], known: Mapping[str, str]) -> Iterator[str]:
+    iris = {term for quad in quads for term in quad if term and term_text(term) != term}
     prefixes = Prefixes(known, iris)
 
-    def text(term: Any) -> str:
-        return prefixes.term(term.value) if isinstance(term, NamedNode) else str(term)
+    def text(term: str) -> str:
+        return prefixes.term(term) if term in iris else term
 
     yield declarations(prefixes.used)
-    for subject, own in groupby(triples, lambda triple: triple.subject):
-        properties = (f"{text(triple.predicate)} {text(triple.object)}" for triple in own)
-        yield f"\n{text(subject)} " + " ;\n    ".join(properties) + " .\n"
+    for graph, in_graph in groupby(sorted(quads, key=attrgetter("graph")), attrgetter("graph")):
+        if graph:
+            yield f"\n{text(graph)} {{"
+        for subject, about in groupby(in_graph, attrgetter("subject")):
+            properties = (f"{text(quad.predicate)} {text(quad.object)}" for quad in about)
+            yield f"\n{text(subject)} " + " ;\n    ".join(properties) + " .\n"
+        if graph:
+            yield "}\n"
 
 
 def only_predictions(path: Path, records: Records, kept: Set[str]) -> Iterator[Triple]:
@@ -60,3 +75,11 @@ def only_predictions(path: Path, records: Records, kept: Set[str]) -> Iterator[T
     for quad in DataFile.at(path).quads(DEFAULT_BASE):
         if getattr(quad.subject, "value", "") not in dropped:
             yield quad.triple
+
+
+def as_quad(triple: Triple) -> Quad:
+    """One of Oxigraph's triples, with its terms as text."""
+    subject, predicate, value = (
+        term.value if isinstance(term, NamedNode) else str(term) for term in triple
+    )
+    return Quad(subject, predicate, value)

@@ -13,15 +13,17 @@ from pyoxigraph import Literal, Quad
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.sources.files.data_file import SIGNATURE, DataFile
 from sparqlmine.terms.arena import BLANK
-from sparqlmine.terms.literals import is_literal, literal_term
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import DEFAULT_BASE, PREFIXES, RDF, SM, Names
 
 FORMAT_VERSION = 1
 """Of files of rules."""
-VERDICTS_VERSION = 2
-"""In version 1, every verdict was on a prediction, and the latest held whoever gave it."""
-PREDICTIONS_VERSION = 2
-"""In version 1, every prediction had a reason, and every reason was a rule."""
+VERDICTS_VERSION = 3
+"""In version 1, every verdict was on a prediction, and the latest held whoever gave it. In
+version 2, a verdict did not record its edit."""
+PREDICTIONS_VERSION = 3
+"""In version 1, every prediction had a reason, and every reason was a rule. In version 2, a
+prediction or a finding did not carry its edit."""
 STORED_NAMES = Names()
 """Spells the rules and facts that are kept as text, so that they need no declarations."""
 TRUE = ("true", "1")
@@ -70,6 +72,11 @@ def strings(texts: Iterable[str]) -> str:
 def long_string(text: str) -> str:
     """A string that keeps its line breaks."""
     return '"""' + "\n".join(string(line)[1:-1] for line in text.split("\n")) + '"""'
+
+
+def lines_string(text: str) -> str:
+    """A string of one line, or of several that stay apart."""
+    return long_string(text) if "\n" in text else string(text)
 
 
 def decimal(number: float) -> str:
@@ -133,7 +140,7 @@ class Records:
         for quad in DataFile.at(path).quads(DEFAULT_BASE) if quads is None else quads:
             predicate, term = quad.predicate.value, quad.object
             if predicate in _HOLDING_TERMS and isinstance(term, Literal):
-                value = literal_term(term)
+                value = str(term)
             else:
                 value = getattr(term, "value", "")
             self._values[predicate][getattr(quad.subject, "value", "")].append(value)

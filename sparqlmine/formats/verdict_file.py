@@ -12,6 +12,7 @@ from typing import NamedTuple
 from pyoxigraph import RdfFormat, parse
 
 from sparqlmine.errors import SparqlmineError
+from sparqlmine.formats.edit_text import edits_text, parse_edits, parse_value, terms_text
 from sparqlmine.formats.spreadsheets import checked_claim
 from sparqlmine.formats.turtle import TRUE, VERDICTS_VERSION, Records, full_term, minted, string
 from sparqlmine.formats.verdicts import OUTCOMES, SUFFIX, UNSURE, Verdict
@@ -185,6 +186,10 @@ def _verdict(records: Records, name: str) -> Verdict:
         via=text(SM + "via"),
         twins=text(SM + "twins"),
         seen=_time(seen) if (seen := text(SM + "seen")) else None,
+        edit=next(iter(parse_edits(text(SM + "edit"))), None),
+        value=parse_value(value) if (value := text(SM + "rightValue")) else "",
+        cards=text(SM + "reviewOf"),
+        given=_time(given) if (given := text(SM + "givenAt")) else None,
     )
 
 
@@ -202,6 +207,10 @@ def _line(verdict: Verdict) -> str:
         "rdf:object": value,
         "sm:via": verdict.via and string(verdict.via),
         "sm:twins": verdict.twins and string(verdict.twins),
+        "sm:edit": verdict.edit and string(edits_text([verdict.edit], " ")),
+        "sm:rightValue": verdict.value and string(terms_text([verdict.value])),
+        "sm:reviewOf": verdict.cards and string(verdict.cards),
+        "sm:givenAt": verdict.given and _stamp(verdict.given),
         "sm:byRule": verdict.unread and "true",
         "sm:seen": verdict.seen and _stamp(verdict.seen),
         "sm:reviewer": string(verdict.reviewer),

@@ -2,10 +2,11 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from sparqlmine.predictions.record import WRONG, Claim
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.files.table import Table
+from sparqlmine.terms.quads import fact_key
 
 _BY_TIME = attrgetter("time")
 
@@ -53,16 +55,20 @@ class VerdictHistory:
         return f"Read verdicts from {', '.join(read)}." if read else "Found no verdicts."
 
     @property
+    def paths(self) -> list[Path]:
+        """The files that verdicts were read from, which no output may replace."""
+        return [source.path for source in self._sources.values() if source.by_claim]
+
+    @property
     def samples(self) -> list[Sample]:
         return sorted(sample for file in self._files for sample in file.samples)
 
     def refresh(self) -> None:
         for source in self._sources.values():
             self._waiting |= source.refresh()  # kept for later, if the next one cannot be read
-        files = self._files
         for claim in self._waiting:
             named = self._recorded(claim).items()
-            valid = [one for name, one in named if not any(name in f.undone for f in files)]
+            valid = [one for name, one in named if not self._is_undone(name)]
             if verdicts := valid + self._only_in_sheets(claim):
                 self.standing[claim] = Standing.of(verdicts)
                 self._last = max(self._last, self.standing[claim].time)
@@ -71,18 +77,28 @@ class VerdictHistory:
         self.changed |= self._waiting
         self._waiting = set()
 
-    def true_and_false(self) -> tuple[dict[Atom, Verdict], dict[Atom, Verdict]]:
+    def true_and_false(self) -> tuple[set[Atom], set[Atom]]:
         """The facts that were accepted, and those confirmed wrong. If both, the later holds."""
-        accepted = (own.decisive for own in self.standing.values() if own.outcome == ACCEPTED)
-        in_order = sorted(accepted, key=_BY_TIME)
-        latest = {one.claim.fact: one for one in in_order if one.claim.kind in ("", WRONG)}
-        true = {fact: one for fact, one in latest.items() if not one.claim.kind}
-        return true, {fact: one for fact, one in latest.items() if one.claim.kind}
+        accepted = (one.decisive for one in self.standing.values() if one.outcome == ACCEPTED)
+        is_true = {}
+        for verdict in sorted(accepted, key=_BY_TIME):
+            if not verdict.claim.kind:
+                is_true[verdict.claim.fact] = True
+            elif verdict.edit is not None:  # the curator may have blamed another fact
+                deleted = (change.deleted for change in verdict.edit.changes if change.deleted)
+                is_true |= {Atom(*fact_key(quad)): False for quad in deleted}
+            elif verdict.claim.kind == WRONG:
+                is_true[verdict.claim.fact] = False
+        true = {fact for fact, holds in is_true.items() if holds}
+        return true, is_true.keys() - true
 
     def refused_facts(self) -> list[Atom]:
         """Those that should not be proposed: rejected, or confirmed wrong."""
         rejected = (claim for claim, own in self.standing.items() if own.outcome == REJECTED)
-        return [*(claim.fact for claim in rejected if not claim.kind), *self.true_and_false()[1]]
+        return [
+            *(claim.fact for claim in rejected if not claim.kind),
+            *sorted(self.true_and_false()[1]),
+        ]
 
     def record(self, verdicts: Sequence[Verdict]) -> datetime:
         """Save one action's verdicts, and return the time that they are given.
@@ -119,6 +135,34 @@ class VerdictHistory:
             file.undo(sorted(names - file.undone), self._now())
         self.refresh()
 
+    def latest_action(self, reviewer: str, is_wanted: Callable[[Claim], bool]) -> list[Verdict]:
+        """The verdicts that a reviewer last gave in the page at once, and has not undone."""
+        given = [
+            verdict
+            for file in self._files
+            for named in file.by_claim.values()
+            for name, verdict in named.items()
+            if verdict.reviewer == reviewer and verdict.seen is None and not self._is_undone(name)
+        ]
+        for _, action in groupby(sorted(given, key=_BY_TIME, reverse=True), _BY_TIME):
+            verdicts = list(action)
+            if any(is_wanted(verdict.claim) for verdict in verdicts):
+                return verdicts
+        return []
+
+    def outdates(self, verdict: Verdict) -> Verdict | None:
+        """The saved verdict that leaves no need for this one, which the page has delivered.
+
+        That is the same verdict, if it is sent again, or one that its reviewer gave later.
+        """
+        for name, saved in reversed(self._recorded(verdict.claim).items()):
+            if verdict.given is None or saved.reviewer != verdict.reviewer or saved.unread:
+                continue
+            is_later = (saved.given or saved.time) > verdict.given
+            if saved.given == verdict.given or (is_later and not self._is_undone(name)):
+                return saved
+        return None
+
     def unread_actions(self) -> list[list[Verdict]]:
         """The verdicts in files that still hold and were given unread, by action, latest first."""
         actions = defaultdict(list)
@@ -143,6 +187,9 @@ class VerdictHistory:
     def _file(self) -> VerdictFile:
         return next(f for f in self._files if self.own and f.path.resolve() == self.own.resolve())
 
+    def _is_undone(self, name: str) -> bool:
+        return any(name in file.undone for file in self._files)
+
     def _recorded(self, claim: Claim) -> dict[str, Verdict]:
         named = (pair for file in self._files for pair in file.by_claim.get(claim, {}).items())
         return dict(sorted(named, key=lambda pair: pair[1].time))
@@ -166,7 +213,7 @@ class FoundVerdicts(VerdictHistory):
     """The history of a file of predictions, with the files that it finds by itself.
 
     It looks in the predictions' folder, and at what their run was given as --verdicts. A file
-    there counts, whole, if it has a verdict on any of the predictions.
+    there is read if it has a verdict on any of the predictions.
     """
 
     def __init__(

@@ -1,12 +1,13 @@
 """A verdict, and what several verdicts on one claim amount to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from sparqlmine.formats.spreadsheets import is_sheet
 from sparqlmine.formats.turtle import minted
+from sparqlmine.predictions.edits import Edit
 from sparqlmine.predictions.record import Claim
 
 OUTCOMES = ACCEPTED, REJECTED, UNSURE = "accepted", "rejected", "unsure"
@@ -28,9 +29,17 @@ class Verdict(NamedTuple):
     """It was given to a whole group at once."""
     via: str = ""
     twins: str = ""
-    """These two are the prediction's, so that a verdict can be exported without it."""
+    """These two are the prediction's. Formats 1 and 2 have them in place of the edit."""
     seen: datetime | None = None
     """For a verdict from a sheet, the time of the latest verdict that its row was exported with."""
+    edit: Edit | None = None
+    """The edit that was accepted, as its card showed it. If None, the card's default is meant."""
+    value: str = ""
+    """The term that the curator typed for that edit's open value."""
+    cards: str = ""
+    """The digest of the predictions or findings that were being reviewed."""
+    given: datetime | None = None
+    """When the key was pressed, by the browser's clock. The page may deliver it much later."""
 
     @property
     def words(self) -> str:
@@ -44,6 +53,21 @@ class Verdict(NamedTuple):
     def is_anonymous(self) -> bool:
         """A sheet with no `reviewer` column gives its own name as the reviewer."""
         return is_sheet(Path(self.reviewer))
+
+    def agrees_with(self, other: "Verdict") -> bool:
+        """Whether both have the same outcome and, on a finding, call for the same edit."""
+        if self.outcome != other.outcome:
+            return False
+        if self.edit is None or other.edit is None or not self.claim.kind:
+            return True
+        return (self.edit.signature, self.value) == (other.edit.signature, other.value)
+
+    def choice_among(self, edits: Sequence[Edit]) -> int | None:
+        """The place of the accepted edit among a card's, or None if the card no longer has it."""
+        if self.edit is None:
+            return 0
+        signatures = [edit.signature for edit in edits]
+        return signatures.index(self.edit.signature) if self.edit.signature in signatures else None
 
     def replaces(self, earlier: "Verdict") -> bool:
         """People replace their own verdicts, and a sheet replaces what its row showed."""
@@ -74,7 +98,7 @@ class Standing(NamedTuple):
             held = [*(one for one in held if not verdict.replaces(one)), verdict]
         read = [one for one in held if not one.unread] or held
         decided = [one for one in read if one.outcome != UNSURE] or read
-        agree = len({one.outcome for one in decided}) == 1
+        agree = all(one.agrees_with(decided[-1]) for one in decided)
         return cls(tuple(held), decided[-1], decided[-1].outcome if agree else DISPUTED)
 
     @property

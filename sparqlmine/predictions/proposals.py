@@ -76,6 +76,8 @@ class HeadProposals:
     """The known values that are literals, by subject."""
     entailed: Flags
     twins: list[Step]
+    twins_in_reasons: dict[str, list[Step]]
+    """The twins of each relation that a reason's rule has in its body."""
     stated_twin: Ints
     """For a repair, the place in `twins` of the relation that already states it."""
     left_out: Counter[str]
@@ -115,6 +117,11 @@ class HeadProposals:
         cited = distinct(reasons[reasons != NONE]).tolist()
         sizes = engine.count([rules[n].rule for n in cited], Measure.BODY_SIZE)
         twins = twins_of(relation, engine, ontology_filter.ontology) if len(pairs) else []
+        in_bodies = {atom.predicate for place in cited for atom in rules[place].rule.body}
+        twins_in_reasons = {
+            other: twins_of(other, engine, ontology_filter.ontology)
+            for other in in_bodies.intersection(engine.relations)
+        }
         subjects = distinct(pairs >> 32)
         values = matcher.values(relation, subjects)
         return cls(
@@ -133,6 +140,7 @@ class HeadProposals:
             ),
             entailed[kept],
             twins,
+            twins_in_reasons,
             np.where(contains(values, pairs), NONE, stated_twins(pairs, twins, matcher)),
             left_out,
             highest=float(confidence.max()),
@@ -187,6 +195,15 @@ class Proposals:
     def triples(self) -> Iterator[Atom]:
         """In no particular order."""
         return (self._fact(head, row) for head in self._heads for row in range(len(head.pairs)))
+
+    def twins(self) -> dict[str, list[Step]]:
+        """The twins of each relation of the proposals and of their reasons."""
+        found: dict[str, list[Step]] = {}
+        for head in self._heads:
+            found |= head.twins_in_reasons
+            if len(head.pairs):
+                found[head.relation] = head.twins
+        return found
 
     def in_order(self) -> Iterator[Atom]:
         rows = zip(self._head.tolist(), self._row.tolist(), strict=True)
@@ -264,7 +281,8 @@ class Proposals:
         others = {term for atom in atoms for term in atom if term[0] != "?"}
         for head in self._heads:
             others.update([head.relation] if len(head.pairs) else ())
-            others.update(twin.predicate for twin in head.twins)
+            for twins in (head.twins, *head.twins_in_reasons.values()):
+                others.update(twin.predicate for twin in twins)
             others.update(name for column in head.remarks for name in column.properties)
         return entities.with_more(sorted(term for term in others if term not in entities))[0]
 

@@ -1,10 +1,13 @@
 """The record of a prediction or a finding, the same in a run's result and when read from a file."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
+from sparqlmine.predictions.edits import Edit
 from sparqlmine.rules.rule import Atom, MeasuredRule
+from sparqlmine.terms.literals import comparable
 
 KINDS = WRONG, MISSING, DUPLICATE = "wrong", "missing", "duplicate"
 NEW = "new"
@@ -22,9 +25,20 @@ class Claim(NamedTuple):
     object: str
     kind: str = ""
 
+    @classmethod
+    def of(cls, fact: tuple[str, str, str], kind: str = "") -> "Claim":
+        """The claim about a fact, which is the same however its literal is written."""
+        return cls(fact[0], fact[1], comparable(fact[2]), kind)
+
     @property
     def fact(self) -> Atom:
         return Atom(*self[:3])
+
+
+def digest_of(facts: Iterable[tuple[str, ...]]) -> str:
+    """Identifies the cards of a file by their facts. A run's Turtle and CSV have the same."""
+    lines = sorted(map(" ".join, facts))
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:20]
 
 
 def sentence_of(labels: tuple[str, str, str], kind: str) -> str:
@@ -87,12 +101,8 @@ class Prediction:
     """A name shared with the predictions that are this one's inverses or twins."""
     via: str = ""
     """If the relation is a named path, its steps and the nodes between them."""
-
     twins: str = ""
-    """The relations that store the fact a second time, such as `^<child>` for `parent`.
-
-    A change set adds the fact with these as well, or for a wrong fact deletes it with them.
-    """
+    """The relations that store the fact a second time, such as `^<child>` for `parent`."""
     kind: str = ""
     """Empty for a prediction. For a finding, `wrong`, `missing` or `duplicate`."""
     correction: str = ""
@@ -101,6 +111,12 @@ class Prediction:
     """For a given triple or an answer, the row of the candidates that asked for it, from 1."""
     status: str = ""
     """With a row: `new`, `stated`, `unknown term` or `no answer`."""
+    rule_label: str = ""
+    """A finding's constraint in words."""
+    edits: tuple[Edit, ...] = ()
+    """What accepting it does to the graph: first by default, and then as the curator may choose."""
+    premise_edits: tuple[Edit, ...] = ()
+    """The deletions of those of its reasons' facts that have a twin or lie in a named graph."""
 
     @classmethod
     def of(cls, first: Mapping[str, Any], second: Mapping[str, Any]) -> Self:
@@ -115,7 +131,12 @@ class Prediction:
 
     @property
     def claim(self) -> Claim:
-        return Claim(self.subject, self.predicate, self.object, self.kind)
+        return Claim.of(self.triple, self.kind)
+
+    @property
+    def edit(self) -> Edit:
+        """What accepting it does to the graph, unless the curator chooses another of `edits`."""
+        return self.edits[0] if self.edits else Edit()
 
     @property
     def labels(self) -> tuple[str, str, str]:

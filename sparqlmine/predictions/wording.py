@@ -13,9 +13,11 @@ from sparqlmine.arrays import are_repeated
 from sparqlmine.graph.graph import Graph
 from sparqlmine.predictions.record import Prediction, Reason
 from sparqlmine.predictions.remarks import Quotation, Remark
+from sparqlmine.rules.constraint import REPEATED, Constraint
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
 from sparqlmine.rules.syntax import rule_text
 from sparqlmine.terms.arena import BLANK, Terms, Texts
+from sparqlmine.terms.datatypes import NUMBER
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 
@@ -30,6 +32,23 @@ _WITHOUT_DECOMPOSITION = str.maketrans(
 _DOUBLE_BRACKET = re.compile(r"([\[\]])(?=\1)")
 """A text's own are spaced out, since they would look like the marks around a mention."""
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_COMPARISONS = {
+    "=": "is",
+    "!=": "is not",
+    "<": "is below",
+    "<=": "is at most",
+    ">": "is above",
+    ">=": "is at least",
+    "=~": "has the format",
+}
+_CALL = re.compile(r"(\w+)\((\?[^()]*)\)")
+_FUNCTIONS = {
+    "number": "{}",
+    "date": "the date {}",
+    "distance": "the distance between {} and {}",
+    "lang": "the language of {}",
+    "datatype": "the datatype of {}",
+}
 _CHUNK = 100_000
 _CONTEXT = 160
 """The most characters of a sentence that are quoted on each side of the mention."""
@@ -106,9 +125,33 @@ class Wording:
         *body, head = (self.fact(atom.substitute(capitals)) for atom in (*rule.body, rule.head))
         return f"If {', and '.join(body)}, then {head}"
 
+    def constraint_in_words(self, constraint: Constraint) -> str:
+        """For a constraint that comes with no description of its own."""
+
+        def part(atom: Atom) -> str:
+            if atom.predicate in _COMPARISONS:
+                left, right = (self._operand(end) for end in (atom.subject, atom.object))
+                return f"{left} {_COMPARISONS[atom.predicate]} {right}"
+            capitals = {variable: variable[1:].upper() for variable in atom.variables}
+            subject, relation, value = atom.substitute(capitals)
+            words = self.fact((subject, relation.removesuffix(REPEATED), value))
+            return f"{words} in one or more steps" if relation.endswith(REPEATED) else words
+
+        body = ", and ".join(map(part, constraint.body))
+        head = ", and ".join(map(part, constraint.head))
+        return f"If {body}, then {'never ' if constraint.negated else ''}{head}"
+
+    def _operand(self, token: str) -> str:
+        if call := _CALL.fullmatch(token):
+            arguments = call[2].replace("?", "").upper().split(",")
+            return _FUNCTIONS[call[1]].format(*arguments)
+        if re.match(NUMBER, token):
+            return f"{float(token):,.10g}"
+        return token[1:].upper() if token.startswith("?") else self.entity(token)
+
     def rule_reason(self, rule: MeasuredRule, facts: tuple[Atom, ...]) -> Reason:
         counts = _counts_in_words(rule.support, rule.pca_body_size, rule.body_size)
-        text = f"{', and '.join(map(self.fact, facts))} (a pattern that is {counts})"
+        text = f"{', and '.join(map(self.fact, facts))} (a pattern that {counts})"
         return Reason(text, rule, facts)
 
     def quotation_reason(self, quotation: Quotation) -> Reason:
@@ -214,12 +257,10 @@ class TerseWording(Wording):
 
 @lru_cache(1 << 16)
 def _counts_in_words(support: int, pca_body_size: int, body_size: int | None) -> str:
-    """The known cases leave out subjects that have no value, so all cases are counted too."""
-    counts = f"right in {support:,} of {pca_body_size:,} known cases"
+    """A case can be checked only if its subject has some value, so the others are counted too."""
+    counts = f"holds in {support:,} of the {pca_body_size:,} cases that the graph can check"
     if body_size and body_size > pca_body_size:
-        lacking = body_size - support
-        verb = "lacks" if lacking == 1 else "lack"
-        counts += f"; {lacking:,} of all {body_size:,} cases {verb} such a fact"
+        counts += f"; in {body_size - pca_body_size:,} more, the graph has no value to compare"
     return counts
 
 

@@ -1,48 +1,51 @@
 """What the page asks for, and what it changes. Each public method is one of its calls."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from datetime import datetime
-from functools import cached_property, lru_cache
+from datetime import datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 
 from sparqlmine.arrays import Ints
-from sparqlmine.errors import UsageError
+from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.evaluation.sampling import Draw, drawn, latest_draw
+from sparqlmine.formats.change_export import DELETIONS, INSERTIONS, change_file
 from sparqlmine.formats.change_set import ChangeSet
-from sparqlmine.formats.fact_export import as_triple
+from sparqlmine.formats.decisions import Decisions
+from sparqlmine.formats.edit_text import terms_text
 from sparqlmine.formats.prediction_reading import PredictionFile
-from sparqlmine.formats.prediction_table import as_json
 from sparqlmine.formats.verdict_history import VerdictHistory
 from sparqlmine.formats.verdicts import ACCEPTED, NEVER, OUTCOMES, REJECTED, UNREAD, Verdict
+from sparqlmine.predictions.edits import Edit
 from sparqlmine.predictions.record import WRONG, Claim
+from sparqlmine.predictions.typed_values import typed_term
+from sparqlmine.review_page.card_view import CardView
+from sparqlmine.review_page.edit_view import edit_view, name_of
 from sparqlmine.review_page.listing import OPEN, REPAIRS, STATES, Filter, Json, Listing
 from sparqlmine.terms.graph_choice import DEFAULT_GRAPH, graph_name
 from sparqlmine.terms.names import Names
+from sparqlmine.terms.quads import UNKNOWN_GRAPH
 
 GROUP_SAMPLE = 20
 """How many of a relation's repairs are read before the rest can be accepted."""
-_MOST_RIVALS = 8
-_DBPEDIA = re.compile(r"https?://(?:([a-z-]+)\.)?dbpedia\.org/resource/(.+)")
-
-
-def page_of(iri: str) -> str | None:
-    """Where a person can read about a resource. Only http(s) IRIs are links."""
-    if found := _DBPEDIA.fullmatch(iri):
-        return f"https://{found[1] or 'en'}.wikipedia.org/wiki/{found[2]}"
-    return iri if iri.startswith(("http://", "https://")) else None
+_SIDES = {"additions": INSERTIONS, "deletions": DELETIONS}
 
 
 class Desk:
-    """One thread at a time may call it."""
+    """One thread at a time may call it.
+
+    A call that gives a verdict may have `given`, the time of the key press in milliseconds since
+    1970. By that the desk knows a verdict that is sent twice, and one that arrives too late.
+    """
 
     def __init__(self, predictions: PredictionFile, history: VerdictHistory, reviewer: str) -> None:
-        self._predictions, self._history, self._reviewer = predictions, history, reviewer
-        self._prediction = lru_cache(1000)(predictions.__getitem__)
-        self._listing, self._version = Listing(predictions), 0
+        self._predictions = predictions
+        self._history = history
+        self._reviewer = reviewer
+        self._listing = Listing(predictions)
+        self._view = CardView(predictions, history, self._listing)
+        self._version = 0
         self._draws = lru_cache(1)(lambda samples: latest_draw(predictions, samples))
         self.owner = f"{history.own and history.own.resolve()} {reviewer}"
         """Whose verdicts these are, and where they go."""
@@ -58,10 +61,28 @@ class Desk:
         return {"version": self._version, "progress": self._listing.progress()}
 
     def places(self, **wanted: object) -> Json:
+        """The places of the cards that match a filter, in order."""
         return {"places": self._places(Filter(**wanted)).tolist()}  # type: ignore[arg-type]
 
+    def matches(self, **wanted: object) -> Json:
+        """How many cards match a filter, and how many more match its search alone."""
+        chosen = Filter(**wanted)  # type: ignore[arg-type]
+        found = len(self._places(chosen))
+        is_searching = bool(chosen.search.strip())
+        everywhere = len(self._places(Filter(search=chosen.search))) if is_searching else found
+        return {"found": found, "hidden": everywhere - found}
+
     def cards(self, places: Iterable[int]) -> Json:
-        return {"cards": list(map(self._card, places))}
+        return {"cards": list(map(self._view.card, places))}
+
+    def whole_edit(self, claim: Sequence[str], edit: str) -> Json:
+        """All the lines of an edit, of which a card shows only the first."""
+        chosen = self._edit(self._place_of(claim), edit) or Edit()
+        return {"edit": edit_view(chosen, Claim(*claim), self._predictions.wording, whole=True)}
+
+    def check_value(self, claim: Sequence[str], edit: str, value: str) -> Json:
+        """Refuse a typed value that does not suit the edit, while its card is still in front."""
+        return {"value": terms_text([self._term(self._edit(self._place_of(claim), edit), value)])}
 
     def overview(self) -> Json:
         history = self._history
@@ -75,22 +96,44 @@ class Desk:
             "actions": list(filter(None, map(self._action, history.unread_actions()))),
         }
 
-    def judge(self, claim: Sequence[str], outcome: str, alone: bool = False) -> Json:
-        """The verdict also covers the predictions that are tied to this one, unless `alone`."""
-        place = self._place_of(claim)
-        before = self._judged(own_claim := self._predictions.claims[place])
-        places = [place] if alone else [place, *self._tied_to(place)]
-        verdicts = [self._verdict(own, outcome) for own in places]
-        saved = self._save([one._replace(twins="") for one in verdicts] if alone else verdicts)
-        labels = {"labels": self._predictions.labels(place)}
-        return saved | {"before": before, "after": self._judged(own_claim) | labels}
+    def judge(
+        self,
+        claim: Sequence[str],
+        outcome: str,
+        alone: bool = False,
+        edit: str = "",
+        value: str = "",
+        given: int | None = None,
+    ) -> Json:
+        """The verdict also covers the predictions that are tied to this one, unless `alone`.
 
-    def judge_premise(self, claim: Sequence[str], premise: Sequence[str], outcome: str) -> Json:
+        `edit` names the chosen edit, if it is not the default, and `value` is what was typed.
+        """
+        place = self._place_of(claim)
+        verdict = self._verdict(place, outcome)
+        if outcome == ACCEPTED:
+            chosen = self._edit(place, edit)
+            if alone and chosen:
+                chosen = Edit(chosen.changes[:1])
+            verdict = verdict._replace(edit=chosen, value=self._term(chosen, value))
+        tied = [] if alone else self._view.tied_to(place)
+        before = self._view.judged(verdict.claim)
+        saved = self._save([verdict, *(self._verdict(other, outcome) for other in tied)], given)
+        after = self._view.judged(verdict.claim) | {"labels": self._predictions.labels(place)}
+        return saved | {"before": before, "after": after}
+
+    def judge_premise(
+        self, claim: Sequence[str], premise: Sequence[str], outcome: str, given: int | None = None
+    ) -> Json:
         """`accepted` says that the premise is wrong, as it does of a finding."""
         fault = Claim(*premise[:3])._replace(kind=WRONG)
-        if fault.fact not in self._predictions.premises(self._prediction(self._place_of(claim))):
+        premises = self._predictions.premises(self._place_of(claim))
+        if fault not in premises:
             raise UsageError("This prediction no longer has that premise. Reload the page.")
-        return self._save([Verdict(NEVER, fault, outcome, self._reviewer)])
+        edit = premises[fault] if outcome == ACCEPTED else None
+        digest = self._predictions.digest
+        verdict = Verdict(NEVER, fault, outcome, self._reviewer, edit=edit, cards=digest)
+        return self._save([verdict], given)
 
     def left_of_rule(self, rule: str, wanted: Json) -> Json:
         left = self._left_of_rule(rule)
@@ -102,40 +145,69 @@ class Desk:
 
     def group(self, relation: str) -> Json:
         """How far the sample of a relation's repairs is read, and how many others are left."""
-        state, sample = self._listing.state, self._group_sample(relation)
-        states = [STATES[own] for own in state[sample]]
-        unread = sum(map(states.count, (STATES[OPEN], *UNREAD.values())))
-        left = self._listing.places(Filter(relation, verdict="open", kind=REPAIRS), None)
-        counts = {"size": len(sample), "unread": unread, "accepted": states.count(ACCEPTED)}
-        return counts | {"left": len(np.setdiff1d(left, sample))}
+        sample = self._group_sample(relation)
+        states = [STATES[state] for state in self._listing.state[sample]]
+        return {
+            "size": len(sample),
+            "unread": sum(map(states.count, (STATES[OPEN], *UNREAD.values()))),
+            "accepted": states.count(ACCEPTED),
+            "left": len(np.setdiff1d(self._left_of_group(relation), sample)),
+        }
 
     def accept_group(self, relation: str) -> Json:
-        if (group := self.group(relation))["accepted"] < group["size"]:
+        group = self.group(relation)
+        if not 0 < group["size"] == group["accepted"]:
             raise UsageError("A group is accepted only once all of its sample is. Read that first.")
-        left = self._listing.places(Filter(relation, verdict="open", kind=REPAIRS), None)
-        return self._save_unread(left, ACCEPTED)
+        return self._save_unread(self._left_of_group(relation), ACCEPTED)
 
-    def undo(self, time: str) -> Json:
-        self._history.undo(datetime.fromisoformat(time))
-        return {}
+    def undo(self, time: str | None = None) -> Json:
+        """Withdraw the action of that time, or else this reviewer's last one on these cards.
+
+        The file of verdicts is the history, so it outlasts a reload and knows whose each is.
+        """
+        if time is not None:
+            self._history.undo(datetime.fromisoformat(time))
+            return {}
+        predictions = self._predictions
+        verdicts = self._history.latest_action(self._reviewer, predictions.concerns)
+        if not verdicts:
+            return {"undone": None}
+        first = verdicts[0]
+        self._history.undo(first.time)
+        claims = [verdict.claim for verdict in verdicts]
+        places = sorted(predictions.places[one] for one in claims if one in predictions.places)
+        undone = {
+            "places": places if places else [predictions.resting_on(first.claim) or 0],
+            "premise": None if places else first.claim,
+            "labels": predictions.wording.labels_of(first.claim.fact),
+            "unread": first.words if first.unread else None,
+            "count": len(verdicts),
+        }
+        return {"undone": undone}
 
     def changes(self) -> Json:
-        changes = ChangeSet(self._history, self._predictions.routes)
+        changes = ChangeSet(Decisions(self._history, self._predictions))
         return {
             "added": len(changes.added),
             "deleted": len(changes.deleted),
             "notes": changes.notes,
+            "graphs": sorted(changes.graphs - {"", UNKNOWN_GRAPH}),
+            "needs_graph": not changes.graphs.isdisjoint(("", UNKNOWN_GRAPH)),
         }
 
     def download(self, name: str, graph: str) -> Json:
-        changes = ChangeSet(self._history, self._predictions.routes)
-        if name.endswith(".ru"):
-            named = graph_name(graph.strip() or DEFAULT_GRAPH, Names())
-            write = changes.undo if name == "undo.ru" else changes.update
-            return {"text": "".join(write(None if named == DEFAULT_GRAPH else named))}
-        facts = [changes.deleted] if name == "deletions.nt" else changes.added_triples()
-        triples = sorted({triple for fact in facts for triple in fact})
-        return {"text": "".join(f"{as_triple(triple)} .\n" for triple in triples)}
+        """One of the files that the view of the change set offers."""
+        stem, format = name.split(".")
+        decisions = Decisions(self._history, self._predictions)
+        target = None
+        if self.changes()["needs_graph"]:
+            target = graph_name(graph.strip() or DEFAULT_GRAPH, Names())
+        try:
+            side = _SIDES.get(stem, "")
+            file = change_file(decisions, format, side=side, undo=stem == "undo", graph=target)
+        except SparqlmineError as error:  # trying again would not help
+            raise UsageError(str(error)) from None
+        return {"text": "".join(file.text)}
 
     @property
     def _draw(self) -> Draw | None:
@@ -149,104 +221,71 @@ class Desk:
             sample = self._group_sample(wanted.relation)
         return self._listing.places(wanted, sample)
 
+    def _group_members(self, relation: str) -> Ints:
+        listing = self._listing
+        return np.flatnonzero(listing.relation.where(relation) & listing.kind.where(REPAIRS))
+
     def _group_sample(self, relation: str) -> Ints:
-        members = self._listing.relation.where(relation) & self._listing.kind.where(REPAIRS)
-        places = {" ".join(self._predictions.claims[n]): n for n in np.flatnonzero(members)}
+        claims = self._predictions.claims
+        places = {" ".join(claims[place]): place for place in self._group_members(relation)}
         return np.array([places[key] for key in drawn(places, GROUP_SAMPLE, seed=0)], int)
+
+    def _left_of_group(self, relation: str) -> Ints:
+        members = self._group_members(relation)
+        return np.compress(self._listing.state[members] == OPEN, members)
 
     def _left_of_rule(self, rule: str) -> Ints:
         return np.flatnonzero(self._listing.rule.where(rule) & (self._listing.state == OPEN))
 
     def _place_of(self, claim: Sequence[str]) -> int:
-        if (place := self._predictions.places.get(Claim(*claim))) is None:
+        place = self._predictions.places.get(Claim(*claim))
+        if place is None:
             raise UsageError("This prediction is no longer in the file. Reload the page.")
         return place
 
+    def _edit(self, place: int, name: str = "") -> Edit | None:
+        """A card's edit of this name, or else its default, if it has any."""
+        edits = self._predictions.edits(place)
+        chosen = next((edit for edit in edits if not name or name_of(edit) == name), None)
+        if name and chosen is None:
+            raise UsageError("This card no longer has that edit. Reload the page.")
+        return chosen
+
+    def _term(self, edit: Edit | None, typed: str) -> str:
+        return typed_term(typed, edit or Edit(), self._predictions.wording.names)
+
     def _verdict(self, place: int, outcome: str, *, unread: bool = False) -> Verdict:
         claim = self._predictions.claims[place]
-        # A rejected prediction changes no graph, so its evidence need not be read for its twins.
-        twins = self._prediction(place).twins if outcome == ACCEPTED else ""
-        via = self._predictions.routes.get(claim.fact, "")
-        return Verdict(NEVER, claim, outcome, self._reviewer, unread, via, twins)
+        edit = self._edit(place) if outcome == ACCEPTED else None
+        digest = self._predictions.digest
+        return Verdict(NEVER, claim, outcome, self._reviewer, unread, edit=edit, cards=digest)
 
     def _save_unread(self, places: Ints, outcome: str) -> Json:
         verdicts = [self._verdict(place, outcome, unread=True) for place in places.tolist()]
-        return {"time": self._history.record(verdicts).isoformat(), "count": len(verdicts)}
+        self._history.record(verdicts)
+        return {"count": len(verdicts)}
 
-    def _save(self, verdicts: list[Verdict]) -> Json:
-        """The page sends a verdict again if it got no answer, so a repeated one is saved once."""
-        if (outcome := verdicts[0].outcome) not in OUTCOMES:
-            raise UsageError(f"There is no verdict {outcome!r}.")
-        held = [self._history.standing.get(verdict.claim) for verdict in verdicts]
-        times = [
-            own.time
-            for own in held
-            if own and (own.words, own.decisive.reviewer) == (outcome, self._reviewer)
-        ]
-        time = times[0] if len(times) == len(verdicts) else self._history.record(verdicts)
+    def _save(self, verdicts: list[Verdict], given: int | None) -> Json:
+        """`late` says that the reviewer has given a later verdict since, which stands."""
+        if verdicts[0].outcome not in OUTCOMES:
+            raise UsageError(f"There is no verdict {verdicts[0].outcome!r}.")
+        time = None if given is None else NEVER + timedelta(milliseconds=given)
+        verdicts = [verdict._replace(given=time) for verdict in verdicts]
+        saved = self._history.outdates(verdicts[0])
+        if saved is None:
+            self._history.record([one for one in verdicts if not self._history.outdates(one)])
         self.status()
-        return {"time": time.isoformat()}
+        return {"late": saved is not None and saved.given != time}
 
     def _action(self, verdicts: list[Verdict]) -> Json | None:
         """A rule's rejection or a group's acceptance, if it concerns these predictions."""
         known = self._predictions.places
-        if (place := next((known[v.claim] for v in verdicts if v.claim in known), None)) is None:
+        place = next((known[one.claim] for one in verdicts if one.claim in known), None)
+        if place is None:
             return None
-        first, about = verdicts[0], f"The repairs of {self._predictions.labels(place)[1]}"
+        first = verdicts[0]
+        about = f"The repairs of {self._predictions.labels(place)[1]}"
         if first.outcome == REJECTED:
             about = self._predictions.rule_in_words(self._predictions.rules[place])
         figures = {"count": len(verdicts), "words": first.words, "reviewer": first.reviewer}
         return figures | {"time": first.time.isoformat(), "about": about}
-
-    def _tied_to(self, place: int) -> list[int]:
-        tie = self._predictions.ties[place]
-        return [other for other in self._by_tie[tie] if other != place] if tie else []
-
-    def _card(self, place: int) -> Json:
-        found, claims = self._prediction(place), self._predictions.claims
-        tied = self._tied_to(place)
-        others = [p for p in self._by_subject[found.subject] if p != place and p not in tied]
-        same_pair = [p for p in others if found.object and claims[p].object == found.object]
-        same_relation = [p for p in others if claims[p].predicate == found.predicate]
-        premises = self._predictions.premises(found).items()
-        return {
-            **as_json(found),
-            **self._line(place),
-            "stated": found.confidence,
-            "evidence": found.evidence,
-            "rule_words": self._predictions.rule_in_words(found.rule),
-            "premises": [{"labels": own, **self._judged(Claim(*f, WRONG))} for f, own in premises],
-            "subject_page": page_of(found.subject),
-            "object_page": page_of(found.object),
-            "tied": list(map(self._line, tied)),
-            "same_pair": list(map(self._line, same_pair[:_MOST_RIVALS])),
-            "same_relation": list(map(self._line, same_relation[:_MOST_RIVALS])),
-        }
-
-    def _line(self, place: int) -> Json:
-        return {
-            "place": place,
-            "labels": self._predictions.labels(place),
-            "confidence": self._listing.taught[1].item(place),
-            **self._judged(self._predictions.claims[place]),
-        }
-
-    def _judged(self, claim: Claim) -> Json:
-        own = self._history.standing.get(claim)
-        verdicts = [(one.words, one.reviewer) for one in own.verdicts] if own else []
-        return {"claim": claim, "state": own.words if own else STATES[OPEN], "verdicts": verdicts}
-
-    @cached_property
-    def _by_subject(self) -> dict[str, list[int]]:
-        return _places_by(claim.subject for claim in self._predictions.claims)
-
-    @cached_property
-    def _by_tie(self) -> dict[str, list[int]]:
-        return _places_by(self._predictions.ties)
-
-
-def _places_by(keys: Iterable[str]) -> dict[str, list[int]]:
-    places = defaultdict(list)
-    for place, key in enumerate(keys):
-        places[key].append(place)
-    return places

@@ -12,6 +12,7 @@ from sparqlmine.evaluation.metrics import BANDS, Share
 from sparqlmine.formats.prediction_reading import PredictionFile
 from sparqlmine.formats.verdicts import DISPUTED, OUTCOMES, UNREAD, Standing
 from sparqlmine.model.verdicts import Correction, groups_of
+from sparqlmine.predictions.ordering import varied_order
 from sparqlmine.predictions.record import Claim
 from sparqlmine.review_page.search import NO_MATCH, Search
 
@@ -105,6 +106,11 @@ class Listing:
         places = np.flatnonzero(found)
         if wanted.order == "teach":
             places = places[correction.most_telling(self._groups[places], self.stated[places])]
+        elif correction.verdicts and self._predictions.claims[0].kind:
+            order = varied_order(
+                self._predictions.claims, confidence.tolist(), self._predictions.rules
+            )
+            places = np.array(order)[found[order]]
         elif correction.verdicts:
             places = places[np.argsort(-confidence[places], kind="stable")]
         return places[np.argsort(ranks[places], kind="stable")]

@@ -57,7 +57,7 @@ def _application(desk: Desk, secret: str, closed: threading.Event) -> Flask:
             return {"error": str(error)}, 400
         except SparqlmineError as error:  # such as a full disk, so the page tries again
             return {"error": str(error)}, 503
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
             return {"error": "That request makes no sense. Reload the page."}, 400
 
     @app.after_request

@@ -18,11 +18,11 @@ from sparqlmine.graph.dialect import Dialect, entity_test, term
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 from sparqlmine.rules.syntax import MAX_BODY_ATOMS, sides_of
 from sparqlmine.templates import query
+from sparqlmine.terms.datatypes import NUMBER
 from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 
-NUMBER = r"^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
 DATE = r"^[0-9]{4}(-[0-9]{2}(-[0-9]{2}([T ].*)?)?)?(Z|[-+][0-9]{2}:[0-9]{2})?$"
 REPEATED = " +"
 """After a relation's IRI, this means one or more steps along it."""

@@ -185,6 +185,11 @@ class StoreDatabase:
         if choice.takes_default_graph:
             self._graphs.append(DefaultGraph())
 
+    @property
+    def graphs(self) -> list[Any]:
+        """The graphs that are read, as Oxigraph names them."""
+        return self._graphs
+
     def select(self, text: str, rows: int | None = None) -> list[Row]:
         def solutions() -> list[Row]:
             found: Any = self.store.query(text, default_graph=self._graphs)

@@ -1,5 +1,6 @@
 // One prediction or finding: as a line of the list, and in full.
 
+import { diff, edits } from "./edits.js";
 import { button, element, isolated, prose } from "./elements.js";
 
 const SCORES = {
@@ -8,9 +9,9 @@ const SCORES = {
   "noisy-or": "that of its rules combined",
 };
 const FAULTS = {
-  wrong: "This fact is in the graph, and looks wrong. Accept to delete it.",
-  missing: "A value seems to be missing here. Accept if it is.",
-  duplicate: "These look like duplicates. Accept if they are.",
+  wrong: "This fact is in the graph, and looks wrong.",
+  missing: "A value seems to be missing here.",
+  duplicate: "These two look like the same thing.",
 };
 
 const key = (letter) => element("kbd", {}, letter);
@@ -71,16 +72,24 @@ function confidence(row) {
 }
 
 // One verdict covers a fact and its inverses and twins, unless the curator clears the box.
-function ties(row, { alone, setAlone, stateOf }) {
-  const box = element("input", { type: "checkbox", id: "tied", checked: !alone, onchange: () => setAlone(!box.checked) });
+function ties(row, { draft, change, stateOf }) {
+  const box = element("input", { type: "checkbox", id: "tied", checked: !draft.alone, onchange: () => change({ alone: !box.checked }) });
   return section(element("label", {}, box, " The same verdict for"), row.tied.map((one) => line(one, stateOf)));
 }
 
+// In a dispute both buttons show, so that either reviewer can concede.
 function premise(one, judgePremise) {
-  const isWrong = one.state === "accepted";
-  const toggle = button(() => judgePremise(one, isWrong ? "rejected" : "accepted"), isWrong ? "It is right after all" : "Mark as wrong");
-  const mark = isWrong ? badge("rejected", "wrong") : one.state === "disputed" && badge(one.state);
-  return [words(one.labels), mark, " ", Object.assign(toggle, { className: "link premise" })];
+  const action = (outcome, text) => Object.assign(button(() => judgePremise(one, outcome), text), { className: "link premise" });
+  const mark = one.state === "accepted" ? badge("rejected", "wrong") : one.state === "disputed" && badge(one.state);
+  const isPlain = one.edit.lines.length === 1 && !one.edit.lines[0].graph && !one.edit.by_hand;
+  return [
+    words(one.labels),
+    mark && Object.assign(mark, { title: byWhom(one) }),
+    " ",
+    one.state !== "accepted" && action("accepted", "Mark as wrong"),
+    ["accepted", "disputed"].includes(one.state) && action("rejected", "It is right after all"),
+    !isPlain && element("details", {}, element("summary", {}, "What that deletes"), diff(one.edit.lines)),
+  ];
 }
 
 export function card(row, actions) {
@@ -97,8 +106,9 @@ export function card(row, actions) {
     !row.kind && section("The graph already says", [[words(known)]]),
     section("Because", row.reasons.map((text, n) => reason(text, n === 0 && row.mention))),
     section("Likely correction", row.correction ? [prose(row.correction)] : []),
+    edits(row, actions),
     section("Also", row.evidence.map(prose)),
-    section("The facts that it rests on", row.premises.map((one) => premise(one, actions.judgePremise))),
+    section("The facts that it rests on; one that you mark as wrong is deleted", row.premises.map((one) => premise(one, actions.judgePremise))),
     section(`Other ${row.kind ? "findings" : "candidates"} between these two`, lines(row.same_pair)),
     section(`Other ${row.kind ? "findings" : "candidates"} for ${row.predicate_label}`, lines(row.same_relation)),
     row.repair && section("This is a mechanical repair", [[button(actions.sampleGroup, "Read a sample, then accept all like it")]]),

@@ -65,8 +65,14 @@ export function overview(figures, { filterBy, takeBack }) {
   ].filter((part) => part);
 }
 
-export function changeSummary({ added, deleted, notes }) {
-  return [element("h2", {}, `${count(added)} to add, ${count(deleted)} to delete`), ...notes.map((note) => paragraph(note))];
+export function changeSummary({ added, deleted, notes, graphs, needs_graph }) {
+  byId("target").hidden = !needs_graph;
+  for (const one of byId("downloads").querySelectorAll("[data-side]")) one.textContent = `${one.dataset.side}.${graphs.length ? "nq" : "nt"}`;
+  return [
+    element("h2", {}, `${count(added)} to add, ${count(deleted)} to delete`),
+    graphs.length ? paragraph(`Each change goes to the graph that its card shows: ${graphs.join(", ")}.`) : "",
+    ...notes.map((note) => paragraph(note)),
+  ];
 }
 
 export async function download(name) {

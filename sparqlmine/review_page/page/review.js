@@ -13,10 +13,12 @@ const POLL = 1000; // milliseconds between looks for other people's verdicts
 const LESSON = 5; // verdicts after which the cards that teach most are chosen again
 
 const filters = byId("filters").elements;
-const undoable = JSON.parse(sessionStorage.undoable ?? "[]");
-let version = null;
+let version = null; // of the verdicts, as the cards have them
+let latest = null; // and as the server last gave it
 let drawn = {}; // what the card, the group's line and the other views were last drawn from
-let alone = null; // the place whose verdict is not to cover its tied facts
+let draft = {}; // for the card in front: the chosen edit, the typed value, and whether to leave its ties
+let counted = null; // the filters and the version for which the matches were last counted
+let given = 0; // the verdicts that this page has saved
 let busy = 0; // the actions under way that will put another card in front
 
 // Drawing
@@ -42,23 +44,55 @@ function lastWords() {
 function draw() {
   const row = cardAt(list.cursor);
   drawList(stateOf, move);
+  const accepted = row && JSON.stringify([row.place, row.choice, row.value, row.alone]);
+  if (draft.from !== accepted) draft = { from: accepted, choice: row?.choice, value: row?.value, alone: row?.alone };
   const actions = {
     stateOf,
     rejectRule,
-    alone: alone === row?.place,
-    setAlone: (isAlone) => (alone = isAlone ? row.place : null),
+    draft,
+    change: changeDraft,
+    unfold: (edit) => unfold(row, edit),
     judgePremise: (premise, outcome) => judgePremise(row, premise, outcome),
     onlyThisRule: () => filterBy({ rule: row.rule, verdict: "open" }),
     sampleGroup: () => filterBy({ relation: row.predicate, order: "group", verdict: "open" }),
   };
-  const source = row ? [row, stateOf(row)] : [list.cursor, list.places.length, unsaved.length];
+  const wasTyping = document.activeElement.id === "right-value" && drawn.place === row?.place;
+  const source = row ? [row, stateOf(row), draft.choice, draft.alone] : [list.cursor, list.places.length, unsaved.length];
   redraw("card", source, () => (row ? card(row, actions) : lastWords()));
+  if (wasTyping) byId("right-value")?.focus();
   if (drawn.place !== row?.place) byId("card").scrollTop = 0;
   drawn.place = row?.place;
   for (const action of byId("actions").querySelectorAll("button")) action.disabled = stalled;
 }
 
+function changeDraft(changes) {
+  Object.assign(draft, changes);
+  draw();
+}
+
+function chooseEdit(choice) {
+  if (!busy && cardAt(list.cursor)?.edits[choice] && choice !== draft.choice) changeDraft({ choice, value: "" });
+}
+
+function unfold(row, edit) {
+  inTurn(async () => {
+    Object.assign(edit, (await call("whole_edit", { claim: row.claim, edit: edit.name })).edit);
+    draw();
+  });
+}
+
+async function countMatches() {
+  const asked = JSON.stringify([wanted(), latest]);
+  if (counted === asked) return;
+  const { found, hidden } = await call("matches", wanted());
+  counted = asked;
+  byId("matches").textContent = `${count(found)} found`;
+  byId("elsewhere").textContent = `Show ${count(hidden)} more that the filters hide`;
+  byId("elsewhere").hidden = !hidden;
+}
+
 function groupLine({ size, unread, accepted, left }, relation) {
+  if (!size) return ["Repairs are sampled for one relation at a time. Choose one that has some."];
   if (size - unread > accepted) return ["Not all of this sample is right, so the rest need reading one by one."];
   if (unread) return [`Read this random sample (${unread} of ${size} to go). If all are right, you can accept the other ${count(left)} at once.`];
   if (!left) return ["No other repairs of this relation are left."];
@@ -82,6 +116,7 @@ async function show() {
     byId("group").hidden = !group;
     if (group) redraw("group", [group, relation], () => groupLine(group, relation));
     draw();
+    await countMatches();
   }
 }
 
@@ -148,7 +183,6 @@ async function loadList(at) {
   const { places } = await call("places", wanted());
   list.places = at === "" || places.includes(Number(at)) ? places : [Number(at), ...places];
   await move(at === "" ? 0 : list.places.indexOf(Number(at)));
-  byId("matches").textContent = `${count(places.length)} found`;
 }
 
 // Asks again what follows the card in front, which stays where it is.
@@ -185,11 +219,6 @@ function filterBy(values) {
 
 // Judging
 
-function remember(time, place) {
-  if (undoable.at(-1)?.time !== time) undoable.push({ time, place });
-  sessionStorage.undoable = JSON.stringify(undoable.slice(-500));
-}
-
 // A verdict is refused, and not kept for later, since it would fall on a card that was not read.
 function takesVerdict(row) {
   if (stalled) return false; // the warning says why
@@ -200,10 +229,16 @@ function takesVerdict(row) {
 function judge(outcome) {
   const row = cardAt(list.cursor);
   if (!takesVerdict(row)) return;
-  const body = { claim: row.claim, outcome, alone: alone === row.place };
-  const covers = [row, ...(body.alone ? [] : row.tied)].map(({ place }) => place);
-  save({ name: "judge", body, place: row.place, covers, seen: row.state });
-  moveOn();
+  const { alone, choice, value } = draft;
+  const chosen = outcome === "accepted" ? { edit: row.edits[choice]?.name ?? "", value } : {};
+  const covers = [row, ...(alone ? [] : row.tied)].map(({ place }) => place);
+  const send = () => {
+    save({ name: "judge", body: { claim: row.claim, outcome, alone, ...chosen }, place: row.place, covers, seen: row.state });
+    moveOn();
+  };
+  // A typed value is checked first, so that a mistake in it leaves the card in front.
+  if (chosen.value) inTurn(() => call("check_value", { claim: row.claim, ...chosen }).then(send));
+  else send();
 }
 
 function judgePremise(row, premise, outcome) {
@@ -211,40 +246,53 @@ function judgePremise(row, premise, outcome) {
   save({ name: "judge_premise", body: { claim: row.claim, premise: premise.claim, outcome }, place: row.place, covers: [] });
 }
 
-hooks.saved = ({ body, place, covers, seen }, { time, before, after }) => {
-  remember(time, place);
+hooks.saved = ({ body, covers, seen }, { late, before, after }) => {
+  if (late) return say("A later verdict of yours holds");
+  given += 1;
   for (const row of covers.map(cardOf)) if (row && after) Object.assign(row, { state: after.state, verdicts: after.verdicts });
   say(after ? `Saved: ${body.outcome}` : "Saved");
   if (after?.state === "disputed") warn(`${sentence(after)} is now disputed, and will not be exported: ${byWhom(after)}.`);
   else if (before && ![seen, after.state].includes(before.state)) warn(`${sentence(after)} had just been ${byWhom(before)}. Press z to restore that.`);
   else warn("");
-  if (readAddress().order === "teach" && undoable.length % LESSON === 0) busyUntil(renewRest().then(showSoon, report));
+  if (readAddress().order === "teach" && given % LESSON === 0) busyUntil(renewRest().then(showSoon, report));
   draw();
+  if (readAddress().view === "review") busyUntil(countMatches().catch(report));
 };
 hooks.refused = (verdict, error) => (warn(`Not saved. ${error.message}`), draw());
 hooks.stalled = () => (say(""), draw());
-hooks.answered = ({ version: latest, after, progress: { total, open, precision } }) => {
-  const accepted = precision.total ? `, ${percent(precision.value)} of those read accepted` : "";
-  byId("progress").textContent = `${count(total - open)} of ${count(total)} reviewed${accepted}`;
+hooks.answered = ({ version: answered, after, progress }) => {
+  const parts = STATES.slice(1).filter((state) => progress[state]).map((state) => `${count(progress[state])} ${state}`);
+  const done = `${count(progress.total - progress.open)} of ${count(progress.total)} reviewed`;
+  byId("progress").textContent = byId("progress").title = parts.length ? `${done}: ${parts.join(", ")}` : done;
+  latest = answered;
   if (after) return; // the next poll renews the other cards, so that a verdict does not wait for them
   if (version !== latest) markStale();
   version = latest;
 };
 
+// Goes back to the card of an undone verdict. A single card is shown even outside the filters.
+async function returnTo({ places, premise, unread }) {
+  const isPremise = ({ claim }) => JSON.stringify(claim) === JSON.stringify(premise);
+  const undone = new Set(places);
+  if (!cardAt(list.cursor)?.premises.some(isPremise)) {
+    const earlier = list.places.slice(0, list.cursor + 1).findLastIndex((place) => undone.has(place));
+    if (earlier >= 0) list.cursor = earlier;
+    else if (!unread) list.places.splice(list.cursor, 0, places[0]);
+  }
+  await renewRest();
+  await move(list.cursor);
+}
+
+// The server keeps the history, for each reviewer and by fact.
 function undo() {
   if (stalled) return;
   inTurn(async () => {
-    const last = undoable.at(-1);
-    if (!last) return say("Nothing to undo");
-    await call("undo", { time: last.time });
-    undoable.pop();
-    sessionStorage.undoable = JSON.stringify(undoable);
-    if (!list.places.includes(last.place)) list.places.splice(list.cursor, 0, last.place);
-    list.cursor = list.places.indexOf(last.place);
-    await renewRest();
-    await move(list.cursor);
+    const { undone } = await call("undo");
+    if (!undone) return say("Nothing to undo");
+    await returnTo(undone);
     warn("");
-    say(`Undone: ${sentence(cardAt(list.cursor))}`);
+    if (undone.unread) say(`Undone: ${count(undone.count)} ${undone.unread}`);
+    else say(`Undone: ${sentence(undone.premise ? undone : cardAt(list.cursor))}`);
   });
 }
 
@@ -268,7 +316,6 @@ function rejectRule() {
     byId("doomed-rule").replaceChildren(...prose(row.rule_words));
     if (!(await idleUntil(confirmed(byId("confirm"))))) return;
     const saved = await call("reject_rule", { rule: row.rule });
-    remember(saved.time, row.place);
     await renewRest();
     await moveOn();
     say(`Saved: ${count(saved.count)} rejected`);
@@ -278,7 +325,6 @@ function rejectRule() {
 function acceptGroup(relation) {
   inTurn(async () => {
     const saved = await call("accept_group", { relation });
-    if (list.places.length) remember(saved.time, list.places.at(-1));
     await showSoon();
     say(`Saved: ${count(saved.count)} accepted`);
   });
@@ -302,16 +348,19 @@ const KEYS = {
   arrowup: () => step(-1),
   s: () => byId("subject")?.click(),
   o: () => byId("object")?.click(),
+  e: () => byId("right-value")?.select(),
+  ...Object.fromEntries([..."123456789"].map((digit) => [digit, () => chooseEdit(digit - 1)])),
 };
 
 document.onkeydown = (event) => {
   const key = event.key.toLowerCase();
   const { view } = readAddress();
   if (event.ctrlKey || event.metaKey || event.altKey || byId("confirm").open) return;
-  if (event.target.matches("input:not([type=checkbox]), select")) {
+  if (event.target.matches("input:not([type=checkbox], [type=radio]), select")) {
     if (key === "enter" || key === "escape") {
       event.preventDefault();
       event.target.blur();
+      if (key === "enter" && event.target.id === "right-value") judge("accepted");
     }
   } else if (key === "/") {
     event.preventDefault();
@@ -339,6 +388,7 @@ document.addEventListener(
 for (const [id, key] of Object.entries({ accept: "a", reject: "r", unsure: "u", undo: "z" })) byId(id).onclick = KEYS[key];
 for (const view of VIEWS) byId(`show-${view}`).onclick = () => go({ view });
 for (const one of byId("downloads").querySelectorAll("button")) one.onclick = () => inTurn(() => download(one.textContent));
+byId("elsewhere").onclick = () => filterBy({ search: readAddress().search });
 byId("scroller").onscroll = window.onresize = () => (draw(), showSoon());
 byId("filters").oninput = ({ target }) => {
   const isTyping = target.matches("input") && readAddress()[target.name] !== "";

@@ -14,6 +14,7 @@ export let stalled = false;
 let owner = "";
 let queue = Promise.resolve();
 let sending = null;
+let lastGiven = 0;
 
 async function request(name, body) {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
@@ -62,8 +63,11 @@ async function sendAll() {
 export const allSaved = () => sending ?? Promise.resolve();
 
 // The browser stores the verdict first, so that it outlives a reload or a restart.
+// Its time goes with it, so that it is saved only once and never replaces a later one.
 export function save(verdict) {
-  const key = `unsaved ${owner}\n${Date.now()} ${String(performance.now().toFixed(1)).padStart(12)} ${verdict.place}`;
+  lastGiven = Math.max(Date.now(), lastGiven + 1);
+  verdict.body.given = lastGiven;
+  const key = `unsaved ${owner}\n${lastGiven} ${verdict.place}`;
   localStorage.setItem(key, JSON.stringify(verdict));
   unsaved.push({ ...verdict, key });
   sending ??= busyUntil(sendAll());

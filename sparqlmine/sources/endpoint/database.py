@@ -78,6 +78,17 @@ class EndpointDatabase:
         """All solutions in one answer, since a blank node's label holds only within that."""
         return self._values(self._pager.rows_with_blank_nodes(self._nameable(text)))
 
+    @property
+    def graphs(self) -> tuple[str, ...]:
+        """The named graphs that are read. There are none if the server's default graph is."""
+        return self._pager.graphs
+
+    def select_in_graphs(self, text: str, *, with_blank_nodes: bool) -> list[Row]:
+        """The solutions of a query that names its own graphs."""
+        pager = Pager(self.client)
+        ask = pager.rows_with_blank_nodes if with_blank_nodes else pager.rows
+        return self._values(ask(self._nameable(text)))
+
     def _values(self, rows: Rows) -> list[Row]:
         return sorted(tuple(map(self._value, row)) for row in rows)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scipy.special import betaln, pdtr, pdtrc
 
 from sparqlmine.rules.constraint import Constraint, MeasuredConstraint
+from sparqlmine.tasks.audit.remedies import Remedy
 
 NO_VALUE = -1
 FEWEST_CASES = 10
@@ -29,7 +30,7 @@ class Suspect(NamedTuple):
     object: int
     confidence: float
     reason: str
-    correction: str = ""
+    remedy: Remedy = Remedy()
 
 
 @dataclass(frozen=True)

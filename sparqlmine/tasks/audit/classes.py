@@ -1,5 +1,6 @@
 """Constraints with classes: those of a property's ends, and what a class's members all have."""
 
+from collections import Counter
 from collections.abc import Iterator
 from math import exp
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from scipy.special import pdtrc
 from sparqlmine.arrays import Floats, Ints, contains, distinct, is_first, joined, swapped, unpack
 from sparqlmine.graph.edges import class_finder
 from sparqlmine.predictions.record import MISSING, WRONG
+from sparqlmine.predictions.typed_values import placeholder_like
 from sparqlmine.rules.constraint import Constraint
 from sparqlmine.rules.rule import X, Z
 from sparqlmine.tasks.audit.checks import (
@@ -24,6 +26,7 @@ from sparqlmine.tasks.audit.checks import (
     share,
     unlike_chance,
 )
+from sparqlmine.tasks.audit.remedies import Remedy
 from sparqlmine.tasks.audit.statements import Statements
 
 _LARGEST_GAP = 0.25
@@ -135,8 +138,15 @@ def _barred_classes(data: Statements, role: Role) -> Iterator[Check]:
             description = f"The ontology allows no {data.name(name)} among the {_end(data, role)}"
             reason = f"{description[0].lower()}{description[1:]}, but that is the class of "
             reason += share(len(found), len(entities))
-            facts = list(_facts_of(role, found if len(found) < len(entities) / 2 else found[:1]))
-            suspects = [Suspect(WRONG, s, role.predicate, o, DECLARED, reason) for _, s, o in facts]
+            facts = [(subject, value) for _, subject, value in _facts_of(role, found)]
+            remedy = Remedy()
+            if len(found) >= len(entities) / 2:  # then the ontology may be what is wrong
+                remedy = Remedy(alike=tuple(data.fact(s, role.predicate, o) for s, o in facts[1:]))
+                del facts[1:]
+            suspects = [
+                Suspect(WRONG, subject, role.predicate, value, DECLARED, reason, remedy)
+                for subject, value in facts
+            ]
             head = [(X, data.scope.type_predicate, name)]
             constraint = Constraint.of([role.atom(X, "?v")], head, negated=True)
             yield Check.of(constraint, len(entities), len(found), description, suspects)
@@ -200,6 +210,13 @@ def _required(data: Statements, groups: Groups, role: Role) -> Iterator[Check]:
                 yield from _lacking(data, groups, group, role, holders, groups.names[target])
 
 
+def _usual_value(data: Statements, role: Role) -> str:
+    """A value of the commonest kind: an IRI, or a literal with some datatype or language."""
+    sample = list(data.terms.take(role.other[:: len(role.other) // 100 + 1]))
+    kinds = Counter(map(placeholder_like, sample))
+    return max(sample, key=lambda term: kinds[placeholder_like(term)])
+
+
 def _lacking(
     data: Statements, groups: Groups, group: int, role: Role, holders: Ints, target: str | None
 ) -> Iterator[Check]:
@@ -216,8 +233,9 @@ def _lacking(
 
     def suspects(chance: float) -> Iterator[Suspect]:
         chances = chance * groups.unexplained(lacking, members)
+        remedy = Remedy(example=_usual_value(data, role), is_incoming=role.backward)
         for entity, own in zip(lacking.tolist(), chances.tolist(), strict=True):
-            yield Suspect(MISSING, entity, p, NO_VALUE, own, reason)
+            yield Suspect(MISSING, entity, p, NO_VALUE, own, reason, remedy)
 
     if nearly_holds(len(members), len(lacking)):
         # Where the number of values varies, some have none by chance: as many as a Poisson

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.arrays import Flags, Floats, Ints, unpack
-from sparqlmine.rules.constraint import DATE, NUMBER
+from sparqlmine.rules.constraint import DATE
 from sparqlmine.tasks.audit.statements import Statements
+from sparqlmine.terms.datatypes import NUMBER
 
 
 class Link(NamedTuple):
@@ -35,6 +36,11 @@ class Column:
     low: Floats
     high: Floats
     """A value comes after another only if its `low` is above the other's `high`."""
+
+    def where(self, rows: Flags) -> "Column":
+        facts = self.subjects[rows], self.objects[rows]
+        sizes = self.number[rows], self.low[rows], self.high[rows]
+        return Column(self.predicate, self.function, *facts, *sizes)
 
     def rows_of(self, entities: Ints, *, largest: bool) -> Ints:
         """The row with the smallest or largest value of each entity, which must have one."""

@@ -1,6 +1,7 @@
 """Constraints on the pairs that relations join: no loops, no cycles, and no pair in two."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from sparqlmine.arrays import Ints, contains, distinct, joined, matching, swapped, unpack
 from sparqlmine.predictions.record import WRONG
 from sparqlmine.rules.constraint import REPEATED, Constraint
-from sparqlmine.rules.rule import X, Y
+from sparqlmine.rules.rule import Atom, X, Y
 from sparqlmine.tasks.audit.checks import (
     DECLARED,
     FEWEST_CASES,
@@ -21,6 +22,7 @@ from sparqlmine.tasks.audit.checks import (
     nearly_holds,
     share,
 )
+from sparqlmine.tasks.audit.remedies import Remedy
 from sparqlmine.tasks.audit.statements import Statements
 from sparqlmine.terms.hierarchy import Hierarchy
 from sparqlmine.terms.labels import is_label
@@ -38,9 +40,17 @@ _SKOS_DISJOINT = [
 ]
 
 
-def _wrong(p: str, keys: Ints, confidence: float, reason: str) -> Iterator[Suspect]:
+def _wrong(
+    p: str,
+    keys: Ints,
+    confidence: float,
+    reason: str,
+    rivals: Callable[[int, int], Iterable[Atom]] = lambda subject, value: (),
+) -> Iterator[Suspect]:
+    """`rivals` gives the facts that conflict with the one between two entities."""
     for subject, value in zip(*(end.tolist() for end in unpack(keys)), strict=True):
-        yield Suspect(WRONG, subject, p, value, confidence, reason)
+        remedy = Remedy(rivals=tuple(rivals(subject, value)))
+        yield Suspect(WRONG, subject, p, value, confidence, reason, remedy)
 
 
 def loops_and_cycles(data: Statements) -> Iterator[Check]:
@@ -73,14 +83,34 @@ def _cycles(data: Statements, p: str, keys: Ints) -> Iterator[Check]:
     chance = fault_chance(chained, in_cycle.sum(), 0.3) * is_short.sum() / max(in_cycle.sum(), 1)
     name, body = data.name(p), [(X, p, Y), (X, "!=", Y)]
     reason = f"each is the other's {name}; {share(len(keys) - mutual, len(keys))} go one way only"
-    found = _wrong(p, keys[is_mutual & (sources < targets)], chance, reason)
+
+    def reverse(subject: int, value: int) -> list[Atom]:
+        return [data.fact(value, p, subject)]
+
+    found = _wrong(p, keys[is_mutual & (sources < targets)], chance, reason, reverse)
     constraint = Constraint.of(body, [(Y, p, X)], negated=True)
     yield Check.of(constraint, len(keys), mutual, f"No two are each other's {name}", found)
     if nearly_holds(len(keys), in_cycle.sum()) and p not in data.scope.path_of:
-        reason = f"{name} leads back in a cycle here, as in only {share(in_cycle.sum(), len(keys))}"
-        found = _wrong(p, keys[is_short & ~is_mutual], chance / 2, reason + " facts")
+        counts = share(in_cycle.sum(), len(keys))
+        reason = f"{name} leads back in a cycle here, as in only {counts} facts"
+        rows = is_short & ~is_mutual
+        found = _short_cycles(data, p, keys[rows], component[sources[rows]], chance / 2, reason)
         constraint = Constraint.of(body, [(Y, p + REPEATED, X)], negated=True)
         yield Check.of(constraint, len(keys), in_cycle.sum(), f"{name} has no cycles", found)
+
+
+def _short_cycles(
+    data: Statements, p: str, keys: Ints, cycles: Ints, confidence: float, reason: str
+) -> Iterator[Suspect]:
+    """One suspect for each cycle, whose other facts are its rivals. `cycles` numbers them."""
+    facts_of = defaultdict(list)
+    for cycle, key in zip(cycles.tolist(), keys.tolist(), strict=True):
+        facts_of[cycle].append(divmod(key, 1 << 32))
+    for facts in facts_of.values():
+        (subject, value), *others = facts
+        steps = ", ".join(f"{data.name(start)} → {data.name(end)}" for start, end in facts)
+        remedy = Remedy(rivals=tuple(data.fact(start, p, end) for start, end in others))
+        yield Suspect(WRONG, subject, p, value, confidence, f"{reason}: {steps}", remedy)
 
 
 def disjoint_properties(data: Statements) -> Iterator[Check]:
@@ -118,11 +148,15 @@ def _disjoint(data: Statements, p: str, q: str, *, declared: bool) -> Iterator[C
         expected = float(subject_uses @ object_uses) / len(other)
         chance = fault_chance(possible, len(both), 0.1) * beyond_chance(len(both), expected)
     first, second = data.name(p), data.name(q)
-    reason = f"this {first} is also its {second}, as in only {share(len(both), len(own))} facts"
+    counts = share(len(both), len(own))
+    reason = f"this value is both its {first} and its {second}, as in only {counts} facts"
     reason += ", and the vocabulary forbids it" * declared
     constraint = Constraint.of([(X, p, Y)], [(X, q, Y)], negated=True)
     description = f"Nothing has the same {first} and {second}"
-    yield Check.of(constraint, len(own), len(both), description, _wrong(p, both, chance, reason))
+    suspects = _wrong(
+        p, both, chance, reason, lambda subject, value: [data.fact(subject, q, value)]
+    )
+    yield Check.of(constraint, len(own), len(both), description, suspects)
 
 
 def related_ancestors(data: Statements) -> Iterator[Check]:

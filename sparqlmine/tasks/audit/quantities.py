@@ -5,7 +5,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, distinct, swapped, unpack
+from sparqlmine.arrays import Floats, Ints, contains, distinct, swapped, unpack
 from sparqlmine.predictions.record import WRONG
 from sparqlmine.rules.constraint import Constraint
 from sparqlmine.rules.rule import X, Y
@@ -19,6 +19,7 @@ from sparqlmine.tasks.audit.checks import (
     unlike_chance,
 )
 from sparqlmine.tasks.audit.columns import Column, Link, columns_of
+from sparqlmine.tasks.audit.remedies import Remedy
 from sparqlmine.tasks.audit.siblings import sibling_constraints
 from sparqlmine.tasks.audit.statements import Statements
 
@@ -48,7 +49,7 @@ def quantity_constraints(data: Statements) -> Iterator[Check]:
         reaching = [link.where(has_value[link.ys]) for link in links]
         reaching = [link for link in reaching if len(link.xs) >= FEWEST_CASES]
         if column.function == "number":
-            yield from sibling_constraints(data, column, reaching)
+            yield from sibling_constraints(data, column, reaching, columns)
             continue
         for link, (first, has_first) in product(reaching, dated):
             yield from _order(data, first, column, *link.where(has_first[link.xs]))
@@ -85,23 +86,39 @@ def _order(
             np.bincount(ends[broken])[ends[broken]] ** 2 / np.bincount(ends)[ends[broken]]
             for ends in (xs, ys)
         )
+        # If that does not decide, it is the one farther out in the direction of the conflict.
+        too_late = _standard_scores(first)[early[broken]]
+        too_early = -_standard_scores(second)[late[broken]]
+        blamed = np.where(x_share == y_share, too_late >= too_early, x_share > y_share)
         # Where many cases come close to the limit, one that is just past it is no surprise.
         slack = second.number[late] - first.number[early]
         least, quartile = np.quantile(slack, [0.05, 0.25])
         blur = quartile - 2 * least if link or not is_date else 0
-        for row, blames_x in zip(broken, x_share >= y_share, strict=True):
+        for row, blames_x in zip(broken, blamed, strict=True):
             x, a = int(xs[row]), int(first.objects[early[row]])
             y, b = int(ys[row]), int(second.objects[late[row]])
             of_x, of_y = (f" of {data.name(end)}" if link else "" for end in (x, y))
             reason = f"the {data.name(p)}{of_x}, {data.name(a)}, is {word} the {data.name(q)}"
             reason += f"{of_y}, {data.name(b)}; {counts}{across}"
             clearly = slack[row] / (slack[row] - blur) if blur > 0 else 1
-            yield Suspect(WRONG, *((x, p, a) if blames_x else (y, q, b)), chance * clearly, reason)
+            suspect, rival = ((x, p, a), (y, q, b)) if blames_x else ((y, q, b), (x, p, a))
+            rivals = [data.fact(*rival)]
+            if link:
+                rivals.append(
+                    data.fact(x, link[1], y) if link[0] == X else data.fact(y, link[1], x)
+                )
+            yield Suspect(WRONG, *suspect, chance * clearly, reason, Remedy(rivals=tuple(rivals)))
 
     body = [link, (X, p, "?a"), (Y, q, "?b")] if link else [(X, p, "?a"), (X, q, "?b")]
     constraint = Constraint.of(body, [(f"{first.function}(?a)", "<=", f"{first.function}(?b)")])
     description = f"{data.name(p)} is not {word} {data.name(q)}{across}"
     yield Check.of(constraint, len(xs), len(broken), description, suspects())
+
+
+def _standard_scores(column: Column) -> Floats:
+    """How far each value lies above the median, in units of the mean distance from it."""
+    distances = column.number - np.median(column.number)
+    return np.asarray(distances / (np.abs(distances).mean() or 1))
 
 
 def _ranges(data: Statements, column: Column) -> Iterator[Check]:

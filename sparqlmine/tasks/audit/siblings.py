@@ -1,7 +1,6 @@
 """Constraints that compare an entity's value with those of its siblings."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -19,26 +18,35 @@ from sparqlmine.tasks.audit.checks import (
     share,
 )
 from sparqlmine.tasks.audit.columns import Column, Link
+from sparqlmine.tasks.audit.remedies import Remedy
 from sparqlmine.tasks.audit.statements import Statements
 
 _FAR = 2
 """A value is far if its gap is this many times the siblings' range plus a usual group's."""
+_CLOSER = 3
+"""Two values count as swapped if that brings each this many times closer to the siblings'."""
+_NAMED_SIBLINGS = 3
 _MOST_CATEGORIES = 40
 """Pairs of properties with repeated values are compared, so only the largest take part."""
 
+Fact = tuple[int, str, int]
 
-def sibling_constraints(data: Statements, column: Column, links: list[Link]) -> Iterator[Check]:
+
+def sibling_constraints(
+    data: Statements, column: Column, links: list[Link], columns: list[Column]
+) -> Iterator[Check]:
     """Numbers that are close among the ?y of one ?x, as the longitudes of a province's cities.
 
     What other relations join to the same ?x, such as the province's lakes, is compared with those.
+    `columns` are all those whose values may have been swapped with this one's.
     """
     # An entity with several values has no one place. The constraint cannot say that it is left
     # out, so in that case the findings come without a constraint.
     if len(several := column.subjects[~is_first(column.subjects)]):
         single = ~contains(several, column.subjects)
-        column = replace(column, subjects=column.subjects[single], number=column.number[single])
+        column = column.where(single)
         links = [link.where(~contains(several, link.ys)) for link in links]
-        found = sibling_constraints(data, column, [link for link in links if len(link.xs)])
+        found = sibling_constraints(data, column, [link for link in links if len(link.xs)], columns)
         yield from (Check(None, check.suspects) for check in found)
         return
     for siblings in links:
@@ -51,7 +59,7 @@ def sibling_constraints(data: Statements, column: Column, links: list[Link]) -> 
         if len(widths) >= FEWEST_CASES and 0 < np.median(widths) < (upper - lower) / 3:
             usual = np.median(widths), np.median(widths[levels > 0] / levels[levels > 0])
             for link in links:
-                yield from _near(data, column, link, siblings, *map(float, usual))
+                yield from _near(data, column, link, siblings, columns, *map(float, usual))
 
 
 def _near(
@@ -59,6 +67,7 @@ def _near(
     column: Column,
     link: Link,
     siblings: Link,
+    columns: list[Column],
     width: float,
     relative_width: float,
 ) -> Iterator[Check]:
@@ -93,17 +102,20 @@ def _near(
     def suspects() -> Iterator[Suspect]:
         for farther, at in enumerate(broken[np.argsort(-ratio[broken], kind="stable")], 1):
             x, y = int(link.xs[at]), int(link.ys[at])
-            reason = (
-                f"the {data.name(p)} of {data.name(y)} is {values[at]:.10g}, against "
-                f"{low[at]:.10g} to {high[at]:.10g} for the {others[at]:,} more that "
-                f"{data.name(siblings.atom[1])} joins to {data.name(x)}; only "
-                f"{share(farther, len(rows))} are so far out"
+            peers = [peer for peer in siblings.ys[start[at] : end[at]].tolist() if peer != y]
+            span = (
+                f"{low[at]:.10g}" if low[at] == high[at] else f"{low[at]:.10g} to {high[at]:.10g}"
             )
-            subject, value = (x, y) if link.atom[0] == X else (y, x)
+            reason = (
+                f"the {data.name(p)} of {data.name(y)} is {values[at]:.10g}, against {span} for "
+                f"{_some_names(data, peers)}, which {data.name(siblings.atom[1])} joins to "
+                f"{data.name(x)}; only {share(farther, len(rows))} are so far out"
+            )
             far = 1 - (limit / ratio[at]) ** min((others[at] + 1) / 3, 2)
             chance = fault_chance(len(rows), farther) * far
-            correction = f"remove this fact, unless it is the {data.name(p)} that is wrong"
-            yield Suspect(WRONG, subject, relation, value, chance, reason, correction)
+            joining = (x, relation, y) if link.atom[0] == X else (y, relation, x)
+            suspect, remedy = _far_value(data, column, columns, y, joining, peers)
+            yield Suspect(WRONG, *suspect, chance, reason, remedy)
 
     def sibling(variable: str, value: str) -> list[tuple[str, str, str]]:
         joins = Atom(*siblings.atom).substitute({Y: variable})
@@ -111,9 +123,71 @@ def _near(
 
     body = [link.atom, (Y, p, "?a"), *sibling("?w", "?c"), ("distance(?a,?c)", ">=", "0")]
     head = [*sibling(Z, "?b"), ("distance(?a,?b)", "<=", f"{bound:.17e}")]
-    description = f"Along {data.name(relation)}, {data.name(p)} is within {bound:g} of a sibling's"
+    description = (
+        f"Among the entities that {data.name(relation)} joins to the same one, each "
+        f"{data.name(p)} is within {bound:,.10g} of another's"
+    )
     exceptions = (nearest > bound).sum()
     yield Check.of(Constraint.of(body, head), len(rows), exceptions, description, suspects())
+
+
+def _some_names(data: Statements, entities: list[int]) -> str:
+    if data.is_blank[entities].any():
+        return f"{len(entities):,} more"
+    names = [data.name(entity) for entity in entities[:_NAMED_SIBLINGS]]
+    if len(entities) > _NAMED_SIBLINGS:
+        names.append(f"{len(entities) - _NAMED_SIBLINGS:,} more")
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+
+
+def _far_value(
+    data: Statements,
+    column: Column,
+    columns: list[Column],
+    entity: int,
+    joining: Fact,
+    peers: list[int],
+) -> tuple[Fact, Remedy]:
+    """The likeliest fault of an entity whose value is far from its peers', and the remedy.
+
+    Either the fact that puts it among them is wrong, or the value is. If it has only one peer,
+    that one's value may be the wrong one.
+    """
+    for other in columns:
+        if other.predicate != column.predicate and _are_swapped(column, other, entity, peers):
+            first, second = sorted([_value_of(column, entity), _value_of(other, entity)])
+            swap = (
+                (data.fact(*first), data.fact(entity, first[1], second[2])),
+                (data.fact(*second), data.fact(entity, second[1], first[2])),
+            )
+            words = f"swap the {data.name(first[1])} and the {data.name(second[1])}"
+            return first, Remedy(words, swap, rivals=(data.fact(*joining),))
+    conflict = [joining, _value_of(column, entity)]
+    if data.is_blank[entity]:  # it exists only to hold the value
+        conflict.reverse()
+    if len(peers) == 1:
+        conflict.append(_value_of(column, peers[0]))
+    return conflict[0], Remedy(rivals=tuple(data.fact(*fact) for fact in conflict[1:]))
+
+
+def _value_of(column: Column, entity: int) -> Fact:
+    row = np.searchsorted(column.subjects, entity)
+    return entity, column.predicate, int(column.objects[row])
+
+
+def _are_swapped(first: Column, second: Column, entity: int, peers: list[int]) -> bool:
+    """Whether the entity's two values would be much closer to its peers' if swapped."""
+    values = [
+        column.number[matching(column.subjects, np.array([entity]))[1]]
+        for column in (first, second)
+    ]
+    if first.function != second.function or any(len(found) != 1 for found in values):
+        return False
+    for column, stated, swapped in zip((first, second), values, values[::-1], strict=True):
+        usual = column.number[matching(column.subjects, np.array(peers))[1]]
+        if not len(usual) or _CLOSER * abs(usual - swapped).min() >= abs(usual - stated).min():
+            return False
+    return True
 
 
 def dependencies(data: Statements) -> Iterator[Check]:
@@ -159,16 +233,13 @@ def _dependency(data: Statements, p: str, q: str, entities: Ints, pairs: Ints) -
                 f"{share(len(pairs) - deviating, len(pairs))} cases"
             )
             agreement = ((uses[usual] - 1) / (size - 1)) ** 2
-            correction = f"write {data.name(values[usual])}, or mend the {data.name(p)}"
-            yield Suspect(
-                WRONG,
-                int(entities[row]),
-                q,
-                int(values[own]),
-                chance * agreement,
-                reason,
-                correction,
+            entity, value = int(entities[row]), int(values[own])
+            remedy = Remedy(
+                f"write {data.name(values[usual])}",
+                ((data.fact(entity, q, value), data.fact(entity, q, values[usual])),),
+                rivals=(data.fact(entity, p, keys[own]),),
             )
+            yield Suspect(WRONG, entity, q, value, chance * agreement, reason, remedy)
 
     body = [(X, p, "?k"), (X, q, "?v"), ("?w", p, "?k"), ("?w", q, "?u"), ("?w", "!=", X)]
     constraint = Constraint.of(body, [(Z, p, "?k"), (Z, q, "?v"), (Z, "!=", X)])

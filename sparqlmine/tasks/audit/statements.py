@@ -1,12 +1,11 @@
 """The graph as the audit sees it: every value of every property, with literals and blank nodes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, reduce
-from hashlib import sha256
 
 import numpy as np
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad
+from pyoxigraph import Literal
 
 from sparqlmine.arrays import (
     Flags,
@@ -23,18 +22,17 @@ from sparqlmine.graph.edges import class_finder
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.literals import Literals
 from sparqlmine.predictions.wording import Wording
+from sparqlmine.rules.rule import Atom
 from sparqlmine.schema.ontology import Ontology
-from sparqlmine.sources.endpoint.database import EndpointDatabase
-from sparqlmine.sources.literals import LiteralTriple
-from sparqlmine.templates import iri_list, query
+from sparqlmine.tasks.audit.blank_nodes import BlankNames, blank_quads_of, parsed_value
 from sparqlmine.terms.arena import BLANK, Terms
 from sparqlmine.terms.labels import is_label
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import OWL, RDF, RDFS
 from sparqlmine.terms.scope import Scope
 
 _ALSO_AUDITED = (RDF + "value", RDFS + "comment", OWL + "sameAs")
 _LONGEST_QUOTATION = 60
-_LABEL_DEPTH = 2
 Row = tuple[str, str, str | Literal]
 
 
@@ -47,9 +45,11 @@ class Statements:
         self.ontology = Ontology(graph.catalogue, scope)
         audited = [p for p in triples.census() if _is_audited(p, scope)]
         wanted = {*audited, *scope.steps.iris, scope.type_predicate}
+        self.blank_quads = blank_quads_of(graph, wanted)
+        """The source's quads that have a blank node, with the labels that `terms` has."""
         rows: dict[str, list[str]] = defaultdict(list)
         literals: dict[str, Literal] = {}
-        for subject, predicate, value in _rows_not_between_iris(graph, wanted):
+        for subject, predicate, value in self._rows_not_between_iris(wanted):
             if isinstance(value, Literal):
                 literals[text := str(value)] = value
                 value = text
@@ -84,6 +84,16 @@ class Statements:
         self.members = self._members(pairs[scope.type_predicate], allowed)
         self._labels: dict[str, str] = {}
         self._wording = Wording(self._labels, graph.names, scope)
+
+    def _rows_not_between_iris(self, wanted: set[str]) -> Iterator[Row]:
+        graph = self.graph
+        census = {p: tally for p, tally in graph.read().census().items() if p in wanted}
+        if with_literals := {p for p, tally in census.items() if tally.with_literals}:
+            reader = Literals(graph.sources, graph.database, graph.names, graph.graphs, census)
+            for one in reader.read(with_literals, None, "isIRI(?s)"):
+                yield one.subject, one.predicate, one.literal
+        for quad in self.blank_quads:
+            yield quad.subject, quad.predicate, parsed_value(quad.object)
 
     def _between_nodes(self, keys: Ints) -> Ints:
         return keys[unpack(keys)[1] >= len(self.literals)]
@@ -124,34 +134,36 @@ class Statements:
     def id_of(self, term: str) -> int:
         return self.terms.find(term)
 
+    def fact(self, subject: int | np.integer, predicate: str, value: int | np.integer) -> Atom:
+        """The fact between the terms with these ids."""
+        return Atom(self.terms[int(subject)], predicate, self.terms[int(value)])
+
     @cached_property
-    def _iri_beside(self) -> Ints:
-        """For each blank node, an IRI that refers to it, or else one that it refers to; or -1."""
-        keys = self._between_nodes(joined(list(self.pairs.values())).astype(np.int64))
-        beside = np.full(self.size, -1)
-        for blanks, others in (unpack(np.sort(keys)), unpack(np.sort(swapped(keys)))):
-            rows = self.is_blank[blanks] & ~self.is_blank[others]
-            beside[blanks[rows]] = others[rows]
-        return beside
+    def _blank_names(self) -> BlankNames:
+        return BlankNames(self.blank_quads, self.scope, self._plain_name)
+
+    def _plain_name(self, term: str) -> str:
+        """The label of an IRI or the text of a literal, with no quotes."""
+        if not is_literal(term):
+            self._labels.update(self.graph.labels([term]))
+        is_property = term in self.pairs or term == self.scope.type_predicate
+        text = self._wording.relation(term) if is_property else self._wording.entity(term)
+        is_long = is_literal(term) and len(text) > _LONGEST_QUOTATION
+        return text[:_LONGEST_QUOTATION] + "…" if is_long else text
 
     def blank_labels(self, terms: Iterable[str]) -> dict[str, str]:
-        return {term: self.name(self.id_of(term)) for term in terms if term.startswith(BLANK)}
+        return {term: self.name(term) for term in terms if term.startswith(BLANK)}
 
     def name(self, term: int | np.integer | str) -> str:
-        """A term in words, given its id or its IRI."""
-        if isinstance(term, str):
-            self._labels.update(self.graph.labels([term]))
-            is_property = term in self.pairs or term == self.scope.type_predicate
-            return (
-                f"'{self._wording.relation(term)}'" if is_property else self._wording.entity(term)
-            )
-        if term < len(self.literals):
-            text = self._wording.entity(self.terms[term])
-            return f"“{text[:_LONGEST_QUOTATION]}{'…' * (len(text) > _LONGEST_QUOTATION)}”"
-        if not self.is_blank[term]:
-            return self.name(self.terms[term])
-        near = self._iri_beside[term]
-        return "a blank node" + (f" of {self.name(near)}" if near >= 0 else "")
+        """A term in words, given the term or its id."""
+        if not isinstance(term, str):
+            term = self.terms[int(term)]
+        if term.startswith(BLANK):
+            return self._blank_names.of(term)
+        if is_literal(term):
+            return f"“{self._plain_name(term)}”"
+        is_property = term in self.pairs or term == self.scope.type_predicate
+        return f"'{self._plain_name(term)}'" if is_property else self._plain_name(term)
 
 
 def _among(keys: Ints, allowed: Flags) -> Ints:
@@ -164,67 +176,3 @@ def _is_audited(predicate: str, scope: Scope) -> bool:
         return True
     is_usual = predicate in _ALSO_AUDITED or is_label(predicate, scope.label_predicates)
     return is_usual and predicate not in scope.exclude and not scope.include
-
-
-def _rows_not_between_iris(graph: Graph, wanted: set[str]) -> Iterator[Row]:
-    """Blank nodes are read anew with their literals, since each reading labels them afresh."""
-    triples, database, sources = graph.read(), graph.database, graph.sources
-    census = {p: tally for p, tally in triples.census().items() if p in wanted}
-    if with_literals := {p for p, tally in census.items() if tally.with_literals}:
-        reader = Literals(sources, database, graph.names, graph.graphs, census)
-        for one in reader.read(with_literals, None, "isIRI(?s)"):
-            yield one.subject, one.predicate, one.literal
-    if any(tally.with_blank_nodes for tally in census.values()):
-        yield from _relabelled(list(_rows_with_blank_nodes(graph, set(census))))
-
-
-def _relabelled(rows: list[Row]) -> Iterator[Row]:
-    """Labels blank nodes by their surroundings, so that each run gives the same findings."""
-    label = {end: "" for row in rows for end in row[::2] if str(end).startswith(BLANK)}
-    for _ in range(_LABEL_DEPTH):
-        around: dict[str | Literal, list[str]] = defaultdict(list)
-        for subject, predicate, value in rows:
-            around[subject].append(f"{predicate} {label.get(value, value)}")
-            around[value].append(f"{label.get(subject, subject)} {predicate}")
-        label = {
-            node: sha256(str(sorted(around[node])).encode()).hexdigest()[:12] for node in label
-        }
-    copies: Counter[str] = Counter()
-    for node, text in label.items():
-        label[node] = f"{BLANK}b{text}{copies[text] or ''}"
-        copies[text] += 1
-    return ((label.get(s, s), p, label.get(o, o)) for s, p, o in rows)
-
-
-def _rows_with_blank_nodes(graph: Graph, wanted: set[str]) -> Iterator[Row]:
-    triples, database, sources = graph.read(), graph.database, graph.sources
-    if isinstance(database, EndpointDatabase):
-        text = query("blank_statements", predicates=iri_list(sorted(wanted)))
-        for subject, predicate, value, language, datatype in database.select_with_blank_nodes(text):
-            literal = LiteralTriple(subject, predicate, value, language, datatype[1:])
-            yield subject, predicate, literal.literal if datatype else value
-    elif database is not None:
-        yield from _blank_rows(database.quads(sorted(wanted)), wanted, "")
-    elif not sources.files:
-        yield from _blank_rows(graph.graphs.select(sources.quads(graph.names)), wanted, "")
-    elif all(file.path.is_file() for file in sources.files):
-        for number, file in enumerate(sources.files):
-            quads = graph.graphs.select(sources.file_quads(file, graph.names))
-            yield from _blank_rows(quads, wanted, f"{number}-")
-    else:  # a pipe cannot be read again, so its blank nodes go without their literals
-        for predicate in wanted:
-            yield from ((s, predicate, o) for s, o in triples.named(triples.of(predicate)))
-
-
-def _blank_rows(quads: Iterable[Quad], wanted: set[str], prefix: str) -> Iterator[Row]:
-    def text(node: NamedNode | BlankNode) -> str:
-        return BLANK + prefix + node.value if isinstance(node, BlankNode) else node.value
-
-    for quad in quads:
-        subject, predicate, value = quad.subject, quad.predicate.value, quad.object
-        has_blank = BlankNode in (type(subject), type(value))
-        if has_blank and predicate in wanted and isinstance(subject, NamedNode | BlankNode):
-            if isinstance(value, Literal):
-                yield text(subject), predicate, value
-            elif isinstance(value, NamedNode | BlankNode):
-                yield text(subject), predicate, text(value)

@@ -5,13 +5,13 @@ import string
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from pyoxigraph import Literal
 
 from sparqlmine.arrays import unpack
 from sparqlmine.predictions.record import WRONG
-from sparqlmine.rules.constraint import NUMBER, Constraint
+from sparqlmine.rules.constraint import Constraint
 from sparqlmine.rules.rule import X, Y
 from sparqlmine.tasks.audit.checks import (
     DECLARED,
@@ -21,61 +21,72 @@ from sparqlmine.tasks.audit.checks import (
     nearly_holds,
     share,
 )
+from sparqlmine.tasks.audit.mends import (
+    NODE,
+    NUMBER_KIND,
+    Fact,
+    Mend,
+    Mender,
+    like_the_usual,
+    without_spaces,
+)
+from sparqlmine.tasks.audit.remedies import Remedy
 from sparqlmine.tasks.audit.spelling import is_misspelling
 from sparqlmine.tasks.audit.statements import Statements
+from sparqlmine.terms.datatypes import GRAMMARS, NUMBER, NUMBER_GRAMMARS, fits_grammar, is_valid
+from sparqlmine.terms.literals import literal_parts, literal_with
 from sparqlmine.terms.names import RDF, XSD
 
-_ZONE = "(Z|[-+][0-9]{2}:[0-9]{2})?$"
-_YEAR, _MONTH = "^-?[0-9]{4,}", "-(0[1-9]|1[0-2])"
-_DAY = "(-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9])|-(0[13-9]|1[0-2])-30|-(0[13578]|1[02])-31)"
-_TIME = "([01][0-9]|2[0-4]):[0-5][0-9]:[0-6][0-9]([.][0-9]+)?"
-_SIGNED = "integer int long short byte negativeInteger nonPositiveInteger"
-_UNSIGNED = "nonNegativeInteger positiveInteger unsignedInt unsignedLong unsignedShort unsignedByte"
-_NUMBERS = {
-    **dict.fromkeys(_SIGNED.split(), "^[-+]?[0-9]+$"),
-    **dict.fromkeys(_UNSIGNED.split(), "^[+]?[0-9]+$"),
-    **dict.fromkeys(("double", "float"), NUMBER + "|^(-?INF|NaN)$"),
-    "decimal": "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)$",
-}
-_LEXICAL_FORMS = {
-    **_NUMBERS,
-    **dict.fromkeys(("dateTime", "dateTimeStamp"), f"{_YEAR}{_DAY}T{_TIME}{_ZONE}"),
-    "date": _YEAR + _DAY + _ZONE,
-    "gYearMonth": _YEAR + _MONTH + _ZONE,
-    "gYear": _YEAR + _ZONE,
-    "time": f"^{_TIME}{_ZONE}",
-    "boolean": "^(true|false|0|1)$",
-}
-_OTHER_DATATYPES = (
-    "string normalizedString token language Name NCName NMTOKEN NMTOKENS QName NOTATION ID IDREF "
-    "IDREFS ENTITY ENTITIES anyURI base64Binary hexBinary duration dayTimeDuration "
-    "yearMonthDuration gDay gMonth gMonthDay"
-)
-_DATATYPES = [XSD + name for name in (*_LEXICAL_FORMS, *_OTHER_DATATYPES.split())]
 _MASK = str.maketrans(string.digits + string.ascii_letters, "0" * 10 + "a" * 52)
 _RUN = re.compile("([0-9]+)|([A-Za-z]+)|(.)", re.DOTALL)
 _LONGEST_CODE, _MOST_CATEGORIES, _MOST_RARE_VALUES = 40, 100, 1000
 _SYSTEMATIC = 20
 """More values than this with the same fault have one cause, and make one finding."""
 
-Fact = tuple[int, int]
-
 
 def _datatype(data: Statements, value: int) -> str:
     """As the function `datatype` of constraints gives it."""
     if value >= len(data.literals):
-        return "node"
+        return NODE
     literal = data.literals[value]
-    pattern = _NUMBERS.get(literal.datatype.value.removeprefix(XSD))
-    return "number" if pattern and re.match(pattern, literal.value) else literal.datatype.value
+    datatype = literal.datatype.value
+    is_number = datatype in NUMBER_GRAMMARS and fits_grammar(literal.value, datatype)
+    return NUMBER_KIND if is_number else datatype
 
 
 def _wrong(
-    p: str, facts: list[Fact], chance: float, reason: str, correction: str = ""
-) -> list[Suspect]:
-    if len(facts) > _SYSTEMATIC:
-        facts, reason = facts[:1], f"{reason}; {len(facts) - 1:,} more have the same fault"
-    return [Suspect(WRONG, s, p, o, chance, reason, correction) for s, o in facts]
+    data: Statements,
+    p: str,
+    facts: list[Fact],
+    chance: float,
+    reason: str,
+    mender: Mender,
+    *,
+    is_informative: bool = False,
+) -> Iterator[Suspect]:
+    """A suspect for each of the facts, or one for all that have the same fault if they are many."""
+    by_fault: dict[tuple[str, str], list[tuple[Fact, Mend | None]]] = defaultdict(list)
+    for fact in facts:
+        mend = mender(fact)
+        by_fault[(mend.words, mend.fault) if mend else ("", "")].append((fact, mend))
+    for (words, fault), alike in by_fault.items():
+        because = f"{fault}; {reason}" if fault else reason
+        findings = [[one] for one in alike]
+        if len(alike) > _SYSTEMATIC:
+            findings = [alike]
+            because += f"; {len(alike) - 1:,} more have the same fault"
+        for finding in findings:
+            stated = [data.fact(subject, p, value) for (subject, value), _ in finding]
+            replacements = tuple(
+                (fact, fact._replace(object=mend.term))
+                for fact, (_, mend) in zip(stated, finding, strict=True)
+                if mend
+            )
+            remedy = Remedy(
+                words, replacements, alike=tuple(stated[1:]), is_informative=is_informative
+            )
+            subject, value = finding[0][0]
+            yield Suspect(WRONG, subject, p, value, chance, because, remedy)
 
 
 def _grouped(facts: list[Fact], key: Callable[[int], str]) -> dict[str, list[Fact]]:
@@ -94,7 +105,7 @@ def written_forms(data: Statements) -> Iterator[Check]:
         kinds = _grouped(facts, lambda value: _datatype(data, value))
         yield from _one_datatype(data, p, kinds, len(facts))
         for datatype, own in kinds.items():
-            yield from _lexical_forms(data, p, datatype, own, len(kinds.get("number", ())))
+            yield from _lexical_forms(data, p, datatype, own, len(kinds.get(NUMBER_KIND, ())))
         if any(value >= len(data.literals) for _, value in facts):
             continue
         if (
@@ -116,7 +127,8 @@ def _strings(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
         return
     others = [fact for fact, text in zip(facts, texts, strict=True) if not re.match(NUMBER, text)]
     reason = f"it is no number, unlike {share(len(numbers), len(facts))} values of {data.name(p)}"
-    suspects = _wrong(p, others, fault_chance(len(facts), broken), reason)
+    mender = without_spaces(data, re.compile(NUMBER).match)
+    suspects = _wrong(data, p, others, fault_chance(len(facts), broken), reason, mender)
     constraint = Constraint.of([(X, p, Y)], [(Y, "=~", str(Literal(NUMBER)))])
     yield Check.of(constraint, len(facts), broken, f"{data.name(p)} spells a number", suspects)
 
@@ -130,17 +142,25 @@ def _one_datatype(
         return
 
     def words(kind: str) -> str:
-        plain = {"node": "an entity", "number": "a number", XSD + "string": "a plain string"}
+        plain = {
+            NODE: "an entity",
+            NUMBER_KIND: "a number",
+            XSD + "string": "a plain string",
+            RDF + "langString": "a text with a language tag",
+        }
         return plain.get(kind) or f"typed {short(kind)}"
 
-    suspects = []
+    suspects: list[Suspect] = []
     for kind in others:
+        mender = like_the_usual(data, p, usual, kinds[usual])
         # A year among dates only says that the day is not known.
         is_coarser = kind in (XSD + "gYear", XSD + "gYearMonth") and usual.startswith(XSD + "date")
         reason = f"it is {words(kind)}; in {share(total - broken, total)} facts, "
         reason += f"{data.name(p)} is {words(usual)}"
         chance = fault_chance(total, broken, 0.01 if is_coarser else 0.7)
-        suspects += _wrong(p, kinds[kind], chance, reason)
+        # A word where a number belongs says nothing, but a date among times does.
+        is_junk = kind in (XSD + "string", *NUMBER_GRAMMARS) and usual != RDF + "langString"
+        suspects += _wrong(data, p, kinds[kind], chance, reason, mender, is_informative=not is_junk)
     wanted = usual if ":" in usual else f'"{usual}"'
     constraint = Constraint.of([(X, p, Y)], [(f"datatype({Y})", "=", wanted)])
     yield Check.of(constraint, total, broken, f"{data.name(p)} is {words(usual)}", suspects)
@@ -149,28 +169,49 @@ def _one_datatype(
 def _lexical_forms(
     data: Statements, p: str, datatype: str, facts: list[Fact], numbers: int
 ) -> Iterator[Check]:
-    short = data.graph.names.short(datatype) if ":" in datatype else datatype
-    if datatype == XSD + "string" or datatype.endswith("#langString"):
-        pattern, fault = r"[^ \t\r\n]", "the text is empty"
-    elif pattern := _LEXICAL_FORMS.get(datatype.removeprefix(XSD), ""):
-        fault = f"it is no valid {short}"
-    else:
-        local = re.split("[/#:]", datatype)[-1]
-        is_near = "XMLSchema" in datatype or datatype.startswith(("xsd:", "xs:"))
-        if is_near and datatype not in _DATATYPES:
-            meant = get_close_matches(XSD + local, _DATATYPES, 1, cutoff=0)[0]
-            reason = f"there is no datatype <{datatype}>, which {len(facts):,} values have"
-            correction = f"use the datatype {data.graph.names.short(meant)}"
-            yield Check(None, _wrong(p, facts[:1], DECLARED, reason, correction))
+    """A number that fits its grammar may still be out of its datatype's range."""
+    if datatype == NUMBER_KIND:
+        yield from _impossible(data, p, facts)
         return
-    invalid = [fact for fact in facts if not re.search(pattern, data.literals[fact[1]].value)]
-    total = len(facts) + numbers * (datatype.removeprefix(XSD) in _NUMBERS)
+    if datatype in (XSD + "string", RDF + "langString"):
+        pattern, fault = r"[^ \t\r\n]", "the text is empty"
+    elif datatype in GRAMMARS:
+        pattern, fault = GRAMMARS[datatype], f"it is no valid {data.graph.names.short(datatype)}"
+    else:
+        return
+    matches = re.compile(pattern).search
+    invalid = [fact for fact in facts if not matches(data.literals[fact[1]].value)]
+    total = len(facts) + numbers if datatype in NUMBER_GRAMMARS else len(facts)
     reason = f"{fault}, like {share(len(invalid), total)} values of {data.name(p)}"
+    mender = without_spaces(data, lambda text: is_valid(text, datatype))
     by_format = _grouped(invalid, lambda value: _format(data.literals[value].value, exact=False))
-    suspects = [one for own in by_format.values() for one in _wrong(p, own, DECLARED, reason)]
+    suspects = [
+        suspect
+        for alike in by_format.values()
+        for suspect in _wrong(data, p, alike, DECLARED, reason, mender)
+    ]
     body = [(X, p, Y), (f"datatype({Y})", "=", datatype)]
     constraint = Constraint.of(body, [(Y, "=~", str(Literal(pattern)))])
     yield Check.of(constraint, len(facts), len(invalid), f"{data.name(p)} is well formed", suspects)
+    if datatype in GRAMMARS:
+        yield from _impossible(data, p, sorted(set(facts).difference(invalid)))
+
+
+def _impossible(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
+    """Values of the right form that the datatype lacks, such as 29 February 1951.
+
+    No constraint comes with them, since SPARQL has no test for this that servers agree on.
+    """
+
+    def broken_datatype(value: int) -> str:
+        literal = data.literals[value]
+        return "" if is_valid(literal.value, literal.datatype.value) else literal.datatype.value
+
+    for datatype, invalid in _grouped(facts, broken_datatype).items():
+        if datatype:
+            reason = f"it is no valid {data.graph.names.short(datatype)}, like "
+            reason += f"{share(len(invalid), len(facts))} values of {data.name(p)}"
+            yield Check(None, list(_wrong(data, p, invalid, DECLARED, reason, lambda fact: None)))
 
 
 def _escaped(text: str) -> str:
@@ -215,7 +256,10 @@ def _formats(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
         reason = f"{share(len(fitting), len(facts))} values of {data.name(p)} have the format of "
         reason += data.name(min(values))
         chance = fault_chance(len(facts), broken, 0.4)
-        suspects = [one for own in others for one in _wrong(p, own, chance, reason)]
+        mender = without_spaces(data, re.compile(usual).fullmatch)
+        suspects = [
+            one for alike in others for one in _wrong(data, p, alike, chance, reason, mender)
+        ]
         constraint = Constraint.of([(X, p, Y)], [(Y, "=~", str(Literal(f"^{usual}$")))])
         yield Check.of(constraint, len(facts), broken, f"{data.name(p)} has one format", suspects)
         return
@@ -229,7 +273,7 @@ def _categories(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
     if len(common) > _MOST_CATEGORIES or not nearly_holds(len(facts), broken):
         return
     spelt = {text.casefold().strip(): text for text in reversed(common)}
-    suspects = []
+    suspects: list[Suspect] = []
     for text in list(uses)[:_MOST_RARE_VALUES]:
         for near in get_close_matches(text.casefold().strip(), spelt, 1, cutoff=0.8):
             meant, own = uses[spelt[near]], uses[text]
@@ -237,8 +281,17 @@ def _categories(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
                 reason = f"{len(own):,} have this spelling, and {len(meant):,} have "
                 reason += data.name(meant[0][1])
                 chance = fault_chance(len(meant), len(own), 0.7)
-                suspects += _wrong(p, own, chance, reason, f"write {data.name(meant[0][1])}")
+                mender = partial(_respelt, data, meant[0][1])
+                suspects += _wrong(data, p, own, chance, reason, mender)
     pattern = Literal(f"^({'|'.join(map(_escaped, sorted(common)))})$")
     constraint = Constraint.of([(X, p, Y)], [(Y, "=~", str(pattern))])
     description = f"{data.name(p)} has one of {len(common)} values"
     yield Check.of(constraint, len(facts), broken, description, suspects)
+
+
+def _respelt(data: Statements, usual: int, fact: Fact) -> Mend:
+    """The fact's value with the text of a usual one. It keeps its own language or datatype."""
+    text, suffix = literal_parts(data.terms[fact[1]])
+    meant = data.literals[usual].value
+    fault = "it has a stray space" if text.strip() == meant else ""
+    return Mend(literal_with(meant, suffix), f"write {data.name(usual)}", fault)

@@ -1,10 +1,10 @@
 """At most one value for a subject, and at most one subject for a value."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, starmap
-from math import gcd, prod
+from math import gcd, inf, nan, prod
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from sparqlmine.arrays import Ints, distinct, pack, swapped, unpack
 from sparqlmine.graph.literal_forms import Form, read_form
 from sparqlmine.predictions.record import DUPLICATE, WRONG
 from sparqlmine.rules.constraint import Constraint
-from sparqlmine.rules.rule import X, Z
+from sparqlmine.rules.rule import Atom, X, Z
 from sparqlmine.tasks.audit.checks import (
     DECLARED,
     Check,
@@ -22,8 +22,10 @@ from sparqlmine.tasks.audit.checks import (
     nearly_holds,
     share,
 )
+from sparqlmine.tasks.audit.remedies import SAME_AS, Remedy
 from sparqlmine.tasks.audit.statements import Statements
 from sparqlmine.terms.labels import is_label
+from sparqlmine.terms.literals import comparable
 from sparqlmine.terms.names import SKOS
 
 _SHOWN = 4
@@ -70,13 +72,38 @@ def single_values(data: Statements) -> Iterator[Check]:
 def _extra_values(
     data: Statements, p: str, slots: Ints, chance: float, counts: str
 ) -> Iterator[Suspect]:
-    """Of a subject's values, the one that is rarest in the graph stands for the conflict."""
-    order, objects = np.argsort(slots, kind="stable"), unpack(data.pairs[p])[1]
-    uses = np.bincount(objects)
-    for slot, values in _repeats(slots[order], objects[order]):
+    """Of a subject's values, the oddest stands for the conflict, and the others are its rivals."""
+    order = np.argsort(slots, kind="stable")
+    objects = unpack(data.pairs[p])[1]
+    repeats = list(_repeats(slots[order], objects[order]))
+    oddness = _oddness(data, objects) if repeats else float
+    for slot, spellings in repeats:
+        subject = slot >> 32
+        values = list({comparable(data.terms[value]): value for value in spellings}.values())
+        if len(values) == 1:  # such as 1.0 and 1.00, which a store holds as one
+            continue
         reason = f"it has {len(values)} values for {data.name(p)} ({_listed(data, values)}); "
-        rarest = min(values, key=uses.__getitem__)
-        yield Suspect(WRONG, slot >> 32, p, rarest, chance, reason + counts)
+        oddest, *others = sorted(values, key=oddness, reverse=True)
+        remedy = Remedy(rivals=tuple(data.fact(subject, p, value) for value in others))
+        yield Suspect(WRONG, subject, p, oddest, chance, reason + counts, remedy)
+
+
+def _oddness(data: Statements, objects: Ints) -> Callable[[int], float]:
+    """How odd a value is among a property's: how far from their median, or else how rare."""
+
+    def number(value: int) -> float:
+        if value >= len(data.literals):
+            return nan
+        literal = data.literals[value]
+        form, amount = read_form(literal.value, literal.datatype.value)
+        return amount if form <= Form.NUMBER else nan
+
+    sample = np.array([number(value) for value in objects[:: len(objects) // 1000 + 1].tolist()])
+    if np.isfinite(sample).mean() > 0.9:
+        median = float(np.nanmedian(sample))
+        return lambda value: float(np.nan_to_num(abs(number(value) - median), nan=inf))
+    uses = np.bincount(objects)
+    return lambda value: -uses.item(value)
 
 
 def identifying_values(data: Statements) -> Iterator[Check]:
@@ -151,7 +178,8 @@ class _Key:
         data, p = self.data, self.predicate
         reason = f"{data.name(value)} is the value of {data.name(p)} for {len(owners):,} "
         reason += f"({_listed(data, owners)}); {self.counts}"
-        yield Suspect(WRONG, owners[-1], p, value, self.chance, reason)
+        remedy = Remedy(rivals=self._facts(owners[:-1], value))
+        yield Suspect(WRONG, owners[-1], p, value, self.chance, reason, remedy)
 
     def duplicates(self, value: int, owners: list[int]) -> Iterator[Suspect]:
         """Two that share a name are duplicates only if their other values agree too."""
@@ -159,9 +187,13 @@ class _Key:
         shared = f"the {data.name(p)} {data.name(value)}"
         if len(owners) > _MOST_COPIES:
             reason = f"{len(owners):,} entities have {shared}; {self.counts}"
-            yield Suspect(WRONG, first, p, value, self.chance * self.code_likeness / 2, reason)
+            chance = self.chance * self.code_likeness / 2
+            remedy = Remedy(alike=self._facts(others, value))
+            yield Suspect(WRONG, first, p, value, chance, reason, remedy)
             return
         for other in others:
+            if self._are_declared_the_same(first, other):
+                continue
             both = [
                 not set(mine).isdisjoint(data.values(other, q))
                 for q in data.pairs
@@ -172,4 +204,14 @@ class _Key:
             if both:
                 reason += f", and agree on {share(sum(both), len(both))} other properties"
             chance = self.chance * max(self.code_likeness, alike)
-            yield Suspect(DUPLICATE, first, p, other, chance, f"{reason}; {self.counts}")
+            remedy = Remedy(rivals=self._facts([first, other], value))
+            yield Suspect(DUPLICATE, first, p, other, chance, f"{reason}; {self.counts}", remedy)
+
+    def _facts(self, owners: list[int], value: int) -> tuple[Atom, ...]:
+        return tuple(self.data.fact(owner, self.predicate, value) for owner in owners)
+
+    def _are_declared_the_same(self, first: int, second: int) -> bool:
+        data = self.data
+        if SAME_AS not in data.pairs:
+            return False
+        return second in data.values(first, SAME_AS) or first in data.values(second, SAME_AS)

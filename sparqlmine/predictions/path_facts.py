@@ -4,13 +4,12 @@ A route records the path's steps and the nodes between them: `<producedBy> _:b1 
 A step backwards starts with ^. A node is ? if it cannot be known or made.
 """
 
+import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from sparqlmine.arrays import Ints, distinct, swapped, unpack
-from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.turtle import STORED_NAMES, minted
 from sparqlmine.graph.graph import Graph
 from sparqlmine.rules.rule import Atom
 from sparqlmine.sources.triples import Triples
@@ -51,44 +50,50 @@ def routes_of(graph: Graph, facts: Iterable[Atom]) -> dict[Atom, str]:
         return {}
     triples = graph.catalogue.part(graph.scope.steps.iris)
     uses = {step: _StepUse(triples, step) for path in paths.values() for step in path.steps[:-1]}
-    routes = {}
-    for fact in (fact for fact in facts if fact.predicate in paths):
-        node, parts, steps = fact.subject, [], paths[fact.predicate].steps
-        for step in steps:
-            parts.append("^" * step.backward + f"<{step.predicate}>")
-            if len(parts) == 2 * len(steps) - 1:
-                break
-            if not (use := uses[step]).is_private or node == UNKNOWN:
-                parts.append(node := UNKNOWN)
-            elif end := use.named_end(node):
-                parts.append(f"<{(node := end)}>")
-            else:  # facts about one subject share the new node, if it can have only one
-                name = minted("node", node, parts[-1], *(() if use.is_single else fact))
-                parts.append(node := f"{BLANK}b{name.rpartition(':')[2]}")
-        routes[fact] = " ".join(parts)
-    return routes
+    return {
+        fact: _route(fact, paths[fact.predicate].steps, uses)
+        for fact in facts
+        if fact.predicate in paths
+    }
 
 
-def stated_steps(route: str) -> int:
-    """How many of a route's first triples the graph already has: those that lead to an IRI."""
-    return sum(node.startswith("<") for node in route.split()[1::2])
+def _route(fact: Atom, steps: Sequence[Step], uses: Mapping[Step, _StepUse]) -> str:
+    node = fact.subject
+    parts = []
+    for step in steps[:-1]:
+        parts.append(_step_text(step))
+        use = uses[step]
+        if node == UNKNOWN or not use.is_private:
+            node = UNKNOWN
+            parts.append(node)
+        elif end := use.named_end(node):
+            node = end
+            parts.append(f"<{node}>")
+        else:  # facts about one subject share the new node, if it can have only one
+            maker = (node, parts[-1]) if use.is_single else (node, parts[-1], *fact)
+            digest = hashlib.sha256("\n".join(maker).encode()).hexdigest()
+            node = f"{BLANK}b{digest[:20]}"
+            parts.append(node)
+    return " ".join([*parts, _step_text(steps[-1])])
 
 
-def triples_of(fact: Atom, route: str) -> list[Atom]:
-    """The fact itself, if it has no route. A new node is a blank node."""
-    if not route:
-        return [fact]
+def _step_text(step: Step) -> str:
+    return f"^<{step.predicate}>" if step.backward else f"<{step.predicate}>"
+
+
+def triples_along(fact: Atom, route: str) -> tuple[list[Atom], list[Atom]] | None:
+    """The triples of a path's fact: the first ones, which the graph already has, and the new ones.
+
+    A new node is a blank node. The result is None if some node of the route is not known.
+    """
     parts = route.split()
     plain = [part.removeprefix("^").strip("<>") for part in parts]
     if not _ROUTE.fullmatch(route) or not all(is_iri(p) or p.startswith(BLANK) for p in plain):
-        subject, relation, value = map(STORED_NAMES.short, fact)
-        raise SparqlmineError(
-            f"{relation} stands for a path, and the nodes on it between {subject} and {value} are "
-            "not known. New ones cannot be made up where the graph shares them among subjects. "
-            "Add this fact by hand, and export the others with --relation."
-        )
+        return None
     nodes = pairwise([fact.subject, *plain[1::2], fact.object])
-    return [
+    triples = [
         Atom(end, predicate, start) if step.startswith("^") else Atom(start, predicate, end)
         for (start, end), step, predicate in zip(nodes, parts[::2], plain[::2], strict=True)
     ]
+    stated = sum(node.startswith("<") for node in parts[1::2])
+    return triples[:stated], triples[stated:]
