@@ -19,11 +19,11 @@ from scipy.stats import spearmanr
 from speed import as_table, facts_of
 
 import sparqlmine
-from sparqlmine.arrays import joined
 from sparqlmine.candidates.triads.finder import Finder, Plan
 from sparqlmine.candidates.triads.pair_scores import METHODS
 from sparqlmine.candidates.triads.triad_graph import fold_of
 from sparqlmine.evaluation.triads import judge_step_one
+from sparqlmine.runtime.arrays import joined
 
 PLAN = Plan(method="combined", relations=frozenset(), seed=0, jobs=2)
 

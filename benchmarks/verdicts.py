@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from sparqlmine.evaluation.metrics import bands
-from sparqlmine.formats.prediction_reading import read_predictions
+from sparqlmine.formats.predictions.reading import read_predictions
 from sparqlmine.model.verdicts import Correction, groups_of
 
 LEAST = 0.1

@@ -12,15 +12,17 @@ _NAMES_BY_MODULE = {
     "api.evaluate": "Evaluation evaluate_facts evaluate_links evaluate_ranking evaluate_release",
     "api.explain": "explain",
     "api.export": "export",
-    "formats.exporting": "Exported",
-    "api.findings": "Findings",
+    "curation.exporting": "Exported",
+    "api.returned.findings": "Findings",
     "api.graphs": "open_graph",
     "api.load": "load",
     "api.mine": "Verification mine verify",
     "api.predict": "predict semantify",
     "api.profile": "gain profile",
     "api.publish": "publish",
-    "api.results": "Predictions Rules Summary",
+    "api.returned.predictions": "Predictions",
+    "api.returned.rules": "Rules",
+    "api.returned.writable": "Summary",
     "api.review": "evaluate_verdicts review",
     "api.triads": "Connections TriadEvaluation evaluate_triads triads",
     "evaluation.classification": "ClassificationReport",
@@ -28,10 +30,10 @@ _NAMES_BY_MODULE = {
     "evaluation.release": "ReleaseReport",
     "evaluation.sampling": "SampleReport",
     "graph.graph": "Graph",
-    "predictions.record": "Prediction Reason",
+    "results.record": "Prediction Reason",
     "profiling.gain": "Gain",
     "profiling.overview": "Profile",
-    "review_page.server": "ReviewServer",
+    "curation.page.server": "ReviewServer",
     "rules.rule": "Atom MeasuredRule Rule",
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
@@ -47,7 +49,6 @@ if TYPE_CHECKING:  # which takes `import name as name` for an export
     from sparqlmine.api.evaluate import evaluate_release as evaluate_release
     from sparqlmine.api.explain import explain as explain
     from sparqlmine.api.export import export as export
-    from sparqlmine.api.findings import Findings as Findings
     from sparqlmine.api.graphs import open_graph as open_graph
     from sparqlmine.api.load import load as load
     from sparqlmine.api.mine import Verification as Verification
@@ -58,26 +59,27 @@ if TYPE_CHECKING:  # which takes `import name as name` for an export
     from sparqlmine.api.profile import gain as gain
     from sparqlmine.api.profile import profile as profile
     from sparqlmine.api.publish import publish as publish
-    from sparqlmine.api.results import Predictions as Predictions
-    from sparqlmine.api.results import Rules as Rules
-    from sparqlmine.api.results import Summary as Summary
+    from sparqlmine.api.returned.findings import Findings as Findings
+    from sparqlmine.api.returned.predictions import Predictions as Predictions
+    from sparqlmine.api.returned.rules import Rules as Rules
+    from sparqlmine.api.returned.writable import Summary as Summary
     from sparqlmine.api.review import evaluate_verdicts as evaluate_verdicts
     from sparqlmine.api.review import review as review
     from sparqlmine.api.triads import Connections as Connections
     from sparqlmine.api.triads import TriadEvaluation as TriadEvaluation
     from sparqlmine.api.triads import evaluate_triads as evaluate_triads
     from sparqlmine.api.triads import triads as triads
+    from sparqlmine.curation.exporting import Exported as Exported
+    from sparqlmine.curation.page.server import ReviewServer as ReviewServer
     from sparqlmine.evaluation.classification import ClassificationReport as ClassificationReport
     from sparqlmine.evaluation.ranking import RankingReport as RankingReport
     from sparqlmine.evaluation.release import ReleaseReport as ReleaseReport
     from sparqlmine.evaluation.sampling import SampleReport as SampleReport
-    from sparqlmine.formats.exporting import Exported as Exported
     from sparqlmine.graph.graph import Graph as Graph
-    from sparqlmine.predictions.record import Prediction as Prediction
-    from sparqlmine.predictions.record import Reason as Reason
     from sparqlmine.profiling.gain import Gain as Gain
     from sparqlmine.profiling.overview import Profile as Profile
-    from sparqlmine.review_page.server import ReviewServer as ReviewServer
+    from sparqlmine.results.record import Prediction as Prediction
+    from sparqlmine.results.record import Reason as Reason
     from sparqlmine.rules.rule import Atom as Atom
     from sparqlmine.rules.rule import MeasuredRule as MeasuredRule
     from sparqlmine.rules.rule import Rule as Rule

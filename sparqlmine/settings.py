@@ -1,117 +1,61 @@
-"""Every option, declared once: first the kinds of value, then the shared groups, then the commands.
+"""The options of every command, declared once: first the shared groups, then the commands.
 
 A command's class inherits the groups that it takes. To add an option, add a field to one class.
+The kinds of value and the options for reading a graph are in the package `options`.
 This module is imported by `sparqlmine --help`, so it must not import anything heavy.
 """
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from sparqlmine.options import Settings, Value, argument, option, whole_number
+from sparqlmine.options.declaring import Settings, Value, argument, option
+from sparqlmine.options.reading import Connecting, Loading, Parsing, Reading
+from sparqlmine.options.values import (
+    Atoms,
+    Columns,
+    Count,
+    File,
+    Files,
+    Folder,
+    Iri,
+    Iris,
+    Name,
+    Names,
+    NewSource,
+    OneSource,
+    OtherSource,
+    PathLike,
+    Port,
+    Positive,
+    Seconds,
+    Seed,
+    Share,
+    Url,
+)
 
 if TYPE_CHECKING:
     from pyoxigraph import Store
     from SPARQLWrapper import SPARQLWrapper
 
-    from sparqlmine.api.results import Predictions
     from sparqlmine.graph.graph import Graph
+    from sparqlmine.results.record import Prediction
     from sparqlmine.rules.rule import MeasuredRule
     from sparqlmine.sources.source import Source
 
-PathLike = str | os.PathLike[str]
-Texts = str | Iterable[str]
-
-Share = Annotated[float, Value(float, "SHARE", "a share from 0 to 1", lambda n: 0 <= n <= 1)]
-Seconds = Annotated[float, Value(float, "SECONDS", "seconds above 0", lambda n: 0 < n < 1e8)]
-Count = Annotated[int, whole_number(0)]
-Positive = Annotated[int, whole_number(1)]
-Atoms = Annotated[int, whole_number(1, 4)]
-Port = Annotated[int, whole_number(0, 2**16 - 1)]
-Seed = Annotated[int, whole_number(0, 2**32 - 1)]
-Name = Annotated[str, Value(str, "NAME", "a name", bool)]
-Names = Annotated[Texts, Value(list[str], "NAME", "one name or several")]
-Url = Annotated[str, Value(str, "URL", "an address")]
-Iri = Annotated[str, Value(str, "IRI", "an IRI", lambda iri: iri != "")]
-Iris = Annotated[Texts, Value(list[str], "IRI", "one IRI or several")]
-Pairs = Annotated[
-    Texts | Mapping[str, str], Value(list[str], "NAME=VALUE", "a dict or NAME=VALUE texts")
-]
-Columns = Annotated[str | Sequence[str | int], Value(str, "S,R,O", "three columns")]
-File = Annotated[PathLike, Value(Path, "FILE", "a path", lambda path: bool(Path(path)))]
-Files = Annotated[PathLike | Iterable[PathLike], Value(list[Path], "FILE", "one path or several")]
-Folder = Annotated[PathLike, Value(Path, "DIR", "a path")]
-OneSource = Annotated["Source", Value(Path, "FILE", "a source")]
-OtherSource = Annotated["Source", Value(list[Path], "FILE", "a source")]
-NewSource = Annotated["Source", Value(list[str], "SOURCE...", "a source")]
 AnySource = Annotated["Source | Graph", Value(list[str], "SOURCE...", "a source or a Graph")]
 RuleSource = Annotated[
     "PathLike | Iterable[MeasuredRule | str]", Value(Path, "RULES", "a path, Rules or rule texts")
 ]
 PredictionFile = Annotated[PathLike, Value(Path, "PREDICTIONS", "a path")]
 AnyPredictions = Annotated[
-    "Predictions | PathLike", Value(Path, "PREDICTIONS", "Predictions or a path")
+    "Sequence[Prediction] | PathLike", Value(Path, "PREDICTIONS", "Predictions or a path")
 ]
 Target = Annotated["Store | PathLike | SPARQLWrapper", Value(str, "TARGET", "a store or endpoint")]
 
 _SOURCE = "RDF files, tables, folders of them (- is standard input), a store, or an endpoint."
 _PREDICTIONS = "A .ttl, .csv or .xlsx file of predictions or findings."
 _VERDICTS = "Use only this file of verdicts, and none of those beside the predictions."
-
-
-def listed(texts: Texts | None) -> list[str]:
-    """An option that takes one value or several, as a list of texts."""
-    if isinstance(texts, str) or not isinstance(texts, Iterable):  # such as a NamedNode
-        return [] if texts is None else [str(texts)]
-    return list(map(str, texts))
-
-
-def paths_in(*values: Any) -> list[Path]:
-    """The paths among these values, each of which may also be a list, a tuple or None."""
-    flat = (one for own in values for one in (own if isinstance(own, list | tuple) else [own]))
-    return [Path(one) for one in flat if isinstance(one, str | os.PathLike)]
-
-
-class Connecting(Settings, panel="Endpoints"):
-    parameters: Pairs | None = option("Send this with every request: infer=false.", flag="--param")
-    timeout: Seconds | None = option("The longest that one request may take; 300 by default.")
-    connections: Positive | None = option("The most requests at a time; 2 by default.")
-
-
-class Parsing(Settings, panel="Reading"):
-    base: Iri | None = option("The IRI under which a table's names are put.")
-    input_format: Name | None = option(
-        "nt, nq, ttl, trig, n3, rdf, jsonld, table, tsv, csv, xlsx, parquet or openke. "
-        "By default each file's name gives its format."
-    )
-    columns: Columns | None = option(
-        "A table's subject, relation and object columns, by name or by number from 1."
-    )
-    encoding: Name | None = option(
-        "That of text tables, such as cp1252; by default it is detected."
-    )
-
-
-class Loading(Parsing, Connecting, panel="Reading"):
-    graphs: Iris | None = option("Read only this named graph, or `default`.", flag="--graph")
-    preset: Name = option("auto, none, dbpedia, wikidata or a .toml file.", "auto")
-    include: Iris | None = option("Use only this relation or namespace, such as dbo:.")
-    exclude: Iris | None = option("Leave out this relation, class, entity or namespace.")
-    link_predicate: Iri | None = option("The predicate of links; dbo:wikiPageWikiLink by default.")
-    type_predicate: Iri | None = option("The predicate of types; rdf:type by default.")
-    language: Name = option("The language tag of labels and texts.", "en", flag="--lang")
-    label_predicate: Iris | None = option("Prefer this property's values as labels.")
-    skip_bad_lines: File | None = option("Skip lines that cannot be read, and save them here.")
-
-
-class Reading(Loading, panel="Reading"):
-    ontology: OtherSource | None = option("Take axioms and labels from this file.")
-    paths: Pairs | None = option("Use a property path as a relation: name=a/^b.", flag="--path")
-    subject_class: Iri | None = option("Learn and predict only about this class's members.")
-    training_links: Literal["all", "paper"] = option(
-        "paper keeps only the links whose ends each occur in a fact.", "all"
-    )
 
 
 class GraphSettings(Reading):
@@ -362,7 +306,7 @@ class ExportSettings(Forcing):
     verdicts: File | None = option(_VERDICTS)
     relations: Iris | None = option("Export only this relation.", flag="--relation")
     min_confidence: Share = option("The lowest confidence; for rules, PCA confidence.", 0)
-    graph: Iri | None = option("The graph that an update changes, or `default`.")
+    graph: Iris | None = option("The graph to change, where the source had no named graphs.")
     separately: bool = option("Write a query for each rule, not one for all.", False)
 
 

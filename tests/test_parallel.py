@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from sparqlmine import building
-from sparqlmine.building import BuiltTogether
-from sparqlmine.parallel import run_tasks
+from sparqlmine.runtime.building import BuiltTogether
+from sparqlmine.runtime.parallel import run_tasks
 
 
 def test_a_light_task_runs_beside_the_heaviest_and_every_task_runs_once():

@@ -25,7 +25,7 @@ from shapes.planting import (
     chance_of_a_fact,
     planted_rules,
 )
-from sparqlmine.arrays import (
+from sparqlmine.runtime.arrays import (
     Flags,
     Floats,
     Ints,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparqlmine.arrays import Flags, Ints, is_first
+from sparqlmine.runtime.arrays import Flags, Ints, is_first
 from sparqlmine.terms.names import DBO, PREFIXES
 
 Strings = NDArray[Any]

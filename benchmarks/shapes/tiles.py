@@ -23,7 +23,7 @@ from shapes.planting import (
     chance_of_a_fact,
     planted_rules,
 )
-from sparqlmine.arrays import contains, distinct, matching, pack, swapped, unpack
+from sparqlmine.runtime.arrays import contains, distinct, matching, pack, swapped, unpack
 from sparqlmine.terms.names import DBO, OWL, PREFIXES
 
 ENTITIES, FACTS, TYPES, LINKS = 170_000, 420_000, 800_000, 600_000  # of one tile

@@ -4,36 +4,37 @@ from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
-from sparqlmine.api.findings import Findings
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.keywords import takes
-from sparqlmine.api.learning import evidence_of
 from sparqlmine.api.mine import stated_rules
-from sparqlmine.api.results import Summary
-from sparqlmine.api.teaching import Teaching
-from sparqlmine.counting.choice import EngineChoice
-from sparqlmine.counting.constraints import ConstraintCounter
-from sparqlmine.errors import UsageError
-from sparqlmine.formats.files import output_format, write_text
-from sparqlmine.formats.overwriting import forcing
-from sparqlmine.formats.rule_shapes import SHAPES, as_shapes
-from sparqlmine.graph.contents import Contents, set_aside, totals
-from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.lookup import require_facts
-from sparqlmine.messages import naming_keywords
-from sparqlmine.mining.workers import start_workers
-from sparqlmine.rules.constraint import Constraint, MeasuredConstraint
-from sparqlmine.settings import AuditSettings, PathLike
-from sparqlmine.tasks.audit.cards import Cards
-from sparqlmine.tasks.audit.search import (
+from sparqlmine.api.returned.findings import Findings
+from sparqlmine.api.returned.writable import Summary
+from sparqlmine.api.steps.keywords import takes
+from sparqlmine.auditing.cards import Cards
+from sparqlmine.auditing.search import (
     constraints_of,
     grounds_against_facts,
     grounds_by_sparql,
     grounds_of,
     mine_constraints,
 )
-from sparqlmine.tasks.audit.stated_facts import suspect_facts
-from sparqlmine.tasks.audit.statements import Statements
+from sparqlmine.auditing.stated_facts import suspect_facts
+from sparqlmine.auditing.statements import Statements
+from sparqlmine.counting.choice import EngineChoice
+from sparqlmine.counting.constraints import ConstraintCounter
+from sparqlmine.curation.teaching import Teaching
+from sparqlmine.errors import UsageError
+from sparqlmine.features.evidence import Evidence
+from sparqlmine.formats.files import output_format, write_text
+from sparqlmine.formats.overwriting import forcing
+from sparqlmine.formats.rules.shapes import SHAPES, as_shapes
+from sparqlmine.graph.contents import Contents, set_aside, totals
+from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.lookup import require_facts
+from sparqlmine.options.messages import naming_keywords
+from sparqlmine.options.values import PathLike
+from sparqlmine.rules.constraint import Constraint, MeasuredConstraint
+from sparqlmine.runtime.workers import start_workers
+from sparqlmine.settings import AuditSettings, PredictSettings
 
 
 class Audit(Findings):
@@ -41,7 +42,7 @@ class Audit(Findings):
 
     constraints: list[MeasuredConstraint]
 
-    @naming_keywords(force="force=True")
+    @naming_keywords(PredictSettings, force="force=True")
     def save_shapes(self, path: PathLike, *, force: bool = False) -> None:
         """Write the constraints as SHACL shapes in a .ttl file, each with its counts."""
         with forcing(force):
@@ -73,7 +74,7 @@ def audit(settings: AuditSettings) -> Audit:
             checks = mine_constraints(data)
             constraints, grounds = constraints_of(checks), list(grounds_of(data, checks))
             if graph.relations:
-                suspects = suspect_facts(evidence_of(graph, workers), settings.seed, workers)
+                suspects = suspect_facts(Evidence.of_graph(graph, workers), settings.seed, workers)
                 grounds += grounds_against_facts(graph, suspects)
             cards = Cards(graph, data, grounds)
         else:

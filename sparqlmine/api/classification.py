@@ -3,11 +3,11 @@
 from collections import Counter
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.keywords import takes
 from sparqlmine.api.predict import answered
+from sparqlmine.api.steps.keywords import takes
 from sparqlmine.evaluation.classification import ClassificationReport, Example, classify
-from sparqlmine.formats.candidate_table import read_split
-from sparqlmine.predictions.record import STATED, UNKNOWN_TERM
+from sparqlmine.formats.predictions.candidate_table import read_split
+from sparqlmine.results.record import STATED, UNKNOWN_TERM
 from sparqlmine.settings import ClassificationSettings, GraphSettings, PredictSettings
 
 _SPLITS = ("valid", "valid_negatives", "test", "test_negatives")

@@ -6,29 +6,30 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job, budget_of
-from sparqlmine.api.keywords import takes
-from sparqlmine.api.results import Predictions
+from sparqlmine.api.returned.predictions import Predictions
+from sparqlmine.api.steps.jobs import Job, budget_of
+from sparqlmine.api.steps.keywords import takes
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.plots import save_plots
 from sparqlmine.evaluation.release import ReleaseReport, check_release, literal_facts
 from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.overwriting import forcing
-from sparqlmine.formats.prediction_reading import read_predictions
+from sparqlmine.formats.predictions.reading import read_predictions
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_facts
-from sparqlmine.messages import naming_keywords
 from sparqlmine.mining.languages import closed_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
-from sparqlmine.parallel import available_cores
+from sparqlmine.options.messages import naming_keywords
+from sparqlmine.options.values import listed
+from sparqlmine.runtime.parallel import available_cores
 from sparqlmine.settings import (
     GraphSettings,
     HoldOutSettings,
+    PredictSettings,
     RankingSettings,
     ReleaseSettings,
-    listed,
 )
 from sparqlmine.sources.source import PathLike
 from sparqlmine.terms.literals import is_literal
@@ -47,7 +48,7 @@ class Evaluation:
     hidden_facts: int
     scorers: "dict[str, ScorerReport]"
 
-    @naming_keywords(force="force=True")
+    @naming_keywords(PredictSettings, force="force=True")
     def plot(self, path: PathLike, *, force: bool = False) -> None:
         """Draw precision against recall and against stated confidence, as .png, .svg or .pdf."""
         qualities = {name: report.overall for name, report in self.scorers.items()}

@@ -1,7 +1,7 @@
 """`export`."""
 
-from sparqlmine.api.keywords import takes
-from sparqlmine.formats.exporting import Exported, export_file
+from sparqlmine.api.steps.keywords import takes
+from sparqlmine.curation.exporting import Exported, export_file
 from sparqlmine.formats.overwriting import forcing
 from sparqlmine.settings import ExportSettings
 

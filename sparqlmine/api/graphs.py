@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sparqlmine.api.keywords import takes
+from sparqlmine.api.steps.keywords import takes
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.presets import presets_for
 from sparqlmine.graph.reading import Reading
-from sparqlmine.settings import Connecting, GraphSettings, Loading, Pairs, listed
+from sparqlmine.options.reading import Connecting, Loading
+from sparqlmine.options.values import Pairs, listed
+from sparqlmine.settings import GraphSettings
 from sparqlmine.sources.endpoint.requests import Connection
 from sparqlmine.sources.source import Source, Sources
 from sparqlmine.terms.graph_choice import DEFAULT_GRAPH, GraphChoice
 from sparqlmine.terms.names import DEFAULT_BASE
 from sparqlmine.terms.paths import NamedPath
 from sparqlmine.terms.scope import Patterns, Scope
+from sparqlmine.vocabularies.presets import presets_for
 
 
 @takes(GraphSettings)

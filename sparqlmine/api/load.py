@@ -7,12 +7,13 @@ from pathlib import Path
 from pyoxigraph import Quad
 
 from sparqlmine.api.graphs import connection_of, open_graph, sources_of
-from sparqlmine.api.keywords import takes
+from sparqlmine.api.steps.keywords import takes
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.slices.class_slice import slice_quads, slice_scope
-from sparqlmine.progress import tracked
-from sparqlmine.settings import FOR_ANY_LOAD, GraphSettings, Loading, LoadSettings
+from sparqlmine.options.reading import Loading
+from sparqlmine.runtime.progress import tracked
+from sparqlmine.settings import FOR_ANY_LOAD, GraphSettings, LoadSettings
 from sparqlmine.sources.store import fill_store, filling
 from sparqlmine.terms.names import DEFAULT_BASE
 

@@ -8,14 +8,15 @@ from itertools import chain
 from pathlib import Path
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job, budget_of, workers_for
-from sparqlmine.api.keywords import takes
-from sparqlmine.api.results import Rules, Summary
+from sparqlmine.api.returned.rules import Rules
+from sparqlmine.api.returned.writable import Summary
+from sparqlmine.api.steps.jobs import Job, budget_of, workers_for
+from sparqlmine.api.steps.keywords import takes
 from sparqlmine.counting.choice import choose_engine
 from sparqlmine.counting.constraints import ConstraintCounter
 from sparqlmine.counting.protocol import measured
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.rule_reading import (
+from sparqlmine.formats.rules.reading import (
     COUNTS,
     SHARES,
     StatedRule,
@@ -23,7 +24,7 @@ from sparqlmine.formats.rule_reading import (
     read_rules,
     rules_of_lines,
 )
-from sparqlmine.formats.rule_writing import figures
+from sparqlmine.formats.rules.writing import figures
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_facts, require_relation
 from sparqlmine.mining.diagnosis import why_no_rules
@@ -32,21 +33,14 @@ from sparqlmine.mining.restrictions import Allowed, Restrictions
 from sparqlmine.mining.richer import CONSTANT_SUPPORT, richer_languages
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import AMIE
-from sparqlmine.mining.workers import Workers
-from sparqlmine.parallel import available_cores, run_tasks
+from sparqlmine.options.values import Texts, listed
 from sparqlmine.rules.constraint import MeasuredConstraint
 from sparqlmine.rules.literals import fits_the_literals, with_literals_of
 from sparqlmine.rules.rule import MeasuredRule, Rule, is_variable
 from sparqlmine.rules.syntax import rule_text
-from sparqlmine.settings import (
-    GraphSettings,
-    MineSettings,
-    Restricting,
-    RuleSource,
-    Texts,
-    VerifySettings,
-    listed,
-)
+from sparqlmine.runtime.parallel import available_cores, run_tasks
+from sparqlmine.runtime.workers import Workers
+from sparqlmine.settings import GraphSettings, MineSettings, Restricting, RuleSource, VerifySettings
 from sparqlmine.sources.database import batches
 from sparqlmine.terms.names import DEFAULT_BASE
 from sparqlmine.terms.scope import Patterns

@@ -4,26 +4,26 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job, workers_for
-from sparqlmine.api.keywords import takes
 from sparqlmine.api.mine import have_classes, relations_in, stated_rules
-from sparqlmine.api.proposing import ALL_LEFT_OUT, PredictionRun
-from sparqlmine.api.results import Predictions
+from sparqlmine.api.returned.predictions import Predictions
+from sparqlmine.api.steps.jobs import Job, workers_for
+from sparqlmine.api.steps.keywords import takes
+from sparqlmine.api.steps.proposing import ALL_LEFT_OUT, PredictionRun
 from sparqlmine.candidates.method import Method
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.errors import UsageError
-from sparqlmine.formats.rule_reading import StatedRule
+from sparqlmine.formats.rules.reading import StatedRule
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_class, require_links, require_relation
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
-from sparqlmine.mining.workers import Workers
 from sparqlmine.model.proposing import by_formula
-from sparqlmine.predictions.proposals import HeadProposals, Proposals
+from sparqlmine.results.proposals import HeadProposals, Proposals
 from sparqlmine.rules.literals import with_literals_of
 from sparqlmine.rules.rule import Atom, MeasuredRule, is_variable
 from sparqlmine.rules.syntax import safeguarded
+from sparqlmine.runtime.workers import Workers
 from sparqlmine.settings import PredictSettings, SemantifySettings
 
 DEFAULT_MIN_CONFIDENCE = 0.5
@@ -64,7 +64,7 @@ def predict(settings: PredictSettings) -> Predictions:
 
 def answered(graph: Graph, settings: PredictSettings, rows: Sequence[Atom] = ()) -> Predictions:
     """For these rows, or else for the candidates or the question in the settings."""
-    from sparqlmine.api.questions import Request
+    from sparqlmine.api.steps.questions import Request
 
     request = Request(graph, settings, rows)
     graph.require_memory("A question or a given triple", "Use --include", learning=True)

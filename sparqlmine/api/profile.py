@@ -1,8 +1,8 @@
 """`profile` and `gain`."""
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job, workers_for
-from sparqlmine.api.keywords import takes
+from sparqlmine.api.steps.jobs import Job, workers_for
+from sparqlmine.api.steps.keywords import takes
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.lookup import require_facts

@@ -5,9 +5,9 @@ from pathlib import Path
 from pyoxigraph import NamedNode
 
 from sparqlmine.api.graphs import connection_of
-from sparqlmine.api.keywords import takes
+from sparqlmine.api.steps.keywords import takes
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.formats.named_graph import BORROWED_PREDICATES, replace_graph, target_at
+from sparqlmine.formats.predictions.named_graph import BORROWED_PREDICATES, replace_graph, target_at
 from sparqlmine.formats.rdf_export import only_predictions
 from sparqlmine.formats.turtle import STATEMENT_CLASSES, Records
 from sparqlmine.settings import PublishSettings

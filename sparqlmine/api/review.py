@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sparqlmine.api.keywords import takes
+from sparqlmine.api.steps.keywords import takes
+from sparqlmine.curation.history import FoundVerdicts
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.evaluation.sampling import SampleReport, latest_draw
-from sparqlmine.formats.prediction_reading import PredictionFile, read_predictions
-from sparqlmine.formats.verdict_file import is_verdict_file
-from sparqlmine.formats.verdict_history import FoundVerdicts
+from sparqlmine.formats.predictions.reading import PredictionFile, read_predictions
+from sparqlmine.formats.verdicts.file import is_verdict_file
 from sparqlmine.settings import ReviewSettings, VerdictSettings
 
 if TYPE_CHECKING:
-    from sparqlmine.review_page.server import ReviewServer
+    from sparqlmine.curation.page.server import ReviewServer
 
 
 @takes(ReviewSettings)
@@ -27,8 +27,8 @@ def review(settings: ReviewSettings) -> "ReviewServer":
     ...     server.url.startswith("http://127.0.0.1:")
     True
     """
-    from sparqlmine.review_page.desk import Desk
-    from sparqlmine.review_page.server import ReviewServer
+    from sparqlmine.curation.page.desk import Desk
+    from sparqlmine.curation.page.server import ReviewServer
 
     path = Path(settings.predictions)
     predictions, history = _opened(settings)

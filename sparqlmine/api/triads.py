@@ -5,10 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.jobs import Job
-from sparqlmine.api.keywords import takes
-from sparqlmine.api.proposing import ALL_LEFT_OUT, PredictionRun
-from sparqlmine.api.results import Predictions, Rules
+from sparqlmine.api.returned.predictions import Predictions
+from sparqlmine.api.returned.rules import Rules
+from sparqlmine.api.steps.jobs import Job
+from sparqlmine.api.steps.keywords import takes
+from sparqlmine.api.steps.proposing import ALL_LEFT_OUT, PredictionRun
 from sparqlmine.candidates.method import Method
 from sparqlmine.candidates.triads.finder import Finder, Plan
 from sparqlmine.candidates.triads.taxonomy import hierarchical_relations
@@ -25,18 +26,19 @@ from sparqlmine.evaluation.triads import (
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.formats.files import output_format
 from sparqlmine.formats.overwriting import PAIRS, forcing
-from sparqlmine.formats.prediction_writing import Run
-from sparqlmine.formats.triad_tables import TriadTables
+from sparqlmine.formats.predictions.triad_tables import TriadTables
+from sparqlmine.formats.predictions.writing import Run
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.lookup import require_relation
-from sparqlmine.messages import naming_keywords
 from sparqlmine.model.model import Model
 from sparqlmine.model.saving import Learned
-from sparqlmine.predictions.proposals import Proposals
+from sparqlmine.model.triad_scoring import by_apriori, by_model, on_chosen_pairs
+from sparqlmine.options.messages import naming_keywords
+from sparqlmine.options.values import listed
+from sparqlmine.results.proposals import Proposals
 from sparqlmine.rules.rule import best_first
-from sparqlmine.settings import TriadEvaluationSettings, TriadSettings, listed
+from sparqlmine.settings import PredictSettings, TriadEvaluationSettings, TriadSettings
 from sparqlmine.sources.source import PathLike
-from sparqlmine.tasks.triad_scoring import by_apriori, by_model, on_chosen_pairs
 
 DEFAULT_MIN_CONFIDENCE = 0.1
 _WITHOUT_MEMORY = "Use `predict --scorer noisy-or`"
@@ -51,14 +53,14 @@ class Connections(Predictions):
         super().__init__(proposals, rules, run, learned)
         self._tables = TriadTables(finder)
 
-    @naming_keywords(force="force=True")
+    @naming_keywords(PredictSettings, force="force=True")
     def save_pairs(self, path: PathLike, *, force: bool = False) -> None:
         """Write every open pair with its score in step one, as .csv."""
         with forcing(force):
             output_format(Path(path), ("csv",), self.inputs, PAIRS)
             self._tables.save_pairs(Path(path))
 
-    @naming_keywords(force="force=True")
+    @naming_keywords(PredictSettings, force="force=True")
     def save_sets(self, folder: PathLike, *, force: bool = False) -> None:
         """Write dbp0.csv to dbp3.csv."""
         with forcing(force):

@@ -7,9 +7,9 @@ The *owner* of a triple is its end on the relation's functional side, such as th
 from collections.abc import Iterator
 from typing import Protocol
 
-from sparqlmine.arrays import Ints, contains, slices, unpack
-from sparqlmine.graph.counts import Counts
-from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.graph.index.counts import Counts
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.runtime.arrays import Ints, contains, slices, unpack
 
 BATCH = 150_000
 """About so many triples are described at a time."""

@@ -5,18 +5,18 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, distinct, unpack
 from sparqlmine.candidates.batches import Candidates, Listed
 from sparqlmine.candidates.links import LinkCandidates
 from sparqlmine.candidates.method import RulesByHead
 from sparqlmine.candidates.open_links import OpenLinks
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.sources import Features
-from sparqlmine.parallel import available_cores
-from sparqlmine.predictions.conclusions import Conclusions, lower_bound
-from sparqlmine.predictions.matching import IndexMatcher, takes_loops
+from sparqlmine.results.conclusions import Conclusions, lower_bound
+from sparqlmine.results.matching import IndexMatcher, takes_loops
 from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.runtime.arrays import Ints, contains, distinct, unpack
+from sparqlmine.runtime.parallel import available_cores
 
 _MOST_CASES_PER_FACT = 1_000
 """A rule whose body holds so often for each fact that it explains makes no candidates. Around a

@@ -10,7 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import (
+from sparqlmine.candidates.open_links import NO_ENTITIES, Cells, OpenLinks
+from sparqlmine.graph.index.counts import ABSENT, Counts
+from sparqlmine.graph.index.digraph import ALONG, BOTH
+from sparqlmine.results.conclusions import (
+    Conclusions,
+    lower_bound,
+    smoothed_confidence,
+    stated_share,
+    strength,
+)
+from sparqlmine.results.matching import takes_loops
+from sparqlmine.rules.rule import Atom, MeasuredRule, Rule, X, Y, Z
+from sparqlmine.runtime.arrays import (
     Flags,
     Floats,
     Ints,
@@ -20,19 +32,7 @@ from sparqlmine.arrays import (
     swapped,
     unpack,
 )
-from sparqlmine.candidates.open_links import NO_ENTITIES, Cells, OpenLinks
-from sparqlmine.compiling import kernel
-from sparqlmine.graph.counts import ABSENT, Counts
-from sparqlmine.graph.digraph import ALONG, BOTH
-from sparqlmine.predictions.conclusions import (
-    Conclusions,
-    lower_bound,
-    smoothed_confidence,
-    stated_share,
-    strength,
-)
-from sparqlmine.predictions.matching import takes_loops
-from sparqlmine.rules.rule import Atom, MeasuredRule, Rule, X, Y, Z
+from sparqlmine.runtime.compiling import kernel
 
 _SUGGESTED = -1
 """It stands for the suggested pairs where bodies go by their numbers."""

@@ -12,8 +12,8 @@ from sparqlmine.mining.budget import Budget, Reach
 from sparqlmine.mining.languages import Language
 from sparqlmine.mining.richer import Longer, OnlyTyped, richer_languages
 from sparqlmine.mining.search import Search, rules_of_heads
-from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import MeasuredRule, Rule
+from sparqlmine.runtime.workers import Workers
 from sparqlmine.schema.ontology import Ontology
 
 ScorerName = Literal["calibrated", "noisy-or", "max"]

@@ -6,15 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, distinct, flags_at, joined, swapped, unpack
 from sparqlmine.candidates.batches import BATCH
-from sparqlmine.compiling import AHEAD, kernel, prefetch
 from sparqlmine.features.evidence import Evidence
-from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import ALONG, BOTH, Lists, prefetch_list
-from sparqlmine.graph.signatures import Signatures
-from sparqlmine.predictions.matching import body_pairs
+from sparqlmine.graph.index.counts import Counts
+from sparqlmine.graph.index.digraph import ALONG, BOTH, Lists, prefetch_list
+from sparqlmine.graph.index.signatures import Signatures
+from sparqlmine.results.matching import body_pairs
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
+from sparqlmine.runtime.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    distinct,
+    flags_at,
+    joined,
+    swapped,
+    unpack,
+)
+from sparqlmine.runtime.compiling import AHEAD, kernel, prefetch
 
 _NO_HEAD = Rule.empty("").head
 NO_ENTITIES = np.zeros(0, np.int64)

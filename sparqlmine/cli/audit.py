@@ -18,8 +18,9 @@ from sparqlmine.cli.reporting import (
     written_to,
 )
 from sparqlmine.errors import UsageError
-from sparqlmine.options import option
-from sparqlmine.settings import AuditSettings, File, Forcing, Iri, Url, paths_in
+from sparqlmine.options.declaring import option
+from sparqlmine.options.values import File, Iri, Url, paths_in
+from sparqlmine.settings import AuditSettings, Forcing
 
 
 class AuditOutputs(Report, Forcing, panel="Output"):
@@ -33,10 +34,10 @@ class AuditOutputs(Report, Forcing, panel="Output"):
 
 def audit(settings: AuditSettings, out: AuditOutputs) -> None:
     """Find wrong facts, missing values and duplicate entities."""
-    from sparqlmine.api.findings import Findings
-    from sparqlmine.api.results import write_target
-    from sparqlmine.formats.named_graph import require_ours
-    from sparqlmine.formats.rule_shapes import SHAPES
+    from sparqlmine.api.returned.findings import Findings
+    from sparqlmine.api.returned.predictions import write_target
+    from sparqlmine.formats.predictions.named_graph import require_ours
+    from sparqlmine.formats.rules.shapes import SHAPES
     from sparqlmine.terms.graph_choice import PREDICTION_GRAPHS
 
     if (out.output_graph or out.update_url) and not out.write_back:
@@ -49,7 +50,7 @@ def audit(settings: AuditSettings, out: AuditOutputs) -> None:
     if out.write_back:
         wanted = graph.names.iri(out.output_graph or PREDICTION_GRAPHS + "audit")
         require_ours(write_target(graph, out.update_url or graph.sources.store), wanted)
-    found = sparqlmine.audit.run(replace(settings, source=graph))
+    found = sparqlmine.auditing.run(replace(settings, source=graph))
     if out.save_shapes:
         found.save_shapes(out.save_shapes)
     deliver(found, out.output, None if out.json or out.write_back else out.format)

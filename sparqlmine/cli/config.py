@@ -8,7 +8,8 @@ from typing import Any
 import typer
 
 from sparqlmine.errors import UsageError
-from sparqlmine.settings import FOR_ANY_LOAD, NOT_FOR_A_QUESTION, Asking, Loading
+from sparqlmine.options.reading import Loading
+from sparqlmine.settings import FOR_ANY_LOAD, NOT_FOR_A_QUESTION, Asking
 
 _FILES = ("ontology", "rules", "preset", "model", "candidates")
 

@@ -16,9 +16,9 @@ from sparqlmine.cli.reporting import (
     print_json,
     print_table,
 )
-from sparqlmine.options import option
+from sparqlmine.options.declaring import option
+from sparqlmine.options.values import File
 from sparqlmine.settings import (
-    File,
     Forcing,
     HoldOutSettings,
     RankingSettings,

@@ -6,8 +6,9 @@ from typing import Any
 
 from sparqlmine.cli.progress import showing_progress
 from sparqlmine.formats.overwriting import forcing
-from sparqlmine.options import Option, Settings, option
-from sparqlmine.settings import Loading, Positive, Reading
+from sparqlmine.options.declaring import Option, Settings, option
+from sparqlmine.options.reading import Loading, Reading
+from sparqlmine.options.values import Positive
 
 Command = Callable[..., None]
 

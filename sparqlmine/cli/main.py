@@ -10,7 +10,6 @@ from typing import NoReturn
 
 import typer
 
-from sparqlmine.amie_flags import refuse_amie_flags
 from sparqlmine.cli import (
     audit,
     classification,
@@ -22,6 +21,7 @@ from sparqlmine.cli import (
     typer_app,
 )
 from sparqlmine.errors import SparqlmineError, UsageError
+from sparqlmine.options.amie_flags import refuse_amie_flags
 
 _COMMANDS = (
     *(mine.load, profile.profile, mine.mine, mine.verify),

@@ -17,8 +17,9 @@ from sparqlmine.cli.reporting import (
     summary_figures,
     written_to,
 )
-from sparqlmine.options import option
-from sparqlmine.settings import File, Forcing, LoadSettings, MineSettings, VerifySettings, paths_in
+from sparqlmine.options.declaring import option
+from sparqlmine.options.values import File, paths_in
+from sparqlmine.settings import Forcing, LoadSettings, MineSettings, VerifySettings
 
 
 class RuleOutput(Report, Forcing, panel="Output"):

@@ -18,18 +18,9 @@ from sparqlmine.cli.reporting import (
     written_to,
 )
 from sparqlmine.errors import UsageError
-from sparqlmine.options import option
-from sparqlmine.settings import (
-    File,
-    Folder,
-    Forcing,
-    Iri,
-    PredictSettings,
-    SemantifySettings,
-    TriadSettings,
-    Url,
-    paths_in,
-)
+from sparqlmine.options.declaring import option
+from sparqlmine.options.values import File, Folder, Iri, Url, paths_in
+from sparqlmine.settings import Forcing, PredictSettings, SemantifySettings, TriadSettings
 
 if TYPE_CHECKING:
     from sparqlmine import Graph, Predictions
@@ -70,7 +61,7 @@ def predict(settings: PredictSettings, outputs: Outputs) -> None:
 def triads(settings: TriadSettings, outputs: TriadOutputs) -> None:
     """Propose connections between entities that a third one joins."""
     from sparqlmine.formats.overwriting import DATA_SET, PAIRS
-    from sparqlmine.formats.triad_tables import check_sets, set_paths
+    from sparqlmine.formats.predictions.triad_tables import check_sets, set_paths
 
     tables: list[Output] = [(outputs.save_pairs, ("csv",), PAIRS)]
     for folder in paths_in(outputs.save_sets):
@@ -92,9 +83,10 @@ def _open(
     tables: Iterable[Output] = (),
 ) -> "Graph":
     """Open the graph, and refuse any output that could not be written at the end."""
-    from sparqlmine.api.results import Predictions, Rules, write_target
-    from sparqlmine.formats.named_graph import require_ours
+    from sparqlmine.api.returned.predictions import Predictions, write_target
+    from sparqlmine.api.returned.rules import Rules
     from sparqlmine.formats.overwriting import MODEL
+    from sparqlmine.formats.predictions.named_graph import require_ours
     from sparqlmine.terms.graph_choice import PREDICTION_GRAPHS
 
     for one in outputs.changed(Outputs):

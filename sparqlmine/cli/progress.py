@@ -17,7 +17,7 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from sparqlmine.progress import Advance, listening
+from sparqlmine.runtime.progress import Advance, listening
 
 _LOG_SECONDS = 60
 

@@ -12,10 +12,14 @@ from typing import TYPE_CHECKING, Any
 import sparqlmine
 from sparqlmine.cli.progress import remark
 from sparqlmine.errors import UsageError
-from sparqlmine.settings import File, GraphSettings, Reading, paths_in
+from sparqlmine.options.reading import Reading
+from sparqlmine.options.values import File, paths_in
+from sparqlmine.settings import GraphSettings
 
 if TYPE_CHECKING:
-    from sparqlmine.api.results import Reviewable, Rules, Summary
+    from sparqlmine.api.returned.predictions import Reviewable
+    from sparqlmine.api.returned.rules import Rules
+    from sparqlmine.api.returned.writable import Summary
     from sparqlmine.evaluation.metrics import Band, Share
     from sparqlmine.graph.contents import Contents
     from sparqlmine.graph.graph import Graph
@@ -107,12 +111,12 @@ def summary_figures(result: Rules | Reviewable) -> dict[str, Any]:
 
 
 def print_json(figures: Any) -> None:
-    from sparqlmine.formats import prediction_table
-    from sparqlmine.predictions.record import Prediction
+    from sparqlmine.formats.predictions.table import as_json
+    from sparqlmine.results.record import Prediction
 
     def plain(value: Any) -> Any:
         if isinstance(value, Prediction):
-            return prediction_table.as_json(value)
+            return as_json(value)
         return value.item() if hasattr(value, "dtype") else asdict(value)  # NumPy's, or a dataclass
 
     print(json.dumps(figures, default=plain, ensure_ascii=False))

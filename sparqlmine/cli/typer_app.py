@@ -11,7 +11,7 @@ import typer
 
 from sparqlmine.cli.config import read_config
 from sparqlmine.cli.flags import Command, invoke, options_of
-from sparqlmine.options import Option
+from sparqlmine.options.declaring import Option
 from sparqlmine.version import VERSION
 
 _CONFIG = typer.Option(

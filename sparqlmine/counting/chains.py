@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sparqlmine.arrays import Ints
-from sparqlmine.compiling import kernel
 from sparqlmine.counting.protocol import UNLIMITED
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.graph.index import Index, Neighbours
+from sparqlmine.graph.index.index import Index, Neighbours
+from sparqlmine.runtime.arrays import Ints
+from sparqlmine.runtime.compiling import kernel
 
 _MOST_CELLS = 1 << 26
 _MIX = np.uint64(0x9E3779B97F4A7C15)

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from sparqlmine.arrays import joined, unpack
 from sparqlmine.counting.cross_check import cross_check
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.counting.sparql_engine import SparqlEngine
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.graph import Graph
-from sparqlmine.progress import stage
+from sparqlmine.runtime.arrays import joined, unpack
+from sparqlmine.runtime.progress import stage
 from sparqlmine.sources.database import Database
 from sparqlmine.sources.endpoint.database import EndpointDatabase
 

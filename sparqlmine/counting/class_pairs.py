@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, unpack
-from sparqlmine.compiling import kernel
-from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.signatures import Signatures
+from sparqlmine.graph.index.counts import Counts
+from sparqlmine.graph.index.signatures import Signatures
+from sparqlmine.runtime.arrays import Ints, unpack
+from sparqlmine.runtime.compiling import kernel
 
 Classes = tuple[str, str]
 

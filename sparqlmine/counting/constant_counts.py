@@ -5,14 +5,14 @@ from functools import cache
 
 import numpy as np
 
-from sparqlmine.arrays import Ints
-from sparqlmine.compiling import kernel
 from sparqlmine.counting.joins import Joiner
 from sparqlmine.counting.kernels import targets_of, tick
-from sparqlmine.graph.digraph import lower_bound
-from sparqlmine.graph.index import Slots
+from sparqlmine.graph.index.digraph import lower_bound
+from sparqlmine.graph.index.index import Slots
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.runtime.arrays import Ints
+from sparqlmine.runtime.compiling import kernel
 
 _NONE = -1
 _COLUMN = {Measure.SUPPORT: 0, Measure.PCA_BODY_SIZE: 1, Measure.BODY_SIZE: 2}

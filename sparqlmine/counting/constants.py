@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from sparqlmine.arrays import Ints, distinct, offsets, pack, slices, spread, unpack
-from sparqlmine.graph.index import Index, Neighbours
+from sparqlmine.graph.index.index import Index, Neighbours
+from sparqlmine.runtime.arrays import Ints, distinct, offsets, pack, slices, spread, unpack
 
 FREE = -1
 _CELLS_AT_A_TIME = 5_000_000

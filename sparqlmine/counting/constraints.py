@@ -6,13 +6,13 @@ from pyoxigraph import Store
 
 from sparqlmine.graph.dialect import term
 from sparqlmine.graph.graph import Graph
-from sparqlmine.parallel import run_tasks
 from sparqlmine.rules.constraint import Constraint, MeasuredConstraint
+from sparqlmine.runtime.parallel import run_tasks
+from sparqlmine.runtime.templates import query
 from sparqlmine.sources.database import Database
 from sparqlmine.sources.literals import LiteralTriple
 from sparqlmine.sources.query_splitting import counting
 from sparqlmine.sources.store import StoreDatabase
-from sparqlmine.templates import query
 from sparqlmine.terms.graph_choice import GraphChoice
 
 

@@ -10,11 +10,11 @@ from sparqlmine.counting.protocol import Engine, Refinement, measure_name
 from sparqlmine.errors import EndpointError, TooHeavyError, UncountedError
 from sparqlmine.graph.edges import RelationSize, scoped_edges
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.index import Index
-from sparqlmine.progress import stage
+from sparqlmine.graph.index.index import Index
 from sparqlmine.rules.rule import Rule
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.runtime.progress import stage
 
 # These keep the comparison to a few dozen light requests, however large the graph is.
 _HEADS = 3

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, contains, pack, unpack
 from sparqlmine.counting import kernels
 from sparqlmine.counting.chains import chain_supports
 from sparqlmine.counting.class_pairs import ClassPairs
@@ -28,13 +27,14 @@ from sparqlmine.counting.protocol import (
     with_constant,
 )
 from sparqlmine.counting.short_bodies import ShortBodies
-from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import ALONG
 from sparqlmine.graph.edges import Edges, RelationSize
-from sparqlmine.graph.index import Index
-from sparqlmine.parallel import available_cores
+from sparqlmine.graph.index.counts import Counts
+from sparqlmine.graph.index.digraph import ALONG
+from sparqlmine.graph.index.index import Index
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.runtime.arrays import Flags, Ints, contains, pack, unpack
+from sparqlmine.runtime.parallel import available_cores
 from sparqlmine.terms.scope import Scope
 
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparqlmine.arrays import Ints
 from sparqlmine.counting import kernels
 from sparqlmine.counting.protocol import UNLIMITED
-from sparqlmine.graph.digraph import NO_LISTS
-from sparqlmine.graph.index import Index
+from sparqlmine.graph.index.digraph import NO_LISTS
+from sparqlmine.graph.index.index import Index
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
+from sparqlmine.runtime.arrays import Ints
 from sparqlmine.terms.scope import Scope
 
 _NO_ROWS = np.zeros((0, 2), np.int32)

@@ -2,11 +2,11 @@
 
 import math
 
-from sparqlmine.arrays import Floats, Ints
-from sparqlmine.compiling import kernel, unsigned
-from sparqlmine.graph.digraph import Lists, lower_bound, prefetch_list, ways_to
-from sparqlmine.graph.index import Neighbours, Slots
-from sparqlmine.graph.sieve import sieve_bits
+from sparqlmine.graph.index.digraph import Lists, lower_bound, prefetch_list, ways_to
+from sparqlmine.graph.index.index import Neighbours, Slots
+from sparqlmine.graph.index.sieve import sieve_bits
+from sparqlmine.runtime.arrays import Floats, Ints
+from sparqlmine.runtime.compiling import kernel, unsigned
 
 EXPAND, CHECK, DIFFER = range(3)
 """The kinds of step in a join's plan."""

@@ -3,13 +3,13 @@
 Each fact is looked up among the links only once, whatever the number of rules.
 """
 
-from sparqlmine.arrays import Ints, contains, swapped, unpack
 from sparqlmine.counting.protocol import known_object, link_atoms
-from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import ALONG, BACK
-from sparqlmine.graph.index import Index
+from sparqlmine.graph.index.counts import Counts
+from sparqlmine.graph.index.digraph import ALONG, BACK
+from sparqlmine.graph.index.index import Index
 from sparqlmine.rules.rule import Rule, X, Y
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.runtime.arrays import Ints, contains, swapped, unpack
 from sparqlmine.terms.scope import Scope
 
 

@@ -3,13 +3,13 @@
 A join would walk such a path through its hubs, for every rule anew. This walks each link once.
 """
 
-from sparqlmine.arrays import Ints, joined, swapped, unpack
-from sparqlmine.building import BuiltTogether
 from sparqlmine.counting.joins import Joiner
 from sparqlmine.counting.neighbourhoods import affordable, between
 from sparqlmine.counting.protocol import link_atoms
-from sparqlmine.graph.postings import Postings
+from sparqlmine.graph.index.postings import Postings
 from sparqlmine.rules.rule import Rule, X, Y, Z, is_variable
+from sparqlmine.runtime.arrays import Ints, joined, swapped, unpack
+from sparqlmine.runtime.building import BuiltTogether
 
 
 class LinkPaths:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, distinct, slices, unpack
 from sparqlmine.counting import kernels
-from sparqlmine.graph.index import Index
+from sparqlmine.graph.index.index import Index
+from sparqlmine.runtime.arrays import Floats, Ints, distinct, slices, unpack
 
 _NEIGHBOURS_AT_A_TIME = 1_000_000
 _NO_DEGREES = np.zeros(0, np.int32)

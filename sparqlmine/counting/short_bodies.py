@@ -8,14 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, distinct, joined, swapped, unpack
-from sparqlmine.compiling import kernel, unsigned
 from sparqlmine.counting.joins import Joiner
 from sparqlmine.counting.kernels import count_arrows, targets_of, tick
 from sparqlmine.counting.protocol import step
-from sparqlmine.graph.index import Slots
+from sparqlmine.graph.index.index import Slots
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.runtime.arrays import Ints, contains, distinct, joined, swapped, unpack
+from sparqlmine.runtime.compiling import kernel, unsigned
 
 _ALONE, _BOTH, _PATH = range(3)
 _SPREAD = 40503  # any large odd number

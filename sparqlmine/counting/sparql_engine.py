@@ -25,9 +25,9 @@ from sparqlmine.graph.view import View
 from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure, count_query, pairs_pattern
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.runtime.templates import query
 from sparqlmine.sources.database import Row, batches
 from sparqlmine.sources.query_splitting import counting, whole_or_in_parts
-from sparqlmine.templates import query
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 

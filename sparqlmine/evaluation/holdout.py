@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, distinct, joined, pack, unpack
 from sparqlmine.candidates.method import Method
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.evaluation.metrics import Marked, Quality, quality
 from sparqlmine.features.evidence import Evidence
-from sparqlmine.mining.workers import Workers
 from sparqlmine.model.folds import NO_FOLD, Folds, Unit
 from sparqlmine.model.model import Model
 from sparqlmine.model.proposing import by_formula
 from sparqlmine.model.saving import Learned
-from sparqlmine.predictions.conclusions import Scored
+from sparqlmine.results.conclusions import Scored
+from sparqlmine.runtime.arrays import Ints, contains, distinct, joined, pack, unpack
+from sparqlmine.runtime.workers import Workers
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, contains, place_in_run
-from sparqlmine.predictions.conclusions import wilson_interval
+from sparqlmine.results.conclusions import wilson_interval
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, contains, place_in_run
 
 BANDS = 10
 _CURVE_POINTS = 50

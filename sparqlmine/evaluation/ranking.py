@@ -6,16 +6,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, contains, distinct, joined, pack, swapped, unpack
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.features.evidence import Evidence
-from sparqlmine.graph.attributes import Attributes
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.index import Index
+from sparqlmine.graph.index.index import Index
+from sparqlmine.graph.literals.attributes import Attributes
 from sparqlmine.mining.budget import Budget
 from sparqlmine.questions.ranker import Ranker, ask
 from sparqlmine.questions.shortlists import JOINED_PAIRS, Answers
+from sparqlmine.runtime.arrays import (
+    Floats,
+    Ints,
+    contains,
+    distinct,
+    joined,
+    pack,
+    swapped,
+    unpack,
+)
 from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.scope import Patterns
 

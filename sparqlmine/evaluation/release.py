@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, distinct
 from sparqlmine.evaluation.metrics import Band, Share, bands
 from sparqlmine.graph.graph import Graph
-from sparqlmine.predictions.record import Prediction
+from sparqlmine.results.record import Prediction
 from sparqlmine.rules.rule import Atom
+from sparqlmine.runtime.arrays import Ints, contains, distinct
 from sparqlmine.schema.aliases import Aliases
 from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.literals import is_literal

@@ -9,10 +9,10 @@ from heapq import nsmallest
 import numpy as np
 
 from sparqlmine.evaluation.metrics import Share
-from sparqlmine.formats.prediction_reading import PredictionFile
-from sparqlmine.formats.verdict_file import Sample
-from sparqlmine.formats.verdicts import ACCEPTED, REJECTED, Standing
-from sparqlmine.predictions.record import Claim
+from sparqlmine.formats.predictions.reading import PredictionFile
+from sparqlmine.formats.verdicts.file import Sample
+from sparqlmine.formats.verdicts.verdict import ACCEPTED, REJECTED, Standing
+from sparqlmine.results.record import Claim
 
 _CANDIDATES = 3
 _UNITS = {"semantify": "links", "triads": "pairs"}

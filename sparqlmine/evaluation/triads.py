@@ -8,7 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import (
+from sparqlmine.candidates.triads.centrality import Network
+from sparqlmine.candidates.triads.finder import Finder, Plan
+from sparqlmine.candidates.triads.pair_scores import METHODS, Ranker
+from sparqlmine.candidates.triads.triad_graph import TriadGraph, Triads, fold_of
+from sparqlmine.evaluation.metrics import Band, Share, bands, precisions
+from sparqlmine.features.evidence import Evidence
+from sparqlmine.graph.edges import Edges
+from sparqlmine.model.folds import FOLDS
+from sparqlmine.model.model import Model
+from sparqlmine.model.triad_scoring import by_apriori, by_model, on_chosen_pairs
+from sparqlmine.results.conclusions import Scored
+from sparqlmine.runtime.arrays import (
     Flags,
     Floats,
     Ints,
@@ -22,17 +33,6 @@ from sparqlmine.arrays import (
     swapped,
     unpack,
 )
-from sparqlmine.candidates.triads.centrality import Network
-from sparqlmine.candidates.triads.finder import Finder, Plan
-from sparqlmine.candidates.triads.pair_scores import METHODS, Ranker
-from sparqlmine.candidates.triads.triad_graph import TriadGraph, Triads, fold_of
-from sparqlmine.evaluation.metrics import Band, Share, bands, precisions
-from sparqlmine.features.evidence import Evidence
-from sparqlmine.graph.edges import Edges
-from sparqlmine.model.folds import FOLDS
-from sparqlmine.model.model import Model
-from sparqlmine.predictions.conclusions import Scored
-from sparqlmine.tasks.triad_scoring import by_apriori, by_model, on_chosen_pairs
 
 _LEAST_EXPECTED_LINKS = 10
 _LEAST_IN_BANDS = 0.01

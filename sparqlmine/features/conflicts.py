@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, contains, swapped, unpack
 from sparqlmine.features.evidence import Columns, FeatureSource, per_relation
-from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import NO_REMARK, Remark, RemarkColumn
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.results.remarks import NO_REMARK, Remark, RemarkColumn
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, contains, swapped, unpack
 
 STRONG_BELOW = 0.02
 """A constraint is strong if a smaller share of its cases are exceptions."""

@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, unpack
 from sparqlmine.features.evidence import Columns, FeatureSource
-from sparqlmine.graph.digraph import ALONG, BACK
-from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import Remark, RemarkColumn
+from sparqlmine.graph.index.digraph import ALONG, BACK
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.results.remarks import Remark, RemarkColumn
+from sparqlmine.runtime.arrays import Ints, contains, unpack
 
 
 class DegreeFeatures(FeatureSource):

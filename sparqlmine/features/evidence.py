@@ -8,22 +8,22 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sparqlmine.arrays import Flags, Floats, Ints, contains, pack, unpack
-from sparqlmine.building import built_once
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.index_engine import IndexEngine
-from sparqlmine.features.mentions import Mentions
-from sparqlmine.graph.attributes import Attributes
-from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import ALONG, Digraph
+from sparqlmine.features.text.mentions import Mentions
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.graph import Graph
-from sparqlmine.graph.index import Index
-from sparqlmine.graph.signatures import Signatures
-from sparqlmine.mining.workers import ONE_THREAD, Workers
-from sparqlmine.parallel import available_cores
-from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import RemarkColumn
+from sparqlmine.graph.index.counts import Counts
+from sparqlmine.graph.index.digraph import ALONG, Digraph
+from sparqlmine.graph.index.index import Index
+from sparqlmine.graph.index.signatures import Signatures
+from sparqlmine.graph.literals.attributes import Attributes
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.results.remarks import RemarkColumn
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, contains, pack, unpack
+from sparqlmine.runtime.building import built_once
+from sparqlmine.runtime.parallel import available_cores
+from sparqlmine.runtime.workers import ONE_THREAD, Workers
 
 Columns = dict[str, NDArray[Any]]
 """Named features, each with a value for every triple. NaN stands for no value."""

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, unpack
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, per_relation
-from sparqlmine.graph.counts import ABSENT, Counts
-from sparqlmine.graph.digraph import ALONG, BACK, BOTH
-from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import NO_REMARK, Remark, RemarkColumn
+from sparqlmine.graph.index.counts import ABSENT, Counts
+from sparqlmine.graph.index.digraph import ALONG, BACK, BOTH
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.results.remarks import NO_REMARK, Remark, RemarkColumn
+from sparqlmine.runtime.arrays import Floats, Ints, unpack
 
 _UNSEEN_LINKS = 20
 """Added to a class's links, so that the share of a class with few links stays low."""

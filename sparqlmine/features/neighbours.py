@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, unpack
-from sparqlmine.compiling import kernel
 from sparqlmine.counting.kernels import targets_of
 from sparqlmine.features.evidence import Columns, FeatureSource
-from sparqlmine.graph.digraph import Lists, lower_bound, ways_to
-from sparqlmine.graph.index import Slots
-from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.graph.index.digraph import Lists, lower_bound, ways_to
+from sparqlmine.graph.index.index import Slots
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.runtime.arrays import Ints, unpack
+from sparqlmine.runtime.compiling import kernel
 
 
 class NeighbourFeatures(FeatureSource):

@@ -7,13 +7,13 @@ pair would have, even where too few pairs with the pattern have any for a rule t
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, highest, joined, swapped, unpack
-from sparqlmine.building import BuiltTogether, built_once
 from sparqlmine.counting.neighbourhoods import affordable, between
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, per_relation
-from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import BOTH
-from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.graph.index.counts import Counts
+from sparqlmine.graph.index.digraph import BOTH
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.runtime.arrays import Floats, Ints, highest, joined, swapped, unpack
+from sparqlmine.runtime.building import BuiltTogether, built_once
 
 _UNSEEN_PAIRS = 2
 

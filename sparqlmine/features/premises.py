@@ -6,13 +6,13 @@ error. Both take only counting, unlike an audit.
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, contains, pack, unpack
-from sparqlmine.building import built_once
 from sparqlmine.features.conflicts import ConflictFeatures
 from sparqlmine.features.evidence import LEAST_RELIABILITY, Evidence, FeatureSource
 from sparqlmine.features.stray_roles import StrayRoles
-from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.results.conclusions import Conclusions
 from sparqlmine.rules.rule import Rule, X, Y
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, contains, pack, unpack
+from sparqlmine.runtime.building import built_once
 
 
 class Premises(FeatureSource):

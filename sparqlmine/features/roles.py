@@ -6,11 +6,11 @@ A *role* is being the subject, or the object, of some relation. If no film is th
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints
-from sparqlmine.compiling import kernel
 from sparqlmine.counting.kernels import count_arrows
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, per_relation
-from sparqlmine.graph.index import Slots
+from sparqlmine.graph.index.index import Slots
+from sparqlmine.runtime.arrays import Floats, Ints
+from sparqlmine.runtime.compiling import kernel
 
 _COLUMNS = ("lowest_role", "mean_role", "highest_role", "lowest_class", "highest_class")
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparqlmine.features.evidence import Columns, FeatureSource
-from sparqlmine.predictions.conclusions import Conclusions, smoothed_confidence, stated_share
+from sparqlmine.results.conclusions import Conclusions, smoothed_confidence, stated_share
 from sparqlmine.rules.rule import Rule, X, is_variable
 
 _KINDS = ("link", "link_back", "direct", "path")

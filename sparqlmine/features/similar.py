@@ -7,10 +7,10 @@ rare trait counts for more. It finds what no rule without constants can, as that
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, is_first, joined, offsets, pack, swapped, unpack
-from sparqlmine.compiling import kernel
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, per_relation
-from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.runtime.arrays import Floats, Ints, is_first, joined, offsets, pack, swapped, unpack
+from sparqlmine.runtime.compiling import kernel
 
 _MOST_SIMILAR = 200
 """How many similar entities are kept for each entity, if `_MOST_KEPT` allows it."""

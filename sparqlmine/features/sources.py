@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, distinct, highest, joined, unpack
 from sparqlmine.features.conflicts import ConflictFeatures
 from sparqlmine.features.degrees import DegreeFeatures
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
@@ -17,11 +16,12 @@ from sparqlmine.features.premises import Premises
 from sparqlmine.features.roles import RoleFeatures
 from sparqlmine.features.rules import RuleFeatures
 from sparqlmine.features.similar import SimilarityFeatures
-from sparqlmine.features.text import TextFeatures
+from sparqlmine.features.text.source import TextFeatures
 from sparqlmine.features.values import ValueFeatures
-from sparqlmine.graph.counts import Counts
-from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import NO_REMARK, RemarkColumn
+from sparqlmine.graph.index.counts import Counts
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.results.remarks import NO_REMARK, RemarkColumn
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, distinct, highest, joined, unpack
 
 SOURCES: tuple[type[FeatureSource], ...] = (
     RuleFeatures,

@@ -8,9 +8,9 @@ from itertools import product
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, contains, pack, unpack
 from sparqlmine.features.evidence import Evidence
-from sparqlmine.graph.counts import Counts
+from sparqlmine.graph.index.counts import Counts
+from sparqlmine.runtime.arrays import Floats, contains, pack, unpack
 
 _STRAY_ROLE = (1, 8)
 """The beta distribution of the share of a value's facts in a role that it holds in error."""

@@ -12,10 +12,10 @@ from itertools import product
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, joined, unpack
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
-from sparqlmine.predictions.conclusions import Conclusions
-from sparqlmine.predictions.remarks import NO_REMARK, Remark, RemarkColumn
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.results.remarks import NO_REMARK, Remark, RemarkColumn
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, joined, unpack
 
 _LEAST_CASES = 15
 _MOST_CASES = 2_000

@@ -1,1 +1,1 @@
-"""Rules and predictions as files and as named graphs."""
+"""Rules, predictions and verdicts as files, and what writing any of them needs."""

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats.overwriting import ANY_KIND, require_replaceable
-from sparqlmine.formats.verdicts import SUFFIX
+from sparqlmine.formats.verdicts.verdict import SUFFIX
 from sparqlmine.sources.files.data_file import STANDARD_INPUT
 from sparqlmine.sources.files.seals import seal
 

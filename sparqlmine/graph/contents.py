@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from sparqlmine.graph.attributes import LiteralUse
 from sparqlmine.graph.edges import RelationSize
-from sparqlmine.graph.presets import Preset
+from sparqlmine.graph.literals.attributes import LiteralUse
 from sparqlmine.sources.triples import Tally
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
+from sparqlmine.vocabularies.presets import Preset
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.triples import Tally
-from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.paths import NamedPath
 from sparqlmine.terms.scope import Patterns, Scope
 

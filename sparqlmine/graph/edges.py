@@ -8,7 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, contains, distinct, is_first, joined, pack, unpack
+from sparqlmine.runtime.arrays import (
+    Flags,
+    Ints,
+    contains,
+    distinct,
+    is_first,
+    joined,
+    pack,
+    unpack,
+)
 from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.arena import BLANK, Terms
 from sparqlmine.terms.hierarchy import Hierarchy

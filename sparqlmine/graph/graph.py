@@ -5,22 +5,22 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from sparqlmine.graph.attributes import Attributes, LiteralUse
 from sparqlmine.graph.checks import check_scope
 from sparqlmine.graph.contents import Contents, scope_in_words, set_aside, totals
 from sparqlmine.graph.dialect import Dialect
 from sparqlmine.graph.edges import Edges, RelationSize, scoped_edges
-from sparqlmine.graph.index import Index
-from sparqlmine.graph.literals import Literals
+from sparqlmine.graph.index.index import Index
+from sparqlmine.graph.literals.attributes import Attributes, LiteralUse
+from sparqlmine.graph.literals.literals import Literals
+from sparqlmine.graph.literals.repeated_values import Subjects
 from sparqlmine.graph.networks import multigraph
-from sparqlmine.graph.presets import Preset
 from sparqlmine.graph.reading import RawGraph
-from sparqlmine.graph.repeated_values import Subjects
 from sparqlmine.graph.view import View, view_in_place, view_of_copy
-from sparqlmine.messages import naming_keywords
-from sparqlmine.progress import stage
+from sparqlmine.options.messages import naming_keywords
+from sparqlmine.runtime.progress import stage
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.scope import Scope
+from sparqlmine.vocabularies.presets import Preset
 
 if TYPE_CHECKING:
     import networkx

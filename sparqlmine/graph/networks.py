@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from sparqlmine.arrays import Ints, unpack
+from sparqlmine.runtime.arrays import Ints, unpack
 
 if TYPE_CHECKING:
     import networkx

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from sparqlmine.errors import EndpointError, SparqlmineError, TooHeavyError
-from sparqlmine.graph.presets import Preset
-from sparqlmine.progress import Advance, stage
+from sparqlmine.runtime.progress import Advance, stage
+from sparqlmine.runtime.templates import query
 from sparqlmine.sources.database import Database, DatabaseCatalogue
 from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.endpoint.download import read_endpoint
@@ -29,11 +29,11 @@ from sparqlmine.sources.source import Sources
 from sparqlmine.sources.store import StoreDatabase
 from sparqlmine.sources.triple_reader import TripleReader
 from sparqlmine.sources.triples import Catalogue, Triples
-from sparqlmine.templates import query
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
+from sparqlmine.vocabularies.presets import Preset
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, spread, unpack
 from sparqlmine.graph.reading import RawGraph
+from sparqlmine.runtime.arrays import Ints, spread, unpack
 from sparqlmine.sources import as_written
 from sparqlmine.sources.as_written import Pattern
 from sparqlmine.sources.endpoint.database import EndpointDatabase

@@ -8,16 +8,16 @@ from functools import cached_property
 
 from pyoxigraph import RdfFormat, Store
 
-from sparqlmine.arrays import Ints, unpack
 from sparqlmine.errors import TooHeavyError
 from sparqlmine.graph.dialect import Dialect, entity_test, one_of, term
 from sparqlmine.graph.edges import Edges, RelationSize, class_finder
-from sparqlmine.progress import stage
+from sparqlmine.runtime.arrays import Ints, unpack
+from sparqlmine.runtime.progress import stage
+from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.database import Database, batches, by_predicate
 from sparqlmine.sources.query_splitting import LONGEST_LIST, counting
 from sparqlmine.sources.store import StoreDatabase
 from sparqlmine.sources.triples import Catalogue
-from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.names import SM
 from sparqlmine.terms.scope import Scope

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from sparqlmine.parallel import run_tasks
+from sparqlmine.runtime.parallel import run_tasks
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.mining.search import Search
-from sparqlmine.mining.workers import Workers
-from sparqlmine.parallel import run_tasks
 from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.runtime.parallel import run_tasks
+from sparqlmine.runtime.workers import Workers
 
 
 def why_no_rules(search: Search, engine: Engine, jobs: int) -> str:

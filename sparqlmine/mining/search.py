@@ -10,9 +10,9 @@ from sparqlmine.counting.protocol import UNLIMITED, Engine, functional_variable,
 from sparqlmine.mining.budget import Budget, Reach
 from sparqlmine.mining.languages import Language
 from sparqlmine.mining.thresholds import Thresholds, first_failing_sizes
-from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import MeasuredRule, Rule, Z, best_first, is_variable
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.runtime.workers import Workers
 from sparqlmine.sources.database import batches
 
 Step = tuple[int, str]

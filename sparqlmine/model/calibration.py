@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats
+from sparqlmine.runtime.arrays import Flags, Floats
 
 MISSING_SHARE = 0.1
 """The assumed share of true facts that a graph lacks, unless its relations show otherwise."""

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats
 from sparqlmine.features.evidence import Columns
 from sparqlmine.model.calibration import Calibration, Signals
 from sparqlmine.model.folds import FOLDS
 from sparqlmine.model.screen import Screen
 from sparqlmine.model.trees import Trees
+from sparqlmine.runtime.arrays import Flags, Floats
 
 _NEARLY_PERFECT = 0.85
 """A rule from one fact to another between the same ends merely restates it from this confidence."""

@@ -10,10 +10,10 @@ from math import inf
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, joined
 from sparqlmine.features.evidence import Columns, Evidence
-from sparqlmine.mining.workers import ONE_THREAD, Workers
 from sparqlmine.model.folds import FOLDS, Folds, HiddenAlone, Unit
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, contains, distinct, joined
+from sparqlmine.runtime.workers import ONE_THREAD, Workers
 from sparqlmine.sources.memory import release_freed_memory
 
 LEAST_EXAMPLES = 200

@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import (
+from sparqlmine.counting.index_engine import IndexEngine
+from sparqlmine.graph.index.digraph import ALONG
+from sparqlmine.mining.companions import find_companions
+from sparqlmine.runtime.arrays import (
     Flags,
     Floats,
     Ints,
@@ -17,9 +20,6 @@ from sparqlmine.arrays import (
     joined,
     unordered,
 )
-from sparqlmine.counting.index_engine import IndexEngine
-from sparqlmine.graph.digraph import ALONG
-from sparqlmine.mining.companions import find_companions
 from sparqlmine.terms.hierarchy import Hierarchy
 
 FOLDS = 10

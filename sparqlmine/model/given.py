@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, contains, distinct, draw_seed, joined
 from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.model.examples import hiding_rounds
 from sparqlmine.model.folds import Unit
 from sparqlmine.model.model import Model
-from sparqlmine.parallel import run_tasks
-from sparqlmine.predictions.conclusions import FORMULAS, Conclusions, Scored
-from sparqlmine.predictions.remarks import NO_REMARK, Explanation, RemarkColumn, have_quotations
+from sparqlmine.results.conclusions import FORMULAS, Conclusions, Scored
+from sparqlmine.results.remarks import NO_REMARK, Explanation, RemarkColumn, have_quotations
 from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.runtime.arrays import Floats, Ints, contains, distinct, draw_seed, joined
+from sparqlmine.runtime.parallel import run_tasks
 
 _BY_FORMULA = ("noisy-or", "max")
 _LEAST_SHARE_TOLD = 0.01

@@ -17,24 +17,24 @@ from typing import Self
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, contains, distinct, slices, unpack
 from sparqlmine.candidates.batches import BATCH
 from sparqlmine.candidates.finder import CandidateFinder
 from sparqlmine.candidates.method import Method
 from sparqlmine.features.evidence import LEAST_RELIABILITY, Evidence, rows_of
 from sparqlmine.features.sources import Features
-from sparqlmine.graph.counts import Counts
 from sparqlmine.graph.graph import Graph
-from sparqlmine.mining.workers import ONE_THREAD, Workers
+from sparqlmine.graph.index.counts import Counts
 from sparqlmine.model.examples import LEAST_EXAMPLES
 from sparqlmine.model.keeping import kept, learned_on
 from sparqlmine.model.parts import Part
 from sparqlmine.model.proposing import Kept, Outcome, score_relations
 from sparqlmine.model.saving import Learned
 from sparqlmine.model.training import sources_for
-from sparqlmine.predictions.conclusions import Conclusions, Scored, cautious_bound
-from sparqlmine.predictions.matching import IndexMatcher
+from sparqlmine.results.conclusions import Conclusions, Scored, cautious_bound
+from sparqlmine.results.matching import IndexMatcher
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, contains, distinct, slices, unpack
+from sparqlmine.runtime.workers import ONE_THREAD, Workers
 
 TOO_LITTLE = (
     f"There is too little to learn from: fewer than {LEAST_EXAMPLES} hidden facts were found "

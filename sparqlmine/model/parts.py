@@ -16,10 +16,10 @@ from sparqlmine.features.sources import Features
 from sparqlmine.mining.budget import Reach
 from sparqlmine.mining.companions import find_doubles
 from sparqlmine.mining.thresholds import LEARNING_ON_FACTS, Thresholds
-from sparqlmine.mining.workers import Workers
 from sparqlmine.model.estimator import Estimator
 from sparqlmine.model.saving import Learned
 from sparqlmine.model.training import expected_rounds, train
+from sparqlmine.runtime.workers import Workers
 from sparqlmine.sources.memory import release_freed_memory
 
 _SMALL_GRAPH = 10_000  # facts

@@ -6,14 +6,14 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import Generic, TypeVar
 
-from sparqlmine.arrays import Floats
 from sparqlmine.candidates.method import Method, RulesByHead
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.mining.budget import Reach
-from sparqlmine.mining.workers import Workers
-from sparqlmine.predictions.conclusions import FORMULAS, Conclusions, Scored
-from sparqlmine.predictions.matching import matcher_for
+from sparqlmine.results.conclusions import FORMULAS, Conclusions, Scored
+from sparqlmine.results.matching import matcher_for
 from sparqlmine.rules.rule import MeasuredRule, best_first
+from sparqlmine.runtime.arrays import Floats
+from sparqlmine.runtime.workers import Workers
 
 Kept = TypeVar("Kept")
 

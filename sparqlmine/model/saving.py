@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from sparqlmine.arrays import Floats
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.graph import Graph
@@ -18,6 +17,7 @@ from sparqlmine.model.estimator import Estimator
 from sparqlmine.model.screen import LEVELS, Screen
 from sparqlmine.model.trees import Trees
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
+from sparqlmine.runtime.arrays import Floats
 from sparqlmine.sources.files.seals import sealed_kinds
 from sparqlmine.version import VERSION
 

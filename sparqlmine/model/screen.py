@@ -12,9 +12,9 @@ from typing import Self
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints
 from sparqlmine.features.evidence import Columns
 from sparqlmine.model.trees import Boosting, Trees
+from sparqlmine.runtime.arrays import Flags, Floats, Ints
 
 LEVELS = np.append(0, 2 ** np.arange(-9, 0, 0.5))
 """The confidences for which there are limits."""

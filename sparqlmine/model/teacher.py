@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Ints
 from sparqlmine.graph.graph import Graph
 from sparqlmine.model.verdicts import Correction, groups_of
-from sparqlmine.predictions.conclusions import Scored
-from sparqlmine.predictions.record import Claim, Prediction
-from sparqlmine.predictions.selection import have_values
+from sparqlmine.results.conclusions import Scored
+from sparqlmine.results.record import Claim, Prediction
+from sparqlmine.results.selection import have_values
+from sparqlmine.runtime.arrays import Ints
 from sparqlmine.terms.arena import Terms
 
 _MOST_RAISED = 50

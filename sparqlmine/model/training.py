@@ -15,22 +15,22 @@ from itertools import chain, product
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, contains, distinct, joined, unpack
 from sparqlmine.candidates.batches import Candidates
 from sparqlmine.candidates.finder import CandidateFinder
 from sparqlmine.candidates.method import Method
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, rows_of
 from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.features.sources import SOURCES, WITHOUT_RULES, Features
-from sparqlmine.mining.workers import Workers
 from sparqlmine.model.calibration import Calibration, Labelled, fit_calibrations
 from sparqlmine.model.estimator import Estimator, share_kept, signals_of
 from sparqlmine.model.examples import LEAST_EXAMPLES, Examples, Round, gather, hiding_rounds
 from sparqlmine.model.folds import FOLDS, Unit
 from sparqlmine.model.screen import Screen
 from sparqlmine.model.trees import Boosting, Trees
-from sparqlmine.parallel import run_tasks
-from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.runtime.arrays import Floats, Ints, contains, distinct, joined, unpack
+from sparqlmine.runtime.parallel import run_tasks
+from sparqlmine.runtime.workers import Workers
 
 _ENOUGH_EXAMPLES = 8_000
 """No more folds are hidden once the candidates have included this many hidden facts."""

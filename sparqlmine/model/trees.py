@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints
-from sparqlmine.compiling import kernel
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.features.evidence import Columns
+from sparqlmine.runtime.arrays import Flags, Floats, Ints
+from sparqlmine.runtime.compiling import kernel
 
 _MISSING = -1e30
 """Stands for NaN. It is below every real value, so one split sets the missing ones apart."""

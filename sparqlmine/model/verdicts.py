@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, place_in_run
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, place_in_run
 
 _PRIOR_SHARED = 0.5
 _PRIOR_OF_GROUP = 1.0

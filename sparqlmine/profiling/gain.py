@@ -7,9 +7,9 @@ from sparqlmine.counting.protocol import Engine
 from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.languages import link_rules
 from sparqlmine.mining.search import Search
-from sparqlmine.mining.workers import Workers
 from sparqlmine.rules.rule import MeasuredRule
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.runtime.workers import Workers
 from sparqlmine.terms.names import Names
 
 LARGE_DELTA = Fraction(1, 10)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sparqlmine.arrays import Ints
+from sparqlmine.runtime.arrays import Ints
 
 if TYPE_CHECKING:
     from sparqlmine.counting.index_engine import IndexEngine
@@ -37,7 +37,7 @@ class LinkProfile:
 
 def profile_links(engine: "IndexEngine") -> LinkProfile:
     from sparqlmine.counting.class_pairs import ClassPairs  # Numba is slow to import
-    from sparqlmine.graph.counts import Counts
+    from sparqlmine.graph.index.counts import Counts
 
     edges, shared = engine.index.edges, engine.index.shared
 

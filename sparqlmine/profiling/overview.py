@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sparqlmine.graph.attributes import LiteralUse
 from sparqlmine.graph.contents import Contents, set_aside
 from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.literals.attributes import LiteralUse
 from sparqlmine.mining.companions import find_companions
-from sparqlmine.predictions.wording import labels_for
 from sparqlmine.profiling.links import LinkProfile, profile_links
+from sparqlmine.results.wording import labels_for
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.sources.blank_paths import PathSuggestion, suggest_paths
 from sparqlmine.sources.memory import BYTES_PER_TRIPLE, LEARNING_FACTOR, as_facts

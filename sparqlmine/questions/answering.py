@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, contains, place_in_run, unpack
 from sparqlmine.counting.protocol import Engine, measured, step
 from sparqlmine.model.model import Model
-from sparqlmine.parallel import run_tasks
-from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.questions import kernels
 from sparqlmine.questions.ranker import Ranker
 from sparqlmine.questions.shortlists import AnswerFinder, Answers
 from sparqlmine.questions.walks import path_arrows
+from sparqlmine.results.conclusions import Conclusions
 from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, Rule, X, Y
+from sparqlmine.runtime.arrays import Floats, Ints, contains, place_in_run, unpack
+from sparqlmine.runtime.parallel import run_tasks
 
 _MOST_RULES = 3
 _QUESTIONS_AT_A_TIME = 200

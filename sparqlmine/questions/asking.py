@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, contains, distinct, joined, pack, place_in_run
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.counting.remembering import RememberingEngine
 from sparqlmine.graph.edges import Edges
@@ -18,14 +17,15 @@ from sparqlmine.model.given import score_given, with_explanations
 from sparqlmine.model.keeping import kept
 from sparqlmine.model.model import Model
 from sparqlmine.model.teacher import Teacher
-from sparqlmine.parallel import run_tasks
-from sparqlmine.predictions.conclusions import Scored
-from sparqlmine.predictions.proposals import HeadProposals
-from sparqlmine.predictions.record import SOUGHT
-from sparqlmine.predictions.selection import Selection
 from sparqlmine.questions.answering import Options, citing, options_for
 from sparqlmine.questions.ranker import ranker_for
+from sparqlmine.results.conclusions import Scored
+from sparqlmine.results.proposals import HeadProposals
+from sparqlmine.results.record import SOUGHT
+from sparqlmine.results.selection import Selection
 from sparqlmine.rules.rule import Atom
+from sparqlmine.runtime.arrays import Flags, Ints, contains, distinct, joined, pack, place_in_run
+from sparqlmine.runtime.parallel import run_tasks
 from sparqlmine.schema.ontology_filter import Finding, OntologyFilter
 
 _ANSWERS = 10

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, hash_to_unit_interval, unpack
 from sparqlmine.counting.chains import chain_supports, longest_chain
-from sparqlmine.graph.index import Index
-from sparqlmine.predictions.conclusions import UNSEEN_CASES
+from sparqlmine.graph.index.index import Index
 from sparqlmine.questions import kernels
+from sparqlmine.results.conclusions import UNSEEN_CASES
+from sparqlmine.runtime.arrays import Floats, Ints, hash_to_unit_interval, unpack
 
 LONGEST = 5
 USUAL = 3

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints
-from sparqlmine.compiling import kernel
 from sparqlmine.counting.kernels import targets_of, tick
-from sparqlmine.graph.digraph import lower_bound
-from sparqlmine.graph.index import Slots
-from sparqlmine.predictions.conclusions import UNSEEN_CASES
+from sparqlmine.graph.index.digraph import lower_bound
+from sparqlmine.graph.index.index import Slots
+from sparqlmine.results.conclusions import UNSEEN_CASES
+from sparqlmine.runtime.arrays import Floats, Ints
+from sparqlmine.runtime.compiling import kernel
 
 KIND_NAMES = (
     "direct",

@@ -11,7 +11,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, contains, distinct, hash_to_unit_interval, swapped
 from sparqlmine.features.evidence import Evidence, rows_of
 from sparqlmine.graph.graph import Graph
 from sparqlmine.mining.budget import Budget
@@ -21,9 +20,17 @@ from sparqlmine.model.keeping import kept
 from sparqlmine.model.model import Model
 from sparqlmine.model.saving import Arrays
 from sparqlmine.model.trees import Boosting, Trees
-from sparqlmine.parallel import run_tasks
 from sparqlmine.questions.chains import LONGEST, Chains
 from sparqlmine.questions.shortlists import AnswerFinder, Answers
+from sparqlmine.runtime.arrays import (
+    Floats,
+    Ints,
+    contains,
+    distinct,
+    hash_to_unit_interval,
+    swapped,
+)
+from sparqlmine.runtime.parallel import run_tasks
 
 Result = TypeVar("Result")
 _QUESTIONS_AT_A_TIME = 400

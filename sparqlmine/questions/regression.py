@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, unpack
-from sparqlmine.compiling import kernel
-from sparqlmine.graph.digraph import lower_bound
-from sparqlmine.graph.index import Index, Slots
+from sparqlmine.graph.index.digraph import lower_bound
+from sparqlmine.graph.index.index import Index, Slots
+from sparqlmine.runtime.arrays import Floats, Ints, unpack
+from sparqlmine.runtime.compiling import kernel
 
 _MOST_ENTITIES = 1_500
 _MOST_CELLS = 500_000

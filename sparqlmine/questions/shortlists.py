@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Floats, Ints, highest, pack, unpack
 from sparqlmine.features.evidence import Columns, Evidence
 from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.features.sources import WITHOUT_RULES, Features
-from sparqlmine.predictions.conclusions import Conclusions
 from sparqlmine.questions import kernels
 from sparqlmine.questions.chains import (
     LONGEST,
@@ -24,6 +22,8 @@ from sparqlmine.questions.chains import (
 )
 from sparqlmine.questions.regression import Regressions
 from sparqlmine.questions.walks import Walker, walk
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, highest, pack, unpack
 
 SHORTLIST = 100
 """How many answers to each question are described in full."""

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints
-from sparqlmine.compiling import kernel
-from sparqlmine.graph.index import Slots
+from sparqlmine.graph.index.index import Slots
 from sparqlmine.questions.chains import Chains
 from sparqlmine.questions.kernels import MOST_STEPS, WALK, Work, add_evidence, row_for
+from sparqlmine.runtime.arrays import Floats, Ints
+from sparqlmine.runtime.compiling import kernel
 
 _SMOOTHING = 0.01
 _LEAST_CHANCES = (1e-3, 1e-4, 1e-5, 1e-6, 1e-7)

@@ -17,7 +17,7 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.dialect import Dialect, entity_test, term
 from sparqlmine.rules.rule import Atom, Rule, X, Y, is_variable
 from sparqlmine.rules.syntax import MAX_BODY_ATOMS, sides_of
-from sparqlmine.templates import query
+from sparqlmine.runtime.templates import query
 from sparqlmine.terms.datatypes import NUMBER
 from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import Names

@@ -4,7 +4,7 @@ from enum import Enum
 
 from sparqlmine.graph.dialect import Dialect, term
 from sparqlmine.rules.rule import Atom, Rule, X, Y
-from sparqlmine.templates import query
+from sparqlmine.runtime.templates import query
 from sparqlmine.terms.literals import is_literal
 
 _LARGEST_LIMIT = 1 << 31  # servers refuse more

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
+from sparqlmine.runtime.arrays import Ints, distinct, joined, pack, unpack
 from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.scope import ALIAS_PREDICATES
 

@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, contains, distinct, joined, pack, swapped, unpack
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.slices.slice import COMPLETE_SUBJECT
 from sparqlmine.rules.rule import Atom
+from sparqlmine.runtime.arrays import Flags, Ints, contains, distinct, joined, pack, swapped, unpack
 from sparqlmine.schema.aliases import Aliases
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.sources.triples import Triples

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyoxigraph as ox
 
+from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.database import Row
 from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.faults import Faults
@@ -19,7 +20,6 @@ from sparqlmine.sources.files.literals import skip_edges
 from sparqlmine.sources.files.rdf import raw_quads
 from sparqlmine.sources.query_splitting import counting, in_parts
 from sparqlmine.sources.store import StoreDatabase
-from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.literals import literal_with

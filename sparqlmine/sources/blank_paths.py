@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, distinct, swapped, unpack
+from sparqlmine.runtime.arrays import Ints, contains, distinct, swapped, unpack
 from sparqlmine.sources.triples import Tally, Triples
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.paths import NamedPath, Step

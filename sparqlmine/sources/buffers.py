@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, is_first, pack
+from sparqlmine.runtime.arrays import Flags, Ints, is_first, pack
 
 _CHUNK = 1 << 18
 

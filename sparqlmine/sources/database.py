@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 from pyoxigraph import Quad
 
 from sparqlmine.errors import TooHeavyError
+from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.query_splitting import counting, in_parts, whole_or_in_parts
 from sparqlmine.sources.triple_reader import TripleReader
 from sparqlmine.sources.triples import Tally, Triples
-from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.names import RDF, Names

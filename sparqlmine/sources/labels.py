@@ -8,7 +8,7 @@ from itertools import compress
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, are_repeated, distinct
+from sparqlmine.runtime.arrays import Flags, Ints, are_repeated, distinct
 from sparqlmine.sources.buffers import with_room
 from sparqlmine.terms.arena import Spans, Terms, Texts
 from sparqlmine.terms.labels import LabelKind

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from pyoxigraph import Literal, NamedNode, Quad
 
 from sparqlmine.errors import EndpointError, TooHeavyError
-from sparqlmine.parallel import run_tasks
+from sparqlmine.runtime.parallel import run_tasks
+from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.database import Row, batches
 from sparqlmine.sources.endpoint.database import EndpointDatabase
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.query_splitting import in_parts
-from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.names import XSD, is_iri, is_language
 
 _BATCHES_AT_A_TIME = 64

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sparqlmine.arrays import Ints
-from sparqlmine.compiling import kernel
+from sparqlmine.runtime.arrays import Ints
+from sparqlmine.runtime.compiling import kernel
 from sparqlmine.terms.arena import Spans, Terms
 
 _BREAK = ord("\n")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sparqlmine.arrays import Ints
-from sparqlmine.compiling import kernel, prefetch, unsigned
+from sparqlmine.runtime.arrays import Ints
+from sparqlmine.runtime.compiling import kernel, prefetch, unsigned
 from sparqlmine.sources.buffers import as_words, with_room
 from sparqlmine.terms.arena import Spans
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, distinct
+from sparqlmine.runtime.arrays import Flags, Ints, distinct
 from sparqlmine.sources.buffers import with_room
 from sparqlmine.sources.memory import release_freed_memory
 from sparqlmine.terms.arena import Spans, Terms, Texts

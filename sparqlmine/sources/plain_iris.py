@@ -7,8 +7,8 @@ from string import ascii_letters, digits, hexdigits
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints
-from sparqlmine.compiling import kernel
+from sparqlmine.runtime.arrays import Flags, Ints
+from sparqlmine.runtime.compiling import kernel
 from sparqlmine.terms.arena import Spans, Texts
 
 _COLON, _SLASH, _PERCENT, _HASH, _QUESTION, _U, _R, _N = b":/%#?urn"

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from sparqlmine.errors import TooHeavyError, UncountedError
-from sparqlmine.templates import iri_list, query
+from sparqlmine.runtime.templates import iri_list, query
 
 Result = TypeVar("Result")
 LONGEST_LIST = 500

@@ -16,7 +16,7 @@ from typing import IO, Any
 import numpy as np
 from isal.isal_zlib import crc32
 
-from sparqlmine.arrays import Ints
+from sparqlmine.runtime.arrays import Ints
 from sparqlmine.sources.labels import Labels
 from sparqlmine.sources.triples import Tally, Triples
 from sparqlmine.terms.arena import Terms, Texts

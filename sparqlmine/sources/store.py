@@ -11,7 +11,8 @@ from typing import Any
 from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, Store
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.parallel import interruptibly
+from sparqlmine.runtime.parallel import interruptibly
+from sparqlmine.runtime.templates import query
 from sparqlmine.sources.database import Row
 from sparqlmine.sources.snapshot import state_of
 from sparqlmine.sources.store_lock import (
@@ -20,7 +21,6 @@ from sparqlmine.sources.store_lock import (
     require_no_other_writer,
     write_lock,
 )
-from sparqlmine.templates import query
 from sparqlmine.terms.graph_choice import GraphChoice
 
 _LOCKED = re.compile("While lock file|lock hold by|Failed to create lock file")  # RocksDB's words

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
-from sparqlmine.arrays import Ints, distinct, joined, pack, unpack
-from sparqlmine.progress import Advance
+from sparqlmine.runtime.arrays import Ints, distinct, joined, pack, unpack
+from sparqlmine.runtime.progress import Advance
 from sparqlmine.sources.buffers import PairsByPredicate, grouped
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.data_file import DataFile

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, chained, distinct, pack, swapped, unpack
+from sparqlmine.runtime.arrays import Flags, Ints, chained, distinct, pack, swapped, unpack
 from sparqlmine.sources.labels import Labels
 from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.names import RDF

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, distinct, pack
+from sparqlmine.runtime.arrays import Ints, distinct, pack
 from sparqlmine.sources.triples import Tally
 from sparqlmine.terms.arena import Spans
 

@@ -7,7 +7,7 @@ from typing import Any, Self, overload
 
 import numpy as np
 
-from sparqlmine.arrays import Flags, Ints, slices, spread
+from sparqlmine.runtime.arrays import Flags, Ints, slices, spread
 
 BLANK = "_:"
 _CHUNK_STRINGS, _CHUNK_BYTES = 1 << 14, 1 << 18

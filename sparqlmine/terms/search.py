@@ -1,7 +1,7 @@
 """Finds many names among sorted terms, by a binary search in a kernel."""
 
-from sparqlmine.arrays import Ints
-from sparqlmine.compiling import kernel
+from sparqlmine.runtime.arrays import Ints
+from sparqlmine.runtime.compiling import kernel
 
 
 @kernel

@@ -9,40 +9,47 @@ from importlib.metadata import packages_distributions
 
 from tests.support.graphs import ROOT
 
-ORDER = """terms sources graph rules schema counting mining predictions features candidates model
-    questions tasks formats evaluation profiling review_page api cli""".split()  # noqa: SIM905
+ORDER = """version errors runtime terms sources options vocabularies graph rules schema counting
+    mining results settings features candidates model questions auditing formats evaluation
+    curation profiling api cli __main__""".split()  # noqa: SIM905
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in (ROOT / "sparqlmine").rglob("*.py")
 }
 
 
-def imported_by(node):
-    """The modules that are imported at run time, also inside functions."""
+def imported_by(node, for_types):
+    """The modules that are imported, also inside functions, and if asked also for types alone."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
         inner = (f"{node.module}.{alias.name}" for alias in node.names)
         yield from (name if name in MODULES else node.module for name in inner)
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+    elif for_types or not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
         for child in ast.iter_child_nodes(node):
-            yield from imported_by(child)
+            yield from imported_by(child, for_types)
 
 
-IMPORTS = {name: set(imported_by(ast.parse(path.read_bytes()))) for name, path in MODULES.items()}
+TREES = {name: ast.parse(path.read_bytes()) for name, path in MODULES.items()}
+IMPORTS = {name: set(imported_by(tree, for_types=False)) for name, tree in TREES.items()}
 
 
 def place(module):
-    """-1 for other libraries, and for the modules at the top, which every package may import."""
-    top, package, *_ = *module.split("."), ""
-    return ORDER.index(package) if top == "sparqlmine" and package in ORDER else -1
+    """-1 for other libraries. The exported names stand between `api` and `cli`."""
+    if module == "sparqlmine":
+        return ORDER.index("api") + 0.5
+    top, _, rest = module.partition(".")
+    return ORDER.index(rest.partition(".")[0]) if top == "sparqlmine" else -1
 
 
-def test_a_package_imports_only_from_those_before_it():
-    folders = {path.parent.name for path in (ROOT / "sparqlmine").glob("*/__init__.py")}
-    assert folders == {*ORDER, "presets"}
-    backward = [(a, b) for a, imports in IMPORTS.items() for b in imports if place(b) > place(a)]
-    assert backward == [("sparqlmine.__main__", "sparqlmine.cli.main")]
+def test_a_package_imports_only_from_those_before_it_also_for_types():
+    backward = [
+        (name, imported)
+        for name, tree in TREES.items()
+        for imported in imported_by(tree, for_types=True)
+        if place(imported) > place(name)
+    ]
+    assert backward == []
 
 
 def test_there_is_no_import_cycle():

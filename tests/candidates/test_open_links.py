@@ -3,10 +3,10 @@ import pytest
 
 import sparqlmine
 from sparqlmine import building
-from sparqlmine.arrays import joined, swapped
 from sparqlmine.candidates import open_links
 from sparqlmine.candidates.open_links import Cells, OpenLinks
 from sparqlmine.features.evidence import Evidence
+from sparqlmine.runtime.arrays import joined, swapped
 from tests.support.graphs import EX, LINK, TYPE, hide, store_of, studio
 
 GRAPH, _ = hide(studio(60), ("composer", "director", "actor"))

@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from scipy.stats import spearmanr
 
 import sparqlmine
-from sparqlmine.arrays import pack
 from sparqlmine.candidates.triads import centrality
 from sparqlmine.candidates.triads.apriori import Itemsets
 from sparqlmine.candidates.triads.centrality import Network
+from sparqlmine.runtime.arrays import pack
 from tests.support.brute_force import BruteForce
 from tests.support.graphs import EX, random_graphs, store_of, towns, triples
 

@@ -13,8 +13,8 @@ import pytest
 from rich.console import Console
 
 from sparqlmine.cli.progress import Display
-from sparqlmine.parallel import run_tasks
-from sparqlmine.progress import listening, stage
+from sparqlmine.runtime.parallel import run_tasks
+from sparqlmine.runtime.progress import listening, stage
 from tests.support.graphs import CITIES
 
 ERASE_LINE = "\x1b[2K"

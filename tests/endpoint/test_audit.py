@@ -1,7 +1,7 @@
 """An endpoint is audited like a file, and checks given constraints in place."""
 
 import sparqlmine
-from tests.audit.generated import register, written
+from tests.auditing.generated import register, written
 from tests.support.servers import as_n_triples
 
 

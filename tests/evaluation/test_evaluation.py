@@ -3,7 +3,7 @@ import pytest
 
 import sparqlmine
 from sparqlmine.evaluation.metrics import Marked, quality
-from sparqlmine.predictions.conclusions import wilson_interval
+from sparqlmine.results.conclusions import wilson_interval
 from tests.support.graphs import EX, hide, store_of, studio, towns, triples
 
 

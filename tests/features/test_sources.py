@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 
 import sparqlmine
-from sparqlmine.arrays import pack, unpack
 from sparqlmine.features.evidence import Evidence
 from sparqlmine.features.paths import PathFeatures
 from sparqlmine.features.sources import Features
-from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.results.conclusions import Conclusions
+from sparqlmine.runtime.arrays import pack, unpack
 from tests.support.graphs import EX, random_graphs, store_of, triples
 
 GRAPH = triples(

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import sparqlmine
-from sparqlmine.arrays import unpack
-from sparqlmine.features.contexts import BOUNDARY, NAME, Classifier
 from sparqlmine.features.evidence import Evidence
-from sparqlmine.features.text import TextFeatures
+from sparqlmine.features.text.contexts import BOUNDARY, NAME, Classifier
+from sparqlmine.features.text.source import TextFeatures
+from sparqlmine.runtime.arrays import unpack
 from tests.support.evidence import source
 from tests.support.graphs import EX, LINK
 
@@ -105,7 +105,7 @@ def test_a_pickled_copy_gives_the_same_suggestions_without_the_texts(albums):
 
 def test_small_batches_give_the_same_mentions(albums, monkeypatch):
     whole = Evidence.of_graph(albums[0]).mentions
-    monkeypatch.setattr("sparqlmine.features.mentions._BATCH_BYTES", 500)
+    monkeypatch.setattr("sparqlmine.features.text.mentions._BATCH_BYTES", 500)
     parts = Evidence.of_graph(albums[0]).mentions
     assert len(whole.fields["target"]) == 250 * 5
     np.testing.assert_equal(parts.fields, whole.fields)
@@ -116,7 +116,7 @@ def test_small_batches_give_the_same_mentions(albums, monkeypatch):
 
 def test_a_sample_of_the_texts_teaches_enough_to_read_them_all(albums, monkeypatch):
     graph, missing = albums
-    monkeypatch.setattr("sparqlmine.features.text._MOST_EXAMPLES", 300)
+    monkeypatch.setattr("sparqlmine.features.text.source._MOST_EXAMPLES", 300)
     subjects, objects = unpack(TextFeatures(Evidence.of_graph(graph)).suggestions(EX + "producer"))
     terms = graph.edges.terms
     found = {(terms[x], EX + "producer", terms[y]) for x, y in zip(subjects, objects, strict=True)}

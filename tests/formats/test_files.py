@@ -5,10 +5,10 @@ import pytest
 
 import sparqlmine
 from sparqlmine import SparqlmineError
+from sparqlmine.curation.history import VerdictHistory
 from sparqlmine.formats.files import write_text
-from sparqlmine.formats.prediction_reading import read_predictions
-from sparqlmine.formats.prediction_table import as_row
-from sparqlmine.formats.verdict_history import VerdictHistory
+from sparqlmine.formats.predictions.reading import read_predictions
+from sparqlmine.formats.predictions.table import as_row
 from tests.support.graphs import CITIES, EX, ROOT
 from tests.support.verdicts import fill_in, on_disk, record
 

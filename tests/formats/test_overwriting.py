@@ -12,7 +12,7 @@ import sparqlmine
 from sparqlmine.cli.main import application
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats.files import write_text
-from sparqlmine.formats.prediction_reading import read_predictions
+from sparqlmine.formats.predictions.reading import read_predictions
 from tests.support import commands
 from tests.support.graphs import CITIES, ROOT
 from tests.support.verdicts import record

@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparqlmine.graph.counts import Counts
-from sparqlmine.graph.digraph import ALONG, BACK, Digraph
-from sparqlmine.graph.postings import Postings
+from sparqlmine.graph.index.counts import Counts
+from sparqlmine.graph.index.digraph import ALONG, BACK, Digraph
+from sparqlmine.graph.index.postings import Postings
 
 SIZE = 40
 ENTITIES = st.integers(0, SIZE - 1)
@@ -34,7 +34,7 @@ def test_counts_of_batches_are_those_of_a_counter(batches):
 
 
 def test_postings_come_in_small_batches_even_if_one_key_has_most_places(monkeypatch):
-    monkeypatch.setattr("sparqlmine.graph.postings._PLACES_AT_A_TIME", 10)
+    monkeypatch.setattr("sparqlmine.graph.index.postings._PLACES_AT_A_TIME", 10)
     keys = np.array([2] * 45 + [0, 1, 3, 4] * 3)
     entries = keys << 32 | np.arange(len(keys))
     postings = Postings.joined([Postings.of(entries[:30]), Postings.of(entries[30:])])

@@ -11,9 +11,9 @@ import pytest
 from distributed import Client, Scheduler, SpecCluster
 
 import sparqlmine
-from sparqlmine.mining import cluster
-from sparqlmine.mining.workers import start_workers
-from sparqlmine.progress import listening
+from sparqlmine.runtime import cluster
+from sparqlmine.runtime.progress import listening
+from sparqlmine.runtime.workers import start_workers
 from tests.support.graphs import CITIES, EX, hide, store_of, studio, towns, triples
 from tests.support.servers import free_port
 
@@ -143,7 +143,7 @@ def test_predictions_are_the_same_when_a_worker_is_killed(dask, store):
 
 
 def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
-    monkeypatch.setattr("sparqlmine.mining.cluster._PATIENCE", 1)
+    monkeypatch.setattr("sparqlmine.runtime.cluster._PATIENCE", 1)
     with pytest.raises(sparqlmine.SparqlmineError, match="Dask cluster at tcp://127"):
         sparqlmine.mine(CITIES, scheduler=f"tcp://127.0.0.1:{free_port()}")
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sparqlmine
-from sparqlmine.amie_flags import OUR_FLAGS
+from sparqlmine.options.amie_flags import OUR_FLAGS
 from sparqlmine.settings import MineSettings
 from tests.support.brute_force import BruteForce
 from tests.support.graphs import CITIES, EX, ROOT, TYPE, random_graphs, store_of, triples

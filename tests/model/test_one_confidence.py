@@ -10,7 +10,7 @@ import sparqlmine
 from sparqlmine import SparqlmineError
 from sparqlmine.candidates.method import Method
 from sparqlmine.model.model import Model
-from sparqlmine.predictions.conclusions import Conclusions
+from sparqlmine.results.conclusions import Conclusions
 from tests.support.graphs import EX, ROOT, hide, store_of, studio, towns, triples
 
 GRAPH, HIDDEN = hide(towns(600), ["nationality"])

@@ -10,7 +10,7 @@ import pytest
 
 import sparqlmine
 from sparqlmine import SparqlmineError
-from sparqlmine.formats.prediction_reading import read_predictions
+from sparqlmine.formats.predictions.reading import read_predictions
 from tests.support.graphs import EX, store_of, triples
 from tests.support.in_process import run
 from tests.support.real_shapes import museum, wikidata, write_clutter, write_turtle

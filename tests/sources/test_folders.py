@@ -10,7 +10,7 @@ import pytest
 
 import sparqlmine
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.prediction_reading import read_predictions
+from sparqlmine.formats.predictions.reading import read_predictions
 from tests.support.graphs import CITIES, ROOT
 from tests.support.in_process import run
 from tests.support.verdicts import record

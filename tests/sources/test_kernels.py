@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import sparqlmine
 from sparqlmine import SparqlmineError
-from sparqlmine.progress import listening
+from sparqlmine.runtime.progress import listening
 from sparqlmine.sources.name_order import sorted_terms
 from sparqlmine.sources.name_table import NameTable
 from sparqlmine.sources.plain_iris import classify

@@ -98,7 +98,7 @@ def test_the_scope_applies_to_literals(tmp_path):
 def test_mining_reads_no_literals_and_the_profile_says_how_they_are_used(tmp_path, monkeypatch):
     graph = graph_of(tmp_path, PEOPLE)
     with monkeypatch.context() as patch:
-        patch.delattr("sparqlmine.graph.literals.Literals.read")
+        patch.delattr("sparqlmine.graph.literals.literals.Literals.read")
         assert sparqlmine.mine(graph).summary.contents.literals == {}
     found = sparqlmine.profile(graph)
     assert {(graph.names.label(one.predicate), one.used_as) for one in found.literals} == {

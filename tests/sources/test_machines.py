@@ -46,7 +46,7 @@ def test_a_kernel_runs_where_nothing_can_be_cached(tmp_path, monkeypatch, no_hom
     monkeypatch.setattr("numba.core.config.CACHE_DIR", "")
     (tmp_path / "__pycache__").touch()
     (tmp_path / "doubling.py").write_text(
-        "from sparqlmine.compiling import kernel\n@kernel\ndef double(n): return 2 * n\n"
+        "from sparqlmine.runtime.compiling import kernel\n@kernel\ndef double(n): return 2 * n\n"
     )
     assert runpy.run_path(str(tmp_path / "doubling.py"))["double"](21) == 42
 

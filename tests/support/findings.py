@@ -2,7 +2,7 @@
 
 import sparqlmine
 from sparqlmine import Atom, Findings
-from sparqlmine.predictions.wording import Wording, labels_for
+from sparqlmine.results.wording import Wording, labels_for
 from tests.support.evidence import source
 from tests.support.graphs import EX
 

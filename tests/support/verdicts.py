@@ -2,9 +2,9 @@
 
 import csv
 
-from sparqlmine.formats.verdict_history import VerdictHistory
-from sparqlmine.formats.verdicts import NEVER, Verdict
-from sparqlmine.predictions.record import Claim
+from sparqlmine.curation.history import VerdictHistory
+from sparqlmine.formats.verdicts.verdict import NEVER, Verdict
+from sparqlmine.results.record import Claim
 
 
 def record(path, outcomes, reviewer="me", **fields):

@@ -5,7 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, contains, joined, pack, place_in_run, slices, spread, unpack
+from sparqlmine.runtime.arrays import (
+    Ints,
+    contains,
+    joined,
+    pack,
+    place_in_run,
+    slices,
+    spread,
+    unpack,
+)
 
 LONGEST = 4
 MOST_ITEMS = 12

@@ -6,7 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from sparqlmine.arrays import (
+from sparqlmine.candidates.triads import kernels
+from sparqlmine.graph.index.digraph import Digraph
+from sparqlmine.runtime.arrays import (
     Floats,
     Ints,
     distinct,
@@ -15,9 +17,7 @@ from sparqlmine.arrays import (
     swapped,
     unpack,
 )
-from sparqlmine.candidates.triads import kernels
-from sparqlmine.graph.digraph import Digraph
-from sparqlmine.parallel import run_tasks
+from sparqlmine.runtime.parallel import run_tasks
 
 EXACT_UP_TO = 250_000
 """Nodes times edges."""

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, pack, unpack
 from sparqlmine.graph.edges import Edges
+from sparqlmine.runtime.arrays import Ints, pack, unpack
 
 _HELPER_NODE = re.compile(r"dbpedia\.org/resource/.+__[0-9]+$")
 

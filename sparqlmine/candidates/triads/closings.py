@@ -4,9 +4,9 @@ from collections.abc import Container
 
 import numpy as np
 
-from sparqlmine.arrays import Ints, distinct, matching, pack, unpack
 from sparqlmine.candidates.triads.pair_scores import Training
 from sparqlmine.candidates.triads.triad_graph import Triads
+from sparqlmine.runtime.arrays import Ints, distinct, matching, pack, unpack
 
 
 class Closings:

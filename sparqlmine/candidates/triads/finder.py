@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, Ints, contains, distinct, joined, pack, unpack
 from sparqlmine.candidates.triads.cleaning import cleaned
 from sparqlmine.candidates.triads.closings import Closings
 from sparqlmine.candidates.triads.pair_scores import METHODS, Ranker, Training
 from sparqlmine.candidates.triads.relation_rules import RelationRules
 from sparqlmine.candidates.triads.triad_graph import TriadGraph, Triads
 from sparqlmine.graph.edges import Edges
-from sparqlmine.progress import stage
+from sparqlmine.runtime.arrays import Floats, Ints, contains, distinct, joined, pack, unpack
+from sparqlmine.runtime.progress import stage
 
 _MISSED = 0.1
 """The share of closed pairs that may score below step one's threshold."""

@@ -1,7 +1,7 @@
 """The Numba kernel for centralities."""
 
-from sparqlmine.arrays import Floats, Ints
-from sparqlmine.compiling import kernel
+from sparqlmine.runtime.arrays import Floats, Ints
+from sparqlmine.runtime.compiling import kernel
 
 
 @kernel

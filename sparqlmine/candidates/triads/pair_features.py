@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sparqlmine.arrays import Floats, draw_seed, unpack
 from sparqlmine.candidates.triads.centrality import Centrality, Network
 from sparqlmine.candidates.triads.triad_graph import TriadGraph, Triads, fold_of
+from sparqlmine.runtime.arrays import Floats, draw_seed, unpack
 
 FEATURES = (
     "jaccard",

@@ -8,7 +8,10 @@ from functools import partial
 import numpy as np
 from scipy.special import expit, logit
 
-from sparqlmine.arrays import (
+from sparqlmine.candidates.triads.apriori import Itemsets
+from sparqlmine.candidates.triads.pair_features import PairFeatures
+from sparqlmine.candidates.triads.triad_graph import TriadGraph, Triads
+from sparqlmine.runtime.arrays import (
     Floats,
     Ints,
     contains,
@@ -17,9 +20,6 @@ from sparqlmine.arrays import (
     highest,
     unpack,
 )
-from sparqlmine.candidates.triads.apriori import Itemsets
-from sparqlmine.candidates.triads.pair_features import PairFeatures
-from sparqlmine.candidates.triads.triad_graph import TriadGraph, Triads
 
 Ranker = Callable[[Triads], Floats]
 """Gives each pair a score from 0 to 1, which is higher the more it looks like a closed one."""

@@ -6,7 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from sparqlmine.arrays import (
+from sparqlmine.candidates.triads.apriori import NO_ITEM, Itemsets
+from sparqlmine.candidates.triads.pair_scores import Training
+from sparqlmine.candidates.triads.triad_graph import Triads, items_of, leads_to_c, relation_of
+from sparqlmine.results.conclusions import UNSEEN_CASES
+from sparqlmine.results.remarks import Explanation
+from sparqlmine.runtime.arrays import (
     Floats,
     Ints,
     contains,
@@ -18,11 +23,6 @@ from sparqlmine.arrays import (
     place_in_run,
     unpack,
 )
-from sparqlmine.candidates.triads.apriori import NO_ITEM, Itemsets
-from sparqlmine.candidates.triads.pair_scores import Training
-from sparqlmine.candidates.triads.triad_graph import Triads, items_of, leads_to_c, relation_of
-from sparqlmine.predictions.conclusions import UNSEEN_CASES
-from sparqlmine.predictions.remarks import Explanation
 
 MOST_CLASSES = 60
 ITEMS_PER_CLASS = 4_000

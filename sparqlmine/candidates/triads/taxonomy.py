@@ -3,9 +3,9 @@
 from functools import partial
 
 from sparqlmine.counting.protocol import Engine, Refinement
-from sparqlmine.parallel import run_tasks
 from sparqlmine.rules.rule import Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure
+from sparqlmine.runtime.parallel import run_tasks
 
 _LEAST_SUPPORT = 20
 _LEAST_COVERAGE = 0.02

@@ -14,7 +14,12 @@ from typing import Self, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from sparqlmine.arrays import (
+from sparqlmine.candidates.triads.centrality import Network
+from sparqlmine.counting.neighbourhoods import affordable, between
+from sparqlmine.errors import SparqlmineError
+from sparqlmine.graph.edges import Edges
+from sparqlmine.graph.index.index import Index
+from sparqlmine.runtime.arrays import (
     Flags,
     Floats,
     Ints,
@@ -28,12 +33,7 @@ from sparqlmine.arrays import (
     unordered,
     unpack,
 )
-from sparqlmine.candidates.triads.centrality import Network
-from sparqlmine.counting.neighbourhoods import affordable, between
-from sparqlmine.errors import SparqlmineError
-from sparqlmine.graph.edges import Edges
-from sparqlmine.graph.index import Index
-from sparqlmine.parallel import run_tasks
+from sparqlmine.runtime.parallel import run_tasks
 
 MOST_PATHS = 2_000_000_000
 MOST_RELATIONS = 20_000

@@ -6,7 +6,7 @@ from pyoxigraph import Literal, NamedNode, Quad, Store
 
 from sparqlmine.errors import UsageError
 from sparqlmine.graph.slices.slice import Need, axiom_predicates
-from sparqlmine.progress import tracked
+from sparqlmine.runtime.progress import tracked
 from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.files.rdf import raw_quads, valid_quads
 from sparqlmine.sources.source import Sources

@@ -10,11 +10,11 @@ from pyoxigraph import Literal, NamedNode, Quad
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.dialect import entity_test, inside, outside
-from sparqlmine.parallel import run_tasks
+from sparqlmine.runtime.parallel import run_tasks
+from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.database import Database, Row, batches
 from sparqlmine.sources.literals import LiteralTriple, language_test
 from sparqlmine.sources.query_splitting import counting, in_parts
-from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.labels import LABEL_PREDICATES
 from sparqlmine.terms.names import OWL, RDF, RDFS, SM, is_language
 from sparqlmine.terms.scope import ALIAS_PREDICATES, NO_CLASSES, Patterns, Scope

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from pyoxigraph import BlankNode, NamedNode, Quad
 
 from sparqlmine.errors import EndpointError, SparqlmineError, TooHeavyError
+from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.database import Row
 from sparqlmine.sources.endpoint.advice import notes_on
 from sparqlmine.sources.endpoint.client import Client
 from sparqlmine.sources.endpoint.paging import Pager, Rows
 from sparqlmine.sources.faults import Faults
-from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.names import is_iri

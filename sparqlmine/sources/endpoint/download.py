@@ -7,13 +7,13 @@ from itertools import combinations, pairwise
 from threading import Lock
 
 from sparqlmine.errors import EndpointError, TooHeavyError
-from sparqlmine.parallel import run_tasks
+from sparqlmine.runtime.parallel import run_tasks
+from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.blank_paths import blank_share_is_large
 from sparqlmine.sources.database import Row
 from sparqlmine.sources.endpoint.database import EndpointDatabase, quads_of
 from sparqlmine.sources.triple_reader import TripleReader
 from sparqlmine.sources.triples import Tally
-from sparqlmine.templates import iri_list, query
 from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.paths import Step

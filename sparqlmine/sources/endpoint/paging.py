@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from sparqlmine.errors import EndpointError, RefusedError, TooHeavyError
+from sparqlmine.runtime.templates import query
 from sparqlmine.sources.endpoint.checkpoint import Checkpoint
 from sparqlmine.sources.endpoint.client import Answer, Client
-from sparqlmine.templates import query
 
 PAGE_ROWS = 100_000
 Rows = set[tuple[str, ...]]

@@ -18,7 +18,7 @@ from isal import igzip, isal_zlib
 from pyoxigraph import Quad, RdfFormat, parse
 
 from sparqlmine.errors import SparqlmineError, UsageError
-from sparqlmine.progress import Advance
+from sparqlmine.runtime.progress import Advance
 from sparqlmine.sources.buffers import count_lines
 from sparqlmine.sources.files.parser_limits import guarded
 

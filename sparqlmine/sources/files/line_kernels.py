@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.arrays import Ints
-from sparqlmine.compiling import kernel, unsigned
+from sparqlmine.runtime.arrays import Ints
+from sparqlmine.runtime.compiling import kernel, unsigned
 from sparqlmine.sources.buffers import as_words, count_lines
 from sparqlmine.terms.arena import Spans
 

@@ -9,7 +9,7 @@ from xml.parsers import expat
 import numpy as np
 from pyoxigraph import RdfFormat
 
-from sparqlmine.arrays import Ints
+from sparqlmine.runtime.arrays import Ints
 
 MAX_DEPTH = 500
 MAX_ENTITY_BYTES = 1000

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Triple, parse
 
-from sparqlmine.parallel import ahead
+from sparqlmine.runtime.parallel import ahead
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.data_file import (
     BLOCK_BYTES,

@@ -12,7 +12,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from sparqlmine.cache import cache_folder
+from sparqlmine.runtime.cache import cache_folder
 
 FACTS = "accepted facts"
 DATA_SET = "data set"

@@ -1,5 +1,0 @@
-"""The evidence that the audit reads."""
-
-from sparqlmine.features.evidence import Evidence
-
-evidence_of = Evidence.of_graph

@@ -1,0 +1,1 @@
+"""What the functions return: rules, predictions, answers and findings."""

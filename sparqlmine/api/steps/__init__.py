@@ -1,0 +1,1 @@
+"""The steps that several functions share on the way from settings to a result."""

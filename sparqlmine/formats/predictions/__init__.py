@@ -1,0 +1,1 @@
+"""Predictions and findings as files and named graphs, written and read back."""

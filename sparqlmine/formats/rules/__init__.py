@@ -1,0 +1,1 @@
+"""Rules and constraints as files, written and read back."""

@@ -1,0 +1,1 @@
+"""Verdicts in their Turtle file and in sheets, written and read back."""

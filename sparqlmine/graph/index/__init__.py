@@ -1,0 +1,1 @@
+"""The integer index, and the structures of which it is made."""

@@ -1,0 +1,1 @@
+"""The literals of a graph, as columns and as stored texts."""

@@ -1,1 +1,0 @@
-"""The predictions that a run keeps, with their reasons."""

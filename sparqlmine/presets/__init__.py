@@ -1,1 +1,0 @@
-"""Scopes for well-known graphs, a TOML file each. docs/scope.md lists the keys."""

@@ -1,0 +1,1 @@
+"""Predictions and findings, with their reasons and their edits."""

@@ -1,0 +1,1 @@
+"""What every package runs on: arrays, kernels, threads, the Dask cluster and progress."""
