@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from sparqlmine import building
+from sparqlmine.runtime import building
 from sparqlmine.runtime.building import BuiltTogether
 from sparqlmine.runtime.parallel import run_tasks
 

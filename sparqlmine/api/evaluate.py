@@ -1,12 +1,13 @@
 """`evaluate_links`, `evaluate_facts`, `evaluate_ranking` and `evaluate_release`."""
 
+import os
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.returned.predictions import Predictions
+from sparqlmine.api.returned.predictions import Reviewable
 from sparqlmine.api.steps.jobs import Job, budget_of
 from sparqlmine.api.steps.keywords import takes
 from sparqlmine.errors import SparqlmineError
@@ -163,10 +164,11 @@ def evaluate_release(settings: ReleaseSettings) -> ReleaseReport:
     >>> sparqlmine.evaluate_release(found, "examples/cities.ttl").confirmed.right
     0
     """
-    if isinstance(settings.predictions, Predictions):
-        proposed = list(settings.predictions.with_iris())
+    given = settings.predictions
+    if isinstance(given, str | os.PathLike):
+        proposed = list(read_predictions(Path(given)))
     else:
-        proposed = list(read_predictions(Path(settings.predictions)))
+        proposed = list(given.with_iris() if isinstance(given, Reviewable) else given)
     if any(one.kind for one in proposed):
         raise SparqlmineError(
             "These are an audit's findings, which predict nothing. Give predictions."

@@ -50,7 +50,7 @@ def audit(settings: AuditSettings, out: AuditOutputs) -> None:
     if out.write_back:
         wanted = graph.names.iri(out.output_graph or PREDICTION_GRAPHS + "audit")
         require_ours(write_target(graph, out.update_url or graph.sources.store), wanted)
-    found = sparqlmine.auditing.run(replace(settings, source=graph))
+    found = sparqlmine.audit.run(replace(settings, source=graph))
     if out.save_shapes:
         found.save_shapes(out.save_shapes)
     deliver(found, out.output, None if out.json or out.write_back else out.format)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import sparqlmine
-from sparqlmine import building
 from sparqlmine.candidates import open_links
 from sparqlmine.candidates.open_links import Cells, OpenLinks
 from sparqlmine.features.evidence import Evidence
+from sparqlmine.runtime import building
 from sparqlmine.runtime.arrays import joined, swapped
 from tests.support.graphs import EX, LINK, TYPE, hide, store_of, studio
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 import sparqlmine
-from sparqlmine import parallel
 from sparqlmine.mining import richer
+from sparqlmine.runtime import parallel
 from tests.support.graphs import hide, store_of, towns
 
 STORE = store_of(hide(towns(400), ["nationality"])[0])
