@@ -59,18 +59,26 @@ _VERDICTS = "Use only this file of verdicts, and none of those beside the predic
 
 
 class GraphSettings(Reading):
+    """A source, and how to read it. For `open_graph` and `profile`."""
+
     source: AnySource = argument(_SOURCE, kw_only=False)
 
 
 class Heads(Settings, panel="Rules"):
+    """The relations to conclude."""
+
     heads: Iris | None = option("Only rules that conclude this relation.", flag="--head")
 
 
 class Entailing(Heads, panel="Rules"):
+    """Whether to keep results that the ontology already implies."""
+
     entailed: bool = option("Keep, and mark, what merely follows from the ontology.", False)
 
 
 class Supporting(Settings, panel="Rules"):
+    """Thresholds on the size of a rule and on the evidence for it."""
+
     min_support: Count | None = option("The fewest known facts that a rule must conclude.")
     min_head_coverage: Share | None = option("The least support, as a share of the head's facts.")
     min_head_size: Count | None = option("The fewest facts that a relation needs to be a head.")
@@ -83,38 +91,54 @@ class Supporting(Settings, panel="Rules"):
 
 
 class Limiting(Supporting, panel="Rules"):
+    """Those thresholds, and the one on a rule's confidence."""
+
     min_pca: Share | None = option("The lowest PCA confidence.")
 
 
 class Richer(Settings, panel="Rules"):
+    """Kinds of rule that are mined only on request."""
+
     constants: bool = option("Also mine rules that conclude a constant.", False)
     types: bool = option("Also mine rules with a class for each end.", False)
 
 
 class Budgeting(Settings, panel="Rules"):
+    """When to cut the search for rules short."""
+
     time_limit: Seconds | None = option("Stop the search after this long, and keep its rules.")
     steps: Count | None = option("Stop the search after this many steps, to repeat an earlier one.")
 
 
 class Threads(Settings, panel="Running"):
+    """How much of this machine to use."""
+
     jobs: Positive | None = option("The number of threads; one for each core by default.")
 
 
 class Scheduling(Threads, panel="Running"):
+    """Where the work runs: in threads or on a cluster."""
+
     scheduler: Url | None = option("Send the work to the Dask cluster at this address.")
 
 
 class Counting(Scheduling, panel="Running"):
+    """Which engine counts the rules, and where."""
+
     engine: Literal["auto", "sparql", "index"] = option(
         "What counts the rules. The answers are the same.", "auto"
     )
 
 
 class Forcing(Settings, panel="Output"):
+    """Whether an output may replace a file that we did not write."""
+
     force: bool = option("Replace a file that is not our unchanged output. Never an input.", False)
 
 
 class Seeded(Settings):
+    """The seed of all random choices."""
+
     seed: Seed = option("Chooses the facts that are hidden.", 0)
 
 
@@ -123,6 +147,8 @@ class JobSettings(Entailing, GraphSettings, Counting):
 
 
 class Proposing(Seeded):
+    """Which predictions are kept, and what is reused from earlier runs."""
+
     min_confidence: Share | None = option(
         "The lowest confidence to keep; by default 0.5, 0.1 for triads, and 0 for what is asked."
     )
@@ -133,6 +159,8 @@ class Proposing(Seeded):
 
 
 class Scoring(Proposing):
+    """Where the rules come from, and how they give a confidence."""
+
     scorer: Literal["calibrated", "noisy-or", "max"] = option(
         "calibrated learns from the graph; noisy-or is the paper's score.", "calibrated"
     )
@@ -140,17 +168,23 @@ class Scoring(Proposing):
 
 
 class Asking(Settings, panel="One question"):
+    """One question: two parts of a triple, whose third is sought."""
+
     subject: Iri | None = option("Ask for the best objects of this entity. A label will do.")
     relation: Iri | None = option("The question's relation. Without it, ask what joins the two.")
     object: Iri | None = option("Ask for the best subjects of this entity. A label will do.")
 
 
 class Given(Settings, panel="Given triples"):
+    """A table of triples to score and of questions to answer."""
+
     candidates: OneSource | None = option("Score this table's triples. A ? makes a question.")
     candidate_columns: Columns | None = option("That table's columns, if not those of --columns.")
 
 
 class Triads(Seeded):
+    """How pairs are chosen in step one of `triads`, and which relations they may get."""
+
     method: Literal["combined", "apriori", "kmeans"] = option(
         "What decides whether two entities should be connected.", "combined"
     )
@@ -163,6 +197,8 @@ class Triads(Seeded):
 
 
 class LoadSettings(Loading):
+    """For `load`."""
+
     source: NewSource = argument(_SOURCE, kw_only=False)
     store: Folder = argument("The store's folder; made if need be.", kw_only=False, flag="--store")
     of_class: Iri | None = option("Take only a slice, around this class's members.", flag="--class")
@@ -175,6 +211,8 @@ FOR_ANY_LOAD = ("base", "skip_bad_lines", "input_format", "columns", "encoding")
 
 
 class Restricting(Settings, panel="Rules"):
+    """Which relations may stand where in a rule."""
+
     exclude_head: Iris | None = option("No rules that conclude this relation or namespace.")
     body: Iris | None = option("Allow only this relation or namespace in bodies.")
     exclude_body: Iris | None = option("Keep this relation or namespace out of bodies.")
@@ -184,11 +222,15 @@ class Restricting(Settings, panel="Rules"):
 
 
 class MineSettings(Limiting, Richer, Restricting, Budgeting, JobSettings, panel="Rules"):
+    """For `mine`."""
+
     standard_confidence: bool = option("Also count each rule's body size.", False)
     min_standard_confidence: Share | None = option("The lowest standard confidence.")
 
 
 class VerifySettings(Reading, Threads):
+    """For `verify`."""
+
     rules: RuleSource = argument("The rules to count again.", kw_only=False)
     source: AnySource = argument(_SOURCE, kw_only=False)
 
@@ -226,6 +268,8 @@ class TriadSettings(Triads, Proposing, Entailing, GraphSettings, Threads):
 
 
 class AuditSettings(Seeded, GraphSettings, Scheduling):
+    """For `audit`."""
+
     min_confidence: Share = option("The lowest confidence to keep.", 0.15)
     constraints: RuleSource | None = option("Check only these, with SPARQL where the data is.")
     verdicts: Files | None = option("Learn from these verdicts, and leave out what they reject.")
@@ -236,6 +280,8 @@ class TriadEvaluationSettings(Triads, Heads, GraphSettings, Threads):
 
 
 class HoldOutSettings(Seeded, Entailing, Limiting, Richer, Budgeting, GraphSettings, Threads):
+    """For `evaluate_links` and `evaluate_facts`."""
+
     scorers: Names = option(
         "calibrated, noisy-or, max or calibrated-without-rules.",
         ("calibrated", "noisy-or", "max"),
@@ -244,12 +290,16 @@ class HoldOutSettings(Seeded, Entailing, Limiting, Richer, Budgeting, GraphSetti
 
 
 class ReleaseSettings(Reading):
+    """For `evaluate_release`."""
+
     predictions: AnyPredictions = argument(_PREDICTIONS, kw_only=False)
     later: AnySource = argument("The later version of the graph.", kw_only=False)
     earlier: OtherSource | None = option("The version that was mined, to recognise its aliases.")
 
 
 class RankingSettings(Seeded, Parsing, Budgeting, Threads, Forcing):
+    """For `evaluate_ranking`."""
+
     train: OneSource = argument("The facts to learn rules from.", kw_only=False, flag="--train")
     valid: OneSource | None = argument("Facts to train the ranker.", kw_only=False, flag="--valid")
     test: OneSource = argument("The facts to rank.", kw_only=False, flag="--test")
@@ -264,6 +314,8 @@ class RankingSettings(Seeded, Parsing, Budgeting, Threads, Forcing):
 
 
 class ClassificationSettings(Seeded, Parsing, Threads):
+    """For `evaluate_classification`."""
+
     train: OneSource = argument("The facts to learn from.", kw_only=False, flag="--train")
     valid: OneSource = argument("True triples to set thresholds.", kw_only=False, flag="--valid")
     valid_negatives: OneSource = argument("False ones.", kw_only=False, flag="--valid-negatives")
@@ -273,17 +325,23 @@ class ClassificationSettings(Seeded, Parsing, Threads):
 
 
 class ExplainSettings(Settings):
+    """For `explain`."""
+
     predictions: PredictionFile = argument(_PREDICTIONS, kw_only=False)
     subject: Iri = argument("The subject's IRI or label.", kw_only=False)
     object: Iri | None = argument("The object's IRI or label.", kw_only=False, default=None)
 
 
 class VerdictSettings(Settings):
+    """For `evaluate_verdicts`."""
+
     predictions: PredictionFile = argument(_PREDICTIONS, kw_only=False)
     verdicts: File | None = option(_VERDICTS)
 
 
 class ReviewSettings(VerdictSettings):
+    """For `review`."""
+
     sample: Positive | None = option("Review a random sample of this size, to estimate precision.")
     seed: Seed = option("Chooses the sample.", 0)
     reviewer: Name | None = option("Your name; your login name by default.")
@@ -292,6 +350,8 @@ class ReviewSettings(VerdictSettings):
 
 
 class ExportSettings(Forcing):
+    """For `export`."""
+
     file: File = argument("Predictions, verdicts or rules.", kw_only=False)
     output: File = argument(
         "RDF or .csv; for facts also .ru (the change set) or .qs (QuickStatements); "
@@ -311,6 +371,8 @@ class ExportSettings(Forcing):
 
 
 class PublishSettings(Connecting):
+    """For `publish`."""
+
     predictions: PredictionFile = argument("A .ttl file of predictions.", kw_only=False)
     target: Target = argument("A store's folder, or an endpoint's update URL.", kw_only=False)
     output_graph: Iri | None = option("The graph; urn:sparqlmine:predictions:COMMAND by default.")

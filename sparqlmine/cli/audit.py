@@ -24,6 +24,8 @@ from sparqlmine.settings import AuditSettings, Forcing
 
 
 class AuditOutputs(Report, Forcing, panel="Output"):
+    """Where `audit` puts its findings and constraints."""
+
     output: File | None = option("A .ttl or .csv file.")
     format: Literal["ttl", "csv"] = option("For standard output.", "ttl")
     save_shapes: File | None = option("Save the constraints as SHACL shapes, in a .ttl file.")

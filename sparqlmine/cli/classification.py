@@ -22,13 +22,12 @@ def classification(settings: ClassificationSettings, report: TableReport) -> Non
                 ["Accuracy by the relation alone", interval(found.baseline)],
             ],
         )
-        print_table(
-            "By relation",
-            ["Relation", "Triples", "Threshold", "Accuracy (95% interval)"],
-            (
-                [name, f"{own.accuracy.total:,}", f"{own.threshold:.3g}", interval(own.accuracy)]
-                for name, own in list(found.by_relation.items())[: report.rows]
-            ),
-        )
+        rows = []
+        for relation, result in list(found.by_relation.items())[: report.rows]:
+            accuracy = result.accuracy
+            threshold = f"{result.threshold:.3g}"
+            rows.append([relation, f"{accuracy.total:,}", threshold, interval(accuracy)])
+        header = ["Relation", "Triples", "Threshold", "Accuracy (95% interval)"]
+        print_table("By relation", header, rows)
     for note in found.notes:
         remark(note)

@@ -28,27 +28,28 @@ def read_config(context: typer.Context, path: Path | None) -> Path | None:
             settings = tomllib.loads(text.read())
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path}: {error}. Mend the TOML.") from None
-    own, every = dict(_flags(context.command)), dict(_flags(context.find_root().command))
+    command_flags = dict(_flags(context.command))
+    all_flags = dict(_flags(context.find_root().command))
     defaults = {}
     for written, value in settings.items():
         key = written.replace("_", "-")
-        if key not in every:
-            close = get_close_matches(key, every, 1)
+        if key not in all_flags:
+            close = get_close_matches(key, all_flags, 1)
             hint = f"Did you mean {close[0]}?" if close else "Use the name of a flag."
             raise UsageError(f"{path}: there is no setting {written!r}. {hint}")
-        if key in own and not _is_for_others(context.command.name, key, value):
+        if key in command_flags and not _is_for_others(context.command.name, key, value):
             values = _texts(value)
             if key in _FILES:  # beside the settings, wherever the command is run
                 values = [
                     str(path.parent / v) if (path.parent / v).is_file() else v for v in values
                 ]
-            if not own[key].multiple and len(values) != 1:
+            if not command_flags[key].multiple and len(values) != 1:
                 raise UsageError(f"{path}: {written} takes one value. Remove the others.")
-            setting = values if own[key].multiple else values[0]
-            defaults[own[key].name] = setting
+            setting = values if command_flags[key].multiple else values[0]
+            defaults[command_flags[key].name] = setting
     context.default_map = {
         parameter.name: partial(_default, context, parameter, defaults)
-        for parameter in own.values()
+        for parameter in command_flags.values()
         if parameter.name in defaults
     }
     return path
@@ -81,12 +82,14 @@ def _is_for_others(command: str | None, key: str, value: Any) -> bool:
 
 
 def _texts(value: Any) -> list[str]:
+    """A TOML value as the texts that would follow its flag, one for each use of the flag."""
     if isinstance(value, dict):
         return [f"{name}={text}" for name, text in value.items()]
     return [str(item) for item in value] if isinstance(value, list) else [str(value)]
 
 
 def _flags(command: Any) -> Iterator[tuple[str, Any]]:
+    """The long flags of a command and of those under it, without dashes, with their parameters."""
     for parameter in command.params:
         yield from ((flag[2:], parameter) for flag in parameter.opts if flag.startswith("--"))
     for inner in getattr(command, "commands", {}).values():

@@ -1,7 +1,7 @@
 """The commands under `evaluate`."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,9 +29,12 @@ from sparqlmine.settings import (
 if TYPE_CHECKING:
     from sparqlmine.api.evaluate import Evaluation
     from sparqlmine.evaluation.metrics import Band, Quality
+    from sparqlmine.evaluation.triads import GraphShape, StepOne, StepTwo
 
 
 class HoldOutReport(TableReport, Forcing):
+    """How `evaluate links` and `evaluate facts` show their figures."""
+
     plot: File | None = option("Draw the plots, as .png, .svg or .pdf.")
 
 
@@ -76,42 +79,52 @@ def triads(settings: TriadEvaluationSettings, report: TableReport) -> None:
         print_json(found)
         return
     print("\n".join(describe_contents(found.contents)))
-    print_table(
-        "The graphs, without direction",
-        ["Graph", "Nodes", "Edges", "Clustering coefficient", "Mean path length"],
-        (
-            [n, f"{g.nodes:,}", f"{g.edges:,}", _number(g.clustering), f"{g.mean_path_length:.2f}"]
-            for n, g in found.graphs.items()
-        ),
-    )
-    if one := found.step_one:
-        rows = [[name, *(f"{n:.3f}" for n in vars(q).values())] for name, q in one.methods.items()]
-        print_table(
-            f"Step one: which of {one.open_triads:,} open triads have a link?",
-            ["Ranking", "Average precision", "Precision at 100", "At 500"],
-            [*rows, ["base rate", *[f"{one.base_rate:.3f}"] * 3]],
-        )
-    else:
+    _print_graph_shapes(found.graphs)
+    _print_step_one(found.step_one)
+    _print_step_two(found.step_two, graph.names.short, report.rows)
+
+
+def _print_graph_shapes(shapes: "dict[str, GraphShape]") -> None:
+    rows = []
+    for name, shape in shapes.items():
+        sizes = [f"{shape.nodes:,}", f"{shape.edges:,}"]
+        rows.append([name, *sizes, _number(shape.clustering), f"{shape.mean_path_length:.2f}"])
+    header = ["Graph", "Nodes", "Edges", "Clustering coefficient", "Mean path length"]
+    print_table("The graphs, without direction", header, rows)
+
+
+def _print_step_one(step: "StepOne | None") -> None:
+    if step is None:
         print("\nStep one cannot be judged: no open triad has a link between its ends.")
-    two = found.step_two
+        return
+    rows = [[method, *map(_number, astuple(quality))] for method, quality in step.methods.items()]
+    rows.append(["base rate", *[_number(step.base_rate)] * 3])
+    print_table(
+        f"Step one: which of {step.open_triads:,} open triads have a link?",
+        ["Ranking", "Average precision", "Precision at 100", "At 500"],
+        rows,
+    )
+
+
+def _print_step_two(step: "StepTwo", short: Callable[[str], str], rows: int) -> None:
     shares = {
-        "All": two.accuracy,
-        "All, with --scorer apriori": two.best_rule_accuracy,
-        "All, by the commonest relation": two.base_rate,
+        "All": step.accuracy,
+        "All, with --scorer apriori": step.best_rule_accuracy,
+        "All, by the commonest relation": step.base_rate,
     }
-    for relation, share in list(two.by_relation.items())[: report.rows]:
-        shares[graph.names.short(relation)] = share
+    for relation, share in list(step.by_relation.items())[:rows]:
+        shares[short(relation)] = share
     print_table(
         "Both steps: is a closed triad that was hidden chosen, and its best relation right?",
         ["Hidden relation", "Pairs", "Accuracy (95% interval)"],
         ([name, f"{share.total:,}", interval(share)] for name, share in shares.items()),
     )
     print_table(
-        f"Both steps: stated confidence ({two.scorer}, from 0.01) against hidden facts",
+        f"Both steps: stated confidence ({step.scorer}, from 0.01) against hidden facts",
         ["Confidence", "Proposals", "Stated", "Hidden (95% interval)"],
         (
             [band_range(b), f"{b.observed.total:,}", f"{b.stated:.1%}", interval(b.observed)]
-            for b in reversed(two.bands)
+            for b in reversed(step.bands)
         ),
     )
 
@@ -127,8 +140,10 @@ def release(settings: ReleaseSettings, report: Report) -> None:
         f"The later version confirms {confirmed.right:,} of {confirmed.total:,} "
         f"predictions: {interval(confirmed)}."
     )
-    if known := found.already_known:
-        print(f"{known:,} more were already known under an alias, and are not counted.")
+    if found.already_known:
+        print(
+            f"{found.already_known:,} more were already known under an alias, and are not counted."
+        )
     print_table(
         "By confidence",
         ["Confidence", "Predictions", "Confirmed", "Share (95% interval)"],
@@ -209,20 +224,23 @@ def _print_evaluation(found: "Evaluation", short: Callable[[str], str], rows: in
             ),
         )
     header = ["Relation", "Scorer", "Hidden", "Coverage", "Precision at 1", "At 3", "AP"]
+    by_relation = []
+    for relation in list(reports[0].by_relation)[:rows]:
+        for title, report in zip(titles, reports, strict=True):
+            name = short(relation) if title == titles[0] else ""
+            by_relation.append([name, title, *_relation_row(report.by_relation[relation])])
     print_table(
         "By relation; stated → observed is for judged proposals at 0.5 or more",
         [*header, "Stated → observed"],
-        (
-            [short(r) if title == titles[0] else "", title, *_relation_row(own.by_relation[r])]
-            for r in list(reports[0].by_relation)[:rows]
-            for title, own in zip(titles, reports, strict=True)
-        ),
+        by_relation,
         text_columns=(0, 1),
     )
 
 
 def _stated(*bands: "Band") -> str:
-    if not (total := sum(band.observed.total for band in bands)):
+    """The mean confidence of the bands' proposals, their precision, and their number."""
+    total = sum(band.observed.total for band in bands)
+    if not total:
         return "-"
     stated = sum(band.stated * band.observed.total for band in bands) / total
     return f"{stated:.2f} → {sum(band.observed.right for band in bands) / total:.2f} ({total:,})"

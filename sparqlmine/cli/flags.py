@@ -14,10 +14,14 @@ Command = Callable[..., None]
 
 
 class Report(Settings):
+    """The flag of every command that prints figures."""
+
     json: bool = option("Print the figures as one JSON object.", False)
 
 
 class TableReport(Report):
+    """The flags of a command that prints tables."""
+
     rows: Positive = option("The most rows of a table; --json has all.", 15)
 
 
@@ -26,6 +30,7 @@ class _Display(Settings, panel="Running"):
 
 
 def options_of(function: Command) -> list[Option]:
+    """A command's options: those of its parameters' settings classes, and --quiet."""
     return [*(one for kind in _kinds(function) for one in kind.options), *_Display.options]
 
 
@@ -52,7 +57,9 @@ def as_typed(settings: Loading) -> list[str]:
     """The reading options that were given, as flags. --param is left out: it may hold a key."""
     words = []
     for one in settings.changed(Reading):
+        if one.name == "parameters":
+            continue
         given = getattr(settings, one.name)
         for value in given if isinstance(given, list) else [given]:
-            words += [one.flag, str(value)] if one.name != "parameters" else []
+            words += [one.flag, str(value)]
     return words

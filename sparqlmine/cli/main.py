@@ -49,7 +49,8 @@ def run() -> NoReturn:
     sys.setswitchinterval(0.0002)
     # Nothing here needs BLAS, whose idle threads spin for a while after it is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if (status := _status()) == 130:
+    status = _status()
+    if status == 130:
         print("Stopped. No file or store is left half written.", file=sys.stderr)
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
@@ -60,6 +61,7 @@ def run() -> NoReturn:
 
 
 def _status() -> int:
+    """Run the command, print any error as a plain message, and return the exit status."""
     words = sys.argv[1:]
     try:
         refuse_amie_flags(words)

@@ -23,12 +23,16 @@ from sparqlmine.settings import Forcing, LoadSettings, MineSettings, VerifySetti
 
 
 class RuleOutput(Report, Forcing, panel="Output"):
+    """Where `verify` puts the rules that it has counted."""
+
     output: File | None = option(
         "Save the rules with their counts, as .tsv, .ttl, .json or .anyburl."
     )
 
 
 class MineOutput(RuleOutput, panel="Output"):
+    """Where `mine` puts its rules."""
+
     format: Literal["tsv", "ttl", "json"] = option("For standard output.", "tsv")
 
 
@@ -65,11 +69,8 @@ def verify(settings: VerifySettings, out: RuleOutput) -> None:
     outputs = [(out.output, sparqlmine.Rules.formats, sparqlmine.Rules.kind)]
     graph = open_checked(settings, outputs, paths_in(settings.rules))
     result = sparqlmine.verify.run(replace(settings, source=graph))
-    deliver(
-        result.rules,
-        out.output,
-        "tsv" if result.unstated and result.rules and not out.json else None,
-    )
+    has_new_counts = result.unstated and result.rules
+    deliver(result.rules, out.output, "tsv" if has_new_counts and not out.json else None)
     total = len(result.rules) + len(result.constraints)
     differing = len({difference.rule for difference in result.differences})
     if out.json:

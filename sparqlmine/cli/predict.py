@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 
 class Outputs(Report, Forcing, panel="Output"):
+    """Where a command puts its predictions, rules and model."""
+
     output: File | None = option("A .ttl or .csv file.")
     format: Literal["ttl", "csv"] | None = option(
         "For standard output; ttl, or csv for --candidates.",
@@ -39,6 +41,8 @@ class Outputs(Report, Forcing, panel="Output"):
 
 
 class TriadOutputs(Outputs, panel="Output"):
+    """The further tables that `triads` can save."""
+
     save_pairs: File | None = option("Save every open pair with its score, as .csv.")
     save_sets: Folder | None = option("Save the data sets dbp0 to dbp3 as CSV.")
 
@@ -148,8 +152,10 @@ def _report(
 
 def _describe(found: "Predictions", targets: list[str]) -> str:
     text = f"{len(found):,}"
-    if question := {"semantify": "link", "triads": "pair"}.get(found.run.command):
+    question = {"semantify": "link", "triads": "pair"}.get(found.run.command)
+    if question:
         text += f" on {counted(found.questions, question)}"
-    if least := float(found.run.settings["min-confidence"]):
+    least = float(found.run.settings["min-confidence"])
+    if least:
         text += f" with confidence {least:g} or more"
     return text + written_to(" and ".join(targets))

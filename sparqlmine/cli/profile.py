@@ -28,24 +28,27 @@ def profile(settings: GraphSettings, report: TableReport) -> None:
     def typed(name: str, output: str) -> str:
         return shlex.join(["sparqlmine", name, *sources, *as_typed(settings), *flags, "-o", output])
 
-    line, audit = command and typed(command, "predictions.ttl"), typed("audit", "findings.csv")
+    next_line = typed(command, "predictions.ttl") if command else ""
+    audit = typed("audit", "findings.csv")
     if report.json:
-        print_json(asdict(found) | {"next": line, "audit": audit})
+        print_json(asdict(found) | {"next": next_line, "audit": audit})
         return
     _print_profile(found, graph.names.short, report.rows)
     print(f"\nTo find what is wrong in the graph:\n  {audit}")
-    print(
-        f"\nNext:\n  {line}"
-        if line
-        else "\nThere are no facts to learn from. Add the file with them."
-    )
+    if next_line:
+        print(f"\nNext:\n  {next_line}")
+    else:
+        print("\nThere are no facts to learn from. Add the file with them.")
 
 
 def _print_profile(found: "Profile", short: Callable[[str], str], most: int) -> None:
     def name(iri: str) -> str:
         return f"{short(iri)} ({found.labels[iri]})" if iri in found.labels else short(iri)
 
-    def table(title: str, header: list[str], rows: Sequence[list[str]], *text_columns: int) -> None:
+    def table(
+        title: str, header: list[str], rows: Sequence[list[str]], text_columns: Sequence[int] = ()
+    ) -> None:
+        """The first column and `text_columns` are set flush left."""
         if rows:
             part = f" (the first {most} of {len(rows):,})" if len(rows) > most else ""
             print_table(title + part, header, rows[:most], (0, *text_columns))
@@ -73,29 +76,29 @@ def _print_profile(found: "Profile", short: Callable[[str], str], most: int) -> 
             ]
             for r in found.relations
         ],
-        6,
+        text_columns=[6],
     )
     table(
         "Twins and inverses",
         ["Relation", "Comes with", "As", "In"],
         [[name(c.relation), name(c.companion), c.kind, percent(c.share)] for c in found.companions],
-        1,
-        2,
+        text_columns=[1, 2],
     )
     table("Classes", ["Class", "Members"], [[name(c), f"{n:,}"] for c, n in found.classes.items()])
     literals = [[name(one.predicate), one.used_as, f"{one.triples:,}"] for one in found.literals]
-    table("Literals", ["Property", "Used as", "Triples"], literals, 1)
+    table("Literals", ["Property", "Used as", "Triples"], literals, text_columns=[1])
     table(
         "Set aside",
         ["Predicate", "Why", "Triples"],
         [[short(one.predicate), one.reason, f"{one.triples:,}"] for one in found.set_aside],
-        1,
+        text_columns=[1],
     )
     if found.paths:
         print("\nThe commonest paths through blank nodes, which you can rename:\n")
         for one in found.paths:
             print(f"  --path {shlex.quote(one.path)}   ({one.facts:,} facts)")
-    if links := found.links:
+    links = found.links
+    if links:
         still_open = percent(links.unsemantified_share)
         print(f"\n{links.unsemantified_links:,} links are unsemantified ({still_open}).")
         print(
@@ -114,8 +117,7 @@ def _print_profile(found: "Profile", short: Callable[[str], str], most: int) -> 
                 ]
                 for pair in links.class_pairs
             ],
-            1,
-            4,
+            text_columns=[1, 4],
         )
 
 

@@ -30,10 +30,12 @@ Output = tuple[File | None, Sequence[str], str]
 
 
 def counted(number: int, thing: str, plural: str = "") -> str:
+    """A number with its noun, such as "1 rule" or "2,500 rules"."""
     return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
 
 
 def written_to(target: File | None) -> str:
+    """The end of a summary's line that names an output, or nothing if there is none."""
     return f", written to {target}" if target else ""
 
 
@@ -66,6 +68,7 @@ def deliver(result: Rules | Reviewable, path: File | None, format: str | None) -
 
 
 def describe_contents(contents: Contents) -> list[str]:
+    """The lines of a summary that say what was read and what was set aside."""
     read = [f"{counted(contents.facts, 'fact')} of {counted(contents.relations, 'relation')}"]
     if contents.links:
         read.append(counted(contents.links, "link"))
@@ -85,6 +88,10 @@ def describe_contents(contents: Contents) -> list[str]:
 
 
 def summarize(summary: Summary, lines: Mapping[str, str], best: Iterable[str] = ()) -> None:
+    """Print a run's summary on standard error.
+
+    `lines` has the command's figures by their titles, and `best` a few of its best results.
+    """
     for line in describe_contents(summary.contents):
         remark(line)
     remark(f"Engine       {summary.engine.name} ({summary.engine.reason})")
@@ -100,7 +107,9 @@ def summarize(summary: Summary, lines: Mapping[str, str], best: Iterable[str] = 
 
 
 def summary_figures(result: Rules | Reviewable) -> dict[str, Any]:
-    summary, endpoint = result.summary, result.graph.sources.endpoint
+    """The part of --json that all commands with a summary share."""
+    summary = result.summary
+    endpoint = result.graph.sources.endpoint
     return {
         "requests": endpoint.requests if endpoint else 0,
         **asdict(summary.contents),
@@ -111,6 +120,7 @@ def summary_figures(result: Rules | Reviewable) -> dict[str, Any]:
 
 
 def print_json(figures: Any) -> None:
+    """Print one line of JSON. The figures may hold dataclasses and NumPy's numbers."""
     from sparqlmine.formats.predictions.table import as_json
     from sparqlmine.results.record import Prediction
 
@@ -128,13 +138,14 @@ def print_table(
     rows: Iterable[Sequence[str]],
     text_columns: Iterable[int] = (0,),
 ) -> None:
-    """Columns of numbers are set flush right."""
+    """Print a table under its title. `text_columns` are set flush left, and the others right."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table, left = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), set(text_columns)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    left = set(text_columns)
     for place, name in enumerate(header):
         table.add_column(Text(name), justify="left" if place in left else "right", overflow="fold")
     for row in rows:
@@ -144,14 +155,17 @@ def print_table(
 
 
 def percent(share: float | None) -> str:
+    """A share as a percentage, or a dash if there was nothing to count."""
     return "-" if share is None else f"{share:.1%}"
 
 
 def interval(share: Share) -> str:
+    """A share with its 95% interval, such as "81.0% (73% to 88%)"."""
     if share.value is None:
         return "-"
     return f"{share.value:.1%} ({share.low:.0%} to {share.high:.0%})"
 
 
 def band_range(band: Band) -> str:
+    """The confidences that a band covers, such as "0.5 to 0.6"."""
     return f"{band.low:.1f} to {band.high:.1f}"

@@ -53,7 +53,7 @@ def verdicts(settings: VerdictSettings, report: Report) -> None:
         print_json(found)
         return
     print(f"Sample          {found.size:,} of {found.population:,} {found.unit}")
-    rest = "; the others count once all before them are judged" * (found.judged < found.size)
+    rest = "; the others count once all before them are judged" if found.judged < found.size else ""
     print(f"Judged          {found.judged:,}{rest}")
     print(f"Unsure          {found.unsure:,}, left out")
     shares = {1: found.precision_at_1, 3: found.precision_at_3}

@@ -26,9 +26,10 @@ _CONFIG = typer.Option(
 def application(
     commands: Iterable[Command], evaluations: Iterable[Command], typed: Sequence[str] | None
 ) -> typer.Typer:
-    """Given the words that were typed, only the commands that they name get their flags.
+    """Build the Typer application from the commands' functions.
 
-    That makes the start quicker. A settings file is checked against all flags, so it needs them.
+    Given the words that were `typed`, only the commands that they name get their flags, which makes
+    the start quicker. A settings file is checked against all flags, so it needs them all.
     """
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_main)
@@ -59,6 +60,8 @@ def _main(
 
 
 def _with_flags(function: Command) -> Command:
+    """A function whose signature has a parameter for each option, which is what Typer reads."""
+
     def run(*, config: Path | None, **typed: Any) -> None:
         invoke(function, typed)
 
@@ -70,7 +73,8 @@ def _with_flags(function: Command) -> Command:
 
 @cache
 def _parameter(one: Option) -> inspect.Parameter:
-    typed, metavar = one.value.typed, one.value.metavar or None
+    typed = one.value.typed
+    metavar = one.value.metavar or None
     default = _default(one)
     if not one.flag:
         metavar = metavar if metavar == "SOURCE..." else one.name.upper()
@@ -95,5 +99,6 @@ def _default(one: Option) -> Any:
 
 
 def _keyword(name: str, typed: Any, declared: Any, default: Any) -> inspect.Parameter:
-    kind, annotation = inspect.Parameter.KEYWORD_ONLY, Annotated[typed, declared]
+    kind = inspect.Parameter.KEYWORD_ONLY
+    annotation = Annotated[typed, declared]
     return inspect.Parameter(name, kind, default=default, annotation=annotation)

@@ -11,6 +11,8 @@ from sparqlmine.evaluation.metrics import Share
 
 
 class Example(NamedTuple):
+    """A triple whose truth is known, with the confidence that it was given."""
+
     relation: str
     confidence: float
     is_true: bool
@@ -18,12 +20,16 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class RelationAccuracy:
+    """A relation's threshold, and how many of its test triples that classifies rightly."""
+
     threshold: float
     accuracy: Share
 
 
 @dataclass(frozen=True)
 class ClassificationReport:
+    """How well true test triples were told from false ones."""
+
     accuracy: Share
     f1: float
     baseline: Share
@@ -41,33 +47,42 @@ def best_threshold(examples: Sequence[Example]) -> float:
     """
     _, confidences, truths = zip(*examples, strict=True)
     levels, level = np.unique(confidences, return_inverse=True)
-    gained = np.append(0, np.cumsum(np.bincount(level, np.where(truths, -1, 1))))
+    choices = [0, *(levels[:-1] + levels[1:]) / 2, 2]
+    # Raising the threshold past a level wins its false examples and loses its true ones.
+    gain_of_level = np.bincount(level, np.where(truths, -1, 1))
+    gained = np.append(0, np.cumsum(gain_of_level))
     best = np.flatnonzero(gained == gained.max())
-    return float([0, *(levels[:-1] + levels[1:]) / 2, 2][best[len(best) // 2]])
+    return float(choices[best[len(best) // 2]])
 
 
 def thresholds(validation: Sequence[Example]) -> dict[str, float]:
-    """By relation. One that has no example gets the best threshold for all together."""
+    """The best threshold for each relation. One with no example gets the best for all together."""
     for_all = best_threshold(validation)
-    own = {relation: best_threshold(some) for relation, some in _by_relation(validation).items()}
-    return defaultdict(lambda: for_all, own)
+    fitted = {relation: best_threshold(some) for relation, some in _by_relation(validation).items()}
+    return defaultdict(lambda: for_all, fitted)
 
 
 def classify(
     validation: Sequence[Example], test: Sequence[Example], scorer: str, notes: list[str]
 ) -> ClassificationReport:
+    """Choose thresholds on the validation examples, and measure them on the test examples."""
     least = thresholds(validation)
     commoner = thresholds([one._replace(confidence=1) for one in validation])
     accuracy = _accuracy(test, least)
-    found = sum(one.is_true and one.confidence >= least[one.relation] for one in test)
-    by_size = sorted(_by_relation(test).items(), key=lambda own: (-len(own[1]), own[0]))
+    true_positives = sum(one.is_true and one.confidence >= least[one.relation] for one in test)
+    mistakes = accuracy.total - accuracy.right
+    groups = _by_relation(test)
+    largest_first = sorted(groups, key=lambda relation: (-len(groups[relation]), relation))
     return ClassificationReport(
-        accuracy,
-        2 * found / (2 * found + accuracy.total - accuracy.right),
-        _accuracy([one._replace(confidence=1) for one in test], commoner),
-        {r: RelationAccuracy(least[r], _accuracy(some, least)) for r, some in by_size},
-        scorer,
-        notes,
+        accuracy=accuracy,
+        f1=2 * true_positives / (2 * true_positives + mistakes),
+        baseline=_accuracy([one._replace(confidence=1) for one in test], commoner),
+        by_relation={
+            relation: RelationAccuracy(least[relation], _accuracy(groups[relation], least))
+            for relation in largest_first
+        },
+        scorer=scorer,
+        notes=notes,
     )
 
 

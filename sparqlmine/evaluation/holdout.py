@@ -20,6 +20,8 @@ from sparqlmine.runtime.workers import Workers
 
 @dataclass(frozen=True)
 class ScorerReport:
+    """How well one scorer found the hidden facts."""
+
     scorer: str
     """The one that made the numbers."""
     rules: int
@@ -31,17 +33,25 @@ class ScorerReport:
 
 
 class HoldOut:
+    """One choice of hidden facts, on which several scorers can be compared.
+
+    With `on_links`, the facts behind one linked pair in ten are hidden, and otherwise one fact in
+    ten. `hidden` has the packed pairs that are to be found, for each of the `heads`.
+    """
+
     def __init__(self, whole: Evidence, heads: Iterable[str], seed: int, *, on_links: bool) -> None:
-        self._whole, self._on_links, self._seed = whole.edges, on_links, seed
+        self._whole = whole.edges
+        self._on_links = on_links
+        self._seed = seed
         self._folds = Folds(whole.engine, Unit.LINK if on_links else Unit.FACT, seed)
         hidden = self._folds.hidden(0)
         self._visible = whole.without(hidden)
         self._number = {relation: number for number, relation in enumerate(hidden)}
-        self.hidden = {
-            relation: sought
-            for relation in heads
-            if len(sought := self._findable(hidden[relation], whole.engine.scope.subject_class))
-        }
+        self.hidden: dict[str, Ints] = {}
+        for relation in heads:
+            sought = self._findable(hidden[relation], whole.engine.scope.subject_class)
+            if len(sought):
+                self.hidden[relation] = sought
         if not self.hidden:
             kind = "facts with a link" if on_links else "facts"
             raise SparqlmineError(
@@ -49,6 +59,7 @@ class HoldOut:
             )
 
     def judge(self, method: Method, workers: Workers) -> ScorerReport:
+        """Mine and score on the visible facts, and compare the proposals with the hidden ones."""
         if method.scorer == "calibrated":
             model = Model(self._visible, method, workers, Learned())
             outcome = model.propose(0, {}, self._mark, workers)
@@ -83,7 +94,9 @@ class HoldOut:
         return quality(marked, questions, sum(map(len, hidden.values())))
 
     def _mark(self, scored: Scored) -> Marked:
-        relation, pairs = scored.triples.relation, scored.triples.pairs
+        """Note for each of one relation's proposals whether it is right, and can be judged."""
+        relation = scored.triples.relation
+        pairs = scored.triples.pairs
         ends = self._ends(relation, pairs)
         whole, visible = (
             contains(distinct(self._ends(relation, edges.facts[relation])), ends)
@@ -98,9 +111,11 @@ class HoldOut:
         return marked.only(np.isin(self._folds.fold_of(relation, pairs), (NO_FOLD, 0)))
 
     def _ends(self, relation: str, pairs: Ints) -> Ints:
+        """Each pair's end that has fewer values for the relation, as PCA confidence uses it."""
         return unpack(pairs)[self._whole.relations[relation].functional_end]
 
     def _questions(self, relation: str, pairs: Ints) -> Ints:
+        """The question that each pair answers: its link, or its relation and functional end."""
         if self._on_links:
             return pairs
         return pack(np.full(len(pairs), self._number[relation]), self._ends(relation, pairs))

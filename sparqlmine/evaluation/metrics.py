@@ -24,10 +24,12 @@ class Share:
 
     @classmethod
     def of(cls, outcomes: Flags) -> "Share":
+        """The share of the outcomes that are true."""
         return cls.among(int(outcomes.sum()), len(outcomes))
 
     @classmethod
     def among(cls, right: int, total: int) -> "Share":
+        """The share `right / total`."""
         return cls(right, total, right / total if total else None, *wilson_interval(right, total))
 
 
@@ -71,12 +73,13 @@ class Marked(NamedTuple):
     """That end still has a value after the hiding."""
 
     def only(self, rows: Flags | Ints) -> "Marked":
+        """The proposals at these rows, which are given as a mask or as positions."""
         return Marked(*(column[rows] for column in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
 class Quality:
-    """docs/evaluation.md defines each figure."""
+    """The figures of a scorer on hidden facts. docs/evaluation.md defines each."""
 
     hidden_facts: int
     proposals: int
@@ -97,21 +100,23 @@ class Quality:
 
 
 def quality(marked: Marked, questions: Ints, hidden_facts: int) -> Quality:
-    """`marked` is best first, and `questions` are the sorted ones that lost a fact."""
+    """Compute the figures of some proposals, which must be sorted best first.
+
+    `questions` are those that lost a fact, sorted, and `hidden_facts` is how many they lost.
+    """
     asked = marked.only(contains(questions, marked.question))
     asked = asked.only(np.argsort(asked.question, kind="stable"))
     rank = place_in_run(asked.question)
-    first, judged, visible = (
-        Share.of(asked.right[rank == 0]),
-        marked.only(marked.judged),
-        marked.only(marked.visible),
-    )
+    first = Share.of(asked.right[rank == 0])
+    judged = marked.only(marked.judged)
+    visible = marked.only(marked.visible)
     confident = Share.of(judged.right[judged.confidence >= 0.9])
-    bands_judged, bands_visible = (
-        bands(judged.confidence, judged.right),
-        bands(visible.confidence, visible.right),
-    )
+    bands_judged = bands(judged.confidence, judged.right)
+    bands_visible = bands(visible.confidence, visible.right)
     likely = [band for band in bands_judged if band.low >= 0.5]
+    likely_proposals = sum(band.observed.total for band in likely)
+    overstated = sum(max(0.0, _excess(band)) for band in likely)
+    misstated = sum(abs(_excess(band)) for band in bands_visible)
     found = int(visible.right.sum())
     return Quality(
         hidden_facts=hidden_facts,
@@ -124,9 +129,8 @@ def quality(marked: Marked, questions: Ints, hidden_facts: int) -> Quality:
         ap_closed=float(precisions(marked.right).sum() / hidden_facts),
         confident=confident.total,
         confident_precision=confident.value,
-        overconfidence=sum(max(0.0, _excess(b)) for b in likely)
-        / max(1, sum(b.observed.total for b in likely)),
-        calibration_error=sum(abs(_excess(b)) for b in bands_visible) / found if found else None,
+        overconfidence=overstated / max(1, likely_proposals),
+        calibration_error=misstated / found if found else None,
         bands_judged=bands_judged,
         bands_visible=bands_visible,
         precision_recall=_curve(precisions(judged.right), hidden_facts),

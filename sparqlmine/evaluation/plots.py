@@ -10,6 +10,7 @@ from sparqlmine.formats.files import output_format, replacing
 
 
 def plot_format(path: Path) -> str:
+    """The format that the path asks for. Raises if the plots could not be drawn or saved there."""
     if find_spec("matplotlib") is None:
         raise SparqlmineError(
             'Plots need matplotlib. Install it: pip install ".[plot]" in the clone.'
@@ -18,6 +19,7 @@ def plot_format(path: Path) -> str:
 
 
 def save_plots(qualities: Mapping[str, Quality], path: Path) -> None:
+    """Draw each scorer's precision-recall curve and its two reliability diagrams in one file."""
     chosen = plot_format(path)
     from matplotlib.figure import Figure
 

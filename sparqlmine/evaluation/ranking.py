@@ -35,6 +35,8 @@ Query = tuple[str, bool, int, int]
 
 
 class Ranked(NamedTuple):
+    """The filtered rank of a query's right answer, and the head of its ranking."""
+
     rank: float
     entities: Ints
     """The best candidates, without the other true answers."""
@@ -43,6 +45,8 @@ class Ranked(NamedTuple):
 
 @dataclass(frozen=True)
 class RankingReport:
+    """The mean reciprocal rank and the hits over all queries of a test split."""
+
     mrr: float
     hits_at_1: float
     hits_at_3: float
@@ -58,6 +62,8 @@ class RankingReport:
 
 
 class Splits(NamedTuple):
+    """The graphs of a benchmark."""
+
     training: Graph
     validation: Graph | None
     test: Graph
@@ -91,13 +97,28 @@ def rank_test_split(
         evidence = _evidence(inference, terms)
         ranker = ranker.moved_to(evidence)
 
-    asked = {r: own for r, own in _facts(test, terms).items() if r in relations or not relations}
-    every = [_facts(split, terms) for split in splits if split is not None]
-    true = {r: distinct(joined([own[r] for own in every if r in own])) for r in asked}
+    asked = {
+        relation: pairs
+        for relation, pairs in _facts(test, terms).items()
+        if relation in relations or not relations
+    }
+    facts_by_split = [_facts(split, terms) for split in splits if split is not None]
+    true = {
+        relation: distinct(
+            joined([facts[relation] for facts in facts_by_split if relation in facts])
+        )
+        for relation in asked
+    }
     ranked = _rank_all(ranker, asked, true, len(terms), jobs)
-    ranks, known = np.array([one.rank for one in ranked.values()]), evidence.edges.facts
+    ranks = np.array([one.rank for one in ranked.values()])
     notes = list(ranker.reach.notes)
-    if repeated := sum(int(contains(known[r], k).sum()) for r, k in asked.items() if r in known):
+    known = evidence.edges.facts
+    repeated = sum(
+        int(contains(known[relation], pairs).sum())
+        for relation, pairs in asked.items()
+        if relation in known
+    )
+    if repeated:
         split = "training split" if inference is None else "inference graph"
         notes.append(f"{repeated:,} test triples are also in the {split}, and are never proposed.")
     report = RankingReport(
@@ -137,7 +158,8 @@ def _facts(graph: Graph, terms: Iterable[str]) -> dict[str, Ints]:
 
 def _evidence(graph: Graph, terms: list[str]) -> Evidence:
     """The graph's facts alone, without its links, types and literals."""
-    facts, links = _facts(graph, terms), np.zeros(0, np.int64)
+    facts = _facts(graph, terms)
+    links = np.zeros(0, np.int64)
     edges = Edges(Terms.of(terms), facts, links, {}, Patterns(), paper_links=False)
     engine = IndexEngine(Index(edges), graph.scope)
     return Evidence(engine, Attributes(), has_links=False, mentions=None)
@@ -162,7 +184,7 @@ def _seen_ends(pairs: Ints, evidence: Evidence) -> Ints:
 def _rank_all(
     ranker: Ranker, test: Mapping[str, Ints], known: Mapping[str, Ints], entities: int, jobs: int
 ) -> dict[Query, Ranked]:
-    """`known` has the facts of all splits. What has no score is tied for last place."""
+    """Rank both ends of each test triple, without the other true answers that `known` has."""
     relations = ranker.finder.index.relations
 
     def work(arrow: int, found: Answers) -> dict[tuple[str, bool, int], tuple[Ints, Floats]]:
@@ -171,16 +193,15 @@ def _rank_all(
         questions, starts = np.unique(found.questions[order], return_index=True)
         parts = np.split(order, starts)[1:]
         return {
-            (relations[arrow // 2], bool(arrow % 2), question): (found.entities[own], scores[own])
-            for question, own in zip(questions.tolist(), parts, strict=True)
+            (relations[arrow // 2], bool(arrow % 2), question): (found.entities[rows], scores[rows])
+            for question, rows in zip(questions.tolist(), parts, strict=True)
         }
 
-    answers = {
-        key: own
-        for part in ask(ranker.finder, test, work, jobs, "Ranking")
-        for key, own in part.items()
-    }
-    nothing, ranks = (np.zeros(0, np.int32), np.zeros(0)), {}
+    answers = {}
+    for part in ask(ranker.finder, test, work, jobs, "Ranking"):
+        answers.update(part)
+    nothing = np.zeros(0, np.int32), np.zeros(0)
+    ranks = {}
     for relation, facts in test.items():
         for backward in (False, True):
             true = np.sort(swapped(known[relation])) if backward else known[relation]
@@ -188,18 +209,23 @@ def _rank_all(
                 question, answer = divmod(key, 1 << 32)
                 low, high = true.searchsorted((question << 32, (question + 1) << 32)).tolist()
                 candidates, scores = answers.get((relation, backward, question), nothing)
-                kept = (candidates == answer) | ~contains(
-                    true[low:high].astype(np.int32), candidates
-                )
+                true_answers = true[low:high].astype(np.int32)
+                kept = (candidates == answer) | ~contains(true_answers, candidates)
                 candidates, scores = candidates[kept], scores[kept]
-                rank = _mean_rank(scores, scores[candidates == answer], entities - (high - low - 1))
+                contenders = entities - (len(true_answers) - 1)
+                rank = _mean_rank(scores, scores[candidates == answer], contenders)
                 ranks[relation, backward, question, answer] = Ranked(
                     rank, candidates[:SAVED], scores[:SAVED]
                 )
     return ranks
 
 
-def _mean_rank(scores: Floats, own: Floats, contenders: int) -> float:
-    if not len(own):
+def _mean_rank(scores: Floats, answer_score: Floats, contenders: int) -> float:
+    """The answer's rank, in the middle of its ties.
+
+    `answer_score` is empty if it has no score. It then ties for last place with all other
+    contenders that have none.
+    """
+    if not len(answer_score):
         return (len(scores) + 1 + contenders) / 2
-    return float((scores > own[0]).sum() + ((scores == own[0]).sum() + 1) / 2)
+    return float((scores > answer_score[0]).sum() + ((scores == answer_score[0]).sum() + 1) / 2)

@@ -13,19 +13,22 @@ def _triples(
 ) -> Iterator[tuple[list[str], list[tuple[float, list[Any]]]]]:
     """Each test triple, with the rank and the candidates for its subject and for its object."""
     written = [names.as_in_table(iri) for iri in terms]
+
+    def side(query: Query) -> tuple[float, list[Any]]:
+        rank, entities, scores = ranked[query]
+        candidates = [written[entity] for entity in entities.tolist()]
+        return rank, list(zip(candidates, scores.tolist(), strict=True))
+
     for relation, backward, subject, value in ranked:
         if not backward:
-            sides = ranked[relation, True, value, subject], ranked[relation, False, subject, value]
-            yield (
-                [written[subject], names.as_in_table(relation), written[value]],
-                [
-                    (rank, [(written[e], s) for e, s in zip(es.tolist(), ss.tolist(), strict=True)])
-                    for rank, es, ss in sides
-                ],
-            )
+            triple = [written[subject], names.as_in_table(relation), written[value]]
+            for_subject = side((relation, True, value, subject))
+            for_object = side((relation, False, subject, value))
+            yield triple, [for_subject, for_object]
 
 
 def as_json(ranked: Mapping[Query, Ranked], terms: list[str], names: Names) -> Iterator[str]:
+    """A line of JSON for each query, with its triple, its rank and its best candidates."""
     for triple, sides in _triples(ranked, terms, names):
         for sought, (rank, candidates) in zip(("subject", "object"), sides, strict=True):
             row = {"triple": triple, "sought": sought, "rank": rank, "candidates": candidates}
@@ -33,6 +36,7 @@ def as_json(ranked: Mapping[Query, Ranked], terms: list[str], names: Names) -> I
 
 
 def as_anyburl(ranked: Mapping[Query, Ranked], terms: list[str], names: Names) -> Iterator[str]:
+    """Three lines for each test triple: itself, its best subjects and its best objects."""
     for triple, sides in _triples(ranked, terms, names):
         yield " ".join(triple) + "\n"
         for title, (_, candidates) in zip(("Heads", "Tails"), sides, strict=True):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from sparqlmine.terms.scope import Scope
 
 @dataclass(frozen=True)
 class ReleaseReport:
+    """Which predictions a later version of the graph states, in all and by confidence."""
+
     confirmed: Share
     bands: list[Band]
     confirmed_facts: list[tuple[str, str, str]]
@@ -34,8 +37,8 @@ def literal_facts(predictions: Sequence[Prediction], graph: Graph) -> set[Atom]:
             subjects[one.predicate].add(one.subject)
     return {
         Atom(subject, relation, value)
-        for relation, own in subjects.items()
-        for subject, values in graph.literal_values(relation, own).items()
+        for relation, predicted_for in subjects.items()
+        for subject, values in graph.literal_values(relation, predicted_for).items()
         for value in values
     }
 
@@ -47,9 +50,9 @@ def check_release(
     scope: Scope,
     earlier: Triples | None,
 ) -> ReleaseReport:
-    """An IRI and its aliases in the later version count as one.
+    """Count the predictions that the later version states. An IRI and its aliases count as one.
 
-    `literals` are its facts from `literal_facts`.
+    `literals` are that version's facts from `literal_facts`.
     """
     aliases = Aliases(later)
 
@@ -66,22 +69,20 @@ def check_release(
             places[prediction.predicate].append(place)
     right = np.array([one.triple in literals for one in predictions], bool)
     new = np.ones(len(predictions), bool)
-    for relation, own in places.items():
-        group = [predictions[place] for place in own]
+    for relation, rows in places.items():
+        group = [predictions[place] for place in rows]
         proposed = keys([(one.subject, one.object) for one in group])
-        right[own] = contains(aliases.facts(facts(later, relation)), proposed)
+        right[rows] = contains(aliases.facts(facts(later, relation)), proposed)
         if aliases.exist:
             old = [(one.subject, value) for one in group for value in one.known_values]
             old += earlier.named(facts(earlier, relation)) if earlier else []
-            new[own] = ~contains(distinct(keys(old)), proposed) | (proposed < 0)
+            new[rows] = ~contains(distinct(keys(old)), proposed) | (proposed < 0)
     confidence = np.array([prediction.confidence for prediction in predictions])
     return ReleaseReport(
-        Share.of(right[new]),
-        bands(confidence[new], right[new]),
-        [
-            (p.subject, p.predicate, p.object)
-            for p, ok in zip(predictions, right & new, strict=True)
-            if ok
+        confirmed=Share.of(right[new]),
+        bands=bands(confidence[new], right[new]),
+        confirmed_facts=[
+            (one.subject, one.predicate, one.object) for one in compress(predictions, right & new)
         ],
         already_known=int((~new).sum()),
     )

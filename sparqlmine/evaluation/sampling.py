@@ -21,6 +21,8 @@ _UNITS = {"semantify": "links", "triads": "pairs"}
 
 @dataclass(frozen=True)
 class SampleReport:
+    """The precision that a curator's verdicts on a random sample show."""
+
     unit: str
     """What was drawn: links, pairs or predictions."""
     population: int
@@ -40,12 +42,13 @@ def drawn(keys: Iterable[str], size: int, seed: int) -> list[str]:
 
 
 def latest_draw(predictions: PredictionFile, samples: Iterable[Sample]) -> "Draw | None":
-    own = [sample for sample in samples if sample.digest == predictions.digest]
-    return Draw(predictions, own[-1].size, own[-1].seed) if own else None
+    """The sample that was last drawn from these very predictions, if there is one."""
+    matching = [sample for sample in samples if sample.digest == predictions.digest]
+    return Draw(predictions, matching[-1].size, matching[-1].seed) if matching else None
 
 
 class Draw:
-    """Links with their best three candidates; or single predictions, where there are no links."""
+    """A random sample: links or pairs with their best three predictions, or single predictions."""
 
     def __init__(self, predictions: PredictionFile, size: int, seed: int) -> None:
         self._claims = predictions.claims
@@ -57,11 +60,14 @@ class Draw:
         self.units = [units[key][:_CANDIDATES] for key in drawn(units, size, seed)]
 
     def report(self, standing: Mapping[Claim, Standing]) -> SampleReport:
-        """A verdict past the first gap is left out: whoever chose it did not choose at random."""
+        """Estimate precision from the verdicts on the start of the sample.
+
+        A verdict past the first gap is left out: whoever chose it did not choose at random.
+        """
         judged: list[list[bool | None]] = []
         for unit in self.units:
-            own = [standing.get(self._claims[place]) for place in unit]
-            read = [one.outcome for one in own if one and not one.decisive.unread]
+            verdicts = [standing.get(self._claims[place]) for place in unit]
+            read = [one.outcome for one in verdicts if one and not one.decisive.unread]
             if len(read) < len(unit):
                 break
             judged.append([{ACCEPTED: True, REJECTED: False}.get(outcome) for outcome in read])

@@ -1,7 +1,6 @@
 """AMIE's flags, and what takes their place here. docs/amie.md has the same table."""
 
 from collections.abc import Iterable
-from itertools import takewhile
 
 from sparqlmine.errors import UsageError
 
@@ -33,10 +32,17 @@ WITHOUT_COUNTERPART = (
 
 
 def refuse_amie_flags(words: Iterable[str]) -> None:
-    """Call this before parsing, which would take -minpca for -m, and -oute for -o ute."""
-    for word in takewhile("--".__ne__, words):
+    """Raise a UsageError that names our flag, if a word is one of AMIE's flags.
+
+    Call this before parsing, which would take -minpca for -m, and -oute for -o ute.
+    """
+    for word in words:
+        if word == "--":  # only arguments follow
+            break
         flag = word.partition("=")[0]
-        if flag.startswith("-") and (ours := OUR_FLAGS.get(flag.lstrip("-"))):
+        if not flag.startswith("-"):
+            continue
+        if ours := OUR_FLAGS.get(flag.lstrip("-")):
             raise UsageError(f"{flag} is a flag of AMIE. Use {ours} with `sparqlmine mine`.")
-        if flag.startswith("-") and flag[1:] in WITHOUT_COUNTERPART:
+        if flag[1:] in WITHOUT_COUNTERPART:
             raise UsageError(f"{flag} is a flag of AMIE that has no counterpart here. Drop it.")

@@ -16,7 +16,11 @@ _METHODS = ("--save-model", "--save-sets", "--write-back")
 
 
 def with_keywords(text: str, kind: type[Settings], **renamed: str) -> str:
-    """The text with its flags rewritten as the keywords of these settings."""
+    """The text with its flags rewritten as the keywords of these settings.
+
+    For example, `--scorer max` becomes `scorer="max"`. `renamed` gives the Python spelling of flags
+    that are no options of the settings.
+    """
     options = {one.flag: one for group in (Reading, kind) for one in group.options}
 
     def keyword(found: re.Match[str]) -> str:

@@ -17,12 +17,16 @@ from sparqlmine.options.values import (
 
 
 class Connecting(Settings, panel="Endpoints"):
+    """How requests are sent to an endpoint."""
+
     parameters: Pairs | None = option("Send this with every request: infer=false.", flag="--param")
     timeout: Seconds | None = option("The longest that one request may take; 300 by default.")
     connections: Positive | None = option("The most requests at a time; 2 by default.")
 
 
 class Parsing(Settings, panel="Reading"):
+    """How files and tables are turned into triples."""
+
     base: Iri | None = option("The IRI under which a table's names are put.")
     input_format: Name | None = option(
         "nt, nq, ttl, trig, n3, rdf, jsonld, table, tsv, csv, xlsx, parquet or openke. "
@@ -37,6 +41,8 @@ class Parsing(Settings, panel="Reading"):
 
 
 class Loading(Parsing, Connecting, panel="Reading"):
+    """Which triples of a source are used, and in which role. `load` takes these for a slice."""
+
     graphs: Iris | None = option("Read only this named graph, or `default`.", flag="--graph")
     preset: Name = option("auto, none, dbpedia, wikidata or a .toml file.", "auto")
     include: Iris | None = option("Use only this relation or namespace, such as dbo:.")
@@ -49,6 +55,8 @@ class Loading(Parsing, Connecting, panel="Reading"):
 
 
 class Reading(Loading, panel="Reading"):
+    """All options of `open_graph`, which every command that reads a graph takes too."""
+
     ontology: OtherSource | None = option("Take axioms and labels from this file.")
     paths: Pairs | None = option("Use a property path as a relation: name=a/^b.", flag="--path")
     subject_class: Iri | None = option("Learn and predict only about this class's members.")
