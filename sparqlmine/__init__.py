@@ -30,11 +30,13 @@ _NAMES_BY_MODULE = {
     "evaluation.release": "ReleaseReport",
     "evaluation.sampling": "SampleReport",
     "graph.graph": "Graph",
+    "results.edits": "Change Edit",
     "results.record": "Prediction Reason",
     "profiling.gain": "Gain",
     "profiling.overview": "Profile",
     "curation.page.server": "ReviewServer",
     "rules.rule": "Atom MeasuredRule Rule",
+    "terms.quads": "Quad",
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
@@ -78,11 +80,14 @@ if TYPE_CHECKING:  # which takes `import name as name` for an export
     from sparqlmine.graph.graph import Graph as Graph
     from sparqlmine.profiling.gain import Gain as Gain
     from sparqlmine.profiling.overview import Profile as Profile
+    from sparqlmine.results.edits import Change as Change
+    from sparqlmine.results.edits import Edit as Edit
     from sparqlmine.results.record import Prediction as Prediction
     from sparqlmine.results.record import Reason as Reason
     from sparqlmine.rules.rule import Atom as Atom
     from sparqlmine.rules.rule import MeasuredRule as MeasuredRule
     from sparqlmine.rules.rule import Rule as Rule
+    from sparqlmine.terms.quads import Quad as Quad
 else:
     __all__ = ["EndpointError", "SparqlmineError", "UsageError", "__version__", *_MODULE_OF]
 

@@ -15,9 +15,9 @@ from sparqlmine.runtime.arrays import Floats, Ints, unpack
 _UNSEEN_LINKS = 20
 """Added to a class's links, so that the share of a class with few links stays low."""
 _REMARKS = {
-    ALONG: Remark("the link is not returned"),
+    ALONG: Remark("{object} does not link back to {subject}"),
     BACK: Remark("{object} links to {subject}"),
-    BOTH: Remark("the link is returned"),
+    BOTH: Remark("{object} also links back to {subject}"),
 }
 
 

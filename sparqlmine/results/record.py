@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
 from sparqlmine.results.edits import Edit
@@ -113,9 +113,12 @@ class Prediction:
     """With a row: `new`, `stated`, `unknown term` or `no answer`."""
     rule_label: str = ""
     """A finding's constraint in words."""
-    edits: tuple[Edit, ...] = ()
-    """What accepting it does to the graph: first by default, and then as the curator may choose."""
-    premise_edits: tuple[Edit, ...] = ()
+    edits: tuple[Edit, ...] = field(default=(), compare=False)
+    """What accepting it does to the graph: first by default, and then as the curator may choose.
+
+    Edits depend on where the source keeps its facts, so records are compared without them.
+    """
+    premise_edits: tuple[Edit, ...] = field(default=(), compare=False)
     """The deletions of those of its reasons' facts that have a twin or lie in a named graph."""
 
     @classmethod
@@ -161,4 +164,4 @@ class Prediction:
         return "\n  ".join(lines)
 
 
-_DEFAULTS = {field.name: field.default for field in fields(Prediction)}
+_DEFAULTS = {one.name: one.default for one in fields(Prediction)}

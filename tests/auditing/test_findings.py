@@ -40,7 +40,7 @@ def test_little_else_is_found(findings):
     others = [one for one in findings if one.subject not in planted]
     blank, *_ = [one for one in others if one.subject.startswith("_:")]
     (name,) = with_faults()["ex:person25"]["rdfs:label"]
-    assert blank.subject_label == f"a blank node of {name[1:-1]}"
+    assert blank.subject_label == f"[Contract of {name[1:-1]}: from 1999; until 1989]"
     assert "“1999”, is after the 'until', “1989”" in reasons(blank)
     # Both dates of the planted contract are findings. The only strays are three towns in which, by
     # chance, nobody lives.

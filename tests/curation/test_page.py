@@ -15,7 +15,8 @@ import pytest
 from playwright.sync_api import expect
 
 import sparqlmine
-from sparqlmine.curation.page.desk import GROUP_SAMPLE, Desk, page_of
+from sparqlmine.curation.page.card_view import page_of
+from sparqlmine.curation.page.desk import GROUP_SAMPLE, Desk
 from sparqlmine.formats.predictions.reading import read_predictions
 from sparqlmine.formats.verdicts.file import beside
 from tests.support.browser import PATIENCE, Curator, chromium

@@ -55,7 +55,7 @@ TRUE, FALSE = [("a", "likes", "d")], [("b", "likes", "c")]
         ("head,relation,tail,label\na,likes,d,1\nc,likes,b,0\n", "mark some rows as false"),
         ("", r"is empty. Download or export it again\.$"),
         ("head,relation,tail\n", "holds no triple"),
-        ("a,d\n", r"the relation and the object\.$"),
+        ("a,d\n", r"the relation and the object a column each \(.* between them\)\.$"),
         ("?,likes,?\n", "only whole triples"),
     ],
 )

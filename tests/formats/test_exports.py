@@ -13,6 +13,7 @@ from rdflib.compare import isomorphic
 
 import sparqlmine
 from sparqlmine import SparqlmineError
+from sparqlmine.formats.predictions.reading import read_predictions
 from sparqlmine.rules.rule import Atom
 from sparqlmine.terms.names import PREFIXES
 from tests.support.graphs import EX
@@ -170,12 +171,15 @@ def test_a_fact_of_a_path_becomes_its_real_triples(tmp_path, middle, more, node,
         assert sparqlmine.export(given, tmp_path / "a.ttl", accepted=True).count == 1
         assert isomorphic(in_rdflib(tmp_path / "a.ttl"), expected)
     sparqlmine.export(sheet, update := tmp_path / "a.ru", graph="default")
-    (store := Store()).update(update.read_text())
+    (store := Store()).load(f"@prefix ex: <{EX}> . {more}", RdfFormat.TURTLE)
+    store.update(update.read_text())
     assert isomorphic(
         rdflib.Graph().parse(data="".join(f"{q} ." for q in store), format="turtle"), expected
     )
     sparqlmine.export(sheet, update, graph="ex:graph")
-    for path in (tmp_path / "a.ttl", update):
+    if more:  # the stated step is no part of the update, or its undo would delete it
+        assert in_virtuoso(virtuoso, update) == {(EX + "p0", EX + "carriedOutBy", EX + "a0")}
+    for path in [tmp_path / "a.ttl"] if more else [tmp_path / "a.ttl", update]:
         first, second = sorted(in_virtuoso(virtuoso, path), key=lambda row: row[1], reverse=True)
         assert (first[0], first[2], second[2]) == (EX + "w0", second[0], EX + "a0")
 
@@ -212,12 +216,15 @@ def judged_changes(folder):
     source = works(
         folder, "ex:p{n}", more + "ex:w0 ex:producedBy ex:p0 . ex:w20 ex:signedBy ex:a1 ."
     )
-    sparqlmine.export(accepted_in_a_sheet(source), path := folder / "p.verdicts.ttl")
+    sheet = accepted_in_a_sheet(source)
+    sparqlmine.export(sheet, path := folder / "alone.verdicts.ttl")
     wrong = [
         (EX + "w3", EX + "note", value.strip("<>") if value[0] == "<" else value, "wrong")
         for value in values
     ]
-    record(path, dict.fromkeys([*wrong, min(FACTS)], "accepted"))
+    record(
+        path, dict.fromkeys([*wrong, min(FACTS)], "accepted"), cards=read_predictions(sheet).digest
+    )
     return source, path
 
 

@@ -151,8 +151,8 @@ class TestStoredFiles:
     def test_the_evidence_of_format_1_becomes_remarks(self):
         found = read_predictions(self.FOLDER / "calibrated.ttl")
         assert [one.evidence for one in found] == [
-            ("composer8 is the composer value of 7 others", "the link is returned"),
-            ("actor49 is the actor value of 10 others", "the link is returned"),
+            ("composer8 is the composer value of 7 others", "composer8 also links back to film0"),
+            ("actor49 is the actor value of 10 others", "actor49 also links back to film20"),
         ]
         assert all(found.rules)
 

@@ -51,7 +51,10 @@ def test_a_reason_counts_the_cases_that_lack_the_head(tmp_path, engine):
     found = sparqlmine.predict(source(tmp_path, lines), rules=[rule], scorer="max", engine=engine)
     for path in saved(found, tmp_path):
         (reason,) = sparqlmine.explain(path, "ex:a5")[0].reasons
-        assert reason.text.endswith("3 of 3 known cases; 7 of all 10 cases lack such a fact)")
+        assert reason.text.endswith(
+            "holds in 3 of the 3 cases that the graph can check; "
+            "in 7 more, the graph has no value to compare)"
+        )
     found.rules.save(tmp_path / "rules.ttl")
     cited = set(found.to_rdflib().objects(None, rdflib.PROV.wasDerivedFrom))
     assert cited < set(rdflib.Graph().parse(tmp_path / "rules.ttl").subjects())

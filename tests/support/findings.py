@@ -1,7 +1,10 @@
 """Findings of every shape, about a tiny graph."""
 
+from dataclasses import replace
+
 import sparqlmine
 from sparqlmine import Atom, Findings
+from sparqlmine.results.insertions import assumed_edit
 from sparqlmine.results.wording import Wording, labels_for
 from tests.support.evidence import source
 from tests.support.graphs import EX
@@ -27,4 +30,5 @@ def faults(folder):
             finding("wrong", Atom("_:b 1", EX + "editor", EX + "Akira"), 0.6, ["it is no film"]),
             finding("duplicate", Atom(EX + "Toru", EX + "id", EX + "Akira"), 0.5, ["same id"]),
         ]
+        found = [replace(one, edits=(assumed_edit(one.claim, one.twins, ""),)) for one in found]
         return Findings(found, graph, summary, {})
