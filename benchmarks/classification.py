@@ -20,7 +20,9 @@ FOLDS = 10
 
 
 def cross_validated(examples: list[Example]) -> float:
-    shuffled, right = random.Random(0).sample(examples, len(examples)), 0
+    """The accuracy on the examples, each classified by thresholds that the other folds chose."""
+    shuffled = random.Random(0).sample(examples, len(examples))
+    right = 0
     for fold in range(FOLDS):
         others = [one for place, one in enumerate(shuffled) if place % FOLDS != fold]
         right += classify(others, shuffled[fold::FOLDS], "", []).accuracy.right
@@ -39,8 +41,10 @@ def main() -> None:
             split: as_table(arguments.data / f"{split}.tsv.gz", table).read_text().splitlines()
             for split in SPLITS
         }
-        table.write_text("".join(f"{line}\n" for own in lines.values() for line in own))
-        splits = [split for split, own in lines.items() for _ in own]
+        table.write_text(
+            "".join(f"{line}\n" for split_lines in lines.values() for line in split_lines)
+        )
+        splits = [split for split, split_lines in lines.items() for _ in split_lines]
         for seed in arguments.seeds:
             predict = [*SPARQLMINE, "predict", arguments.data / "train.tsv.gz", "--seed", seed]
             training = once([*predict, "--save-model", model, "-o", output])

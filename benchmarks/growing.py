@@ -17,12 +17,14 @@ _ANSWERS = "answers.json"
 
 
 def shape(text: str) -> str:
+    """Check the name of a shape on the command line, such as tiles-10."""
     if not re.fullmatch(r"(tiles|films|dbpedia)-[1-9]\d*", text):
         raise argparse.ArgumentTypeError("give tiles-N, films-N or dbpedia-N")
     return text
 
 
 def grow(data: Path, folder: Path, shape: str, seed: int = 0) -> None:
+    """Write a graph of this shape into a folder, with its planted answers beside it."""
     folder.mkdir(parents=True, exist_ok=True)
     kind, size = shape.split("-")
     if kind == "tiles":
@@ -35,6 +37,7 @@ def grow(data: Path, folder: Path, shape: str, seed: int = 0) -> None:
 
 
 def answers_in(folder: Path) -> Answers:
+    """The answers that `grow` planted in this folder's graph."""
     return Answers(**json.loads((folder / _ANSWERS).read_text()))
 
 

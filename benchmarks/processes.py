@@ -16,6 +16,8 @@ SPARQLMINE = [sys.executable, "-m", "sparqlmine"]
 
 
 class Cost(NamedTuple):
+    """The wall time and the peak resident memory of a process."""
+
     seconds: float
     megabytes: float
 
@@ -30,7 +32,10 @@ def once(
     output: Path | None = None,
     cap: float | None = None,
 ) -> Cost:
-    """`output` takes standard output. After `cap` seconds the process is killed."""
+    """Run a command and measure it, or exit with its messages if it fails.
+
+    `output` takes standard output. After `cap` seconds the process is killed.
+    """
     with tempfile.TemporaryFile() as log, output.open("wb") if output else nullcontext(log) as out:
         start = time.perf_counter()
         process = subprocess.Popen(

@@ -30,7 +30,10 @@ SCORERS = ("calibrated", "calibrated without rule inputs", "noisy-or", "max")
 
 
 def semantify(sources: list[Path], scorer: str, output: Path) -> None:
-    """Being blind to the rules is of no use outside an experiment, so `semantify` has no option."""
+    """Save all predictions of a scorer, which may be one that is blind to the rules.
+
+    That is of no use outside an experiment, so `semantify` has no option for it.
+    """
     usual = Method.usual
 
     def method(*arguments, **options):
@@ -55,7 +58,8 @@ def main() -> None:
         results = {scorer: [] for scorer in SCORERS}
         for salt in arguments.salts:
             with tempfile.TemporaryDirectory() as name:
-                split, output = Path(name), Path(name, "predictions.csv")
+                split = Path(name)
+                output = split / "predictions.csv"
                 judge("split", data, split, "--salt", salt)
                 sources = [split / "facts.nt.gz", data / "links.nt.gz", *data.glob("types*.nt.gz")]
                 for scorer, figures in results.items():

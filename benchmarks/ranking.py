@@ -19,15 +19,18 @@ SPLITS = {"train": "PATH_TRAINING", "valid": "PATH_VALID", "test": "PATH_TEST"}
 
 
 def anyburl(jar: Path, program: str, work: Path, **settings: object) -> str:
+    """Run one of AnyBURL's programs on the splits in `work`, and return what it prints."""
     settings |= {key: work / f"{split}.txt" for split, key in SPLITS.items()}
     settings |= {"WORKER_THREADS": os.cpu_count(), "TOP_K": 100, "TOP_K_OUTPUT": 100}
-    (config := work / "config").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()))
+    config = work / "config"
+    config.write_text("".join(f"{k} = {v}\n" for k, v in settings.items()))
     command = ["java", "-Xmx8G", "-cp", jar, f"de.unima.ki.anyburl.{program}", config]
     checked = program != "Learn"  # which exits with 1 even when it succeeds
     return subprocess.run(command, check=checked, capture_output=True, text=True).stdout
 
 
 def their_mrr(jar: Path, work: Path, rankings: Path) -> str:
+    """The mean reciprocal rank that AnyBURL's evaluation gives a file of rankings."""
     return re.findall(r"\d\.\d+", anyburl(jar, "Eval", work, PATH_PREDICTIONS=rankings))[-1]
 
 
@@ -46,7 +49,9 @@ def main() -> None:
     print(f"| {columns} |\n" + "|---" * 8 + "|")
     for name in arguments.sets:
         with tempfile.TemporaryDirectory() as folder:
-            work, jar, flags = Path(folder), arguments.anyburl, []
+            work = Path(folder)
+            jar = arguments.anyburl
+            flags = []
             if arguments.no_joined_pairs:
                 flags.append("--no-joined-pairs")
             for split in SPLITS:

@@ -35,12 +35,14 @@ def main() -> None:
         found = sparqlmine.semantify(
             arguments.data.glob("*.nt.gz"), min_confidence=0, top=arguments.top
         )
-        found.save(path := Path(name, "predictions.ttl"))
+        path = Path(name, "predictions.ttl")
+        found.save(path)
         start = time.perf_counter()
         sum(1 for _ in parse(path=path))
         print(f"{len(found):,} predictions")
         print(f"pyoxigraph alone parses them in {time.perf_counter() - start:.1f} s")
-        page, start = browser.new_page(), time.perf_counter()
+        page = browser.new_page()
+        start = time.perf_counter()
         with reviewing(path) as url:
             page.goto(url)
             page.wait_for_selector("#matches:not(:empty)")

@@ -22,17 +22,15 @@ def main() -> None:
         rules, table = Path(name, "rules.tsv"), Path(name, "facts.tsv")
         for data_set, (flags, like) in JOBS.items():
             facts = facts_of(arguments.data / data_set)
-            ours = [
-                once([*SPARQLMINE, "mine", facts, *flags.split(), "-o", rules]) for _ in range(2)
-            ][-1]
+            mine = [*SPARQLMINE, "mine", facts, *flags.split(), "-o", rules]
+            once(mine)  # a warm-up
+            ours = once(mine)
             peer = once(
                 [*shlex.split(arguments.amie), *like.split(), as_table(facts, table)],
                 cap=arguments.cap,
             )
-            over, count = (
-                "over " * (peer.seconds >= arguments.cap),
-                rules.read_bytes().count(b"\n") - 1,
-            )
+            over = "over " if peer.seconds >= arguments.cap else ""
+            count = rules.read_bytes().count(b"\n") - 1
             costs = f"{ours} | {over}{peer} | {over}{peer.seconds / ours.seconds:.0f}"
             print(f"| {data_set} | `{flags}` | {count:,} | {costs} |", flush=True)
 

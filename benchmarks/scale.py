@@ -26,7 +26,11 @@ def rule_figures(answers: Answers, rules: Path) -> list[str]:
         found = {
             row["rule"]: row["pca_confidence"] for row in csv.DictReader(lines, delimiter="\t")
         }
-    errors = [abs(float(found[rule]) - own) for rule, own in answers.rules.items() if rule in found]
+    errors = [
+        abs(float(found[rule]) - planted)
+        for rule, planted in answers.rules.items()
+        if rule in found
+    ]
     return [f"{len(errors)} of {len(answers.rules)}", f"{max(errors):.3f}" if errors else ""]
 
 
@@ -37,10 +41,11 @@ def fact_figures(answers: Answers, predictions: Path) -> list[str]:
     with predictions.open(encoding="utf-8-sig", newline="") as lines:
         predicted = {tuple(row[:3]) for row in csv.reader(lines) if row[1] in relations}
     right = len(predicted & withheld)
-    return [f"{right / len(own):.1%}" if own else "" for own in (withheld, predicted)]
+    return [f"{right / len(facts):.1%}" if facts else "" for facts in (withheld, predicted)]
 
 
 def measure(graph: Path, work: Path) -> list[object]:
+    """Run both programs on a generated graph, and return its row of the table."""
     files = sorted(graph.glob("*.nt.gz"))
     predictions, rules = work / "predictions.csv", work / "rules.tsv"
     peer = once([sys.executable, "-c", ITERATE, *files])
@@ -72,15 +77,8 @@ def main() -> None:
             folder = graph if isinstance(graph, Path) else Path(work, graph)
             if folder is not graph:
                 # On Linux, a process's peak memory starts from that of its parent.
-                once(
-                    [
-                        sys.executable,
-                        Path(__file__).with_name("growing.py"),
-                        arguments.data,
-                        folder,
-                        graph,
-                    ]
-                )
+                script = Path(__file__).with_name("growing.py")
+                once([sys.executable, script, arguments.data, folder, graph])
             print("|", " | ".join(map(str, measure(folder, Path(work)))), "|", flush=True)
 
 

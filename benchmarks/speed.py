@@ -13,6 +13,7 @@ WITH_SPARQL = SETS[:3]
 
 
 def facts_of(folder: Path) -> Path:
+    """The file of a data set that holds its facts, or its training split."""
     return next(
         path
         for name in ("train.tsv.gz", "facts.nt.gz", "facts.tsv.gz")
@@ -32,6 +33,7 @@ def as_table(source: Path, target: Path) -> Path:
 
 
 def our_commands(folder: Path, table: Path, work: Path) -> dict[str, list[object]]:
+    """The commands to time on a data set, by their names in the table."""
     mine = [*SPARQLMINE, "mine", table, "-o", work / "rules.tsv"]
     commands = {"mine": mine}
     if folder.name in WITH_SPARQL:
@@ -59,7 +61,8 @@ def main() -> None:
         for data_set in arguments.sets:
             folder = arguments.data / data_set
             table = as_table(facts_of(folder), work / "facts.tsv")
-            amie, ours = [*shlex.split(arguments.amie), table], our_commands(folder, table, work)
+            amie = [*shlex.split(arguments.amie), table]
+            ours = our_commands(folder, table, work)
             costs = in_turns({"AMIE": amie, **ours}, arguments.runs)
             peer = costs.pop("AMIE")
             for command, cost in costs.items():

@@ -29,6 +29,8 @@ PLAN = Plan(method="combined", relations=frozenset(), seed=0, jobs=2)
 
 
 def quality(script: Path, data: Path, salts: list[str], work: Path) -> None:
+    """Print the script's figures for each method's pairs, and for the relations of each scorer."""
+
     def judge(*words: object) -> dict[str, float]:
         return json.loads(subprocess.check_output([sys.executable, script, *words]))
 
@@ -51,6 +53,7 @@ def quality(script: Path, data: Path, salts: list[str], work: Path) -> None:
 
 
 def step_one(finder: Finder, truth: np.ndarray, title: str) -> None:
+    """Print each method's average precision, and how many of its top 100 pairs are in `truth`."""
     result = judge_step_one(finder, truth)
     print(f"{title}: {result.open_triads:,} pairs, base rate {result.base_rate:.3f}")
     for name, figures in result.methods.items():
@@ -58,6 +61,7 @@ def step_one(finder: Finder, truth: np.ndarray, title: str) -> None:
 
 
 def on_links(data: Path) -> None:
+    """Judge step one by the graph's links, which it does not see."""
     edges = sparqlmine.open_graph(sorted(data.glob("*.nt.gz"))).edges
     step_one(Finder(edges, None, PLAN), edges.links, f"{data.name}, links")
 
@@ -72,6 +76,7 @@ def on_hidden_facts(data: Path) -> None:
 
 
 def estimates(data: Path) -> None:
+    """Print how well the estimated centralities agree with the exact ones."""
     network = Finder(sparqlmine.open_graph(data / "facts.nt.gz").edges, None, PLAN).graph.network
     exact, estimated = network.exact_centrality(), network.estimated_centrality(0, 2)
     for name, ours, theirs in zip(exact._fields, estimated, exact, strict=True):

@@ -25,12 +25,14 @@ RUNS = (
 
 
 def files_of(data: Path, extras: str) -> list[Path]:
+    """A data set's facts and types, with its "links" and "literals" if `extras` names them."""
     files = [data / "facts.nt.gz", *sorted(data.glob("types*.nt.gz"))]
     files += [data / "links.nt.gz"] if "links" in extras else []
     return files + (sorted(data.glob("literals/*.nt.gz")) if "literals" in extras else [])
 
 
 def top_500(predictions: Path) -> set[tuple[str, ...]]:
+    """The first 500 triples of a CSV file of predictions."""
     with predictions.open(encoding="utf-8-sig", newline="") as lines:
         return {tuple(row[:3]) for row in islice(csv.reader(lines), 1, 501)}
 
@@ -42,7 +44,8 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", default=["0", "1"])
     arguments = parser.parse_args()
     for name, command, extras in RUNS:
-        data, tops = arguments.data / name, []
+        data = arguments.data / name
+        tops = []
         for seed in arguments.seeds:
             with tempfile.TemporaryDirectory() as folder:
                 output = Path(folder, "predictions.csv")

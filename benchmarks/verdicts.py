@@ -21,6 +21,7 @@ LEAST = 0.1
 
 
 def gaps(confidence: np.ndarray, right: np.ndarray) -> tuple[float, float]:
+    """The mean gap between stated and real precision over the bands: weighted, and unweighted."""
     found = bands(confidence, right)
     sizes = [band.observed.total for band in found]
     each = [abs(band.stated - band.observed.right / band.observed.total) for band in found]
@@ -38,8 +39,9 @@ def main() -> None:
         truth = {(s, p): set(values.split()) for s, p, values in csv.reader(lines, delimiter="\t")}
     file = read_predictions(arguments.predictions)
     pairs = zip(file.facts, file.confidences, strict=True)
-    known = {fact: own for fact, own in pairs if own >= LEAST and fact[:2] in truth}
-    stated, right = np.array([*known.values()]), np.array([f.object in truth[f[:2]] for f in known])
+    known = {fact: value for fact, value in pairs if value >= LEAST and fact[:2] in truth}
+    stated = np.array([*known.values()])
+    right = np.array([fact.object in truth[fact[:2]] for fact in known])
     names, relation = np.unique([fact.predicate for fact in known], return_inverse=True)
     has_value = dict(zip(file.facts, file.has_value, strict=True))
     group = groups_of(relation, np.array([has_value[fact] for fact in known]))
@@ -51,12 +53,12 @@ def main() -> None:
         correction = Correction(2 * len(names), group[judged], stated[judged], [*right[judged]])
         after.append(gaps(correction(group, stated)[~judged], right[~judged]))
     print(f"{len(known):,} predictions can be judged")
-    for name, before, own in zip(
+    for name, before, by_draw in zip(
         ("Weighted", "Unweighted"), gaps(stated, right), np.array(after).T, strict=True
     ):
         print(
-            f"{name} gap: {before:.3f} before, {own.mean():.3f} after; "
-            f"{(own <= 0.08).mean():.0%} of the draws reach 0.08"
+            f"{name} gap: {before:.3f} before, {by_draw.mean():.3f} after; "
+            f"{(by_draw <= 0.08).mean():.0%} of the draws reach 0.08"
         )
 
 

@@ -12,6 +12,7 @@ BANDS = ((0.9, 1.0), (0.7, 0.9), (0.5, 0.7), (0.3, 0.5), (0.1, 0.3), (0.0, 0.1))
 
 
 def triples_of(folder: Path, suffix: str) -> set[tuple[str, str, str]]:
+    """The triples of the validation and test files whose names end with this suffix."""
     read = sparqlmine.open_graph(
         [folder / f"{part}{suffix}.tsv.gz" for part in ("valid", "test")]
     ).read()

@@ -40,12 +40,26 @@ from sparqlmine.runtime.arrays import (
 )
 from sparqlmine.terms.names import DBO
 
-PAGES_PER_PERCENT, BATCH, TOPIC = 50_000, 10_000, 200
-OTHER_NAMES, LINKS, FACTS, TYPES = 3, 38, 4.4, 1.6  # for each page
-BROAD_CLASSES, CLASSES, RELATIONS, RELATIONS_OF_A_CLASS = 8, 200, 600, 16
-WITHHELD_VALUES, WITHHELD_FACTS = 0.1, 0.03
-"""The chances that a page lacks all its values for a relation, and that it lacks one of them."""
-MENTIONED_FACTS, MENTIONED_LINKS, MISLEADING = 0.7, 0.13, 0.05
+PAGES_PER_PERCENT = 50_000
+BATCH = 10_000  # pages that are generated at a time
+TOPIC = 200  # pages in a topic
+
+# For each page, on average
+OTHER_NAMES = 3
+LINKS = 38
+FACTS = 4.4
+TYPES = 1.6
+
+BROAD_CLASSES = 8
+CLASSES = 200
+RELATIONS = 600
+RELATIONS_OF_A_CLASS = 16
+
+WITHHELD_VALUES = 0.1  # the chance that a page lacks all its values for a relation
+WITHHELD_FACTS = 0.03  # the chance that it lacks any one of them
+MENTIONED_FACTS = 0.7  # the share of true facts that an abstract states
+MENTIONED_LINKS = 0.13  # the share of links whose target it merely names
+MISLEADING = 0.05  # the chance that such a name comes with the words of a relation
 IDLE_CUES = 2_000  # phrases that stand for no relation
 
 PLANTED = [
@@ -57,11 +71,14 @@ NAMES = [*(f"relation{n}" for n in range(RELATIONS)), *PLANTED]
 
 
 class Facts(NamedTuple):
+    """Facts as two columns: each relation's place in NAMES, and the packed subject and object."""
+
     relations: Ints
     pairs: Ints
 
     @classmethod
     def of(cls, relation: str, pairs: Ints) -> "Facts":
+        """One relation's facts on these pairs."""
         return cls(np.full(len(pairs), NAMES.index(relation)), pairs)
 
     @classmethod
@@ -74,6 +91,7 @@ class Facts(NamedTuple):
         )
 
     def where(self, kept: Flags | Ints) -> "Facts":
+        """The facts at these rows, which are given as a mask or as positions."""
         return Facts(self.relations[kept], self.pairs[kept])
 
 
@@ -85,8 +103,11 @@ class Encyclopedia:
     """Pages have the lowest ids. Each planted rule has one in a hundred of them as its subjects."""
 
     def __init__(self, pages: int, seed: int) -> None:
-        self.pages, self.seed, self.language = pages, seed, Language(pages)
-        self.random = random = np.random.default_rng(seed)
+        random = np.random.default_rng(seed)
+        self.pages = pages
+        self.seed = seed
+        self.language = Language(pages)
+        self.random = random
         self.classes = zipf(random, CLASSES, pages, 0.9)
         self.members = np.sort(pack(self.classes, np.arange(pages)))
         self.first_member = offsets(self.classes, CLASSES)
@@ -95,12 +116,15 @@ class Encyclopedia:
         self.is_local = (random.random(RELATIONS // 2) < 0.5).repeat(2)
         self.twin_chance = random.random(RELATIONS) ** 3
         share = RELATIONS // BROAD_CLASSES
-        own = zipf(random, share, (CLASSES, RELATIONS_OF_A_CLASS), 0.7)
-        self.relations_of = own + share * (np.arange(CLASSES) % BROAD_CLASSES)[:, None]
+        within_broad_class = zipf(random, share, (CLASSES, RELATIONS_OF_A_CLASS), 0.7)
+        self.relations_of = (
+            within_broad_class + share * (np.arange(CLASSES) % BROAD_CLASSES)[:, None]
+        )
 
     def batch(self, first: int) -> Iterator[tuple[str, bytes]]:
         """The lines about some pages, with the name of their file."""
-        random, pages = self.random, np.arange(first, first + BATCH)
+        random = self.random
+        pages = np.arange(first, first + BATCH)
         lengths = random.lognormal(0, 0.9, BATCH)
         planted, candidates, premises = self._planted(pages)
         ordinary = self._ordinary_facts(pages, lengths)
@@ -141,10 +165,10 @@ class Encyclopedia:
                 (f"typed{n}", self._choices(typed, typed, 31 + n)),
                 (f"chained{n}", self._choices(chained, steps, 41 + n)),
             ):
-                candidates.append(own := Facts.of(head, pairs))
-                true.append(
-                    own.where(self.random.random(len(pairs)) < chance_of_a_fact(confidence))
-                )
+                concluded = Facts.of(head, pairs)
+                is_true = self.random.random(len(pairs)) < chance_of_a_fact(confidence)
+                candidates.append(concluded)
+                true.append(concluded.where(is_true))
         return Facts.joined(*true), Facts.joined(*candidates), Facts.joined(*premises)
 
     def _choices(self, subjects: Ints, keys: Ints, part: int) -> Ints:
@@ -156,14 +180,16 @@ class Encyclopedia:
 
     def _ordinary_facts(self, pages: Ints, lengths: Floats) -> Facts:
         """A value is a member of the range that is near the subject, or else a popular one."""
-        random, weights = self.random, np.sqrt(lengths)
+        random = self.random
+        weights = np.sqrt(lengths)
         subjects = pages.repeat(random.poisson(1.25 * FACTS * weights / weights.mean()))
         size = len(subjects)
         relations = self.relations_of[
             self.classes[subjects], zipf(random, RELATIONS_OF_A_CLASS, size, 0.9)
         ]
         ranges = self.ranges[relations]
-        start, members = self.first_member[ranges], np.diff(self.first_member)[ranges]
+        start = self.first_member[ranges]
+        members = np.diff(self.first_member)[ranges]
         near = (
             np.searchsorted(self.members, pack(ranges, subjects))
             - start
@@ -231,9 +257,12 @@ class Encyclopedia:
     def _type_lines(self, pages: Ints) -> bytes:
         members, names = [], []
         for n in range(len(CONFIDENCES)):
-            for name, own in (("Source", pages % 100 == 1 + n), ("Target", pages % 300 == 31 + n)):
-                members.append(pages[own])
-                names.append(_terms([f"{name}{n}"]).repeat(own.sum()))
+            for name, is_member in (
+                ("Source", pages % 100 == 1 + n),
+                ("Target", pages % 300 == 31 + n),
+            ):
+                members.append(pages[is_member])
+                names.append(_terms([f"{name}{n}"]).repeat(is_member.sum()))
         typed = self.random.permutation(pages)[: round(0.9 * BATCH)]
         broad = typed[: round(TYPES * BATCH) - len(typed) - sum(map(len, members))]
         names += [
@@ -252,7 +281,10 @@ class Encyclopedia:
 
 
 def grow(folder: Path, percent: int, seed: int) -> Answers:
-    source, withheld, triples = Encyclopedia(percent * PAGES_PER_PERCENT, seed), [], 0
+    """Write this percentage of the whole graph into a folder, and return the planted answers."""
+    source = Encyclopedia(percent * PAGES_PER_PERCENT, seed)
+    withheld = []
+    triples = 0
     with ExitStack() as stack:
         files = {
             name: stack.enter_context(igzip.open(folder / f"{name}.nt.gz", "wb", 1))
@@ -266,5 +298,7 @@ def grow(folder: Path, percent: int, seed: int) -> Answers:
                     files[name].write(lines)
                     triples += 0 if name == "abstracts" else lines.count(b"\n")
     # A fact that is withheld from among a subject's others counts against its rule.
-    rules = {rule: own * (1 - WITHHELD_FACTS) for rule, own in planted_rules().items()}
+    rules = {
+        rule: confidence * (1 - WITHHELD_FACTS) for rule, confidence in planted_rules().items()
+    }
     return Answers(triples, rules, withheld)

@@ -14,8 +14,13 @@ from sparqlmine.terms.names import DBO, PREFIXES
 
 Strings = NDArray[Any]
 
-_GIVEN_NAMES, _FAMILY_NAMES, _WORDS = 1 << 12, 1 << 17, 400_000
-_ONE_WORD, _NAMESAKE, _THREE_WORDS = 50, 20, 4  # one name in so many is of this kind
+_GIVEN_NAMES = 1 << 12
+_FAMILY_NAMES = 1 << 17
+_WORDS = 400_000
+# One name in so many is of each kind
+_ONE_WORD = 50
+_NAMESAKE = 20
+_THREE_WORDS = 4
 _QUALIFIERS = np.array([b"_(film)", b"_(band)", b"_(river)", b"_(politician)", b"_(1987_album)"])
 
 
@@ -37,6 +42,7 @@ def glued(*parts: Strings | bytes) -> Strings:
 
 
 def written(strings: Strings) -> bytes:
+    """The strings one after the other, without their padding."""
     return strings.tobytes().translate(None, b"\0")
 
 
@@ -46,12 +52,14 @@ def _only(where: Flags, strings: Strings | bytes) -> Strings:
 
 def _vocabulary(size: int, endings: list[str]) -> Strings:
     syllables = ["".join(pair) for pair in product("bdfghklmnprstvwz", "aeiou")]
-    stems = ("".join(own) for length in count(1) for own in product(syllables, repeat=length))
+    stems = ("".join(parts) for length in count(1) for parts in product(syllables, repeat=length))
     words = [stem + endings[n % len(endings)] for n, stem in enumerate(islice(stems, size))]
     return np.array(words, "S")
 
 
 class Language:
+    """Makes the name, the IRI and the abstract of an entity from its number."""
+
     def __init__(self, pages: int) -> None:
         self._pages = pages
         self._words = _vocabulary(_WORDS, ["", "r", "", "nd", "st", "", "ng"])
@@ -72,6 +80,7 @@ class Language:
         return names
 
     def iris(self, entities: Ints) -> Strings:
+        """The entities' IRIs in angle brackets. A namesake's has a qualifier, such as (film)."""
         qualifiers = _QUALIFIERS[entities // _NAMESAKE % len(_QUALIFIERS)]
         qualifiers[~self._is_namesake(entities)] = b""
         return glued(f"<{PREFIXES['dbr']}".encode(), self.names(entities, b"_"), qualifiers, b">")
@@ -91,7 +100,7 @@ class Language:
 
         def filler(most: int) -> Strings:
             words = self._words[zipf(random, _WORDS, (most, size), 1.1)]
-            return glued(*(_only(random.random(size) < 0.7, glued(b" ", own)) for own in words))
+            return glued(*(_only(random.random(size) < 0.7, glued(b" ", word)) for word in words))
 
         year = random.integers(1850, 2025, size).astype("S4")
         start = glued(self.iris(pages), f' <{DBO}abstract> "'.encode(), self.names(pages))

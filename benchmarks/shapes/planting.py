@@ -13,6 +13,8 @@ CHOICES = 5  # pairs that a planted rule's body gives for each subject
 
 
 class Answers(NamedTuple):
+    """What is known of a generated graph, by which a run on it is judged."""
+
     triples: int
     """Those between IRIs."""
     rules: dict[str, float]
@@ -22,6 +24,7 @@ class Answers(NamedTuple):
 
 
 def planted_rules() -> dict[str, float]:
+    """The text of each planted rule, with its PCA confidence."""
     rules = {}
     for n, confidence in enumerate(CONFIDENCES):
         link = "?x dbo:wikiPageWikiLink ?y"
@@ -34,5 +37,8 @@ def planted_rules() -> dict[str, float]:
 
 
 def chance_of_a_fact(confidence: float) -> float:
-    """It is below the PCA confidence, which counts only the subjects that have a value."""
+    """The chance that a pair of a rule's body must be a fact, to give this PCA confidence.
+
+    It is below that confidence, which counts only the subjects that have a value.
+    """
     return float(brentq(lambda q: q / (1 - (1 - q) ** CHOICES) - confidence, 1e-6, 1))

@@ -26,7 +26,12 @@ from shapes.planting import (
 from sparqlmine.runtime.arrays import contains, distinct, matching, pack, swapped, unpack
 from sparqlmine.terms.names import DBO, OWL, PREFIXES
 
-ENTITIES, FACTS, TYPES, LINKS = 170_000, 420_000, 800_000, 600_000  # of one tile
+# Of one tile
+ENTITIES = 170_000
+FACTS = 420_000
+TYPES = 800_000
+LINKS = 600_000
+
 PLANTED_SUBJECTS = 250
 FILES = ("facts", "types", "links")
 
@@ -58,9 +63,13 @@ def planted(tile: int, random: np.random.Generator) -> Iterator[Row]:
 
 
 class Pool:
+    """The facts and types of dbpedia-pool, from which tiles are drawn."""
+
     def __init__(self, folder: Path, random: np.random.Generator) -> None:
         edges = sparqlmine.open_graph(sorted(folder.glob("*.nt.gz"))).edges
-        self.terms, self.relations, self.random = edges.terms, list(edges.facts), random
+        self.terms = edges.terms
+        self.relations = list(edges.facts)
+        self.random = random
         self.xs, self.ys = unpack(np.concatenate(list(edges.facts.values())))
         self.relation = np.repeat(range(len(edges.facts)), list(map(len, edges.facts.values())))
         self.is_hub = np.bincount(self.ys, minlength=len(self.terms)) >= HUB
@@ -70,23 +79,29 @@ class Pool:
                 self.classes[member].append(name)
         # An entity with no type takes those of another that has the same place in some fact.
         role = np.zeros(len(self.terms), int)
-        role[self.ys], role[self.xs] = 2 * self.relation + 1, 2 * self.relation
+        role[self.ys] = 2 * self.relation + 1
+        role[self.xs] = 2 * self.relation
         typed = defaultdict(list)
         for entity in self.classes:
             typed[role[entity]].append(entity)
         for entity in range(len(self.terms)):
-            if entity not in self.classes and (models := typed[role[entity]]):
+            models = typed[role[entity]]
+            if entity not in self.classes and models:
                 self.classes[entity] = self.classes[models[random.integers(len(models))]]
 
     def tile(self, number: int) -> Iterator[Row]:
-        random, size = self.random, len(self.terms)
-        own = list(dict.fromkeys(planted(number, random)))
-        yield from own
+        """The triples of one tile: the planted ones, and a renamed random part of the pool."""
+        random = self.random
+        size = len(self.terms)
+        planted_rows = list(dict.fromkeys(planted(number, random)))
+        yield from planted_rows
         facts, types, links = (
-            wanted - sum(row[0] == file for row in own)
+            wanted - sum(row[0] == file for row in planted_rows)
             for file, wanted in zip(FILES, (FACTS, TYPES, LINKS), strict=True)
         )
-        kept = self.is_hub | (random.random(size) * size < ENTITIES - len({row[1] for row in own}))
+        kept = self.is_hub | (
+            random.random(size) * size < ENTITIES - len({row[1] for row in planted_rows})
+        )
         rows = np.flatnonzero(kept[self.xs] & kept[self.ys])
         # What joins two hubs is the same in every tile, so only the first has it.
         rows = rows[(number == 0) | ~(self.is_hub[self.xs[rows]] & self.is_hub[self.ys[rows]])]
@@ -98,16 +113,17 @@ class Pool:
         for x, r, y in zip(self.xs[rows], self.relation[rows], self.ys[rows], strict=True):
             yield "facts", name[x], self.relations[r], name[y]
         entities = np.flatnonzero(kept & ((number == 0) | ~self.is_hub)).tolist()
-        typing = [(entity, own) for entity in entities for own in self.classes[entity]]
+        typing = [(entity, kind) for entity in entities for kind in self.classes[entity]]
         for broad in (OWL + "Thing", "http://schema.org/Thing"):
             typing += [(entity, broad) for entity in entities]
-        yield from (("types", name[entity], TYPE, own) for entity, own in sorted(typing[:types]))
+        yield from (("types", name[entity], TYPE, kind) for entity, kind in sorted(typing[:types]))
         for x, y in zip(*unpack(self.links(rows, links)), strict=True):
             yield "links", name[x], LINK, name[y]
 
     def links(self, rows: np.ndarray, wanted: int) -> np.ndarray:
         """Most facts have a link, and some one back. Others go two facts far, or to the popular."""
-        random, pairs = self.random, distinct(pack(self.xs[rows], self.ys[rows]))
+        random = self.random
+        pairs = distinct(pack(self.xs[rows], self.ys[rows]))
         xs, ys = unpack(pairs)
         back = (random.random(len(pairs)) < 0.3) & ~self.is_hub[ys]
         links = distinct(np.append(pairs[random.random(len(pairs)) < 0.7], swapped(pairs[back])))
@@ -120,10 +136,9 @@ class Pool:
 
 
 def grow(pool: Path, folder: Path, tiles: int, seed: int) -> Answers:
-    paths, source = (
-        [folder / f"{name}.nt.gz" for name in FILES],
-        Pool(pool, np.random.default_rng(seed)),
-    )
+    """Write so many tiles into a folder, and return the planted answers."""
+    paths = [folder / f"{name}.nt.gz" for name in FILES]
+    source = Pool(pool, np.random.default_rng(seed))
     with ExitStack() as stack:
         files = {
             name: stack.enter_context(gzip.open(path, "wb", 1))
@@ -133,6 +148,6 @@ def grow(pool: Path, folder: Path, tiles: int, seed: int) -> Answers:
             lines = defaultdict(list)
             for file, subject, predicate, value in source.tile(tile):
                 lines[file].append(f"<{subject}> <{predicate}> <{value}> .\n")
-            for file, own in lines.items():
-                files[file].write("".join(own).encode())
+            for file, file_lines in lines.items():
+                files[file].write("".join(file_lines).encode())
     return Answers(tiles * (FACTS + TYPES + LINKS), planted_rules(), [])

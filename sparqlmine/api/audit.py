@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.mine import stated_rules
 from sparqlmine.api.returned.findings import Findings
 from sparqlmine.api.returned.writable import Summary
+from sparqlmine.api.steps.given_rules import stated_rules
 from sparqlmine.api.steps.keywords import takes
 from sparqlmine.auditing.cards import Cards
 from sparqlmine.auditing.search import (
@@ -67,12 +67,14 @@ def audit(settings: AuditSettings) -> Audit:
         inputs = list(teaching.files)
         if settings.constraints is None:
             graph.require_memory("Mining constraints", "Give --constraints", learning=True)
-            engine, data = EngineChoice("index", "it mines the constraints"), Statements(graph)
+            engine = EngineChoice("index", "it mines the constraints")
+            data = Statements(graph)
             if not data.pairs:
                 require_facts(graph)
             checked: Container[str] = {*data.pairs, graph.scope.type_predicate}
             checks = mine_constraints(data)
-            constraints, grounds = constraints_of(checks), list(grounds_of(data, checks))
+            constraints = constraints_of(checks)
+            grounds = list(grounds_of(data, checks))
             if graph.relations:
                 suspects = suspect_facts(Evidence.of_graph(graph, workers), settings.seed, workers)
                 grounds += grounds_against_facts(graph, suspects)
@@ -109,7 +111,8 @@ def audit(settings: AuditSettings) -> Audit:
 
 def _contents(graph: Graph, checked: Container[str]) -> Contents:
     """The checked properties' literals and blank nodes are not set aside, as in other commands."""
-    contents, census = graph.contents, graph.catalogue.census()
+    contents = graph.contents
+    census = graph.catalogue.census()
     rows = set_aside(graph.scope, census, graph.relations, contents.links, {})
     aside = totals((why, n) for p, why, n in rows if p not in checked or "out of scope" in why)
     literals = totals(

@@ -29,12 +29,13 @@ def evaluate_classification(settings: ClassificationSettings) -> ClassificationR
     1.0
     """
     with open_graph.run(settings.converted(GraphSettings, source=settings.train)) as graph:
-        rows, splits = [], []
+        rows = []
+        splits = []  # the name of each row's split
         for split in _SPLITS:
             flag = "--" + split.replace("_", "-")
-            own = read_split(getattr(settings, split), graph.names, settings, flag)
-            rows += own
-            splits += [split] * len(own)
+            split_rows = read_split(getattr(settings, split), graph.names, settings, flag)
+            rows += split_rows
+            splits += [split] * len(split_rows)
         found = answered(graph, settings.converted(PredictSettings, source=graph), rows)
     validation: list[Example] = []
     test: list[Example] = []
@@ -49,6 +50,7 @@ def evaluate_classification(settings: ClassificationSettings) -> ClassificationR
         {row for split, row in zip(splits, rows, strict=True) if split == wanted}
         for wanted in ("test", "test_negatives")
     )
-    if both := len(true & false):
+    both = len(true & false)
+    if both:
         notes.append(f"{both:,} test triples are given both as true and as false.")
     return classify(validation, test, found.run.scorer, notes + graph.sources.faults.notes())

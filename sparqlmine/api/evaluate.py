@@ -45,6 +45,8 @@ WITHOUT_RULES = "calibrated-without-rules"
 
 @dataclass(frozen=True)
 class Evaluation:
+    """How well each scorer, by its name, found the facts that were hidden."""
+
     contents: Contents
     hidden_facts: int
     scorers: "dict[str, ScorerReport]"
@@ -83,7 +85,8 @@ def _hold_out(settings: HoldOutSettings, *, on_links: bool) -> Evaluation:
     from sparqlmine.features.evidence import Evidence
 
     with open_graph.run(settings) as graph:
-        job, methods = Job.for_learning(graph, settings, "An evaluation", "Use --include"), {}
+        job = Job.for_learning(graph, settings, "An evaluation", "Use --include")
+        methods = {}
         for name in listed(settings.scorers):
             scorer: Any = "calibrated" if name == WITHOUT_RULES else name
             method = job.method(scorer, on_links, settings)
@@ -121,10 +124,10 @@ def evaluate_ranking(settings: RankingSettings) -> "RankingReport":
             reading = settings.converted(GraphSettings, source=source, preset="none")
             return stack.enter_context(open_graph.run(reading))
 
-        train, test = opened(settings.train), opened(settings.test)
-        valid, inference = (
-            None if own is None else opened(own) for own in (settings.valid, settings.inference)
-        )
+        train = opened(settings.train)
+        test = opened(settings.test)
+        valid = None if settings.valid is None else opened(settings.valid)
+        inference = None if settings.inference is None else opened(settings.inference)
         splits = Splits(train, valid, test, inference)
         graphs = [graph for graph in splits if graph is not None]
         output = Path(settings.save_rankings) if settings.save_rankings else None
@@ -135,7 +138,8 @@ def evaluate_ranking(settings: RankingSettings) -> "RankingReport":
                 _read_split(graph, f"--{name}")
         relations = [test.names.iri(name) for name in listed(settings.relations)]
         require_facts(test, relations)
-        budget, jobs = budget_of(settings), settings.jobs or available_cores()
+        budget = budget_of(settings)
+        jobs = settings.jobs or available_cores()
         report, ranked, terms = rank_test_split(
             splits, relations, budget, settings.seed, jobs, joined_pairs=settings.joined_pairs
         )
@@ -174,7 +178,8 @@ def evaluate_release(settings: ReleaseSettings) -> ReleaseReport:
             "These are an audit's findings, which predict nothing. Give predictions."
         )
     with open_graph.run(settings.converted(GraphSettings, source=settings.later)) as graph:
-        triples, before, literals = graph.read(), None, literal_facts(proposed, graph)
+        triples = graph.read()
+        literals = literal_facts(proposed, graph)
         require_facts(graph)
     for relation in sorted({one.predicate for one in proposed if not is_literal(one.object)}):
         if relation not in triples.by_predicate and relation not in graph.scope.path_of:
@@ -182,6 +187,7 @@ def evaluate_release(settings: ReleaseSettings) -> ReleaseReport:
                 f"The later version has no {graph.names.short(relation)}, which was predicted. "
                 "Add the file that holds it, or give the same --path and --base as before."
             )
+    before = None
     if settings.earlier is not None:
         with open_graph.run(settings.converted(GraphSettings, source=settings.earlier)) as earlier:
             before = earlier.read()

@@ -3,11 +3,11 @@
 from difflib import get_close_matches
 from pathlib import Path
 
-from sparqlmine.api.returned.naming import Naming
 from sparqlmine.api.steps.keywords import takes
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.predictions.reading import read_predictions
 from sparqlmine.formats.predictions.spreadsheets import is_sheet
+from sparqlmine.results.naming import Naming
 from sparqlmine.results.record import Prediction
 from sparqlmine.results.wording import plain
 from sparqlmine.settings import ExplainSettings
@@ -24,7 +24,8 @@ def explain(settings: ExplainSettings) -> list[Prediction]:
     >>> sparqlmine.explain("found.ttl", "Linz", "Danube")[0].sentence
     'Linz → river → Danube'
     """
-    path, subject, value = Path(settings.predictions), settings.subject, settings.object
+    path = Path(settings.predictions)
+    subject, value = settings.subject, settings.object
     file = read_predictions(path)
     declared = {} if is_sheet(path) else DataFile.at(path).prefixes(DEFAULT_BASE)
     names = Names(prefixes=PREFIXES | declared)
@@ -42,12 +43,13 @@ def _matching(
     ends: dict[int, tuple[str, str]], end: str, wanted: str, names: Names, lacking: str
 ) -> list[int]:
     """The places whose end is the wanted one. `ends` has the term and the label at each place."""
-    iri, words = names.expand(wanted.removeprefix("<").removesuffix(">")), plain(wanted)
-    by_iri = [place for place, (own, _) in ends.items() if own in (iri, wanted)]
+    iri = names.expand(wanted.removeprefix("<").removesuffix(">"))
+    words = plain(wanted)
+    by_iri = [place for place, (term, _) in ends.items() if term in (iri, wanted)]
     by_label = [
         place
-        for place, (own, label) in ends.items()
-        if words in (plain(label), plain(names.label(own)))
+        for place, (term, label) in ends.items()
+        if words in (plain(label), plain(names.label(term)))
     ]
     if by_iri or by_label:
         return by_iri or by_label

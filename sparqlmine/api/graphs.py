@@ -49,9 +49,8 @@ def open_graph(settings: GraphSettings) -> Graph:
         for name in listed(settings.graphs)
     )
     ontology = None
-    if settings.ontology is not None and (
-        not isinstance(settings.ontology, list) or settings.ontology
-    ):
+    is_empty_list = isinstance(settings.ontology, list) and not settings.ontology
+    if settings.ontology is not None and not is_empty_list:
         ontology = Sources.of(settings.ontology, encoding=settings.encoding)
         sources.faults.passed_over |= ontology.faults.passed_over
         ontology = replace(ontology, faults=sources.faults)
@@ -69,6 +68,7 @@ def open_graph(settings: GraphSettings) -> Graph:
 
 
 def sources_of(source: Source, settings: Loading) -> Sources:
+    """The files, store or endpoint of a source, to be read as the settings say."""
     return Sources.of(
         source,
         connection_of(settings),
@@ -80,6 +80,7 @@ def sources_of(source: Source, settings: Loading) -> Sources:
 
 
 def connection_of(settings: Connecting) -> Connection:
+    """How to send requests to an endpoint: the settings, with defaults for those not given."""
     texts = _assignments(settings.parameters)
     if not all("=" in text for text in texts):
         raise UsageError("--param takes NAME=VALUE, such as infer=false.")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from sparqlmine.api.graphs import open_graph
-from sparqlmine.api.mine import have_classes, relations_in, stated_rules
 from sparqlmine.api.returned.predictions import Predictions
+from sparqlmine.api.steps.given_rules import have_classes, relations_in, stated_rules
 from sparqlmine.api.steps.jobs import Job, workers_for
 from sparqlmine.api.steps.keywords import takes
 from sparqlmine.api.steps.proposing import ALL_LEFT_OUT, PredictionRun
@@ -63,7 +63,7 @@ def predict(settings: PredictSettings) -> Predictions:
 
 
 def answered(graph: Graph, settings: PredictSettings, rows: Sequence[Atom] = ()) -> Predictions:
-    """For these rows, or else for the candidates or the question in the settings."""
+    """Score triples and answer questions: these rows, or else those in the settings."""
     from sparqlmine.api.steps.questions import Request
 
     request = Request(graph, settings, rows)
@@ -77,6 +77,7 @@ def answered(graph: Graph, settings: PredictSettings, rows: Sequence[Atom] = ())
 def _planned(
     command: str, graph: Graph, settings: PredictSettings, workers: Workers
 ) -> tuple[PredictionRun, Method]:
+    """Check the graph and the settings, and decide where the rules come from."""
     on_links = command == "semantify"
     learns = settings.scorer == "calibrated"
     if learns:
@@ -105,12 +106,16 @@ def _planned(
 def _propose(
     command: str, graph: Graph, settings: PredictSettings, workers: Workers
 ) -> Predictions:
+    """Mine or apply rules, score what they conclude, and keep what is confident enough."""
     run, method = _planned(command, graph, settings, workers)
     job = run.job
     on_links = method.on_links
     learns = method.scorer == "calibrated"
-    typed = on_links or settings.types if job.mines else have_classes(method.given or (), job.graph)
-    engine = job.choice.start(job.graph, with_classes=typed)
+    if job.mines:
+        needs_classes = on_links or settings.types
+    else:
+        needs_classes = have_classes(method.given or (), job.graph)
+    engine = job.choice.start(job.graph, with_classes=needs_classes)
     if learns:
         model = run.model(method)
         evidence = model.features.evidence
@@ -167,7 +172,8 @@ def _with_rules(
             usable.append(safeguarded(one.rule, graph.scope))
     if stated and not usable:
         _require_terms(stated[0], graph)
-    if skipped := len(stated) - len(usable):
+    skipped = len(stated) - len(usable)
+    if skipped:
         notes.append(
             f"{skipped:,} of the rules were skipped: they use relations that this graph lacks."
         )
@@ -192,6 +198,7 @@ def _why_empty(
     run: PredictionRun,
     engine: Engine,
 ) -> str:
+    """A note that says at which step a run came to nothing, and which option would help."""
     graph = run.job.graph
     least = run.selection.min_confidence
     if kept:

@@ -39,10 +39,9 @@ def publish(settings: PublishSettings) -> str:
     triples = dict.fromkeys(quad.triple for quad in DataFile.at(path).quads(DEFAULT_BASE))
     for triple in triples:
         predicate = triple.predicate.value
-        on_our_own = isinstance(triple.subject, NamedNode) and triple.subject.value.startswith(
-            _OUR_NAMES
-        )
-        if not (predicate.startswith(SM) or (predicate in BORROWED_PREDICATES and on_our_own)):
+        subject = triple.subject
+        is_our_node = isinstance(subject, NamedNode) and subject.value.startswith(_OUR_NAMES)
+        if not (predicate.startswith(SM) or (predicate in BORROWED_PREDICATES and is_our_node)):
             raise SparqlmineError(f"{path} also holds {triple}, which is no prediction. Remove it.")
     if records.of_class(SM + "CheckedTriple"):
         proposals = set(records.of_class(*STATEMENT_CLASSES))

@@ -58,7 +58,8 @@ def evaluate_verdicts(settings: VerdictSettings) -> SampleReport:
     2
     """
     predictions, history = _opened(settings)
-    if (draw := latest_draw(predictions, history.samples)) is None:
+    draw = latest_draw(predictions, history.samples)
+    if draw is None:
         problem = "other predictions than these" if history.samples else "no random sample"
         raise SparqlmineError(
             f"{history.own} is about {problem}, and verdicts that were not drawn at random say "
@@ -68,7 +69,8 @@ def evaluate_verdicts(settings: VerdictSettings) -> SampleReport:
 
 
 def _opened(settings: VerdictSettings) -> tuple[PredictionFile, FoundVerdicts]:
-    path, named = Path(settings.predictions), settings.verdicts
+    path = Path(settings.predictions)
+    named = settings.verdicts
     if is_verdict_file(path):
         raise UsageError(f"{path} holds verdicts. Give the predictions, and this as --verdicts.")
     predictions = read_predictions(path)

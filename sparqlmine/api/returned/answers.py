@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparqlmine.api.returned.naming import Naming
 from sparqlmine.api.returned.predictions import Predictions
 from sparqlmine.api.returned.rules import Rules
 from sparqlmine.formats.predictions.table import ANSWER_COLUMNS
 from sparqlmine.formats.predictions.writing import Run
 from sparqlmine.formats.turtle import minted
 from sparqlmine.model.saving import Learned
+from sparqlmine.results.naming import Naming
 from sparqlmine.results.proposals import Proposals
 from sparqlmine.results.record import NEW, SOUGHT, STATED, Prediction, Reason
 from sparqlmine.results.wording import Wording
@@ -49,7 +49,8 @@ class Answers(Predictions):
         table: Sources | None,
     ) -> None:
         run = replace(run, name=minted("run", run.name, *map(str, rows)))
-        self._listed, self._table = rows, table
+        self._listed = rows
+        self._table = table
         self._places = {triple: place for place, triple in enumerate(proposals.in_order())}
         super().__init__(proposals, rules, run, learned)
 
@@ -57,6 +58,7 @@ class Answers(Predictions):
         return self._records(self._listed[places], wording)
 
     def strongest(self, count: int) -> list[Prediction]:
+        """The first records that are no repairs, in the order of the rows."""
         return list(islice((one for one in self if not one.repair), count))
 
     def __len__(self) -> int:
@@ -75,16 +77,17 @@ class Answers(Predictions):
         return Naming(self.graph.sources, self.graph.names, self._table)
 
     def _records(self, rows: list[Row], wording: Wording) -> Iterator[Prediction]:
-        scorer, command = self.run.scorer, self.run.command
+        scorer = self.run.scorer
+        command = self.run.command
         places = [self._places[row.triple] for row in rows if row.status in (NEW, STATED)]
         scored = self._proposals.predictions(
             wording, scorer, command, self._routes, np.array(places, int)
         )
         for number, triple, status, note, rank, share in rows:
-            own: dict[str, Any] = {"row": number, "status": status, "rank": rank, "share": share}
+            fields: dict[str, Any] = {"row": number, "status": status, "rank": rank, "share": share}
             if status in (NEW, STATED):
                 one = next(scored)
-                yield replace(one, evidence=(*filter(None, [note]), *one.evidence), **own)
+                yield replace(one, evidence=(*filter(None, [note]), *one.evidence), **fields)
             else:
-                own |= {"scorer": scorer, "command": command, "reasons": (Reason(note),)}
-                yield wording.prediction(triple, (), 0, 0.0, **own)
+                fields |= {"scorer": scorer, "command": command, "reasons": (Reason(note),)}
+                yield wording.prediction(triple, (), 0, 0.0, **fields)

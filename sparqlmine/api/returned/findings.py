@@ -54,6 +54,7 @@ class Findings(Reviewable):
         self._set_run(Run(name, "audit", scorer, graph.sources.descriptions, settings))
 
     def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
+        """The findings at these places, with IRIs in place of a table's names."""
         return iter(self._findings[places])
 
     def __len__(self) -> int:
@@ -64,7 +65,8 @@ class Findings(Reviewable):
 
     def _as_turtle(self, records: Iterable[Prediction], run: Run) -> Iterator[str]:
         findings = self._findings
-        names, scope = self.graph.names, self.graph.scope
+        names = self.graph.names
+        scope = self.graph.scope
         unlabelled = Wording({}, names, scope)
         labels = {
             term: label

@@ -39,9 +39,10 @@ if TYPE_CHECKING:
 
 
 class Reviewable(Writable, Sequence[Prediction]):
-    """What predictions and findings have in common."""
+    """A sequence of records that a curator can review: predictions, or an audit's findings."""
 
-    formats, kind = PREDICTION_FORMATS, PREDICTIONS
+    formats = PREDICTION_FORMATS
+    kind = PREDICTIONS
     columns: tuple[str, ...] = COLUMNS
     run: Run
     summary: Summary
@@ -142,9 +143,13 @@ class Predictions(Reviewable):
     def __init__(
         self, proposals: Proposals, rules: Rules, run: Run, learned: Learned | None
     ) -> None:
-        self._proposals, self.rules, self._learned = proposals, rules, learned
+        self._proposals = proposals
+        self.rules = rules
+        self._learned = learned
         self._set_run(run)
-        self.graph, self.summary, self.inputs = rules.graph, rules.summary, rules.inputs
+        self.graph = rules.graph
+        self.summary = rules.summary
+        self.inputs = rules.inputs
         self.questions = proposals.questions
         self.repairs = proposals.repairs
         """How many of the predictions merely restore the inverse or twin of a stated fact."""
@@ -164,10 +169,12 @@ class Predictions(Reviewable):
         return [self[place] for place in self._proposals.first_beyond_repairs(count)]
 
     def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
+        """The predictions at these places, with IRIs in place of a table's names."""
         return self._editor.with_edits(self._worded(self.wording, places))
 
     def _worded(self, wording: Wording, places: slice = slice(None)) -> Iterator[Prediction]:
-        scorer, command = self.run.scorer, self.run.command
+        scorer = self.run.scorer
+        command = self.run.command
         return self._proposals.predictions(wording, scorer, command, self._routes, places)
 
     def __len__(self) -> int:
@@ -189,7 +196,8 @@ class Predictions(Reviewable):
 
 def write_target(graph: Graph, target: Store | PathLike | None) -> Target:
     """The store or endpoint that predictions are written back to: by default, the source."""
-    sources, client = graph.sources, graph.sources.endpoint
+    sources = graph.sources
+    client = sources.endpoint
     if target is None:
         target = client.url if client else sources.folder or sources.store
     if target is None:
@@ -197,9 +205,9 @@ def write_target(graph: Graph, target: Store | PathLike | None) -> Target:
             "--write-back needs a store or an endpoint as the source. "
             "Make a store with `sparqlmine load`."
         )
-    return target_at(
-        target, client.url if client else None, client.connection if client else Connection()
-    )
+    if client:
+        return target_at(target, client.url, client.connection)
+    return target_at(target, None, Connection())
 
 
 def _parsed(turtle: Iterator[str]) -> Iterator[Quad]:

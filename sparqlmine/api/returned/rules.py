@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 from sparqlmine.api.returned.writable import Summary, Writable
 from sparqlmine.counting.choice import choose_engine
@@ -23,17 +23,14 @@ from sparqlmine.rules.rule import MeasuredRule, is_variable
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.rules.syntax import rule_text
 
-if TYPE_CHECKING:
-    pass
-
-
 _RULE_FIGURES = (*COUNTS, *SHARES, "functional_variable", "entailed")
 
 
 class Rules(Writable, Sequence[MeasuredRule]):
     """Rules with their counts, best first. They save as .tsv, .ttl, .json or .anyburl."""
 
-    formats, kind = RULE_FORMATS, RULES
+    formats = RULE_FORMATS
+    kind = RULES
 
     def __init__(
         self,
@@ -46,7 +43,9 @@ class Rules(Writable, Sequence[MeasuredRule]):
         inputs: Iterable[Path] = (),
     ) -> None:
         self.inputs = [*graph.paths, *inputs]
-        self._rules, self.graph, self.summary = list(rules), graph, summary
+        self._rules = list(rules)
+        self.graph = graph
+        self.summary = summary
         self._cut = f"{reach.steps} of {reach.total}" if reach and reach.notes else ""
         self.describer = RuleDescriber(graph.dialect, graph.relations, on_links)
         atoms = {
@@ -82,9 +81,13 @@ class Rules(Writable, Sequence[MeasuredRule]):
         return data_frame(self._rows(), ("rule", "label", "head", *_RULE_FIGURES))
 
     def _rows(self) -> Iterator[dict[str, object]]:
-        for m in self:
-            texts = {"rule": self.text(m), "label": self.readable(m), "head": m.rule.head.predicate}
-            yield {**texts, **{name: getattr(m, name) for name in _RULE_FIGURES}}
+        for measured in self:
+            yield {
+                "rule": self.text(measured),
+                "label": self.readable(measured),
+                "head": measured.rule.head.predicate,
+                **{name: getattr(measured, name) for name in _RULE_FIGURES},
+            }
 
     def text(self, measured: MeasuredRule) -> str:
         """A rule in the syntax that `predict` reads, with this graph's prefixes and names."""
@@ -112,7 +115,8 @@ class Rules(Writable, Sequence[MeasuredRule]):
         rules = as_anyburl_means(m.rule for m in self._rules)
         with self.graph as graph:
             engine = choose_engine(graph, "auto").start(graph)
-            supports, sizes = (engine.count(rules, m) for m in (Measure.SUPPORT, Measure.BODY_SIZE))
+            supports = engine.count(rules, Measure.SUPPORT)
+            sizes = engine.count(rules, Measure.BODY_SIZE)
         counts = (
             {"support": str(support), "body_size": str(size)}
             for support, size in zip(supports, sizes, strict=True)

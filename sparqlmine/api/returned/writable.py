@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sparqlmine.api.returned.naming import Naming
 from sparqlmine.counting.choice import EngineChoice
 from sparqlmine.errors import UsageError
 from sparqlmine.formats.files import output_format, write_text
@@ -16,6 +15,7 @@ from sparqlmine.formats.overwriting import forcing
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.graph import Graph
 from sparqlmine.options.messages import naming_keywords
+from sparqlmine.results.naming import Naming
 from sparqlmine.runtime.progress import stage
 from sparqlmine.settings import PredictSettings
 from sparqlmine.sources.source import PathLike

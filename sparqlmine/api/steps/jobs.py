@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Job:
+    """A graph, with the engine that counts on it, the relations to conclude, and the workers."""
+
     graph: Graph
     choice: EngineChoice
     heads: tuple[str, ...]
@@ -43,6 +45,7 @@ class Job:
 
     @classmethod
     def on(cls, graph: Graph, settings: JobSettings, workers: Workers) -> "Job":
+        """The job that the settings describe. A predicate that is named as a head is a relation."""
         heads = tuple(sorted(set(map(graph.names.iri, listed(settings.heads)))))
         if workers.cluster:
             graph.require_memory("--scheduler", "Drop it")
@@ -53,10 +56,11 @@ class Job:
     def for_learning(cls, graph: Graph, settings: GraphSettings, who: str, remedy: str) -> "Job":
         """A job on the index, whose graph must fit in memory together with a model's examples."""
         graph.require_memory(who, remedy, learning=True)
-        own = settings.converted(JobSettings, engine="index")
-        return cls.on(graph, own, Workers(own.jobs or available_cores())).in_memory()
+        on_index = settings.converted(JobSettings, engine="index")
+        return cls.on(graph, on_index, Workers(on_index.jobs or available_cores())).in_memory()
 
     def in_memory(self) -> "Job":
+        """The same job on the index, whichever engine was chosen."""
         return replace(self, choice=EngineChoice("index", "this job needs the edges in memory"))
 
     def with_constants(self, asked: bool) -> "Job":
@@ -70,15 +74,18 @@ class Job:
 
     @property
     def jobs(self) -> int:
+        """The number of threads."""
         return self.workers.jobs
 
     def check(self, *, links: bool = False) -> None:
+        """Raise an error if the graph lacks facts, one of the heads, or `links` that are needed."""
         require_facts(self.graph, self.heads)
         if links:
             require_links(self.graph)
 
     @cached_property
     def ontology(self) -> Ontology:
+        """The axioms that the graph states or was given."""
         return Ontology(self.graph.catalogue, self.graph.scope)
 
     @cached_property
@@ -107,6 +114,7 @@ class Job:
     def summary(
         self, notes: list[str], entailed_rules: int, predictions: Mapping[str, int]
     ) -> Summary:
+        """What to tell the user. `predictions` counts those that were left out, by the reason."""
         left_out = {
             "entailed rules": entailed_rules,
             "heads that restate another": len(self.mirrors),
@@ -118,6 +126,7 @@ class Job:
 
 
 def workers_for(settings: JobSettings) -> AbstractContextManager[Workers]:
+    """The threads or the cluster that the settings ask for, to be used in a `with` block."""
     if settings.scheduler and settings.engine == "sparql":
         raise UsageError("With --engine sparql the database does the counting. Drop --scheduler.")
     if settings.scheduler and settings.changed(Budgeting):
@@ -128,4 +137,5 @@ def workers_for(settings: JobSettings) -> AbstractContextManager[Workers]:
 
 
 def budget_of(settings: Budgeting) -> Budget:
+    """The limits on the search for rules. The budget is false if there are none."""
     return Budget(settings.time_limit, settings.steps)

@@ -23,6 +23,8 @@ Result = TypeVar("Result", covariant=True)
 
 
 class Function(Protocol[Keywords, Given, Result]):
+    """An exported function. Python callers pass keywords, and `run` takes a settings object."""
+
     def __call__(self, *arguments: Keywords.args, **keywords: Keywords.kwargs) -> Result: ...
 
     def run(self, settings: Given) -> Result:

@@ -83,7 +83,8 @@ class PredictionRun:
 
     def selected(self, kept: Sequence[Kept]) -> list[HeadProposals]:
         """Each relation's proposals, from all that the keeper returned."""
-        if waiting := [one for one in kept if isinstance(one, Scored)]:
+        waiting = [one for one in kept if isinstance(one, Scored)]
+        if waiting:
             return list(map(self._select, self.teaching.corrected(waiting, self.job.graph)))
         return [one for one in kept if isinstance(one, HeadProposals)]
 
@@ -98,9 +99,10 @@ class PredictionRun:
         reach: Reach | None = None,
         kind: Callable[[Proposals, Rules, Run, "Learned | None"], Result],
     ) -> Result:
-        """`recorded` are the command's own settings, which go into the record of the run.
+        """Make the result, as an instance of `kind`, with its summary and its record of the run.
 
-        `mined` says that the rules are all those of a search, not just those that are cited.
+        `recorded` are the command's own settings for that record. `mined` says that the rules are
+        all those of a search, not just those that are cited.
         """
         job = self.job
         graph = self.job.graph
@@ -139,12 +141,13 @@ class PredictionRun:
             **asdict(self.selection),
             "min_confidence": float(self.selection.min_confidence),
         }
-        settings = {
-            name.replace("_", "-"): text
-            for name, value in chosen.items()
-            if value is not None and value is not False
-            if (text := " ".join(value) if isinstance(value, list | tuple) else str(value))
-        }
+        settings = {}
+        for option, value in chosen.items():
+            if value is None or value is False:
+                continue
+            text = " ".join(value) if isinstance(value, list | tuple) else str(value)
+            if text:
+                settings[option.replace("_", "-")] = text
         data = [dict(graph.relations), graph.contents.types, *data]
         name = minted("run", VERSION, self.command, scorer, str(settings), *map(str, data))
         return Run(name, self.command, scorer, graph.sources.descriptions, settings)

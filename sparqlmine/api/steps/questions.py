@@ -1,6 +1,6 @@
 """`predict` for a table of triples and questions, or for one question."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,14 +15,13 @@ from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import entity_named
 from sparqlmine.options.values import listed
 from sparqlmine.questions.asking import Asker
+from sparqlmine.questions.unknown_terms import unusable_rows
 from sparqlmine.results.proposals import Proposals
 from sparqlmine.results.record import NEW, NO_ANSWER, SOUGHT, STATED, UNKNOWN_TERM
 from sparqlmine.rules.rule import Atom, best_first
 from sparqlmine.schema.ontology_filter import Finding, OntologyFilter
 from sparqlmine.settings import NOT_FOR_A_QUESTION, Asking, PredictSettings
 from sparqlmine.sources.source import Sources
-from sparqlmine.terms.arena import BLANK
-from sparqlmine.terms.literals import is_literal
 
 _NO_ANSWER = "no rule concludes an answer that is new and confident enough"
 _STATED = "the graph states this, so it was scored on the graph without it"
@@ -39,7 +38,8 @@ class Request:
     """What the user asks. It is read and checked before any work is done."""
 
     def __init__(self, graph: Graph, settings: PredictSettings, rows: Sequence[Atom]) -> None:
-        self._rows, self._table = rows, None
+        self._rows = rows
+        self._table = None
         if settings.candidates is not None:
             if settings.changed(Asking):
                 raise UsageError("Give either --candidates or one question, which can be a row.")
@@ -67,9 +67,10 @@ class Request:
         """Those of the `predict` run whose confidences the triples get."""
 
     def answered(self, run: PredictionRun, method: Method) -> Answers:
+        """Score the triples and answer the questions, with a record for each in the rows' order."""
         graph = run.job.graph
         asked = self._rows or [self._one_question(run)]
-        problems = _problems(graph, asked)
+        problems = unusable_rows(graph, asked)
         asker = self._asker(run, method)
         heads, answers = asker.ask([one for one in dict.fromkeys(asked) if one not in problems])
         rows = []
@@ -141,33 +142,6 @@ def _heads_of_question(settings: PredictSettings) -> list[str]:
     return heads
 
 
-def _problems(graph: Graph, rows: Sequence[Atom]) -> dict[Atom, str]:
-    """Why the graph can say nothing of some rows."""
-    terms, short = graph.edges.terms, graph.names.short
-    ends = list({end for row in rows for end in row[::2]} - {SOUGHT})
-    of_end = {}
-    for end, number in zip(ends, terms.ids(ends).tolist(), strict=True):
-        if end.startswith(BLANK):
-            of_end[end] = "a blank node names no entity of the graph"
-        elif number < 0:
-            of_end[end] = (
-                f"the graph has no {'value' if is_literal(end) else 'entity'} {short(end)}"
-            )
-        elif not (is_literal(end) or graph.scope.is_entity(end)):
-            of_end[end] = f"{short(end)} is out of scope"
-    of_relation: dict[str, str] = defaultdict(str)
-    for relation in {row.predicate for row in rows} - {SOUGHT}:
-        if relation not in graph.catalogue.census() and relation not in graph.relations:
-            of_relation[relation] = f"the graph has no relation {short(relation)}"
-        elif relation not in graph.relations or not graph.scope.is_head(relation):
-            of_relation[relation] = f"{short(relation)} is predicted only if it is named as a head"
-    found = {
-        row: of_relation[row.predicate] or of_end.get(row.subject) or of_end.get(row.object)
-        for row in rows
-    }
-    return {row: problem for row, problem in found.items() if problem}
-
-
 def _notes(rows: list[Row], table: Sources | None) -> list[str]:
     if table is None:
         return [] if rows else [f"No answers: {_NO_ANSWER}."]
@@ -177,7 +151,8 @@ def _notes(rows: list[Row], table: Sources | None) -> list[str]:
         notes.append(f"Rows that the graph already states: {counts[STATED]:,}.")
     if counts[NO_ANSWER]:
         notes.append(f"Questions without an answer: {counts[NO_ANSWER]:,}.")
-    if first := next((row for row in rows if row.status == UNKNOWN_TERM), None):
+    if counts[UNKNOWN_TERM]:
+        first = next(row for row in rows if row.status == UNKNOWN_TERM)
         notes.append(
             f"Rows with an unknown term, and so with confidence 0: {counts[UNKNOWN_TERM]:,}. "
             f"In row {first.number:,}, {first.note}."

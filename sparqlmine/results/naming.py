@@ -14,7 +14,10 @@ _BRACKETED = re.compile("(?<=<)[^<>]+(?=>)")
 
 
 class Naming:
-    """Other IRIs, literals and variables stay as they are."""
+    """Gives terms, rules and predictions the names that a table had for them.
+
+    `term` names one IRI and `rule` one rule. Other IRIs, literals and variables stay as they are.
+    """
 
     def __init__(self, sources: Sources, names: Names, first: Sources | None = None) -> None:
         """The values of the rows in `first` are preferred to the names in `sources`."""
@@ -25,9 +28,11 @@ class Naming:
         self.rule = lru_cache(1 << 16)(self._rule)
 
     def atom(self, atom: Atom) -> Atom:
+        """The atom or triple with each of its terms named."""
         return Atom(*map(self.term, atom))
 
     def prediction(self, one: Prediction) -> Prediction:
+        """The prediction with names throughout: also in its reasons, rules and edits."""
         terms = [*one.triple, *one.known_values, *_BRACKETED.findall(one.twins + one.via)]
         terms += (term for reason in one.reasons for fact in reason.facts for term in fact)
         edits = (*one.edits, *one.premise_edits)
@@ -36,8 +41,10 @@ class Naming:
         if [*map(self.term, terms)] == terms and tuple(map(self.rule, one.rules)) == one.rules:
             return one  # as is usual for RDF, and copying would double the time
         reasons = (
-            replace(own, rule=own.rule and self.rule(own.rule), facts=self._atoms(own.facts))
-            for own in one.reasons
+            replace(
+                reason, rule=reason.rule and self.rule(reason.rule), facts=self._atoms(reason.facts)
+            )
+            for reason in one.reasons
         )
         return replace(
             one,
@@ -59,7 +66,8 @@ class Naming:
         return _BRACKETED.sub(lambda iri: str(self.term(iri[0])), text)
 
     def _rule(self, measured: MeasuredRule) -> MeasuredRule:
-        head, body, unequal = rule = measured.rule
+        rule = measured.rule
+        head, body, unequal = rule
         pairs = tuple((variable, self.term(other)) for variable, other in unequal)
         named = Rule(self.atom(head), self._atoms(body), pairs)
         return measured if named == rule else replace(measured, rule=named, iri_rule=rule)
