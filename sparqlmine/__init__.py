@@ -16,7 +16,8 @@ _NAMES_BY_MODULE = {
     "api.returned.findings": "Findings",
     "api.graphs": "open_graph",
     "api.load": "load",
-    "api.mine": "Verification mine verify",
+    "api.mine": "mine",
+    "api.verify": "Verification verify",
     "api.predict": "predict semantify",
     "api.profile": "gain profile",
     "api.publish": "publish",
@@ -53,9 +54,7 @@ if TYPE_CHECKING:  # which takes `import name as name` for an export
     from sparqlmine.api.export import export as export
     from sparqlmine.api.graphs import open_graph as open_graph
     from sparqlmine.api.load import load as load
-    from sparqlmine.api.mine import Verification as Verification
     from sparqlmine.api.mine import mine as mine
-    from sparqlmine.api.mine import verify as verify
     from sparqlmine.api.predict import predict as predict
     from sparqlmine.api.predict import semantify as semantify
     from sparqlmine.api.profile import gain as gain
@@ -71,6 +70,8 @@ if TYPE_CHECKING:  # which takes `import name as name` for an export
     from sparqlmine.api.triads import TriadEvaluation as TriadEvaluation
     from sparqlmine.api.triads import evaluate_triads as evaluate_triads
     from sparqlmine.api.triads import triads as triads
+    from sparqlmine.api.verify import Verification as Verification
+    from sparqlmine.api.verify import verify as verify
     from sparqlmine.curation.exporting import Exported as Exported
     from sparqlmine.curation.page.server import ReviewServer as ReviewServer
     from sparqlmine.evaluation.classification import ClassificationReport as ClassificationReport

@@ -1,5 +1,4 @@
-"""`mine`."""
-
+"""`mine`: the closed Horn rules of a graph."""
 
 from sparqlmine.api.graphs import open_graph
 from sparqlmine.api.returned.rules import Rules
