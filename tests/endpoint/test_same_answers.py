@@ -29,8 +29,10 @@ def studios(server, tmp_path_factory):
     lines = n_triples(graph).replace("/film", "/Фильм-é").splitlines(keepends=True)
     extra = f'<{EX}actor1> <http://www.w3.org/2000/01/rdf-schema#label> "Zoë \\"Z\\""@en .\n'
     extra += f'<{EX}actor1> <{EX}actor> "text" .\n<{EX}actor1> <{EX}composer> _:b .\n'
-    server.load("".join(lines[: len(lines) * 2 // 3]), "urn:one")
-    server.load("".join(lines[len(lines) // 3 :]) + extra, "urn:two")
+    # A worker may come back to this module, and a second load would add a second blank node.
+    if not server.select("SELECT ?s { GRAPH <urn:two> { ?s ?p ?o } } LIMIT 1"):
+        server.load("".join(lines[: len(lines) * 2 // 3]), "urn:one")
+        server.load("".join(lines[len(lines) // 3 :]) + extra, "urn:two")
     path = tmp_path_factory.mktemp("studios") / "graph.nt"
     path.write_text("".join(lines) + extra, encoding="utf-8")
     return path

@@ -14,6 +14,22 @@ from tests.support.in_process import run
 GRAPH, HIDDEN = hide(towns(600), ["nationality"])
 
 
+def require_all_that_can_be_known(rows):
+    """Whoever holds the nationality of their birthplace comes first, but for look-alikes.
+
+    One person in twenty holds another. Nothing tells them from their neighbours, so it is chance
+    whether they come before those, and a floor on hits at 1 would test that chance.
+    """
+    country_of = {s: o for s, p, o in GRAPH if p == EX + "in"}
+    born_in = {s: country_of[o] for s, p, o in GRAPH if p == EX + "born"}
+    exceptions = [born_in[person] for person, _, held in HIDDEN if born_in[person] != held]
+    regular = [row for row in rows if born_in.get(row["triple"][0]) == row["triple"][2]]
+    assert len(regular) > 0.8 * len(rows)
+    for row in regular:
+        look_alikes = exceptions.count(row["triple"][2]) if row["sought"] == "subject" else 0
+        assert row["rank"] <= 1 + look_alikes
+
+
 def test_ranks_are_filtered_with_ties_in_the_middle_and_the_test_split_teaches_nothing(tmp_path):
     hidden = sorted(HIDDEN)
     valid, test = (
@@ -30,7 +46,8 @@ def test_ranks_are_filtered_with_ties_in_the_middle_and_the_test_split_teaches_n
     )
     assert report.mrr == pytest.approx(np.mean([1 / row["rank"] for row in rows]))
     assert report.unseen == 1
-    assert report.hits_at_1 > 0.8
+    assert report.hits_at_1 == pytest.approx(np.mean([row["rank"] == 1 for row in rows]))
+    require_all_that_can_be_known(rows)
     for row in rows:
         end = 0 if row["sought"] == "subject" else 2
         others = {

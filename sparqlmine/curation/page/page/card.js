@@ -108,7 +108,7 @@ export function card(row, actions) {
     section("Likely correction", row.correction ? [prose(row.correction)] : []),
     edits(row, actions),
     section("Also", row.evidence.map(prose)),
-    section("The facts that it rests on; one that you mark as wrong is deleted", row.premises.map((one) => premise(one, actions.judgePremise))),
+    section("The facts that it rests on. The change set deletes one that you find wrong", row.premises.map((one) => premise(one, actions.judgePremise))),
     section(`Other ${row.kind ? "findings" : "candidates"} between these two`, lines(row.same_pair)),
     section(`Other ${row.kind ? "findings" : "candidates"} for ${row.predicate_label}`, lines(row.same_relation)),
     row.repair && section("This is a mechanical repair", [[button(actions.sampleGroup, "Read a sample, then accept all like it")]]),

@@ -17,7 +17,7 @@ function diffLine(line, box) {
   return element(
     "li",
     { className: line.open === null ? line.verb : "open", title: line.text },
-    element("b", { ariaLabel: line.verb }, SIGNS[line.verb]),
+    element("strong", { ariaLabel: line.verb }, SIGNS[line.verb]),
     element("span", {}, terms[0], " → ", terms[1], " → ", terms[2], notes && element("small", {}, notes)),
   );
 }
