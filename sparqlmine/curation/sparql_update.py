@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from sparqlmine.results.edits import Change
@@ -67,13 +69,21 @@ def _with_blank_nodes(changes: Iterable[Change]) -> list[_Operation]:
 
 
 def _of_data(quads: Sequence[Quad], *, is_deletion: bool) -> Iterator[str]:
-    """Servers refuse very long operations, so the quads go in batches."""
-    computed = [quad for quad in quads if _must_be_computed(quad.object)]
-    plain = [quad for quad in quads if not _must_be_computed(quad.object)]
-    for batch in batches(plain):
-        yield query("delete_data" if is_deletion else "insert_data", triples=_block(batch, {}))
-    for batch in batches(computed, _MOST_COMPUTED_LITERALS):
-        yield _of_pattern(_Operation(batch, []) if is_deletion else _Operation([], batch))
+    """Servers refuse very long operations, so the quads go in batches.
+
+    Each batch has one graph, since Virtuoso keeps tagged and typed texts without a word if one
+    operation deletes from several graphs.
+    """
+    template = "delete_data" if is_deletion else "insert_data"
+    graph_of = attrgetter("graph")
+    for _, group in groupby(sorted(quads, key=graph_of), graph_of):
+        in_graph = list(group)
+        computed = [quad for quad in in_graph if _must_be_computed(quad.object)]
+        plain = [quad for quad in in_graph if not _must_be_computed(quad.object)]
+        for batch in batches(plain):
+            yield query(template, triples=_block(batch, {}))
+        for batch in batches(computed, _MOST_COMPUTED_LITERALS):
+            yield _of_pattern(_Operation(batch, []) if is_deletion else _Operation([], batch))
 
 
 def _of_pattern(operation: _Operation) -> str:

@@ -1,5 +1,6 @@
 """Looks facts up in a graph's source, to learn how it writes them and which graph holds them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -16,6 +17,8 @@ from sparqlmine.sources.literals import LiteralTriple
 from sparqlmine.sources.store import StoreDatabase
 from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.quads import UNKNOWN_GRAPH, Quad
+
+_DURATION_AS_NUMBER = re.compile(r'"-?[0-9.]+"\^\^<http://www.w3.org/2001/XMLSchema#\w*uration>')
 
 
 class SourceQuads:
@@ -52,7 +55,13 @@ class SourceQuads:
         return relation in self._graph.reading.scope.path_of
 
     def is_writable(self, quad: Quad) -> bool:
-        """False if the source has an invalid IRI here, which no update can name."""
+        """Whether an update can name the quad as the source has it.
+
+        It cannot name an invalid IRI, nor a duration that Virtuoso has sent as a bare number.
+        """
+        is_on_server = isinstance(self._graph.database, EndpointDatabase)
+        if is_on_server and _DURATION_AS_NUMBER.fullmatch(quad.object):
+            return False
         return self._sources.faults.mended.isdisjoint(quad)
 
     def select(self, *patterns: Pattern) -> Iterator[Quad]:

@@ -40,9 +40,18 @@ def register(people=300, seed=1):
     return graph
 
 
+def as_turtle(graph):
+    lines = (
+        f"{subject} {predicate} {value} .\n"
+        for subject, properties in graph.items()
+        for predicate, values in properties.items()
+        for value in values
+    )
+    return PREFIXES + "".join(lines)
+
+
 def written(path, graph, more=""):
-    lines = (f"{s} {p} {o} .\n" for s, own in graph.items() for p in own for o in own[p])
-    path.write_text(PREFIXES + "".join(lines) + more, encoding="utf-8")
+    path.write_text(as_turtle(graph) + more, encoding="utf-8")
     return path
 
 

@@ -1,8 +1,11 @@
 import shutil
+from contextlib import ExitStack
 
 import pytest
 
 import sparqlmine
+from sparqlmine.formats.predictions.reading import read_predictions
+from tests.support.browser import PATIENCE, Curator, chromium
 from tests.support.graphs import EX, hide, n_triples, studio
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
@@ -28,3 +31,36 @@ def written(tmp_path_factory):
 def predictions(written, tmp_path):
     shutil.copytree(written, tmp_path, dirs_exist_ok=True)
     return tmp_path / "p.ttl"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed: apt-get install chromium")
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def review(browser):
+    """Serves a file in this process, and opens it in a new tab. A script error fails the test."""
+    errors = []
+    with ExitStack() as stack:
+        context = stack.enter_context(browser.new_context())
+        context.set_default_timeout(PATIENCE)
+
+        def opened(path, reviewer="me", **options):
+            page = Curator(context.new_page())
+            page.on("pageerror", errors.append)
+            server = sparqlmine.review(path, browser=False, reviewer=reviewer, **options)
+            page.server = stack.enter_context(server)
+            page.goto(server.url)
+            return page
+
+        yield opened
+    assert not errors
+
+
+@pytest.fixture
+def found(predictions):
+    return list(read_predictions(predictions))

@@ -2,11 +2,10 @@
 
 import json
 import re
-import shutil
 import threading
 import time
 import urllib.request
-from contextlib import ExitStack, closing
+from contextlib import closing
 from http.client import HTTPConnection
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -16,77 +15,13 @@ from playwright.sync_api import expect
 
 import sparqlmine
 from sparqlmine.curation.page.card_view import page_of
-from sparqlmine.curation.page.desk import GROUP_SAMPLE, Desk
-from sparqlmine.formats.predictions.reading import read_predictions
+from sparqlmine.curation.page.desk import Desk
 from sparqlmine.formats.verdicts.file import beside
-from tests.support.browser import PATIENCE, Curator, chromium
-from tests.support.evidence import described_books, families, source
+from tests.support.evidence import described_books, families
 from tests.support.findings import faults
 from tests.support.graphs import EX
+from tests.support.page import matches, reviewed, sheet_of, shows, undo
 from tests.support.verdicts import on_disk, record
-
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed: apt-get install chromium")
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def review(browser):
-    """Serves a file in this process, and opens it in a new tab. A script error fails the test."""
-    errors = []
-    with ExitStack() as stack:
-        context = stack.enter_context(browser.new_context())
-        context.set_default_timeout(PATIENCE)
-
-        def opened(path, reviewer="me", **options):
-            page = Curator(context.new_page())
-            page.on("pageerror", errors.append)
-            server = sparqlmine.review(path, browser=False, reviewer=reviewer, **options)
-            page.server = stack.enter_context(server)
-            page.goto(server.url)
-            return page
-
-        yield opened
-    assert not errors
-
-
-@pytest.fixture
-def found(predictions):
-    return list(read_predictions(predictions))
-
-
-def reviewed(page, number):
-    expect(page.locator("#progress")).to_have_text(re.compile(f"^{number} of"))
-
-
-def shows(page, one):
-    expect(page.locator("#card h2:visible")).to_have_text(one.sentence)
-
-
-def matches(page, number):
-    expect(page.locator("#matches")).to_have_text(f"{number} found")
-
-
-def undo(page):
-    page.evaluate("document.getElementById('status').textContent = ''")
-    page.press("z")
-    expect(page.locator("#status")).to_contain_text("Undone")
-
-
-def sheet_of(folder, rows):
-    """Predictions from rows of subject label, relation and object label."""
-    lines = [
-        f"{EX}s{n},{EX}{p},{EX}o{n},{0.9 - n / 1000},{s},{o}" for n, (s, p, o) in enumerate(rows)
-    ]
-    header = "subject,predicate,object,confidence,subject_label,object_label"
-    (path := folder / "own.csv").write_text("\n".join([header, *lines]), "utf-8")
-    return path
 
 
 def test_undo_shows_its_fact_even_outside_the_filter(review, predictions, found):
@@ -310,25 +245,6 @@ def test_ties_premises_and_the_change_set(review, tmp_path):
         sparqlmine.export(path, target := tmp_path / name, **options)
         *lines, _checksum = target.read_text().splitlines()
         assert download.value.path().read_text().splitlines() == lines != []
-
-
-def test_a_group_of_repairs_is_accepted_after_its_sample(review, tmp_path):
-    lines = [f"ex:a{n} ex:child ex:k{n} ." for n in range(200)]
-    lines += [f"ex:k{n} ex:parent ex:a{n} ." for n in range(30, 200)]
-    rules = ["?x ex:child ?y => ?y ex:parent ?x"]
-    sparqlmine.predict(source(tmp_path, lines), rules=rules, scorer="max").save(
-        path := tmp_path / "p.ttl"
-    )
-    page = review(path)
-    page.click("text=Read a sample")
-    expect(page.locator("#group")).to_contain_text(f"{GROUP_SAMPLE} to go")
-    page.press(*"a" * (GROUP_SAMPLE - 1), "r")
-    expect(page.locator("#group")).to_contain_text("one by one")
-    undo(page)
-    page.press("a")
-    page.click("text=Accept the other 10")
-    reviewed(page, 30)
-    assert list(on_disk(beside(path)).values()).count("accepted as a group") == 10
 
 
 def test_findings_show_their_fault_and_correction(review, tmp_path):

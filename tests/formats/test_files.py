@@ -196,6 +196,15 @@ class TestStoredFiles:
             record(path := tmp_path / "p.verdicts.ttl", {a: outcome})
         assert on_disk(path, sheet) == {a: "rejected", b: "accepted"}
 
+    def test_verdicts_and_sheets_of_format_2_keep_opening(self, tmp_path):
+        folder = ROOT / "tests/stored/2"
+        assert list(on_disk(folder / "findings.verdicts.ttl").values()) == ["accepted"] * 4
+        in_sheet = {claim.kind: words for claim, words in on_disk(folder / "sheet.csv").items()}
+        assert in_sheet == {"duplicate": "accepted", "wrong": "rejected", "missing": "accepted"}
+        options = {"verdicts": folder / "findings.verdicts.ttl", "graph": "default"}
+        assert sparqlmine.export(folder / "findings.ttl", tmp_path / "a.ru", **options).count == 1
+        assert (tmp_path / "a.ru").read_text().startswith(f"DELETE DATA {{\n<{EX}Bonn> <{EX}code>")
+
     def test_a_later_format_asks_for_an_upgrade(self, tmp_path):
         text = (self.FOLDER / "predictions.ttl").read_text("utf-8")
         (tmp_path / "later.ttl").write_text(

@@ -1,0 +1,61 @@
+"""Which fact a finding blames, and what it offers to do about it."""
+
+import pytest
+
+import sparqlmine
+from sparqlmine.terms.names import XSD
+from tests.auditing.generated import register, written
+from tests.support.graphs import EX
+
+
+def finding_on(tmp_path, graph, entity):
+    found = sparqlmine.audit(written(tmp_path / "graph.ttl", graph))
+    return next(one for one in found if one.subject == EX + entity and one.kind == "wrong")
+
+
+@pytest.mark.parametrize("absurd", ["1066", "2999"])
+def test_of_two_dates_the_unusual_one_is_blamed_and_both_are_offered(tmp_path, absurd):
+    graph = register()
+    (usual,) = graph["ex:person7"]["ex:born"]
+    graph["ex:person7"]["ex:born"] = [usual, f'"{absurd}-01-01"^^xsd:date']
+    finding = finding_on(tmp_path, graph, "person7")
+    deleted = [quad.object[1:5] for edit in finding.edits for quad in edit.deletes]
+    assert deleted == [absurd, usual[1:5]]
+
+
+@pytest.mark.parametrize(
+    ("relation", "stated", "mended"),
+    [
+        ("height", '"171.50 "^^xsd:decimal', f'"171.50"^^<{XSD}decimal>'),
+        ("height", '"171.50"', f'"171.50"^^<{XSD}decimal>'),
+        ("motto", '"Onward"', '"Onward"@en'),
+    ],
+)
+def test_a_badly_written_value_is_replaced(tmp_path, relation, stated, mended):
+    graph = register()
+    for number in range(300):
+        graph[f"ex:person{number}"]["ex:motto"] = [f'"Saying {"x" * (number % 9)}{number}"@en']
+    graph["ex:person7"][f"ex:{relation}"] = [stated]
+    edit = finding_on(tmp_path, graph, "person7").edit
+    assert (len(edit.deletes), [quad.object for quad in edit.inserts]) == (1, [mended])
+
+
+def test_a_wrong_fact_takes_its_stated_inverse_with_it(tmp_path):
+    graph = register()
+    graph["ex:person200"]["ex:boss"] = ["ex:town3"]
+    for person, properties in list(graph.items()):
+        for boss in properties.get("ex:boss", []):
+            graph[boss].setdefault("ex:manages", []).append(person)
+    deleted = {quad.triple for quad in finding_on(tmp_path, graph, "person200").edit.deletes}
+    person, town = EX + "person200", EX + "town3"
+    assert deleted == {(person, EX + "boss", town), (town, EX + "manages", person)}
+
+
+def test_days_that_never_were_all_get_the_same_confidence(tmp_path):
+    graph = register()
+    for number in range(15):
+        graph[f"ex:person{number}"]["ex:born"] = [f'"{1941 + 2 * number}-02-29"^^xsd:date']
+    found = sparqlmine.audit(written(tmp_path / "graph.ttl", graph))
+    invalid = [one for one in found if "no valid xsd:date" in one.reasons[0].text]
+    assert len(invalid) == 15
+    assert len({one.confidence for one in invalid}) == 1
