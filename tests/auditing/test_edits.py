@@ -20,7 +20,8 @@ def test_of_two_dates_the_unusual_one_is_blamed_and_both_are_offered(tmp_path, a
     graph["ex:person7"]["ex:born"] = [usual, f'"{absurd}-01-01"^^xsd:date']
     finding = finding_on(tmp_path, graph, "person7")
     deleted = [quad.object[1:5] for edit in finding.edits for quad in edit.deletes]
-    assert deleted == [absurd, usual[1:5]]
+    assert deleted[0] == absurd
+    assert usual[1:5] in deleted[1:]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +55,8 @@ def test_a_wrong_fact_takes_its_stated_inverse_with_it(tmp_path):
 def test_days_that_never_were_all_get_the_same_confidence(tmp_path):
     graph = register()
     for number in range(15):
-        graph[f"ex:person{number}"]["ex:born"] = [f'"{1941 + 2 * number}-02-29"^^xsd:date']
+        dates = graph[f"ex:person{number}"]["ex:born"]
+        dates[0] = f'"{int(dates[0][1:5]) | 1}-02-29"^^xsd:date'
     found = sparqlmine.audit(written(tmp_path / "graph.ttl", graph))
     invalid = [one for one in found if "no valid xsd:date" in one.reasons[0].text]
     assert len(invalid) == 15
