@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from sparqlmine.counting.choice import index_engine
 from sparqlmine.counting.index_engine import IndexEngine
+from sparqlmine.features.lookalikes import Values
+from sparqlmine.features.names.descriptions import Descriptions
+from sparqlmine.features.suitability import Suitability
 from sparqlmine.features.text.mentions import Mentions
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.graph import Graph
@@ -20,7 +23,7 @@ from sparqlmine.graph.index.signatures import Signatures
 from sparqlmine.graph.literals.attributes import Attributes
 from sparqlmine.results.conclusions import Conclusions
 from sparqlmine.results.remarks import RemarkColumn
-from sparqlmine.runtime.arrays import Flags, Floats, Ints, contains, pack, unpack
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, contains, pack, swapped, unpack
 from sparqlmine.runtime.building import built_once
 from sparqlmine.runtime.parallel import available_cores
 from sparqlmine.runtime.workers import ONE_THREAD, Workers
@@ -71,14 +74,18 @@ class Evidence:
     has_links: bool
     """Whether the whole graph has any, so that every round of training has the same columns."""
     mentions: Mentions | None
+    descriptions: Descriptions | None = None
+    """None where the entities' names are not read."""
 
     @classmethod
     def of_graph(cls, graph: Graph, workers: Workers = ONE_THREAD) -> Self:
-        """The whole graph, with the mentions in its texts."""
+        """The whole graph, with its names and the mentions in its texts."""
         engine = workers.sent(index_engine(graph))
         attributes = graph.attributes
         mentions = Mentions(attributes.texts, attributes.names) if attributes.texts else None
-        return workers.shared(cls, engine, attributes, len(graph.edges.links) > 0, mentions)
+        has_links = len(graph.edges.links) > 0
+        descriptions = Descriptions(graph)
+        return workers.shared(cls, engine, attributes, has_links, mentions, descriptions)
 
     def without(self, hidden: dict[str, Ints]) -> Self:
         """The same graph less some facts. What does not depend on facts is shared."""
@@ -104,6 +111,11 @@ class Evidence:
     def links(self) -> Digraph:
         """The graph of the links."""
         return self.engine.index.shared.links
+
+    @built_once
+    def suitability(self) -> Suitability:
+        """How well entities suit roles."""
+        return Suitability(self.engine, self.descriptions)
 
     @built_once
     def facts(self) -> Digraph:
@@ -139,6 +151,16 @@ class Evidence:
         """How often each entity is the relation's subject, and how often its object."""
         subjects, objects = unpack(self.edges.facts[relation])
         return Counts(subjects), Counts(objects)
+
+    def owner_first(self, relation: str, pairs: Ints) -> Ints:
+        """The pairs, turned round if the relation's owners are its objects."""
+        return swapped(pairs) if self.edges.relations[relation].functional_end else pairs
+
+    @per_relation
+    def values(self, relation: str) -> Values:
+        """The values of each of the relation's owners."""
+        facts = self.owner_first(relation, self.edges.facts[relation])
+        return Values.of(np.sort(facts), self.size)
 
     @per_relation
     def linked_ends(self, relation: str) -> list[Counts]:

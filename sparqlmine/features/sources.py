@@ -10,6 +10,8 @@ from sparqlmine.features.conflicts import ConflictFeatures
 from sparqlmine.features.degrees import DegreeFeatures
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource
 from sparqlmine.features.links import LinkFeatures
+from sparqlmine.features.names.doubles import DoubleFeatures
+from sparqlmine.features.names.source import NameFeatures
 from sparqlmine.features.neighbours import NeighbourFeatures
 from sparqlmine.features.paths import PathFeatures
 from sparqlmine.features.premises import Premises
@@ -26,6 +28,8 @@ from sparqlmine.runtime.arrays import Flags, Floats, Ints, distinct, highest, jo
 SOURCES: tuple[type[FeatureSource], ...] = (
     RuleFeatures,
     SimilarityFeatures,
+    NameFeatures,
+    DoubleFeatures,
     DegreeFeatures,
     NeighbourFeatures,
     PathFeatures,

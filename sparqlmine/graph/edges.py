@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -55,6 +55,8 @@ class Edges:
     heads: Patterns
     """The relations whose facts explain a link; empty for all."""
     paper_links: bool
+    types: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The pairs of an entity and a stated type, whether or not that is a class in scope."""
 
     @property
     def literal_count(self) -> int:
@@ -127,7 +129,9 @@ def scoped_edges(triples: Triples, scope: Scope) -> Edges:
     if scope.paper_links:
         links = _between_facts(links, facts, len(triples.terms))
     members = _members(triples, scope, entity)
-    return Edges(triples.terms, facts, links, members, scope.heads, scope.paper_links)
+    types = triples.between_iris(scope.type_predicate)
+    types = types if all_in else types[entity[unpack(types)[0]]]
+    return Edges(triples.terms, facts, links, members, scope.heads, scope.paper_links, types)
 
 
 def _between_facts(links: Ints, facts: Mapping[str, Ints], entities: int) -> Ints:

@@ -19,11 +19,15 @@ from sparqlmine.graph.view import View, view_in_place, view_of_copy
 from sparqlmine.options.messages import naming_keywords
 from sparqlmine.runtime.progress import stage
 from sparqlmine.terms.labels import is_label
-from sparqlmine.terms.scope import Scope
+from sparqlmine.terms.scope import REDIRECTS, Scope
 from sparqlmine.vocabularies.presets import Preset
 
 if TYPE_CHECKING:
     import networkx
+
+_LEAST_SUBCLASSES = 100
+_LEAST_SUBCLASS_SHARE = 0.05
+"""In an ontology, at least this share of the triples between IRIs state a superclass."""
 
 
 class Graph(RawGraph):
@@ -45,9 +49,22 @@ class Graph(RawGraph):
     def scope(self) -> Scope:
         asked = self.reading.scope
         check_scope(asked, self.catalogue, self.names)
-        if self.preset is None:
-            return asked
-        return self.preset.applied_to(asked, self.reading.chosen_roles, self.catalogue)
+        scope = asked
+        if self.preset is not None:
+            scope = self.preset.applied_to(asked, self.reading.chosen_roles, self.catalogue)
+        if self._is_an_ontology(scope):
+            scope = replace(scope, named=scope.named | {scope.subclass_predicate})
+        return scope
+
+    def _is_an_ontology(self, scope: Scope) -> bool:
+        """Whether the class hierarchy is itself the data, and so a relation like any other."""
+        census = self.catalogue.census()
+        if self.reading.ontology or self.preset or scope.subclass_predicate not in census:
+            return False
+        edges = census[scope.subclass_predicate].between_iris
+        triples = sum(tally.between_iris for tally in census.values())
+        is_wanted = scope.include.allows(scope.subclass_predicate)
+        return is_wanted and edges >= max(_LEAST_SUBCLASSES, _LEAST_SUBCLASS_SHARE * triples)
 
     @cached_property
     def edges(self) -> Edges:
@@ -111,9 +128,11 @@ class Graph(RawGraph):
 
     @cached_property
     def attributes(self) -> Attributes:
-        """The dates, numbers and texts of the entities. They are read when first asked for."""
+        """The dates, numbers, texts and names of the entities. They are read when first needed."""
+        redirects = self.read().between_iris(REDIRECTS)
+        language = self.reading.language
         return self._literals.attributes(
-            self.edges, self.scope, self.reading.language, self._names_of
+            self.edges, self.scope, language, self._names_of, redirects
         )
 
     def literal_values(self, relation: str, subjects: Iterable[str]) -> dict[str, list[str]]:

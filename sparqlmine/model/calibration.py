@@ -3,7 +3,7 @@
 The trees tell how many stated facts there are for each unstated candidate that looks like them. If
 a relation lacks m facts for each stated one, such a candidate is true with a chance of about m
 times those odds. `fit_calibrations` estimates m and a few corrections for each relation, and
-`Calibration.confidence` applies them.
+`Calibration.confidence` applies them. `combination.py` then adds what texts say.
 
 A *first value* is a candidate whose owner has no value for the relation yet. Any other is a
 *further value*.
@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparqlmine.model.combination import FITTED, Inputs, Weights, combined
 from sparqlmine.runtime.arrays import Flags, Floats
 
 MISSING_SHARE = 0.1
@@ -38,12 +39,6 @@ _ODDS_PER_EXTRA_RATIO = 20
 """Where a link or a fact joins the two ends, that ratio grows by 1 for each 20 of judged odds."""
 _HIGHEST_FIRST_VALUE_RATIO = 4
 """The ratio grows no further than this."""
-_UNSUITED_ODDS = 0.2
-"""At these judged odds, a value that a text names is as likely to be a namesake as to be meant, and
-the text counts half (0.03 to 1, with little effect)."""
-_IMPLAUSIBLE_ODDS = 0.05
-"""Below these stated odds, a text counts in proportion to them, since the graph hardly ever states
-such a candidate (0.02 to 0.15, with little effect)."""
 _HARMLESS_RATIO = 0.5
 """A likelihood ratio from here up does not lower the confidence. A lower one does in proportion."""
 NON_CANDIDATE_FACTOR = 0.05
@@ -80,6 +75,8 @@ _POOLED_WEIGHT = 100
 _MOST_MISSING_BY_TEXT = 4
 """Texts may assert this many missing facts for each stated fact that they confirm. Where they
 assert more, all that they say of the relation is scaled down."""
+_IMPLAUSIBLE_ODDS = 0.05
+"""Below these stated odds, an assertion is counted only in proportion to them."""
 
 
 class Signals(NamedTuple):
@@ -103,6 +100,12 @@ class Signals(NamedTuple):
     """A rule concludes it or a text suggests it."""
     share_of_similar: Floats
     """The share of the entities most like the owner that have the value."""
+    is_new_value: Flags
+    usual_values: Floats
+    facts: Floats
+    owner_suitability: Floats
+    value_suitability: Floats
+    """These last five are as in `combination.Inputs`."""
 
 
 class Labelled(NamedTuple):
@@ -135,10 +138,20 @@ class Calibration:
     text_scale: float = 1.0
     """Less than 1 if the texts assert far more facts than the graph states."""
 
-    def confidence(self, signals: Signals) -> Floats:
-        """The higher of what the graph's structure and the texts say, less any evidence against."""
-        by_structure = np.where(signals.has_value, self._further(signals), self._first(signals))
-        estimate = np.maximum(by_structure, self.text_scale * _by_text(signals))
+    def confidence(self, signals: Signals, weights: Weights = FITTED) -> Floats:
+        """What the graph's structure and the texts say together, less any evidence against."""
+        inputs = Inputs(
+            by_structure=np.where(signals.has_value, self._further(signals), self._first(signals)),
+            by_text=self.text_scale * signals.text_probability,
+            stated_odds=signals.stated_odds,
+            restates=signals.restates,
+            is_new_value=signals.is_new_value,
+            usual_values=signals.usual_values,
+            facts=signals.facts,
+            owner_suitability=np.where(signals.has_value, 1, signals.owner_suitability),
+            value_suitability=signals.value_suitability,
+        )
+        estimate = combined(inputs, weights)
         estimate *= np.minimum(1, signals.likelihood_ratio / _HARMLESS_RATIO)
         estimate = estimate.clip(max=HIGHEST)
         # Similar entities are the one kind of evidence that is counted on non-candidates too.
@@ -167,14 +180,6 @@ class Calibration:
         expected = self.first_values * ratio * signals.stated_odds
         probability: Floats = np.minimum(odds / (1 + odds), expected)
         return probability
-
-
-def _by_text(signals: Signals) -> Floats:
-    """What a text asserts is believed, unless the value does not suit the relation, as a namesake
-    does not, or hardly any such candidate is stated."""
-    suited = signals.judged_odds / (signals.judged_odds + _UNSUITED_ODDS)
-    plausible = np.minimum(1, signals.stated_odds / _IMPLAUSIBLE_ODDS)
-    return signals.text_probability * suited * plausible  # type: ignore[no-any-return]
 
 
 def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
@@ -266,7 +271,8 @@ def _text_scale(examples: Labelled) -> float:
     Words such as "starring" also surround the few stated winners of an award. Each mention counts
     by the square of its probability, so that the many doubtful ones add little.
     """
-    believed = _by_text(examples.signals) ** 2 * examples.counts
+    plausible = np.minimum(1, examples.signals.stated_odds / _IMPLAUSIBLE_ODDS)
+    believed = (examples.signals.text_probability * plausible) ** 2 * examples.counts
     confirmed = believed @ examples.is_hidden
     asserted = believed @ ~examples.is_hidden
     return min(1.0, float((_MOST_MISSING_BY_TEXT * confirmed + 1) / (asserted + 1)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from sparqlmine.features.evidence import Columns
 from sparqlmine.model.calibration import Calibration, Signals
+from sparqlmine.model.combination import LEAST_TEXT
 from sparqlmine.model.folds import FOLDS
 from sparqlmine.model.screen import Screen
 from sparqlmine.model.trees import Trees
@@ -25,7 +26,10 @@ def share_kept(columns: Columns) -> Floats:
 def signals_of(
     stated: Trees, judged: Trees, columns: Columns, is_candidate: Flags | bool = True
 ) -> Signals:
-    """The odds from both sets of trees, and the few features that the calibration reads itself."""
+    """The odds from both sets of trees, and the few features that the calibration reads itself.
+
+    Both ends are taken to suit their roles, which gives the highest confidence that a row can have.
+    """
     # The trees saw only a share of the wrong candidates, and only one fold of the stated facts.
     correction = share_kept(columns) * FOLDS
     absent = np.zeros(len(correction), np.float32)
@@ -39,6 +43,11 @@ def signals_of(
         likelihood_ratio=columns["likelihood_ratio"],
         is_candidate=np.broadcast_to(is_candidate, len(correction)),
         share_of_similar=columns.get("share_of_similar", absent),
+        is_new_value=columns["value_in_role"] == 0,
+        usual_values=columns["owner_usual_in_role"],
+        facts=columns["relation_facts"],
+        owner_suitability=np.ones(len(correction)),
+        value_suitability=np.ones(len(correction)),
     )
 
 
@@ -56,11 +65,10 @@ class Estimator:
     screen: Screen | None
     """A saved model may have none, and then scores every candidate."""
 
-    def confidence(self, relation: str, columns: Columns, is_candidate: Flags) -> Floats:
-        """The confidence of each row, from all of its columns."""
+    def signals(self, relation: str, columns: Columns, is_candidate: Flags) -> Signals:
+        """What the relation's calibration needs to know of each row, from all of its columns."""
         columns = self._with_relation(relation, columns)
-        signals = signals_of(self.stated, self.judged, columns, is_candidate)
-        return self._calibration(relation).confidence(signals)
+        return signals_of(self.stated, self.judged, columns, is_candidate)
 
     def may_reach(self, relation: str, quick: Columns, needed: Floats) -> Flags:
         """Which rows have a chance of the confidence `needed` of them, by their quick columns."""
@@ -68,14 +76,16 @@ class Estimator:
         if self.screen is None or not needed[is_possible].any():
             return is_possible
         columns = self._with_relation(relation, quick)
-        return is_possible & self.screen.passes(relation, columns, needed)
+        has_text = quick["text_probability"] >= LEAST_TEXT
+        return is_possible & (has_text | self.screen.passes(relation, columns, needed))
 
-    def _calibration(self, relation: str) -> Calibration:
+    def calibration(self, relation: str) -> Calibration:
+        """The relation's parameters, or the defaults if training never saw it."""
         return self.calibrations.get(relation, Calibration())
 
     def _with_relation(self, relation: str, columns: Columns) -> Columns:
         """Adds the relation's place, and the parameters of its calibration for the screen."""
         place = self.relations.index(relation) if relation in self.relations else np.nan
-        constants = {"relation": place, **vars(self._calibration(relation))}
+        constants = {"relation": place, **vars(self.calibration(relation))}
         rows = len(columns["prior_precision"])
         return columns | {name: np.broadcast_to(value, rows) for name, value in constants.items()}

@@ -24,6 +24,7 @@ from sparqlmine.features.evidence import LEAST_RELIABILITY, Evidence, rows_of
 from sparqlmine.features.sources import Features
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index.counts import Counts
+from sparqlmine.model.calibration import Signals
 from sparqlmine.model.examples import LEAST_EXAMPLES
 from sparqlmine.model.keeping import kept, learned_on
 from sparqlmine.model.parts import Part
@@ -42,7 +43,7 @@ TOO_LITTLE = (
     "proposes nothing."
 )
 _NEGLIGIBLE = 0.05
-"""Checking a triple's premises is costly, so a confidence up to this is left as it is."""
+"""Checking a triple's ends and premises is costly, so a confidence up to this is left as it is."""
 _NO_PAIRS = np.zeros(0, np.int64)
 
 
@@ -233,28 +234,47 @@ class Model:
 
         A triple gets 0 if the screen finds that it cannot reach the confidence `needed` of it.
         """
-        relation = batch.relation
-        estimator = part.estimator(relation)
-        end = self.features.evidence.edges.relations[relation].functional_end
+        # 1. The trees and the relation's calibration give an estimate, if the triple has a chance.
+        passes, signals = self._signals(part, batch, is_candidate, needed)
+        calibration = part.estimator(batch.relation).calibration(batch.relation)
+        estimates = calibration.confidence(signals)
 
-        # 1. Describe all triples by the quick features, and skip those that have no chance.
-        quick = self.features.quick_columns(batch, end, is_candidate)
-        passes = estimator.may_reach(relation, quick, needed)
-        triples = batch.only(passes)
-
-        # 2. Describe the others in full. The trees and the calibration make a confidence of that.
-        columns = self.features.completed(rows_of(quick, np.flatnonzero(passes)), triples, end)
-        estimates = estimator.confidence(relation, columns, is_candidate[passes])
-
-        # 3. The evidence is worth only as much as the facts that it rests on.
+        # 2. It falls if an end does not suit its role, or if the evidence rests on doubtful facts.
         # That is checked for the triples that may be proposed, or may be the best of the batch.
         enough = np.minimum(needed[passes], LEAST_RELIABILITY * estimates.max(initial=0))
         matters = (estimates.round(6) >= enough) & (estimates > _NEGLIGIBLE)
-        estimates[matters] *= self.features.reliability(triples.only(matters))
+        if matters.any():
+            triples = batch.only(passes).only(matters)
+            signals = Signals._make(column[matters] for column in signals)
+            estimates[matters] = calibration.confidence(self._with_suitability(triples, signals))
+            estimates[matters] *= self.features.reliability(triples)
 
         confidence = np.zeros(len(batch.pairs))
         confidence[passes] = estimates
         return confidence
+
+    def _signals(
+        self, part: Part, batch: Conclusions, is_candidate: Flags, needed: Floats
+    ) -> tuple[Flags, Signals]:
+        """Which triples pass the screen by their quick features, and what the trees say of those."""
+        relation = batch.relation
+        estimator = part.estimator(relation)
+        end = self.features.evidence.edges.relations[relation].functional_end
+        quick = self.features.quick_columns(batch, end, is_candidate)
+        passes = estimator.may_reach(relation, quick, needed)
+        quick = rows_of(quick, np.flatnonzero(passes))
+        columns = self.features.completed(quick, batch.only(passes), end)
+        return passes, estimator.signals(relation, columns, is_candidate[passes])
+
+    def _with_suitability(self, triples: Conclusions, signals: Signals) -> Signals:
+        evidence = self.features.evidence
+        relation = triples.relation
+        end = evidence.edges.relations[relation].functional_end
+        owners, values = unpack(evidence.owner_first(relation, triples.pairs))
+        return signals._replace(
+            owner_suitability=evidence.suitability.of(relation, end, owners),
+            value_suitability=evidence.suitability.of(relation, 1 - end, values),
+        )
 
     def _are_for_links(self, pairs: Ints) -> Flags:
         """Which pairs the part for links weighs, in place of the main part."""

@@ -19,6 +19,7 @@ from sparqlmine.candidates.batches import Candidates
 from sparqlmine.candidates.finder import CandidateFinder
 from sparqlmine.candidates.method import Method
 from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, rows_of
+from sparqlmine.features.names.source import NameFeatures
 from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.features.sources import SOURCES, WITHOUT_RULES, Features
 from sparqlmine.model.calibration import Calibration, Labelled, fit_calibrations
@@ -48,11 +49,11 @@ _CHANCE_PER_ODDS = 8
 def sources_for(method: Method) -> Sequence[type[FeatureSource]]:
     """The kinds of evidence that the method's model gets.
 
-    A link already narrows the values down to a few, so similar entities are not asked there.
+    A link already narrows the values down to a few, so look-alikes are not asked there.
     """
     sources = SOURCES if method.with_rule_evidence else WITHOUT_RULES
     if method.on_links:
-        return [source for source in sources if source is not SimilarityFeatures]
+        return [source for source in sources if source not in (SimilarityFeatures, NameFeatures)]
     return sources
 
 

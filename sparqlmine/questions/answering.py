@@ -61,7 +61,8 @@ def options_for(
             found = finder.answers(arrow, some)
             shares = ranker.shares(arrow, found).round(6)
             rows = np.lexsort((-shares, found.questions))
-            rows = rows[found.best_confidences[rows][:, kinds].any(axis=1)]
+            has_reason = found.best_confidences[:, kinds].any(axis=1)
+            rows = rows[(has_reason | contains(proposed, found.pairs(arrow)))[rows]]
             is_proposed = contains(proposed, found.pairs(arrow)[rows])
             rows = rows[(place_in_run(found.questions[rows]) < most) | is_proposed]
             best = Answers._make(column[rows] for column in found)

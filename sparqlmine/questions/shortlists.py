@@ -23,7 +23,7 @@ from sparqlmine.questions.chains import (
 from sparqlmine.questions.regression import Regressions
 from sparqlmine.questions.walks import Walker, walk
 from sparqlmine.results.conclusions import Conclusions
-from sparqlmine.runtime.arrays import Flags, Floats, Ints, highest, pack, unpack
+from sparqlmine.runtime.arrays import Flags, Floats, Ints, highest, pack, swapped, unpack
 
 SHORTLIST = 100
 """How many answers to each question are described in full."""
@@ -35,6 +35,8 @@ _REGRESSION_WEIGHT = 5
 """In the rough score. Weights from 3 to 10 did equally well on validation splits."""
 _COMMONEST = 15
 """The relation's commonest values are candidates even if no rule reaches them."""
+_MOST_SUGGESTED = 50
+"""So are up to this many that names and texts suggest."""
 _MOST_CANDIDATES = 100_000
 
 
@@ -82,6 +84,7 @@ class AnswerFinder:
         by_arrow = np.argsort(index.slots.arrow, kind="stable")
         self._order = np.array([np.argsort(by_arrow), owners[by_arrow], by_arrow], np.int32)
         self._commonest = lru_cache(8)(self._find_commonest)
+        self._suggested = lru_cache(8)(self._find_suggested)
         self._walker = lru_cache(8)(self._make_walker)
         self._regressions = Regressions(index)
 
@@ -125,7 +128,10 @@ class AnswerFinder:
         """The rules choose a longlist, and then choose from it together with the regressions."""
         slots = self.index.slots
         work = self._work()
-        usual = self._commonest(arrow)
+        suggested = self._suggested(arrow)
+        start, end = suggested.searchsorted([entity << 32, entity + 1 << 32])
+        of_entity = unpack(suggested[start:end][:_MOST_SUGGESTED])[1]
+        usual = np.union1d(self._commonest(arrow), of_entity).astype(np.int32)
         kernels.gather(slots, self._order, entity, arrow, *self.chains(arrow), usual, work)
         if self._length > USUAL:  # in a dense graph, the walk adds nothing to the chains
             walk(slots, entity, self._walker(arrow), work)
@@ -150,6 +156,11 @@ class AnswerFinder:
 
     def _make_walker(self, arrow: int) -> Walker:
         return Walker.imitating(self.chains(arrow), self.index.arrows, self._length)
+
+    def _find_suggested(self, arrow: int) -> Ints:
+        """The sorted pairs of an entity and an answer that a name or a text suggests."""
+        pairs = self._features.suggestions(self.index.relations[arrow // 2]).astype(np.int64)
+        return np.sort(swapped(pairs)) if arrow % 2 else pairs
 
     def _find_commonest(self, arrow: int) -> Ints:
         values = unpack(self.index.edges.facts[self.index.relations[arrow // 2]])[1 - arrow % 2]

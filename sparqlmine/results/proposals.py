@@ -13,10 +13,11 @@ import numpy as np
 
 from sparqlmine.counting.protocol import Engine
 from sparqlmine.results.conclusions import Scored
-from sparqlmine.results.reasons import NONE, strongest_reasons
+from sparqlmine.results.reasons import MOST_REASONS, NONE, strongest_reasons
 from sparqlmine.results.record import Prediction, Reason
 from sparqlmine.results.remarks import (
     NO_REMARK,
+    Argument,
     Explanation,
     Quotation,
     RemarkColumn,
@@ -230,8 +231,9 @@ class Proposals:
             head = self._heads[number]
             subject, value = divmod(head.pairs.item(row), 1 << 32)
             fact = _atom((self._term(subject), head.relation, self._term(value)))
-            reasons, remarks = _worded_remarks(head, row, fact, wording)
+            reasons, spare, remarks = _worded_remarks(head, row, fact, wording)
             reasons += self._rule_reasons(head, row, fact, wording)
+            reasons = reasons[:MOST_REASONS] or spare[:1]
             if head.all_rules:
                 starts, cited = head.all_rules
                 rules = list(map(head.rule, cited[starts[row] : starts[row + 1]].tolist()))
@@ -323,19 +325,23 @@ class Proposals:
 
 def _worded_remarks(
     head: HeadProposals, row: int, fact: Atom, wording: Wording
-) -> tuple[list[Reason], list[str]]:
-    """A row's remarks that count as reasons, and the others."""
-    reasons, others = [], []
+) -> tuple[list[Reason], list[Reason], list[str]]:
+    """A row's remarks that are reasons, those that may stand in for one, and the others."""
+    reasons: list[Reason] = []
+    spare = []
+    others = []
     for column in head.remarks:
         if (key := column.keys.item(row)) != NO_REMARK:
             remark = column.remark(key)
             if isinstance(remark, Quotation):
-                reasons.append(wording.quotation_reason(remark))
-            elif isinstance(remark, Explanation):
+                reasons.insert(0, wording.quotation_reason(remark))
+            elif isinstance(remark, Argument):
                 reasons.append(Reason(wording.remark(remark, fact)))
+            elif isinstance(remark, Explanation):
+                spare.append(Reason(wording.remark(remark, fact)))
             else:
                 others.append(wording.remark(remark, fact))
-    return reasons, others
+    return reasons, spare, others
 
 
 def _in_order_of_names(terms: Sequence[str], parts: Iterable[Ints]) -> tuple[Terms, Ints]:

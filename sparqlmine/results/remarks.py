@@ -16,6 +16,11 @@ class Remark(NamedTuple):
     template: str
     """Has `{subject}`, `{relation}` and `{object}`, and `{0}`, `{1}` and so on for `properties`."""
     properties: tuple[str, ...] = ()
+    """The IRIs that it names besides: properties in a remark, and entities in a reason."""
+
+
+class Argument(Remark):
+    """A remark that is a reason, as a rule is."""
 
 
 class Explanation(Remark):

@@ -11,7 +11,7 @@ import numpy as np
 
 from sparqlmine.graph.graph import Graph
 from sparqlmine.results.record import Prediction, Reason
-from sparqlmine.results.remarks import Quotation, Remark
+from sparqlmine.results.remarks import Argument, Explanation, Quotation, Remark
 from sparqlmine.rules.constraint import REPEATED, Constraint
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
 from sparqlmine.rules.syntax import rule_text
@@ -171,7 +171,9 @@ class Wording:
         if "{" not in template:
             return template
         subject, relation, value = self.labels_of(fact)
-        names = map(self.relation, properties)
+        names = map(
+            self.entity if isinstance(remark, Argument | Explanation) else self.relation, properties
+        )
         return template.format(*names, subject=subject, relation=relation, object=value)
 
     def prediction(

@@ -12,6 +12,7 @@ from sparqlmine.rules.rule import Atom
 from sparqlmine.runtime.arrays import Flags, Ints, contains, distinct, joined, pack, swapped, unpack
 from sparqlmine.schema.aliases import Aliases
 from sparqlmine.schema.ontology import Ontology
+from sparqlmine.schema.taxonomy import Taxonomy, taxonomy_of
 from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.hierarchy import Hierarchy
 from sparqlmine.terms.paths import Step
@@ -26,6 +27,8 @@ class Finding(IntEnum):
     AGAINST_FUNCTIONALITY = 4
     OUTSIDE_THE_SLICE = 5
     REJECTED_BEFORE = 6
+    CLOSING_A_CYCLE = 7
+    SKIPPING_A_LEVEL = 8
 
     @property
     def words(self) -> str:
@@ -35,7 +38,16 @@ class Finding(IntEnum):
 class OntologyFilter:
     """A missing type is never held against a proposal: most entities lack their declared range."""
 
-    def __init__(self, graph: Graph, ontology: Ontology, rejected: Iterable[Atom] = ()) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        ontology: Ontology,
+        rejected: Iterable[Atom] = (),
+        *,
+        with_hierarchies: bool = False,
+    ) -> None:
+        """`with_hierarchies` needs the edges in memory, and ids that are theirs."""
+        self._with_hierarchies = with_hierarchies
         self.graph, self.ontology = graph, ontology
         self._rejected: dict[str, set[tuple[str, str]]] = {}
         for subject, relation, value in rejected:
@@ -43,10 +55,16 @@ class OntologyFilter:
         self._census = graph.catalogue.census()
         self._complete = set(graph.catalogue.instances(COMPLETE_SUBJECT))
         self._members: dict[str, set[str]] = {}
+        self._hierarchies: dict[str, Taxonomy | None] = {}
 
     def findings(self, relation: str, pairs: Ints, terms: Sequence[str]) -> Ints:
         """A `Finding` for each proposed pair, whose ids are places in `terms`."""
         found = self._by_schema(relation, pairs, terms)
+        if hierarchy := self._hierarchy(relation):
+            is_implied, closes_a_cycle = hierarchy.judged(*unpack(pairs))
+            implied = Finding.ENTAILED if hierarchy.is_declared else Finding.SKIPPING_A_LEVEL
+            found[is_implied & (found == Finding.NEW)] = implied
+            found[closes_a_cycle] = Finding.CLOSING_A_CYCLE
         if self._complete:  # of other subjects a slice has only some facts, so nothing is missing
             partial = [terms[subject] not in self._complete for subject in (pairs >> 32).tolist()]
             found[np.array(partial, bool)] = Finding.OUTSIDE_THE_SLICE
@@ -55,6 +73,13 @@ class OntologyFilter:
             is_rejected = [(terms[x], terms[y]) in rejected for x, y in ends]
             found[np.array(is_rejected, bool)] = Finding.REJECTED_BEFORE
         return found
+
+    def _hierarchy(self, relation: str) -> Taxonomy | None:
+        if not self._with_hierarchies or relation not in self.graph.edges.facts:
+            return None
+        if relation not in self._hierarchies:
+            self._hierarchies[relation] = taxonomy_of(self.graph, relation)
+        return self._hierarchies[relation]
 
     def _by_schema(self, relation: str, pairs: Ints, terms: Sequence[str]) -> Ints:
         found, ends = np.zeros(len(pairs), np.int8), unpack(pairs)

@@ -59,7 +59,8 @@ class Patterns:
 
 
 OUTSIDE_PRESET = "outside the preset"
-ALIAS_PREDICATES = (OWL + "sameAs", DBO + "wikiPageRedirects")
+REDIRECTS = DBO + "wikiPageRedirects"
+ALIAS_PREDICATES = (OWL + "sameAs", REDIRECTS)
 DISJOINT_LISTS = (OWL + "members", OWL + "disjointUnionOf")
 """The predicates whose object is a list of things that are disjoint with each other."""
 LIST_CELLS = (RDF + "first", RDF + "rest")

@@ -116,7 +116,7 @@ def test_small_batches_give_the_same_mentions(albums, monkeypatch):
 
 def test_a_sample_of_the_texts_teaches_enough_to_read_them_all(albums, monkeypatch):
     graph, missing = albums
-    monkeypatch.setattr("sparqlmine.features.text.source._MOST_EXAMPLES", 300)
+    monkeypatch.setattr("sparqlmine.features.text.reader._MOST_EXAMPLES", 300)
     subjects, objects = unpack(TextFeatures(Evidence.of_graph(graph)).suggestions(EX + "producer"))
     terms = graph.edges.terms
     found = {(terms[x], EX + "producer", terms[y]) for x, y in zip(subjects, objects, strict=True)}

@@ -37,14 +37,14 @@ def test_the_screen_skips_most_candidates_and_changes_no_prediction(monkeypatch)
     visible, hidden = hide(studio(800), ROLES)
     links = sorted(triple for triple in visible if triple[1].endswith("Link"))
     visible |= {(s, EX + "rare", o) for s, _, o in links[::200]}
-    graph, scored, confidence = sparqlmine.open_graph(store_of(visible)), [], Estimator.confidence
+    graph, scored, signals = sparqlmine.open_graph(store_of(visible)), [], Estimator.signals
     every = {p.triple: p.confidence for p in sparqlmine.semantify(graph, min_confidence=0)}
 
     def counted(model, relation, columns, is_candidate):
         scored.append(len(is_candidate))
-        return confidence(model, relation, columns, is_candidate)
+        return signals(model, relation, columns, is_candidate)
 
-    monkeypatch.setattr(Estimator, "confidence", counted)
+    monkeypatch.setattr(Estimator, "signals", counted)
     found = {p.triple: p.confidence for p in sparqlmine.semantify(graph)}
     assert found == {triple: value for triple, value in every.items() if value >= 0.5}
     assert len(found.keys() & hidden) >= 0.75 * len(hidden)

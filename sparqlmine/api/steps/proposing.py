@@ -67,6 +67,11 @@ class PredictionRun:
             self.learned = model.learned
         return model
 
+    def ontology_filter(self) -> OntologyFilter:
+        """What leaves proposals out. The papers' scorers know nothing of hierarchies."""
+        job = self.job
+        return OntologyFilter(job.graph, job.ontology, self.rejected, with_hierarchies=self._learns)
+
     def keeper(self, engine: Engine) -> Callable[[Scored], Kept]:
         """The function that selects among one relation's scored triples. Threads may share it.
 
@@ -75,7 +80,7 @@ class PredictionRun:
         self._select = partial(
             HeadProposals.of,
             selection=self.selection,
-            ontology_filter=OntologyFilter(self.job.graph, self.job.ontology, self.rejected),
+            ontology_filter=self.ontology_filter(),
             engine=engine,
             cite_all=not self._learns,
         )

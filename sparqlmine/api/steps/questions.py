@@ -19,7 +19,7 @@ from sparqlmine.questions.unknown_terms import unusable_rows
 from sparqlmine.results.proposals import Proposals
 from sparqlmine.results.record import NEW, NO_ANSWER, SOUGHT, STATED, UNKNOWN_TERM
 from sparqlmine.rules.rule import Atom, best_first
-from sparqlmine.schema.ontology_filter import Finding, OntologyFilter
+from sparqlmine.schema.ontology_filter import Finding
 from sparqlmine.settings import NOT_FOR_A_QUESTION, Asking, PredictSettings
 from sparqlmine.sources.source import Sources
 
@@ -31,6 +31,8 @@ _FINDINGS = {
     Finding.AGAINST_FUNCTIONALITY: "the ontology allows only one such fact, and the graph has one",
     Finding.OUTSIDE_THE_SLICE: "the slice has only some of this subject's facts",
     Finding.REJECTED_BEFORE: "a verdict rejects this",
+    Finding.CLOSING_A_CYCLE: "this would close a cycle in the hierarchy",
+    Finding.SKIPPING_A_LEVEL: "a chain of such facts already leads there",
 }
 
 
@@ -114,7 +116,7 @@ class Request:
             model=model,
             relations=job.heads or sorted(model.main.rules.keys() - job.mirrors),
             selection=run.selection,
-            ontology_filter=OntologyFilter(graph, job.ontology, run.rejected),
+            ontology_filter=run.ontology_filter(),
             teacher=run.teaching,
             refused=run.rejected,
             budget=self._budget,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from sparqlmine.features.logistic import fit_logistic, logistic
 from sparqlmine.features.text.tokens import DIGITS, Tokens, mixed
 from sparqlmine.runtime.arrays import Flags, Floats, Ints, spread
 from sparqlmine.runtime.compiling import kernel
@@ -21,7 +22,6 @@ _LONGEST_AFTER = 2
 _LAST_SENTENCE = 3
 _MOST_FEATURES = _WINDOW + _LONGEST_BEFORE + _LONGEST_AFTER + 2
 _BUCKET = 128  # of features, within which a weight is searched for
-_EPOCHS = 10
 _LEAST_WEIGHT = 0.01
 
 
@@ -53,11 +53,7 @@ class Classifier(NamedTuple):
         cells = cells[: starts[-1]]
         is_shared = uses[cells] > 1
         table = np.append(0, np.cumsum(is_shared))[starts], numbers[cells[is_shared]]
-        weights = np.zeros(len(features), np.float32)
-        residuals = np.zeros(len(lists), np.float32)
-        random = np.random.default_rng(0)
-        for _ in range(_EPOCHS):  # in one fixed order, it converges far more slowly
-            _ascend(*table, right, random.permutation(len(lists)), residuals, weights)
+        weights = fit_logistic(*table, right, len(features)).weights
         kept = np.abs(weights) >= _LEAST_WEIGHT
         return cls(features[kept], weights[kept].astype(np.float16))
 
@@ -165,11 +161,6 @@ def _context(words: Ints, place: int, sentence: int, features: Ints) -> int:
 
 
 @kernel
-def _logistic(log_odds: float) -> float:
-    return 1 / (1 + np.exp(-log_odds))  # type: ignore[no-any-return]
-
-
-@kernel
 def _score(
     words: Ints,
     lists: Ints,
@@ -184,7 +175,7 @@ def _score(
         for feature in context[: _context(words, lists[row], sentences[row], context)]:
             for place in range(starts[feature // _BUCKET], starts[feature // _BUCKET + 1]):
                 total += weights[place] * (features[place] == feature)
-        scores[row] = _logistic(total)
+        scores[row] = logistic(total)
 
 
 @kernel
@@ -197,27 +188,3 @@ def _tabulate(
         starts[row + 1] = start + _context(words, lists[row], sentences[row], cells[start:])
     for feature in cells[: starts[-1]]:
         uses[feature] = min(uses[feature] + 1, 2)
-
-
-@kernel
-def _ascend(
-    starts: Ints, cells: Ints, right: Flags, order: Ints, residuals: Floats, weights: Floats
-) -> None:
-    """One pass of dual coordinate ascent for the logistic loss plus half the squared weights.
-
-    A weight is the sum of the residuals of the examples with its feature. At the optimum, a
-    residual is the label minus the predicted chance. Each step moves one residual towards that,
-    as far as the steepest slope of the logistic curve on the way allows without overshooting.
-    """
-    for row in order:
-        features = cells[starts[row] : starts[row + 1]]
-        total = 0.0
-        for feature in features:
-            total += weights[feature]
-        predicted = _logistic(total)
-        implied = right[row] - residuals[row]
-        steepest = min(max(0.5, min(predicted, implied)), max(predicted, implied))
-        step = (implied - predicted) / (1 + len(features) * steepest * (1 - steepest))
-        residuals[row] += step
-        for feature in features:
-            weights[feature] += step

@@ -10,6 +10,7 @@ from sparqlmine.features.text.tokens import (
     CAPITAL,
     END,
     JOINER,
+    LOWER_CASE,
     SINGLE,
     STOP,
     Tokens,
@@ -18,7 +19,7 @@ from sparqlmine.features.text.tokens import (
     tokenized,
 )
 from sparqlmine.graph.literals.stored_texts import NameBatch, StoredNames, StoredTexts
-from sparqlmine.runtime.arrays import Flags, Ints, distinct, pack, unpack
+from sparqlmine.runtime.arrays import Flags, Ints, contains, distinct, pack, unpack
 from sparqlmine.runtime.compiling import kernel
 
 MOST_NAMESAKES = 10
@@ -28,8 +29,8 @@ _COMMON_WORD_SHARE = 0.02
 """A capitalised word in this share of the texts, such as "American", is a word and not a name."""
 _MOST_USES_PER_FACT = 20
 """Wikipedia has a page for "By" and for "Actor". A label of one word is passed over if that word
-is, in lower case, in so many texts for each fact that points to the entity."""
-_QUALIFIER = re.compile(rb" \([^()\xff]*\)(?=\xff)")
+is also written in lower case, and is in so many texts for each fact that points to the entity."""
+QUALIFIER = re.compile(rb" \([^()\xff]*\)(?=\xff)")
 _HALF = np.uint64(32)
 
 
@@ -93,19 +94,41 @@ class NameFinder:
         rare = self._uses.are_rare_capitals(tokens)
         count = _find(tokens, rare, self._labels, self._beginnings, names, entities)
         starts, ends, namesakes = names[:count].T
-        return Names(starts, ends, namesakes, entities[: namesakes.sum()])
+        is_whole = ~_are_parts(tokens, starts, ends)
+        entities = entities[: namesakes.sum()][np.repeat(is_whole, namesakes)]
+        return Names(starts, ends, namesakes * is_whole, entities)
 
     def _add(self, batch: NameBatch, texts_per_sampled: float) -> None:
         labels = joined_texts(name.encode(errors="replace") for name in batch.names)
-        tokens = tokenized(_QUALIFIER.sub(b"", labels))
+        tokens = tokenized(QUALIFIER.sub(b"", labels))
         ends = np.flatnonzero(tokens["flags"] & END)
         starts = np.append(0, ends[:-1] + 1)
-        uses = self._uses.counts[self._uses.cells(tokens)[starts]]
+        cells = self._uses.cells(tokens)[starts]
+        in_lower_case = self._uses.counts[cells]
+        uses = in_lower_case + self._uses.counts[cells + 1]
         most_uses = _MOST_USES_PER_FACT * (batch.facts + 1)
-        is_common = (uses > 1) & (uses * texts_per_sampled > most_uses)
+        is_common = (in_lower_case > 1) & (uses * texts_per_sampled > most_uses)
         shortest = np.where(is_common, 2, 1)
         kept = (ends - starts >= shortest) & (ends - starts <= _LONGEST_LABEL)
-        _add_labels(tokens, starts[kept], batch.entities[kept], self._labels, self._beginnings)
+        tables = self._labels, self._beginnings, np.empty(MOST_NAMESAKES, np.int32)
+        _add_labels(tokens, starts[kept], batch.entities[kept], *tables)
+
+
+def _are_parts(tokens: Tokens, starts: Ints, ends: Ints) -> Flags:
+    """Which names are only a part of a longer one, whose other words are too common to show it.
+
+    That is one capitalised word just before another, as in "Arthur Marks", or a capitalised name
+    with a prefix in lower case, as in "non-SI".
+    """
+    flags = tokens["flags"]
+    is_capitalised = flags[starts] & CAPITAL > 0
+    is_first_name = (ends == starts + 1) & (flags[ends] & CAPITAL > 0) & ~contains(starts, ends)
+    hyphens = starts - 1
+    has_prefix = (flags[hyphens] & (JOINER | STOP) == JOINER) & (
+        flags[hyphens - 1] & LOWER_CASE > 0
+    )
+    has_prefix &= tokens["start"][starts] - tokens["end"][hyphens - 1] == 1
+    return is_capitalised & (is_first_name | has_prefix)  # type: ignore[no-any-return]
 
 
 @kernel
@@ -135,7 +158,7 @@ def _look_up(key: Any, labels: Ints, entities: Ints) -> tuple[int, int]:
 
 @kernel
 def _add_labels(
-    tokens: Tokens, starts: Ints, entities: Ints, labels: Ints, beginnings: Ints
+    tokens: Tokens, starts: Ints, entities: Ints, labels: Ints, beginnings: Ints, namesakes: Ints
 ) -> None:
     for row in range(len(starts)):
         at = np.int64(starts[row])
@@ -145,8 +168,11 @@ def _add_labels(
             at = at + 1
             byte, bit = _bit_of(key, beginnings)
             beginnings[byte] |= bit
-        count, slot = _look_up(key, labels, entities[:0])
-        if count <= MOST_NAMESAKES:
+        count, slot = _look_up(key, labels, namesakes)
+        is_new = count <= MOST_NAMESAKES
+        for namesake in namesakes[:count]:  # a synonym may differ from the label only in case
+            is_new = is_new and namesake != entities[row]
+        if is_new:
             labels[slot] = (key >> _HALF << _HALF) | np.uint64(entities[row] + 1)
 
 

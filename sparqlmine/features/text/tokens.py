@@ -15,10 +15,11 @@ _TOKEN = np.dtype([("key", "u8"), ("start", "i4"), ("end", "i4"), ("flags", "i4"
 """`key` is a hash that ignores the case of the first letter. `start` and `end` count bytes."""
 
 # The flags of a token are those of its first character, apart from DIGITS and SINGLE.
-CAPITAL, LOWER_CASE, DIGITS, SINGLE, STOP, COMMA, JOINER, END, _IN_WORD, _SPACE = (
-    1 << n for n in range(10)
+CAPITAL, LOWER_CASE, DIGITS, SINGLE, STOP, COMMA, JOINER, END, WORD, _IN_WORD, _SPACE = (
+    1 << n for n in range(11)
 )
-"""SINGLE is for one character, JOINER for a mark that may be in a name, and END follows a text."""
+"""SINGLE is for one character, JOINER for a mark that may be in a name, and WORD for whatever is no
+mark. END follows a text."""
 
 END_OF_TEXT = b"\xff"  # UTF-8 has no such byte
 _END_BYTE = END_OF_TEXT[0]
@@ -50,7 +51,7 @@ def _character_tables() -> tuple[Ints, Ints]:
         (CAPITAL, np.strings.isupper),
         (LOWER_CASE, np.strings.islower),
         (DIGITS, np.strings.isdigit),
-        (_IN_WORD, np.strings.isalnum),
+        (WORD | _IN_WORD, np.strings.isalnum),
         (_SPACE, np.strings.isspace),
     ):
         flags[test(characters)] |= flag

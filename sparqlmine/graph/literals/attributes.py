@@ -42,7 +42,7 @@ class Attributes:
     """The dates and numbers, by property."""
     texts: StoredTexts | None = None
     names: StoredNames = field(default_factory=StoredNames)
-    """Empty if there are no texts."""
+    """Empty for a large graph that has no texts."""
     with_literal: dict[str, Ints] = field(default_factory=dict)
     """For each relation that also has literals, the sorted subjects that have one as a value."""
     uses: dict[str, LiteralUse] = field(default_factory=dict)

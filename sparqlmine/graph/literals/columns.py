@@ -4,7 +4,8 @@ import re
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,8 @@ _OTHER_NAME = re.compile("(?i)(label|name|title|synonym)s?$")
 
 Batch = list[tuple[int, LiteralTriple]]
 """Literals, each with the id of its subject."""
+OtherNames = Iterator[tuple[int, str]]
+"""Entities, each with a name that is not its label."""
 
 
 class _Rows(NamedTuple):
@@ -70,22 +73,31 @@ class _Column:
         return _Rows._make(column[order] for column in rows)
 
 
-def gather_attributes(batches: Iterable[Batch], scope: Scope) -> Attributes:
-    """The dates, numbers and texts among the literals."""
+def gather_attributes(batches: Iterable[Batch], scope: Scope) -> tuple[Attributes, OtherNames]:
+    """The dates, numbers and texts among the literals, and the entities' other names."""
     spool = Spool()
     columns = _columns(batches, spool)
     quantities, uses, texts = {}, {}, []
+    other_names = []
     for predicate in sorted(columns):
         rows = columns.pop(predicate).rows()
         if scope.reads_values(predicate) and (found := _quantity(rows)):
             quantities[predicate], used = found
             uses[predicate] = LiteralUse("dates" if found[0].is_date else "numbers", used)
-        elif not _OTHER_NAME.search(predicate) and _are_texts(rows, spool):
+        elif _OTHER_NAME.search(predicate):
+            other_names.append(_strings(rows, spool))
+        elif _are_texts(rows, spool):
             kept = rows.sizes > 0
             uses[predicate] = LiteralUse("texts", int(kept.sum()))
             texts.append((rows.entities[kept], rows.starts[kept], rows.sizes[kept]))
     stored = StoredTexts(spool, *map(np.concatenate, zip(*texts, strict=True))) if texts else None
-    return Attributes(quantities, stored, uses=uses)
+    return Attributes(quantities, stored, uses=uses), chain.from_iterable(other_names)
+
+
+def _strings(rows: _Rows, spool: Spool) -> OtherNames:
+    for row in np.flatnonzero(rows.sizes).tolist():
+        text = spool.read(rows.starts.item(row), rows.sizes.item(row))
+        yield rows.entities.item(row), text.decode()
 
 
 def _columns(batches: Iterable[Batch], spool: Spool) -> dict[str, _Column]:

@@ -3,10 +3,10 @@
 import threading
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
-from itertools import compress, islice
+from itertools import chain, compress, islice
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from sparqlmine.graph.dialect import one_of
 from sparqlmine.graph.edges import Edges
 from sparqlmine.graph.literals.attributes import Attributes
 from sparqlmine.graph.literals.columns import Batch, gather_attributes
+from sparqlmine.graph.literals.entity_names import NamesOf, redirect_titles, stored_names
 from sparqlmine.graph.literals.repeated_values import MOST_VALUES, Subjects, repeated_values
-from sparqlmine.graph.literals.stored_texts import NameBatch, StoredNames
-from sparqlmine.runtime.arrays import Flags, distinct, unpack
+from sparqlmine.runtime.arrays import Flags, Ints, distinct, unpack
 from sparqlmine.runtime.progress import Advance, stage
 from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.database import Database
@@ -39,8 +39,8 @@ from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
 
 _BATCH = 1 << 14
-
-NamesOf = Callable[[Iterable[str]], dict[str, str]]
+_MOST_NAMES_WITHOUT_TEXTS = 1_000_000
+"""Beyond so many entities, names are read only if there are texts in which to find them."""
 
 
 class Literals:
@@ -63,16 +63,19 @@ class Literals:
         scope: Scope,
         language: str,
         names_of: NamesOf,
+        redirects: Ints,
     ) -> Attributes:
+        """The dates, numbers, texts and names. `redirects` are pairs of a page and its target."""
         wanted = {
             predicate
             for predicate in self._present
             if scope.reads_texts(predicate) and not is_label(predicate, scope.label_predicates)
         }
         owners = {relation: array("i") for relation in edges.facts if relation in self._present}
-        if not (wanted or owners) or not edges.terms:
+        if not edges.terms:
             return Attributes()
-        is_entity, fits = _entities(edges), cache(partial(language_fits, language=language))
+        is_entity = _entities(edges, scope)
+        fits = cache(partial(language_fits, language=language))
 
         def usable(literals: Iterator[LiteralTriple], advance: Advance) -> Iterator[Batch]:
             while some := list(islice(literals, _BATCH)):
@@ -87,14 +90,18 @@ class Literals:
                 advance(len(some))
 
         test = f"{language_test(language)} || {self._among(owners)}"
-        literals = self.read(wanted.union(owners), compress(edges.terms, is_entity), test)
+        predicates = wanted.union(owners)
+        subjects = compress(edges.terms, is_entity)
+        literals = self.read(predicates, subjects, test) if predicates else iter(())
         with stage("Reading literals") as advance:
-            found = gather_attributes(usable(literals, advance), scope)
-        return replace(
-            found,
-            names=_names(edges, is_entity, names_of) if found.texts else found.names,
-            with_literal={r: distinct(np.asarray(own)) for r, own in owners.items()},
-        )
+            found, synonyms = gather_attributes(usable(literals, advance), scope)
+        if found.texts:  # other names serve only to find mentions
+            others = chain(synonyms, redirect_titles(edges, is_entity, redirects, names_of))
+            found = replace(found, names=stored_names(edges, is_entity, names_of, others))
+        elif is_entity.sum() <= _MOST_NAMES_WITHOUT_TEXTS:
+            found = replace(found, names=stored_names(edges, is_entity, names_of, iter(())))
+        with_literal = {name: distinct(np.asarray(ids)) for name, ids in owners.items()}
+        return replace(found, with_literal=with_literal)
 
     def values(
         self, relation: str, subjects: Iterable[str], relations: Iterable[str]
@@ -163,27 +170,15 @@ class Literals:
         return self._sources.literal_triples(self._names, self._graphs, predicates)
 
 
-def _entities(edges: Edges) -> Flags:
-    """Which terms occur in a fact or a link, or have a class."""
+def _entities(edges: Edges, scope: Scope) -> Flags:
+    """Which terms occur in a fact or a link, or have a class. In an ontology, any type will do."""
     is_entity = np.zeros(len(edges.terms), bool)
     for keys in (*edges.facts.values(), edges.links):
         for first in range(0, len(keys), _BATCH):
             is_entity[np.concatenate(unpack(keys[first : first + _BATCH]))] = True
     for members in edges.members.values():
         is_entity[members] = True
+    if scope.subclass_predicate in edges.facts:
+        is_entity[unpack(edges.types)[0]] = True
     is_entity[: edges.terms.literal_count] = False
     return is_entity
-
-
-def _names(edges: Edges, is_entity: Flags, names_of: NamesOf) -> StoredNames:
-    facts = np.zeros(len(is_entity), np.int32)
-    for keys in edges.facts.values():
-        np.add.at(facts, unpack(keys)[1], np.int32(1))
-    names, entities = StoredNames(), np.flatnonzero(is_entity).astype(np.int32)
-    with stage("Reading labels", len(entities)) as advance:
-        for first in range(0, len(entities), _BATCH):
-            own = entities[first : first + _BATCH]
-            found = names_of(iris := list(edges.terms.take(own)))
-            names.add(NameBatch(own, [found[iri] for iri in iris], facts[own]))
-            advance(len(own))
-    return names

@@ -99,14 +99,18 @@ def _joined(texts: list[bytes]) -> bytes:
 
 
 class NameBatch(NamedTuple):
+    """Some entities, each beside one of its names."""
+
     entities: Ints
     names: list[str]
     facts: Ints
     """How many facts have each entity as their object."""
+    are_labels: bool = True
+    """Otherwise they are synonyms, or the titles of redirects."""
 
 
 class StoredNames:
-    """The label by which a text would mention each entity."""
+    """The names by which a text would mention the entities."""
 
     def __init__(self) -> None:
         self._spool, self._bounds, self.count = Spool(), [0], 0

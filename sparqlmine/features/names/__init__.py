@@ -1,0 +1,1 @@
+"""Evidence from what entities are called, and from how their texts begin."""

@@ -1,0 +1,99 @@
+"""Combines what the structure and the texts say of a triple, by weights that all graphs share.
+
+Each of the two gives log-odds by a logistic regression, and their odds are added, since either
+alone can show that a fact is true. The weights minimise the log loss on labelled proposals from
+many graphs. `benchmarks/calibration.py` fits them, and docs/confidence.md names the labels.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparqlmine.runtime.arrays import Flags, Floats
+
+LEAST_TEXT = 0.05
+"""A text that gives a lower probability counts for nothing."""
+_SUREST = 0.999
+_LEAST_SUITABILITY = 0.001
+_MOST_VALUES = 4
+_USUAL_FACTS = 300
+_FACT_RANGE = 30, 3_000
+_RARELY_STATED = 0.05
+"""The inputs are bounded like this, so that no graph lies far outside what was labelled."""
+
+
+class Inputs(NamedTuple):
+    """What is known of each triple."""
+
+    by_structure: Floats
+    """The chance that the graph's structure alone gives it."""
+    by_text: Floats
+    """The chance that a text asserts it, by the classifier of the words around a name."""
+    stated_odds: Floats
+    """The stated facts for each unstated candidate that looks like it."""
+    restates: Flags
+    """A nearly perfect rule concludes it from other facts between the same two ends."""
+    is_new_value: Flags
+    """No owner has this value yet."""
+    usual_values: Floats
+    """How many values an owner has on average, if it has any."""
+    facts: Floats
+    """How many facts the relation has."""
+    owner_suitability: Floats
+    value_suitability: Floats
+    """How well the two ends suit their roles. It is 1 for an owner that has a value."""
+
+
+class Weights(NamedTuple):
+    """Each is added to the log-odds, times the input that it is named after."""
+
+    structure_owner: float
+    structure_value: float
+    structure_restates: float
+    text_bias: float
+    text_certainty: float
+    """Of the text's log-odds above 0. A classifier that is sure is less right than it says."""
+    text_owner: float
+    text_value: float
+    text_new_value: float
+    text_usual_values: float
+    """Lists of values are often stated in part, which teaches the classifier too much doubt."""
+    text_facts: float
+    """With few facts to learn from, the classifier is too timid."""
+    text_rarely_stated: float
+
+
+FITTED = Weights(0.14, 0, 1.2, 0.2, -0.6, 0.64, 0.38, -0.45, 1.5, -0.3, 0.3)
+
+
+def combined(inputs: Inputs, weights: Weights = FITTED) -> Floats:
+    """The chance that each triple is true."""
+    owner = np.log(inputs.owner_suitability.clip(_LEAST_SUITABILITY, 1))
+    value = np.log(inputs.value_suitability.clip(_LEAST_SUITABILITY, 1))
+    structure = (
+        _log_odds(inputs.by_structure)
+        + weights.structure_owner * owner
+        + weights.structure_value * value
+        + weights.structure_restates * inputs.restates * inputs.by_structure
+    )
+    by_text = _log_odds(inputs.by_text)
+    text = (
+        by_text
+        + weights.text_bias
+        + weights.text_certainty * by_text.clip(min=0)
+        + weights.text_owner * owner
+        + weights.text_value * value
+        + weights.text_new_value * inputs.is_new_value
+        + weights.text_usual_values * np.log(inputs.usual_values.clip(max=_MOST_VALUES))
+        + weights.text_facts * np.log(inputs.facts.clip(*_FACT_RANGE) / _USUAL_FACTS)
+        + weights.text_rarely_stated * np.log((inputs.stated_odds / _RARELY_STATED).clip(max=1))
+    )
+    odds = np.exp(structure) + np.exp(text) * (inputs.by_text >= LEAST_TEXT)
+    chance: Floats = odds / (1 + odds)
+    return chance
+
+
+def _log_odds(chance: Floats) -> Floats:
+    bounded = chance.astype(float).clip(1e-12, _SUREST)
+    log_odds: Floats = np.log(bounded / (1 - bounded))
+    return log_odds
