@@ -34,7 +34,7 @@ LABELLED = (
 )
 BULK_WEIGHT = 100
 """A truth that judges thousands of proposals counts as much as so many labels."""
-BOUNDS = {"owner": (0, None), "value": (0, None), "stated": (0, None), "certainty": (-0.5, 0)}
+BOUNDS = {"text_owner": (0, None), "text_value": (0, None), "text_certainty": (-0.5, 0)}
 """An end that suits better never lowers a confidence, and nor does a surer text."""
 
 
@@ -175,8 +175,7 @@ def fit(labelled: dict[str, Rows], in_bulk: list[tuple[str, Rows]], without: str
             total -= weight * np.log(np.where(rows.is_true, confidence, 1 - confidence)).sum()
         return total
 
-    bounds = [BOUNDS.get(name.rpartition("_")[2], (None, None)) for name in Weights._fields]
-    bounds[Weights._fields.index("text_new_value")] = None, 0
+    bounds = [BOUNDS.get(name, (None, None)) for name in Weights._fields]
     return Weights(*minimize(loss, np.zeros(len(bounds)), bounds=bounds).x.round(2).tolist())
 
 

@@ -26,7 +26,6 @@ class DegreeFeatures(FeatureSource):
         return {
             "same_entity": xs == ys,
             "relation_loops": np.full(len(xs), size.loops / size.facts, np.float32),
-            "relation_facts": np.full(len(xs), size.facts, np.float32),
             "fact_along": ways & ALONG > 0,
             "fact_back": ways & BACK > 0,
         }

@@ -61,10 +61,12 @@ class Suitability:
         It is the chance that such an entity has the role, divided by that of the role's holders.
         So 1 is usual, and 0.01 is most unlike them. An entity's own role is no evidence for it.
         """
+        if not len(entities):
+            return np.zeros(0)
         if (relation, end) not in self._regressions:
             self._regressions[relation, end] = self._fit(relation, end)
         regression = self._regressions[relation, end]
-        if regression is None or not len(entities):
+        if regression is None:
             return np.ones(len(entities))
         asked = Counts(entities)
         rows, traits = self._traits(relation, end, asked.keys)

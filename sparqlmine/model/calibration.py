@@ -143,7 +143,6 @@ class Calibration:
         inputs = Inputs(
             by_structure=np.where(signals.has_value, self._further(signals), self._first(signals)),
             by_text=self.text_scale * signals.text_probability,
-            stated_odds=signals.stated_odds,
             restates=signals.restates,
             is_new_value=signals.is_new_value,
             usual_values=signals.usual_values,

@@ -18,7 +18,6 @@ _LEAST_SUITABILITY = 0.001
 _MOST_VALUES = 4
 _USUAL_FACTS = 300
 _FACT_RANGE = 30, 3_000
-_RARELY_STATED = 0.05
 """The inputs are bounded like this, so that no graph lies far outside what was labelled."""
 
 
@@ -29,8 +28,6 @@ class Inputs(NamedTuple):
     """The chance that the graph's structure alone gives it."""
     by_text: Floats
     """The chance that a text asserts it, by the classifier of the words around a name."""
-    stated_odds: Floats
-    """The stated facts for each unstated candidate that looks like it."""
     restates: Flags
     """A nearly perfect rule concludes it from other facts between the same two ends."""
     is_new_value: Flags
@@ -47,9 +44,8 @@ class Inputs(NamedTuple):
 class Weights(NamedTuple):
     """Each is added to the log-odds, times the input that it is named after."""
 
-    structure_owner: float
-    structure_value: float
     structure_restates: float
+    """The structure needs no weights for the two ends, since the trees already know their roles."""
     text_bias: float
     text_certainty: float
     """Of the text's log-odds above 0. A classifier that is sure is less right than it says."""
@@ -60,22 +56,17 @@ class Weights(NamedTuple):
     """Lists of values are often stated in part, which teaches the classifier too much doubt."""
     text_facts: float
     """With few facts to learn from, the classifier is too timid."""
-    text_rarely_stated: float
 
 
-FITTED = Weights(0.14, 0, 1.2, 0.2, -0.6, 0.64, 0.38, -0.45, 1.5, -0.3, 0.3)
+FITTED = Weights(1.39, 0.46, -0.5, 0.6, 0.51, -0.66, 1.61, -0.48)
 
 
 def combined(inputs: Inputs, weights: Weights = FITTED) -> Floats:
     """The chance that each triple is true."""
     owner = np.log(inputs.owner_suitability.clip(_LEAST_SUITABILITY, 1))
     value = np.log(inputs.value_suitability.clip(_LEAST_SUITABILITY, 1))
-    structure = (
-        _log_odds(inputs.by_structure)
-        + weights.structure_owner * owner
-        + weights.structure_value * value
-        + weights.structure_restates * inputs.restates * inputs.by_structure
-    )
+    structure = _log_odds(inputs.by_structure)
+    structure += weights.structure_restates * inputs.restates * inputs.by_structure
     by_text = _log_odds(inputs.by_text)
     text = (
         by_text
@@ -86,7 +77,6 @@ def combined(inputs: Inputs, weights: Weights = FITTED) -> Floats:
         + weights.text_new_value * inputs.is_new_value
         + weights.text_usual_values * np.log(inputs.usual_values.clip(max=_MOST_VALUES))
         + weights.text_facts * np.log(inputs.facts.clip(*_FACT_RANGE) / _USUAL_FACTS)
-        + weights.text_rarely_stated * np.log((inputs.stated_odds / _RARELY_STATED).clip(max=1))
     )
     odds = np.exp(structure) + np.exp(text) * (inputs.by_text >= LEAST_TEXT)
     chance: Floats = odds / (1 + odds)

@@ -24,11 +24,12 @@ def share_kept(columns: Columns) -> Floats:
 
 
 def signals_of(
-    stated: Trees, judged: Trees, columns: Columns, is_candidate: Flags | bool = True
+    stated: Trees, judged: Trees, columns: Columns, facts: int, is_candidate: Flags | bool = True
 ) -> Signals:
     """The odds from both sets of trees, and the few features that the calibration reads itself.
 
-    Both ends are taken to suit their roles, which gives the highest confidence that a row can have.
+    `facts` is the size of the relation. Both ends are taken to suit their roles, which gives the
+    highest confidence that a row can have.
     """
     # The trees saw only a share of the wrong candidates, and only one fold of the stated facts.
     correction = share_kept(columns) * FOLDS
@@ -45,7 +46,7 @@ def signals_of(
         share_of_similar=columns.get("share_of_similar", absent),
         is_new_value=columns["value_in_role"] == 0,
         usual_values=columns["owner_usual_in_role"],
-        facts=columns["relation_facts"],
+        facts=np.full(len(correction), float(facts)),
         owner_suitability=np.ones(len(correction)),
         value_suitability=np.ones(len(correction)),
     )
@@ -65,10 +66,10 @@ class Estimator:
     screen: Screen | None
     """A saved model may have none, and then scores every candidate."""
 
-    def signals(self, relation: str, columns: Columns, is_candidate: Flags) -> Signals:
+    def signals(self, relation: str, columns: Columns, facts: int, is_candidate: Flags) -> Signals:
         """What the relation's calibration needs to know of each row, from all of its columns."""
         columns = self._with_relation(relation, columns)
-        return signals_of(self.stated, self.judged, columns, is_candidate)
+        return signals_of(self.stated, self.judged, columns, facts, is_candidate)
 
     def may_reach(self, relation: str, quick: Columns, needed: Floats) -> Flags:
         """Which rows have a chance of the confidence `needed` of them, by their quick columns."""

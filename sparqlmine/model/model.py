@@ -25,6 +25,7 @@ from sparqlmine.features.sources import Features
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index.counts import Counts
 from sparqlmine.model.calibration import Signals
+from sparqlmine.model.combination import LEAST_TEXT
 from sparqlmine.model.examples import LEAST_EXAMPLES
 from sparqlmine.model.keeping import kept, learned_on
 from sparqlmine.model.parts import Part
@@ -256,25 +257,28 @@ class Model:
     def _signals(
         self, part: Part, batch: Conclusions, is_candidate: Flags, needed: Floats
     ) -> tuple[Flags, Signals]:
-        """Which triples pass the screen by their quick features, and what the trees say of those."""
+        """Which triples pass the screen by their quick features, and the signals of those."""
         relation = batch.relation
         estimator = part.estimator(relation)
-        end = self.features.evidence.edges.relations[relation].functional_end
+        size = self.features.evidence.edges.relations[relation]
+        end = size.functional_end
         quick = self.features.quick_columns(batch, end, is_candidate)
         passes = estimator.may_reach(relation, quick, needed)
         quick = rows_of(quick, np.flatnonzero(passes))
         columns = self.features.completed(quick, batch.only(passes), end)
-        return passes, estimator.signals(relation, columns, is_candidate[passes])
+        return passes, estimator.signals(relation, columns, size.facts, is_candidate[passes])
 
     def _with_suitability(self, triples: Conclusions, signals: Signals) -> Signals:
+        """It bears only on what a text says, so the other triples are not looked at."""
         evidence = self.features.evidence
         relation = triples.relation
         end = evidence.edges.relations[relation].functional_end
-        owners, values = unpack(evidence.owner_first(relation, triples.pairs))
-        return signals._replace(
-            owner_suitability=evidence.suitability.of(relation, end, owners),
-            value_suitability=evidence.suitability.of(relation, 1 - end, values),
-        )
+        has_text = signals.text_probability >= LEAST_TEXT
+        owners, values = unpack(evidence.owner_first(relation, triples.pairs[has_text]))
+        of_owner, of_value = np.ones((2, len(has_text)))
+        of_owner[has_text] = evidence.suitability.of(relation, end, owners)
+        of_value[has_text] = evidence.suitability.of(relation, 1 - end, values)
+        return signals._replace(owner_suitability=of_owner, value_suitability=of_value)
 
     def _are_for_links(self, pairs: Ints) -> Flags:
         """Which pairs the part for links weighs, in place of the main part."""

@@ -82,8 +82,11 @@ def train(evidence: Evidence, method: Method, workers: Workers) -> Estimator | N
     stated, judged = _fit_trees(examples, quick, method.seed, workers.jobs)
     places = examples.columns["relation"]
     rows = {head: np.flatnonzero(places == place) for place, head in enumerate(heads)}
-    label = partial(_labelled, stated, judged, examples)
-    by_head = run_tasks(label, list(rows.values()), workers.jobs, "Calibrating")
+
+    def label(head: str) -> Labelled:
+        return _labelled(stated, judged, examples, rows[head], len(evidence.edges.facts[head]))
+
+    by_head = run_tasks(label, heads, workers.jobs, "Calibrating")
     labelled = dict(zip(heads, by_head, strict=True))
     calibrations = fit_calibrations(labelled)
     screen = _fit_screen(examples, quick, rows, labelled, calibrations, method.seed)
@@ -233,12 +236,12 @@ def _fit_trees(examples: Examples, quick: Columns, seed: int, jobs: int) -> tupl
     return Trees.average(fitted[:_MEMBERS]), Trees.average(fitted[_MEMBERS:])
 
 
-def _labelled(stated: Trees, judged: Trees, examples: Examples, rows: Ints) -> Labelled:
+def _labelled(stated: Trees, judged: Trees, examples: Examples, rows: Ints, facts: int) -> Labelled:
     columns = rows_of(examples.columns, rows)
     is_hidden = examples.is_hidden[rows]
     rates = columns["owner_mean_role_rate"][is_hidden]
     return Labelled(
-        signals=signals_of(stated, judged, columns),
+        signals=signals_of(stated, judged, columns, facts),
         is_hidden=is_hidden,
         is_hidden_alone=examples.notes["weight"][rows] > 1,
         is_judged=examples.notes["is_judged"][rows],

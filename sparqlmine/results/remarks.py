@@ -14,9 +14,9 @@ class Remark(NamedTuple):
     """A sentence about a triple, whose names are filled in once their labels are known."""
 
     template: str
-    """Has `{subject}`, `{relation}` and `{object}`, and `{0}`, `{1}` and so on for `properties`."""
+    """Has `{subject}`, `{relation}` and `{object}`, and `{0}`, `{1}` and so on for the rest."""
     properties: tuple[str, ...] = ()
-    """The IRIs that it names besides: properties in a remark, and entities in a reason."""
+    entities: tuple[str, ...] = ()
 
 
 class Argument(Remark):
@@ -45,7 +45,7 @@ class RemarkColumn(NamedTuple):
     remark: Callable[[int], Remark | Quotation]
     """Makes the remark that has a number."""
     properties: tuple[str, ...] = ()
-    """All that the remarks name."""
+    """All the properties and entities that the remarks name."""
     quotes: bool = False
     """The remarks are quotations."""
 

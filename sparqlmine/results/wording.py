@@ -11,7 +11,7 @@ import numpy as np
 
 from sparqlmine.graph.graph import Graph
 from sparqlmine.results.record import Prediction, Reason
-from sparqlmine.results.remarks import Argument, Explanation, Quotation, Remark
+from sparqlmine.results.remarks import Quotation, Remark
 from sparqlmine.rules.constraint import REPEATED, Constraint
 from sparqlmine.rules.rule import Atom, MeasuredRule, Rule
 from sparqlmine.rules.syntax import rule_text
@@ -167,13 +167,11 @@ class Wording:
         return Reason(f"the text about {self.entity(entity)} says: “{sentence}”", mention=mention)
 
     def remark(self, remark: Remark, fact: Atom) -> str:
-        template, properties = remark
+        template, properties, entities = remark
         if "{" not in template:
             return template
         subject, relation, value = self.labels_of(fact)
-        names = map(
-            self.entity if isinstance(remark, Argument | Explanation) else self.relation, properties
-        )
+        names = [*map(self.relation, properties), *map(self.entity, entities)]
         return template.format(*names, subject=subject, relation=relation, object=value)
 
     def prediction(

@@ -40,9 +40,9 @@ def test_the_screen_skips_most_candidates_and_changes_no_prediction(monkeypatch)
     graph, scored, signals = sparqlmine.open_graph(store_of(visible)), [], Estimator.signals
     every = {p.triple: p.confidence for p in sparqlmine.semantify(graph, min_confidence=0)}
 
-    def counted(model, relation, columns, is_candidate):
+    def counted(model, relation, columns, facts, is_candidate):
         scored.append(len(is_candidate))
-        return signals(model, relation, columns, is_candidate)
+        return signals(model, relation, columns, facts, is_candidate)
 
     monkeypatch.setattr(Estimator, "signals", counted)
     found = {p.triple: p.confidence for p in sparqlmine.semantify(graph)}

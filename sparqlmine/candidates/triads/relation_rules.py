@@ -10,7 +10,7 @@ from sparqlmine.candidates.triads.apriori import NO_ITEM, Itemsets
 from sparqlmine.candidates.triads.pair_scores import Training
 from sparqlmine.candidates.triads.triad_graph import Triads, items_of, leads_to_c, relation_of
 from sparqlmine.results.conclusions import UNSEEN_CASES
-from sparqlmine.results.remarks import Explanation
+from sparqlmine.results.remarks import Argument
 from sparqlmine.runtime.arrays import (
     Floats,
     Ints,
@@ -120,7 +120,7 @@ class RelationRules:
         order = np.lexsort((-matches, rows))
         return patterns[order[is_first(rows[order])]]
 
-    def explanation(self, rule: int) -> Explanation:
+    def explanation(self, rule: int) -> Argument:
         """The rule and its counts as a sentence, which is shown as a prediction's reason."""
         items = np.array(self._itemsets.items(int(self._itemset_of_rule[rule])))
         slots = np.array([f"“{{{place}}}”" for place in range(len(items))])
@@ -128,7 +128,7 @@ class RelationRules:
         second_steps = " and ".join(slots[leads_to_c(items)])
         support, connected, cases = (round(count) for count in self._counts[rule].tolist())
         about = "about " if self._are_estimates else ""
-        return Explanation(
+        return Argument(
             f"Apriori's rule gives “{{relation}}” to pairs whose paths start with {first_steps} "
             f"and end with {second_steps} (right for {about}{support:,} of {cases:,} such pairs, "
             f"and for {support / connected:.0%} of those that are connected)",

@@ -155,7 +155,7 @@ class _Vote:
             named = tuple(terms[voter] for voter in agreeing[:_MOST_NAMED])
             examples = "; ".join(f"{{{place}}}" for place in range(len(named)))
             count = f"{len(agreeing)} of the {totals[key]} entities"
-            return sort(f"{count} {claim}, such as {examples}", named)
+            return sort(f"{count} {claim}, such as {examples}", entities=named)
 
         keys = np.full(len(self._pairs), NO_REMARK, np.int32)
         keys[rows] = np.arange(len(rows))
