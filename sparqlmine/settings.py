@@ -292,9 +292,11 @@ class HoldOutSettings(Seeded, Entailing, Limiting, Richer, Budgeting, GraphSetti
 class ReleaseSettings(Reading):
     """For `evaluate_release`."""
 
-    predictions: AnyPredictions = argument(_PREDICTIONS, kw_only=False)
+    predictions: AnyPredictions = argument(
+        "Predictions, or the earlier version as RDF, to predict on.", kw_only=False
+    )
     later: AnySource = argument("The later version of the graph.", kw_only=False)
-    earlier: OtherSource | None = option("The version that was mined, to recognise its aliases.")
+    earlier: OtherSource | None = option("The version that was mined, to count the additions.")
 
 
 class RankingSettings(Seeded, Parsing, Budgeting, Threads, Forcing):

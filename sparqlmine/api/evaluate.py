@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sparqlmine.api.graphs import open_graph
+from sparqlmine.api.predict import predict
 from sparqlmine.api.returned.predictions import Reviewable
 from sparqlmine.api.steps.jobs import Job, budget_of
 from sparqlmine.api.steps.keywords import takes
@@ -15,7 +16,7 @@ from sparqlmine.evaluation.plots import save_plots
 from sparqlmine.evaluation.release import ReleaseReport, check_release, literal_facts
 from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.overwriting import forcing
-from sparqlmine.formats.predictions.reading import read_predictions
+from sparqlmine.formats.predictions.reading import holds_a_run, read_predictions
 from sparqlmine.graph.contents import Contents
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_facts
@@ -32,6 +33,7 @@ from sparqlmine.settings import (
     RankingSettings,
     ReleaseSettings,
 )
+from sparqlmine.sources.files.data_file import is_rdf
 from sparqlmine.sources.source import PathLike
 from sparqlmine.terms.literals import is_literal
 
@@ -162,13 +164,17 @@ def evaluate_release(settings: ReleaseSettings) -> ReleaseReport:
     """Measure the share of predictions that a later version of the graph states.
 
     With `earlier`, a prediction is not counted if that version already stated it under an IRI
-    that the later version makes an alias.
+    that the later version makes an alias, and the report tells how many additions were found.
+    The earlier version may also stand in place of the predictions, and is then predicted on.
 
     >>> found = sparqlmine.semantify("examples/cities.ttl", scorer="max", min_support=3)
     >>> sparqlmine.evaluate_release(found, "examples/cities.ttl").confirmed.right
     0
     """
     given = settings.predictions
+    if isinstance(given, str | os.PathLike) and _is_a_graph(Path(given)):
+        settings = replace(settings, earlier=given)
+        given = predict.run(settings.converted(PredictSettings, source=given, min_confidence=0.05))
     if isinstance(given, str | os.PathLike):
         proposed = list(read_predictions(Path(given)))
     else:
@@ -192,3 +198,10 @@ def evaluate_release(settings: ReleaseSettings) -> ReleaseReport:
         with open_graph.run(settings.converted(GraphSettings, source=settings.earlier)) as earlier:
             before = earlier.read()
     return check_release(proposed, triples, literals, graph.scope, before)
+
+
+def _is_a_graph(path: Path) -> bool:
+    """Whether this is a folder or a file of RDF data, and no file of predictions."""
+    if path.is_dir():
+        return True
+    return is_rdf(path) and not holds_a_run(path)

@@ -19,6 +19,7 @@ from sparqlmine.mining.diagnosis import why_no_rules
 from sparqlmine.mining.search import Search
 from sparqlmine.mining.thresholds import Thresholds
 from sparqlmine.model.proposing import by_formula
+from sparqlmine.options.values import listed
 from sparqlmine.results.proposals import HeadProposals, Proposals
 from sparqlmine.rules.literals import with_literals_of
 from sparqlmine.rules.rule import Atom, MeasuredRule, is_variable
@@ -27,6 +28,8 @@ from sparqlmine.runtime.workers import Workers
 from sparqlmine.settings import PredictSettings, SemantifySettings
 
 DEFAULT_MIN_CONFIDENCE = 0.5
+_FEW_FACTS = 50
+_MOST_NAMED = 5
 
 
 @takes(SemantifySettings)
@@ -107,21 +110,24 @@ def _propose(
     command: str, graph: Graph, settings: PredictSettings, workers: Workers
 ) -> Predictions:
     """Mine or apply rules, score what they conclude, and keep what is confident enough."""
+    learns = settings.scorer == "calibrated"
+    named = set(map(graph.names.iri, listed(settings.heads)))
+    with_types = learns and command == "predict" and settings.rules is None
+    if with_types and named:  # the types have no rules, so they are no head of the search
+        with_types = graph.scope.type_predicate in named
+        others = sorted(named - {graph.scope.type_predicate})
+        settings = replace(settings, heads=[f"<{iri}>" for iri in others])
+    only_types = bool(named) and not settings.heads
     run, method = _planned(command, graph, settings, workers)
     job = run.job
     on_links = method.on_links
-    learns = method.scorer == "calibrated"
     if job.mines:
         needs_classes = on_links or settings.types
     else:
         needs_classes = have_classes(method.given or (), job.graph)
     engine = job.choice.start(job.graph, with_classes=needs_classes)
     if learns:
-        model = run.model(method)
-        evidence = model.features.evidence
-        least = run.teaching.least_before_correction(run.selection.min_confidence)
-        judged = run.teaching.judged_pairs(evidence.edges.terms)
-        outcome = model.propose(least, judged, run.keeper(evidence.engine), workers)
+        outcome = run.proposed(None if only_types else method, with_types=with_types)
     else:
         outcome = by_formula(method, engine, run.keeper(engine), workers)
     kept = run.selected(outcome.kept)
@@ -129,16 +135,18 @@ def _propose(
     reach = outcome.reach
     cut_short = reach.notes if reach else []
     run.notes += cut_short
+    if outcome.scorer == "calibrated":
+        run.notes += _note_on_small_relations(kept, job.graph)
     if not len(proposals) and (outcome.rules or not cut_short):
         why = (
             ALL_LEFT_OUT
             if proposals.left_out
-            else _why_empty(method, kept, outcome.rules, run, engine)
+            else _why_empty(method, kept, outcome.rules, run, engine, only_types=only_types)
         )
         run.notes.append(why)
     recorded = {
         **asdict(method.search.thresholds),
-        "head": method.search.heads,
+        "head": sorted(named),
         "rules": "mined" if job.mines else "given",
         "training_links": on_links and ("paper" if job.graph.scope.paper_links else "all"),
         "seed": learns and settings.seed,
@@ -149,6 +157,19 @@ def _propose(
     scorer = outcome.scorer
     rules = outcome.rules
     return run.result(proposals, scorer, rules, recorded, mined=True, reach=reach, kind=Predictions)
+
+
+def _note_on_small_relations(kept: list[HeadProposals], graph: Graph) -> list[str]:
+    sizes = graph.relations
+    proposed = (head.relation for head in kept if len(head.pairs) and head.relation in sizes)
+    small = sorted(graph.names.short(one) for one in proposed if sizes[one].facts < _FEW_FACTS)
+    if not small:
+        return []
+    more = f" and {len(small) - _MOST_NAMED:,} more" if len(small) > _MOST_NAMED else ""
+    return [
+        f"Check a few predictions first for {', '.join(small[:_MOST_NAMED])}{more}: a confidence "
+        f"rests on little where a relation has fewer than {_FEW_FACTS} facts."
+    ]
 
 
 def _with_rules(
@@ -197,10 +218,14 @@ def _why_empty(
     rules: list[MeasuredRule],
     run: PredictionRun,
     engine: Engine,
+    *,
+    only_types: bool,
 ) -> str:
     """A note that says at which step a run came to nothing, and which option would help."""
     graph = run.job.graph
     least = run.selection.min_confidence
+    if only_types:
+        return f"No predictions: no missing type has a confidence of {least} or more."
     if kept:
         return (
             f"No predictions: the best proposal that was scored has confidence "

@@ -131,6 +131,8 @@ def _print_step_two(step: "StepTwo", short: Callable[[str], str], rows: int) -> 
 
 def release(settings: ReleaseSettings, report: Report) -> None:
     """Show the share of predictions that a later version of the graph confirms."""
+    from sparqlmine.terms.names import Names
+
     found = sparqlmine.evaluate_release.run(settings)
     if report.json:
         print_json(found)
@@ -152,6 +154,15 @@ def release(settings: ReleaseSettings, report: Report) -> None:
             for b in reversed(found.bands)
         ),
     )
+    if found.found:
+        print_table(
+            "The later additions",
+            ["Relation", "Additions", "Predicted", "Share (95% interval)"],
+            (
+                [Names().short(relation), f"{share.total:,}", f"{share.right:,}", interval(share)]
+                for relation, share in found.found.items()
+            ),
+        )
 
 
 def ranking(settings: RankingSettings, report: Report) -> None:

@@ -146,6 +146,8 @@ def _report(
     }
     if found.repairs:
         lines["Repairs"] = f"{found.repairs:,} of these only restore a fact's inverse or twin"
+    if found.types:
+        lines["Types"] = f"{found.types:,} of these give an entity a class"
     best = found.strongest(0 if is_question else BEST_FEW)
     summarize(found.summary, lines, (f"{one.confidence:.2f}  {one.sentence}" for one in best))
 

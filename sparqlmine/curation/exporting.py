@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
-from pyoxigraph import NamedNode
-
 from sparqlmine.curation.change_export import (
     CHANGE_FORMATS,
     DELETIONS,
@@ -23,7 +21,7 @@ from sparqlmine.curation.history import FoundVerdicts, VerdictHistory
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.formats.files import output_format, write_text
 from sparqlmine.formats.overwriting import EXPORTED_RULES, FACTS, PREDICTIONS, RULES
-from sparqlmine.formats.predictions.reading import PredictionFile, read_predictions
+from sparqlmine.formats.predictions.reading import PredictionFile, holds_a_run, read_predictions
 from sparqlmine.formats.predictions.spreadsheets import is_sheet
 from sparqlmine.formats.predictions.table import COLUMNS, FINDING_COLUMNS, as_csv
 from sparqlmine.formats.rdf_export import RDF_FORMATS, as_quad, only_predictions, rdf_text
@@ -133,11 +131,7 @@ def _kind_of(path: Path) -> str:
         return "sheet" if columns else "rules"
     if is_verdict_file(path):
         return "verdicts"
-    if is_rdf(path):
-        for quad in DataFile.at(path).quads(DEFAULT_BASE):
-            if quad.object == NamedNode(SM + "Run"):
-                return "predictions"
-    return "rules"
+    return "predictions" if is_rdf(path) and holds_a_run(path) else "rules"
 
 
 def _verdicts(

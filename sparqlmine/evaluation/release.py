@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
@@ -11,7 +11,7 @@ from sparqlmine.evaluation.metrics import Band, Share, bands
 from sparqlmine.graph.graph import Graph
 from sparqlmine.results.record import Prediction
 from sparqlmine.rules.rule import Atom
-from sparqlmine.runtime.arrays import Ints, contains, distinct
+from sparqlmine.runtime.arrays import Ints, contains, distinct, unpack
 from sparqlmine.schema.aliases import Aliases
 from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.literals import is_literal
@@ -27,6 +27,8 @@ class ReleaseReport:
     confirmed_facts: list[tuple[str, str, str]]
     already_known: int
     """Predictions that are not counted, since an alias shows that they were no news."""
+    found: dict[str, Share] = field(default_factory=dict)
+    """By relation, the share of the additions that were predicted. It needs the earlier version."""
 
 
 def literal_facts(predictions: Sequence[Prediction], graph: Graph) -> set[Atom]:
@@ -85,4 +87,32 @@ def check_release(
             (one.subject, one.predicate, one.object) for one in compress(predictions, right & new)
         ],
         already_known=int((~new).sum()),
+        found=_additions_found(predictions, later, earlier, scope) if earlier else {},
     )
+
+
+def _additions_found(
+    predictions: Sequence[Prediction], later: Triples, earlier: Triples, scope: Scope
+) -> dict[str, Share]:
+    """An addition is a new fact between entities that the earlier version has, since no other
+    could have been predicted. The relation with the most comes first."""
+    aliases = Aliases(later)
+    later_ids = later.ids(earlier.terms)
+    known = distinct(aliases.entities(later_ids))
+    predicted: dict[str, list[str]] = defaultdict(list)
+    for one in predictions:
+        predicted[one.predicate] += [one.subject, one.object]
+    found = {}
+    for relation in earlier.by_predicate:
+        if scope.why_not_a_relation(relation) and relation != scope.type_predicate:
+            continue
+        facts = aliases.facts(later.between_iris(relation))
+        old = aliases.pairs(*(later_ids[ends] for ends in unpack(earlier.between_iris(relation))))
+        subjects, objects = unpack(facts)
+        is_added = contains(known, subjects) & contains(known, objects)
+        is_added &= ~contains(distinct(old), facts)
+        ends = later.ids(predicted[relation])
+        if is_added.any():
+            proposed = distinct(aliases.pairs(ends[::2], ends[1::2]))
+            found[relation] = Share.of(contains(proposed, facts[is_added]))
+    return dict(sorted(found.items(), key=lambda item: -item[1].total))

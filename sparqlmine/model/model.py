@@ -13,7 +13,7 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -36,7 +36,11 @@ from sparqlmine.results.conclusions import Conclusions, Scored, cautious_bound
 from sparqlmine.results.matching import IndexMatcher
 from sparqlmine.rules.sparql import Measure
 from sparqlmine.runtime.arrays import Flags, Floats, Ints, contains, distinct, slices, unpack
+from sparqlmine.runtime.building import built_once
 from sparqlmine.runtime.workers import ONE_THREAD, Workers
+
+if TYPE_CHECKING:
+    from sparqlmine.model.types import TypeModel
 
 TOO_LITTLE = (
     f"There is too little to learn from: fewer than {LEAST_EXAMPLES} hidden facts were found "
@@ -121,6 +125,13 @@ class Model:
         """What the method's rules conclude and the texts suggest."""
         return self.main.candidates
 
+    @built_once
+    def types(self) -> "TypeModel":
+        """The part for types. It is quick to fit, so it is never saved."""
+        from sparqlmine.model.types import TypeModel  # which needs SciPy
+
+        return TypeModel(self.features.evidence)
+
     @property
     def scorer(self) -> str:
         """The name of the numbers: `calibrated`, or `bound` if there was too little to learn."""
@@ -133,6 +144,8 @@ class Model:
         candidates of the triples' owners may give them as `rivals`, which only saves time.
         """
         relation = triples.relation
+        if relation == self.features.evidence.engine.scope.type_predicate:
+            return self.types.confidence(triples.pairs)
         if not self.main.is_trained:
             rivals = rivals or self.candidates.rivals_of(relation, triples.pairs)
             return self._bound_of_any(triples, rivals).round(6)

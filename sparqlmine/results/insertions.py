@@ -11,6 +11,7 @@ from sparqlmine.results.path_facts import triples_along
 from sparqlmine.results.record import NO_PROPOSALS, WRONG, Claim, Prediction
 from sparqlmine.results.ties import twin_fact, twin_facts
 from sparqlmine.rules.rule import Atom
+from sparqlmine.schema.taxonomy import declared_hierarchies, taxonomy_of
 from sparqlmine.sources.as_written import Pattern
 from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.paths import Step
@@ -65,6 +66,8 @@ class PredictionEditor:
         graph: Graph,
         twins: Mapping[str, Sequence[Step]],
         records: Callable[[], Iterable[Prediction]],
+        *,
+        with_hierarchies: bool = False,
     ) -> None:
         """`twins` has the relations of the predictions and of their reasons."""
         self._source = SourceQuads(graph)
@@ -79,30 +82,45 @@ class PredictionEditor:
             and (twins[relation] or relation in self._with_literals or not is_plain)
         }
         """The relations whose facts take more than a plain deletion."""
+        self._terms = graph.edges.terms if graph.in_memory else None
+        declared = twins.keys() & declared_hierarchies(graph) if with_hierarchies else ()
+        self._hierarchies = {name: taxonomy_of(graph, name) for name in declared}
         self._placement = Placement(self._source, _new_facts(records))
         self._written = self._spellings()
         self._stated: Mapping[Key, Sequence[Quad]] | None = None
         if self._with_literals or not self._source.edges_are_at_hand:
-            self._stated = self._looked_up(records() if self._relations else ())
+            self._stated = self._looked_up(records() if self._relations or declared else ())
 
     def with_edits(self, records: Iterable[Prediction]) -> Iterator[Prediction]:
         remaining = iter(records)
         while chunk := list(islice(remaining, _CHUNK)):
             stated = self._looked_up(chunk) if self._stated is None else self._stated
             for record in chunk:
-                edits = {"edits": self._edits(record)}
+                edits = {"edits": self._edits(record, stated)}
                 if stated:
                     edits["premise_edits"] = self._premise_edits(record, stated)
                 yield Prediction.of(vars(record), edits)
 
-    def _edits(self, record: Prediction) -> tuple[Edit, ...]:
+    def _edits(self, record: Prediction, stated: Mapping[Key, Sequence[Quad]]) -> tuple[Edit, ...]:
         if record.status in NO_PROPOSALS:
             return ()
         fact = record.triple
         if self._written:
             fact = fact._replace(object=self._written.get(fact[1:], fact.object))
         edit = insertion_of(fact, record.twins, record.via, self._placement.placed)
-        return (self._source_permitting(edit),)
+        redundant = (twin for old in self._redundant(fact) for twin in self._with_twins(old))
+        deletion = deletion_of(quad for old in redundant for quad in stated.get(fact_key(old), ()))
+        edits = [Edit(edit.changes + deletion.changes), edit] if deletion.changes else [edit]
+        return tuple(map(self._source_permitting, edits))
+
+    def _redundant(self, fact: Atom) -> list[Atom]:
+        """The stated edges of a hierarchy that would follow from this new one."""
+        hierarchy = self._hierarchies.get(fact.predicate)
+        if hierarchy is None or self._terms is None:
+            return []
+        terms = self._terms
+        implied = hierarchy.made_redundant(terms.find(fact.subject), terms.find(fact.object))
+        return [Atom(terms[subject], fact.predicate, terms[value]) for subject, value in implied]
 
     def _premise_edits(
         self, record: Prediction, stated: Mapping[Key, Sequence[Quad]]
@@ -132,10 +150,14 @@ class PredictionEditor:
         return dict.fromkeys([fact, *(twin_fact(fact, one) for one in self._twins[fact.predicate])])
 
     def _looked_up(self, records: Iterable[Prediction]) -> dict[Key, list[Quad]]:
-        """The quads of the records' premises and of their twins."""
-        if not self._relations:
+        """The quads of the records' premises and of what they make redundant, with any twins."""
+        if not (self._relations or self._hierarchies):
             return {}
-        premises = {premise for record in records for premise in self._premises(record)}
+        premises = {
+            fact
+            for record in records
+            for fact in (*self._premises(record), *self._redundant(record.triple))
+        }
         wanted = {fact_key(fact) for premise in premises for fact in self._with_twins(premise)}
         subjects = {subject for subject, _, _ in wanted if not is_literal(subject)}
         pattern = Pattern(subjects, {predicate for _, predicate, _ in wanted})

@@ -74,7 +74,7 @@ class IndexMatcher:
         return self._engine.joiner.matches(rule, *unpack(pairs))[2:]
 
     def values(self, relation: str, subjects: Ints) -> Ints:
-        facts = self._edges.facts[relation]
+        facts = self._edges.facts.get(relation, self._edges.types)  # the only other head
         return facts[contains(subjects, facts >> 32)]
 
     def _is_member(self, of_class: str) -> Flags:

@@ -210,11 +210,17 @@ class Proposals:
         rows = zip(self._head.tolist(), self._row.tolist(), strict=True)
         return (self._fact(self._heads[head], row) for head, row in rows)
 
-    def first_beyond_repairs(self, count: int) -> list[int]:
-        """The places of the best proposals that are no repairs."""
+    def count_of(self, relation: str) -> int:
+        """How many proposals one relation has."""
+        return sum(len(head.pairs) for head in self._heads if head.relation == relation)
+
+    def first_discoveries(self, count: int, type_predicate: str) -> list[int]:
+        """The places of the best proposals that are no repairs, and no types unless all are."""
+        has_others = self.count_of(type_predicate) < len(self)
+        is_shown = [head.relation != type_predicate or not has_others for head in self._heads]
         twins = [head.stated_twin.data for head in self._heads]
         rows = enumerate(zip(self._head.data, self._row.data, strict=True))
-        places = (place for place, (head, row) in rows if twins[head][row] == NONE)
+        places = (n for n, (head, row) in rows if is_shown[head] and twins[head][row] == NONE)
         return list(islice(places, count))
 
     def predictions(

@@ -46,6 +46,9 @@ class Selection:
             left_out[HAS_A_VALUE], places = int(has_value.sum()), places[~has_value]
 
         findings = ontology_filter.findings(relation, pairs[places], terms)
+        new = np.flatnonzero(findings == Finding.NEW)
+        is_general = ontology_filter.follow_from_others(relation, pairs[places[new]])
+        findings[new[is_general]] = Finding.ENTAILED
         kept, entailed = np.zeros((2, len(pairs)), bool)
         entailed[places] = findings == Finding.ENTAILED
         passed = (findings == Finding.NEW) | (self.entailed & entailed[places])

@@ -25,6 +25,8 @@ def twins_of(relation: str, engine: Engine, ontology: Ontology) -> list[Step]:
 
     A relation that only implies another, as `capital` does `country`, is not its twin.
     """
+    if relation not in engine.relations:  # as the types are not
+        return []
     declared = ontology.implied_by(relation) & ontology.implying(relation)
     observed = {Step(one.companion, one.inverse) for one in find_twins(engine, relation)}
     others = (declared | observed) - {Step(relation, False)}

@@ -64,12 +64,15 @@ class Ontology:
             for predicate, backward in self.implied_by(relation)
             for name in self._end_classes[end ^ backward].get(predicate, ())
         ]
-        return {
-            other
-            for name in declared
-            for above in self._classes.above(name)
-            for other in self._disjoint.get(above, ())
-        }
+        return {other for name in declared for other in self.disjoint_with(name)}
+
+    def disjoint_with(self, name: str) -> set[str]:
+        """The classes declared disjoint with this one, or with one of its superclasses."""
+        return {one for above in self._classes.above(name) for one in self._disjoint.get(above, ())}
+
+    def is_subclass(self, name: str, of_class: str) -> bool:
+        """Whether the first class is the second, or is declared to lie under it."""
+        return of_class in self._classes.above(name)
 
     def barred_relations(self, relation: str) -> set[Step]:
         """The relations that are declared never to hold between the same two entities."""

@@ -12,6 +12,7 @@ from sparqlmine.rules.rule import Atom
 from sparqlmine.runtime.arrays import Flags, Ints, contains, distinct, joined, pack, swapped, unpack
 from sparqlmine.schema.aliases import Aliases
 from sparqlmine.schema.ontology import Ontology
+from sparqlmine.schema.proposed_types import are_disjoint, are_general
 from sparqlmine.schema.taxonomy import Taxonomy, taxonomy_of
 from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.hierarchy import Hierarchy
@@ -65,6 +66,9 @@ class OntologyFilter:
             implied = Finding.ENTAILED if hierarchy.is_declared else Finding.SKIPPING_A_LEVEL
             found[is_implied & (found == Finding.NEW)] = implied
             found[closes_a_cycle] = Finding.CLOSING_A_CYCLE
+        if self._with_hierarchies and relation == self.graph.scope.type_predicate:
+            edges = self.graph.edges
+            found[are_disjoint(edges, self.ontology, pairs)] = Finding.AGAINST_DISJOINTNESS
         if self._complete:  # of other subjects a slice has only some facts, so nothing is missing
             partial = [terms[subject] not in self._complete for subject in (pairs >> 32).tolist()]
             found[np.array(partial, bool)] = Finding.OUTSIDE_THE_SLICE
@@ -73,6 +77,12 @@ class OntologyFilter:
             is_rejected = [(terms[x], terms[y]) in rejected for x, y in ends]
             found[np.array(is_rejected, bool)] = Finding.REJECTED_BEFORE
         return found
+
+    def follow_from_others(self, relation: str, pairs: Ints) -> Flags:
+        """Which of the sorted pairs that are proposed together follow from another of them."""
+        if self._with_hierarchies and relation == self.graph.scope.type_predicate:
+            return are_general(self.graph.edges, self.ontology, pairs)
+        return np.zeros(len(pairs), bool)
 
     def _hierarchy(self, relation: str) -> Taxonomy | None:
         if not self._with_hierarchies or relation not in self.graph.edges.facts:

@@ -63,6 +63,12 @@ class Taxonomy:
         return found
 
 
+def declared_hierarchies(graph: Graph) -> set[str]:
+    """The graph's relations that a vocabulary defines as hierarchies."""
+    names = skos.BROADER, skos.NARROWER, graph.scope.subclass_predicate, RDFS + "subPropertyOf"
+    return graph.relations.keys() & names
+
+
 def taxonomy_of(graph: Graph, relation: str) -> Taxonomy | None:
     """The hierarchy that a relation stands for, if it does. The graph must fit in memory."""
     facts = graph.edges.facts
@@ -71,7 +77,7 @@ def taxonomy_of(graph: Graph, relation: str) -> Taxonomy | None:
         edges += [swapped(facts[skos.NARROWER])] if skos.NARROWER in facts else []
         is_upward = relation == skos.BROADER
         return Taxonomy(distinct(joined(edges)), is_upward=is_upward, is_declared=True)
-    if relation in (graph.scope.subclass_predicate, RDFS + "subPropertyOf"):
+    if relation in declared_hierarchies(graph):
         return Taxonomy(facts[relation], is_upward=True, is_declared=True)
     size = graph.edges.relations[relation]
     parents, children = sorted((size.subjects, size.objects))

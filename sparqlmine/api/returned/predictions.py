@@ -153,6 +153,8 @@ class Predictions(Reviewable):
         self.questions = proposals.questions
         self.repairs = proposals.repairs
         """How many of the predictions merely restore the inverse or twin of a stated fact."""
+        self.types = proposals.count_of(self.graph.scope.type_predicate)
+        """How many of them give an entity a class."""
         self._routes = routes_of(self.graph, proposals.triples())
         self._has_paths = bool(self._routes)
         with stage("Finding labels"):
@@ -161,12 +163,16 @@ class Predictions(Reviewable):
         self._terse = TerseWording(labels, self.graph.names, self.graph.scope)
         self._terse.entity = self.wording.entity  # so that they share its cache
         self._editor = PredictionEditor(
-            self.graph, proposals.twins(), lambda: self._worded(self._terse)
+            self.graph,
+            proposals.twins(),
+            lambda: self._worded(self._terse),
+            with_hierarchies=learned is not None,
         )
 
     def strongest(self, count: int) -> list[Prediction]:
-        """The first predictions that are no repairs."""
-        return [self[place] for place in self._proposals.first_beyond_repairs(count)]
+        """The first predictions apart from repairs and types, which may be thousands."""
+        places = self._proposals.first_discoveries(count, self.graph.scope.type_predicate)
+        return [self[place] for place in places]
 
     def with_iris(self, places: slice = slice(None)) -> Iterator[Prediction]:
         """The predictions at these places, with IRIs in place of a table's names."""

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+import numpy as np
+
 from sparqlmine.api.returned.predictions import Predictions
 from sparqlmine.api.returned.rules import Rules
 from sparqlmine.api.steps.jobs import Job
@@ -15,6 +17,7 @@ from sparqlmine.formats.predictions.writing import Run
 from sparqlmine.formats.rules.writing import RuleDescriber
 from sparqlmine.formats.turtle import minted
 from sparqlmine.mining.budget import Reach
+from sparqlmine.model.proposing import Outcome
 from sparqlmine.options.values import paths_in
 from sparqlmine.results.conclusions import Scored
 from sparqlmine.results.proposals import HeadProposals, Proposals
@@ -66,6 +69,32 @@ class PredictionRun:
         if self._learns:
             self.learned = model.learned
         return model
+
+    def proposed(self, method: "Method | None", *, with_types: bool) -> Outcome[Kept]:
+        """What the model proposes by the method's rules, if there is one, and the missing types."""
+        from sparqlmine.features.evidence import Evidence
+        from sparqlmine.model.keeping import learned_on
+
+        job = self.job
+        model = method and self.model(method)
+        evidence = model.features.evidence if model else Evidence.of_graph(job.graph)
+        terms = evidence.edges.terms
+        least = self.teaching.least_before_correction(self.selection.min_confidence)
+        judged = self.teaching.judged_pairs(terms)
+        keep = self.keeper(evidence.engine)
+        outcome: Outcome[Kept] = Outcome("calibrated", {}, terms, None, [])
+        if model:
+            outcome = model.propose(least, judged, keep, job.workers)
+        else:
+            self.learned = learned_on(job.graph, None)
+        if with_types and evidence.edges.members:
+            from sparqlmine.model.types import TypeModel
+
+            types = TypeModel(evidence, job.jobs)
+            scored = types.proposals(least, judged.get(types.relation, np.zeros(0, np.int64)))
+            if len(scored.confidence):
+                outcome.kept.append(keep(scored))
+        return outcome
 
     def ontology_filter(self) -> OntologyFilter:
         """What leaves proposals out. The papers' scorers know nothing of hierarchies."""

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from sparqlmine.curation.history import VerdictHistory
 from sparqlmine.curation.page.edit_view import edit_view
-from sparqlmine.curation.page.listing import OPEN, STATES, Json, Listing
+from sparqlmine.curation.page.listing import OPEN, STATES, Json, Listing, group_of
 from sparqlmine.formats.predictions.edit_text import terms_text
 from sparqlmine.formats.predictions.reading import PredictionFile
 from sparqlmine.formats.predictions.table import as_json
@@ -85,6 +85,7 @@ class CardView:
         return {
             **fields,
             "stated": found.confidence,
+            "group": group_of(found.claim),
             "evidence": found.evidence,
             "rule_words": self._predictions.rule_in_words(found.rule),
             "edits": [edit_view(edit, found.claim, wording) for edit in found.edits],

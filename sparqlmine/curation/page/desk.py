@@ -13,7 +13,7 @@ from sparqlmine.curation.decisions import Decisions
 from sparqlmine.curation.history import VerdictHistory
 from sparqlmine.curation.page.card_view import CardView
 from sparqlmine.curation.page.edit_view import edit_view, name_of
-from sparqlmine.curation.page.listing import OPEN, REPAIRS, STATES, Filter, Json, Listing
+from sparqlmine.curation.page.listing import OPEN, REPAIRS, STATES, TYPES, Filter, Json, Listing
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.evaluation.sampling import Draw, drawn, latest_draw
 from sparqlmine.formats.predictions.edit_text import terms_text
@@ -28,7 +28,7 @@ from sparqlmine.terms.names import Names
 from sparqlmine.terms.quads import UNKNOWN_GRAPH
 
 GROUP_SAMPLE = 20
-"""How many of a relation's repairs are read before the rest can be accepted."""
+"""So many of a relation's repairs, or of a class's types, are read before accepting the rest."""
 _SIDES = {"additions": INSERTIONS, "deletions": DELETIONS}
 
 
@@ -223,7 +223,8 @@ class Desk:
 
     def _group_members(self, relation: str) -> Ints:
         listing = self._listing
-        return np.flatnonzero(listing.relation.where(relation) & listing.kind.where(REPAIRS))
+        is_grouped = listing.kind.where(REPAIRS) | listing.kind.where(TYPES)
+        return np.flatnonzero(listing.relation.where(relation) & is_grouped)
 
     def _group_sample(self, relation: str) -> Ints:
         claims = self._predictions.claims
@@ -284,7 +285,7 @@ class Desk:
         if place is None:
             return None
         first = verdicts[0]
-        about = f"The repairs of {self._predictions.labels(place)[1]}"
+        about = f"The group of {self._listing.group_label(place)}"
         if first.outcome == REJECTED:
             about = self._predictions.rule_in_words(self._predictions.rules[place])
         figures = {"count": len(verdicts), "words": first.words, "reviewer": first.reviewer}

@@ -15,11 +15,14 @@ from sparqlmine.model.verdicts import Correction, groups_of
 from sparqlmine.results.ordering import varied_order
 from sparqlmine.results.record import Claim
 from sparqlmine.runtime.arrays import Flags, Floats, Ints
+from sparqlmine.terms.names import PREFIXES, RDF
 
 Json = dict[str, Any]
 STATES = ("open", *OUTCOMES, DISPUTED, *UNREAD.values())
 OPEN, _ACCEPTED, _REJECTED, _UNSURE, _DISPUTED, *_UNREAD = range(len(STATES))
-REPAIRS = "repairs"
+REPAIRS, TYPES = "repairs", "types"
+"""These kinds of prediction may be thousands, so each is listed apart and accepted by groups."""
+_TYPE_PREDICATES = RDF + "type", PREFIXES["wdt"] + "P31"
 _MOST_RULES = 100
 
 
@@ -55,12 +58,9 @@ class Listing:
         self._predictions, self._search = predictions, Search(predictions)
         claims = predictions.claims
         self.stated = np.array(predictions.confidences)
-        self.relation = Column(claim.predicate for claim in claims)
+        self.relation = Column(map(group_of, claims))
         self.rule = Column(predictions.rules)
-        self.kind = Column(
-            REPAIRS if is_repair else claim.kind or "discoveries"
-            for claim, is_repair in zip(claims, predictions.repairs, strict=True)
-        )
+        self.kind = Column(map(_kind_of, claims, predictions.repairs))
         self.state = np.zeros(len(claims), np.int8)
         self._taught: tuple[Correction, Floats] | None = None
 
@@ -137,7 +137,7 @@ class Listing:
         in_words, labels = self._predictions.rule_in_words, self._relation_labels
         rules = most_promising_first(self.rule)
         return {
-            "kinds": sorted(table(self.kind.number_of, self.kind.numbers), key=_is_of_repairs),
+            "kinds": sorted(table(self.kind.number_of, self.kind.numbers), key=_is_listed_apart),
             "bands": table((f"{n / BANDS}" for n in range(BANDS)), band)[::-1],
             "relations": [
                 r | {"label": labels[r["key"]]} for r in most_promising_first(self.relation)
@@ -149,18 +149,37 @@ class Listing:
     @cached_property
     def _groups(self) -> Ints:
         """What is corrected together: among findings, each kind of a relation is apart."""
-        relations = Column(claim.kind + claim.predicate for claim in self._predictions.claims)
+        relations = Column(claim.kind + group_of(claim) for claim in self._predictions.claims)
         return groups_of(relations.numbers, np.array(self._predictions.has_value))
 
     @cached_property
     def _relation_labels(self) -> dict[str, str]:
         places = np.unique(self.relation.numbers, return_index=True)[1].tolist()
-        labels = (self._predictions.labels(place)[1] for place in places)
-        return dict(zip(self.relation.number_of, labels, strict=True))
+        return dict(zip(self.relation.number_of, map(self.group_label, places), strict=True))
+
+    def group_label(self, place: int) -> str:
+        """The label of a card's relation, and for a type that of its class too."""
+        _, relation, value = self._predictions.labels(place)
+        return f"{relation}: {value}" if _is_a_type(self._predictions.claims[place]) else relation
 
 
-def _is_of_repairs(row: Json) -> bool:
-    return bool(row["key"] == REPAIRS)
+def group_of(claim: Claim) -> str:
+    """What the page takes for the claim's relation. Each class of the types is one."""
+    return f"{claim.predicate} {claim.object}" if _is_a_type(claim) else claim.predicate
+
+
+def _is_a_type(claim: Claim) -> bool:
+    return not claim.kind and claim.predicate in _TYPE_PREDICATES
+
+
+def _kind_of(claim: Claim, is_repair: bool) -> str:
+    if is_repair:
+        return REPAIRS
+    return TYPES if _is_a_type(claim) else claim.kind or "discoveries"
+
+
+def _is_listed_apart(row: Json) -> bool:
+    return row["key"] in (REPAIRS, TYPES)
 
 
 def _tally(counts: Ints) -> Json:

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from pyoxigraph import NamedNode
+
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.formats.predictions.edit_text import parse_edits
 from sparqlmine.formats.predictions.spreadsheets import REMEDY, checked_claim, is_sheet, sheet_rows
@@ -24,8 +26,9 @@ from sparqlmine.results.wording import Wording
 from sparqlmine.rules.constraint import parse_constraint
 from sparqlmine.rules.rule import Atom
 from sparqlmine.rules.syntax import parse_atom, parse_rule
+from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.terms.literals import is_literal
-from sparqlmine.terms.names import PROV, RDF, SM, Names
+from sparqlmine.terms.names import DEFAULT_BASE, PROV, RDF, SM, Names
 from sparqlmine.terms.quads import Quad, fact_key
 from sparqlmine.terms.scope import Scope
 
@@ -111,6 +114,12 @@ def read_predictions(path: Path, *, with_scores: bool = True) -> PredictionFile:
         return _Sheet(path, with_scores)
     with _reporting_damage(path), _without_garbage_collection():
         return _Statements(path)
+
+
+def holds_a_run(path: Path) -> bool:
+    """Whether a file of RDF has the predictions or findings of a run."""
+    run = NamedNode(SM + "Run")
+    return any(quad.object == run for quad in DataFile.at(path).quads(DEFAULT_BASE))
 
 
 def _best_first(

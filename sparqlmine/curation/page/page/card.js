@@ -112,6 +112,7 @@ export function card(row, actions) {
     section(`Other ${row.kind ? "findings" : "candidates"} between these two`, lines(row.same_pair)),
     section(`Other ${row.kind ? "findings" : "candidates"} for ${row.predicate_label}`, lines(row.same_relation)),
     row.repair && section("This is a mechanical repair", [[button(actions.sampleGroup, "Read a sample, then accept all like it")]]),
+    row.group !== row.predicate && section("This is one of a class's types", [[button(actions.sampleGroup, "Read a sample, then accept all like it")]]),
     row.rule &&
       section(row.kind ? "Constraint" : "Strongest rule", [
         [element("span", { title: row.rule }, ...prose(row.rule_words))],

@@ -11,6 +11,7 @@ import { allSaved, call, hooks, save, stalled, takeOver, unsaved } from "./serve
 const VIEWS = ["review", "overview", "changes"];
 const POLL = 1000; // milliseconds between looks for other people's verdicts
 const LESSON = 5; // verdicts after which the cards that teach most are chosen again
+const FIRST_VERDICTS = 25; // until there are more, a long list offers those cards first
 
 const filters = byId("filters").elements;
 let version = null; // of the verdicts, as the cards have them
@@ -54,7 +55,7 @@ function draw() {
     unfold: (edit) => unfold(row, edit),
     judgePremise: (premise, outcome) => judgePremise(row, premise, outcome),
     onlyThisRule: () => filterBy({ rule: row.rule, verdict: "open" }),
-    sampleGroup: () => filterBy({ relation: row.predicate, order: "group", verdict: "open" }),
+    sampleGroup: () => filterBy({ relation: row.group, order: "group", verdict: "open" }),
   };
   const wasTyping = document.activeElement.id === "right-value" && drawn.place === row?.place;
   const source = row ? [row, stateOf(row), draft.choice, draft.alone] : [list.cursor, list.places.length, unsaved.length];
@@ -92,10 +93,10 @@ async function countMatches() {
 }
 
 function groupLine({ size, unread, accepted, left }, relation) {
-  if (!size) return ["Repairs are sampled for one relation at a time. Choose one that has some."];
+  if (!size) return ["Repairs are sampled for one relation at a time, and types for one class. Choose one that has some."];
   if (size - unread > accepted) return ["Not all of this sample is right, so the rest need reading one by one."];
   if (unread) return [`Read this random sample (${unread} of ${size} to go). If all are right, you can accept the other ${count(left)} at once.`];
-  if (!left) return ["No other repairs of this relation are left."];
+  if (!left) return ["No others of this group are left."];
   return [`All ${size} of the sample are right. `, button(() => acceptGroup(relation), `Accept the other ${count(left)}`)];
 }
 
@@ -264,6 +265,7 @@ hooks.answered = ({ version: answered, after, progress }) => {
   const parts = STATES.slice(1).filter((state) => progress[state]).map((state) => `${count(progress[state])} ${state}`);
   const done = `${count(progress.total - progress.open)} of ${count(progress.total)} reviewed`;
   byId("progress").textContent = byId("progress").title = parts.length ? `${done}: ${parts.join(", ")}` : done;
+  byId("teach-first").hidden = progress.total - progress.open > FIRST_VERDICTS || progress.total < 4 * FIRST_VERDICTS || readAddress().order !== "";
   latest = answered;
   if (after) return; // the next poll renews the other cards, so that a verdict does not wait for them
   if (version !== latest) markStale();
@@ -388,6 +390,7 @@ document.addEventListener(
 for (const [id, key] of Object.entries({ accept: "a", reject: "r", unsure: "u", undo: "z" })) byId(id).onclick = KEYS[key];
 for (const view of VIEWS) byId(`show-${view}`).onclick = () => go({ view });
 for (const one of byId("downloads").querySelectorAll("button")) one.onclick = () => inTurn(() => download(one.textContent));
+byId("teach-first").onclick = () => go({ order: "teach", at: "" });
 byId("elsewhere").onclick = () => filterBy({ search: readAddress().search });
 byId("scroller").onscroll = window.onresize = () => (draw(), showSoon());
 byId("filters").oninput = ({ target }) => {
@@ -423,7 +426,7 @@ inTurn(async () => {
   filters.verdict.append(...STATES.map((state) => new Option(titled(state), state)));
   filters.order.querySelector("[value=sample]").hidden = !figures.sample;
   if (isFirstVisit) {
-    // Repairs are listed apart, so that they do not bury the discoveries.
+    // Repairs and types are listed apart, so that they do not bury the discoveries.
     const kind = figures.kinds.length > 1 && figures.kinds[0].key === "discoveries" ? "discoveries" : "";
     const order = figures.sample?.judged < figures.sample?.size ? "sample" : "";
     writeAddress({ kind, order, verdict: "open" }, { replace: true });
