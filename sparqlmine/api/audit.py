@@ -18,6 +18,7 @@ from sparqlmine.auditing.search import (
     mine_constraints,
 )
 from sparqlmine.auditing.stated_facts import suspect_facts
+from sparqlmine.auditing.stated_types import suspect_types
 from sparqlmine.auditing.statements import Statements
 from sparqlmine.counting.choice import EngineChoice
 from sparqlmine.counting.constraints import ConstraintCounter
@@ -76,7 +77,9 @@ def audit(settings: AuditSettings) -> Audit:
             constraints = constraints_of(checks)
             grounds = list(grounds_of(data, checks))
             if graph.relations:
-                suspects = suspect_facts(Evidence.of_graph(graph, workers), settings.seed, workers)
+                evidence = Evidence.of_graph(graph, workers)
+                suspects = suspect_facts(evidence, settings.seed, workers)
+                suspects += suspect_types(evidence, workers.jobs)
                 grounds += grounds_against_facts(graph, suspects)
             cards = Cards(graph, data, grounds)
         else:

@@ -11,9 +11,10 @@ from sparqlmine.counting.protocol import Engine
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.source_quads import SourceQuads
 from sparqlmine.results.edit_wording import changes_shown
-from sparqlmine.results.record import Prediction
-from sparqlmine.results.ties import twins_of
+from sparqlmine.results.record import DUPLICATE, Prediction
+from sparqlmine.results.ties import twin_fact, twins_of
 from sparqlmine.results.wording import Wording, labels_for
+from sparqlmine.rules.rule import Atom
 from sparqlmine.runtime.progress import stage
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.terms.arena import BLANK
@@ -61,6 +62,7 @@ class Cards:
             found = twins_of(relation, engine(), ontology) if is_stored else []
             return [twin for twin in found if twin.predicate not in graph.scope.path_of]
 
+        findings = self._without_inverses(findings, twins)
         faults = [
             Fault(one.kind, one.triple, [ground.remedy for ground in self._grounds[one.claim]])
             for one in findings
@@ -69,6 +71,23 @@ class Cards:
         with stage("Preparing the edits"):
             edits = FindingEditor(SourceQuads(graph), faults, twins, blank_quads).edits()
         return [replace(one, edits=choices) for one, choices in zip(findings, edits, strict=True)]
+
+    def _without_inverses(
+        self, findings: Sequence[Prediction], twins: Callable[[str], list[Step]]
+    ) -> list[Prediction]:
+        """A fault that the graph stores twice is listed once, where it is likeliest."""
+        listed: set[tuple[str, Atom]] = set()
+        kept = set()
+        for one in sorted(findings, key=lambda one: (-one.confidence, one.claim)):
+            is_incoming = self._grounds[one.claim][0].remedy.is_incoming
+            fact = Atom(*one.triple[::-1]) if is_incoming else one.triple
+            if one.kind == DUPLICATE:  # the same two may share several values
+                fact = fact._replace(predicate="")
+            if (one.kind, fact) not in listed:
+                kept.add(one.claim)
+                same = [fact, *(twin_fact(fact, twin) for twin in twins(fact.predicate))]
+                listed.update((one.kind, twin) for twin in same)
+        return [one for one in findings if one.claim in kept]
 
     def labels_in_edits(self, findings: Iterable[Prediction]) -> dict[str, str]:
         """The labels that it takes to show the findings' edits, and to list the work by hand."""

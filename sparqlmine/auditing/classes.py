@@ -242,6 +242,7 @@ def _lacking(
 
     def suspects(chance: float) -> Iterator[Suspect]:
         chances = chance * groups.unexplained(lacking, members)
+        chances[data.need_no_value(p, backward=role.backward)[lacking]] = 0
         remedy = Remedy(example=_usual_value(data, role), is_incoming=role.backward)
         for entity, own in zip(lacking.tolist(), chances.tolist(), strict=True):
             yield Suspect(MISSING, entity, p, NO_VALUE, own, reason, remedy)

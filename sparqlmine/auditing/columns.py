@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sparqlmine.auditing.statements import Statements
+from sparqlmine.graph.literals.columns import are_identifiers
 from sparqlmine.rules.constraint import DATE
 from sparqlmine.runtime.arrays import Flags, Floats, Ints, unpack
 from sparqlmine.terms.datatypes import NUMBER
+from sparqlmine.vocabularies import skos
 
 
 class Link(NamedTuple):
@@ -68,8 +70,8 @@ def columns_of(data: Statements) -> list[Column]:
             rows = is_date[objects]
             low, high = (np.array([rank[t + end] for t in dated], float) for end in ("", "~"))
             columns.append(Column(p, "date", subjects[rows], objects[rows], years, low, high))
-        elif (rows := is_number[objects]).mean() > 0.9:
+        elif p != skos.NOTATION and (rows := is_number[objects]).mean() > 0.9:
             numbers = np.array([float(texts[value]) for value in objects[rows].tolist()])
-            if np.isfinite(numbers).all():
+            if np.isfinite(numbers).all() and not are_identifiers(numbers):
                 columns.append(Column(p, "number", subjects[rows], objects[rows], *[numbers] * 3))
     return sorted(columns, key=lambda column: -len(column.subjects))

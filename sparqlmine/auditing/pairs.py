@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,20 +23,19 @@ from sparqlmine.results.record import WRONG
 from sparqlmine.rules.constraint import REPEATED, Constraint
 from sparqlmine.rules.rule import Atom, X, Y
 from sparqlmine.runtime.arrays import Ints, contains, distinct, joined, matching, swapped, unpack
-from sparqlmine.terms.hierarchy import Hierarchy
 from sparqlmine.terms.labels import is_label
-from sparqlmine.terms.names import SKOS
+from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.paths import Step
+from sparqlmine.vocabularies import skos
 
 _LONGEST_CYCLE = 4
 """Longer cycles arise by chance, and do not show which of their facts is wrong."""
 _MOST_SHARING = 12
 """A pair that more properties join than this is not compared across them."""
-_SKOS_DISJOINT = [
-    *combinations([SKOS + name for name in ("altLabel", "hiddenLabel", "prefLabel")], 2),
-    *combinations([SKOS + name for name in ("broader", "narrower", "related")], 2),
-    *combinations([SKOS + name for name in ("broadMatch", "exactMatch", "relatedMatch")], 2),
-]
+_CHECKED_AS_SKOS = {skos.BROADER, skos.NARROWER, skos.RELATED, *skos.MAPPINGS}
+"""`hierarchies.py` checks how these go together, in either direction."""
+_SHORTEST_TEXT = 30
+"""Two properties of one entity hardly ever share so long a text, unless it was pasted in error."""
 
 
 def _wrong(
@@ -125,7 +123,10 @@ def disjoint_properties(data: Statements) -> Iterator[Check]:
     for code in distinct((left * len(names) + right)[left < right]).tolist():
         two = names[code // len(names)], names[code % len(names)]
         p, q = sorted(two, key=lambda name: len(data.pairs[name]))
-        declared = two in _SKOS_DISJOINT or Step(q, False) in data.ontology.barred_relations(p)
+        if {p, q} <= _CHECKED_AS_SKOS and {p, q} != {skos.BROADER, skos.NARROWER}:
+            continue
+        declared = two in (*skos.DISJOINT_LABELS, (skos.BROADER, skos.NARROWER))
+        declared = declared or Step(q, False) in data.ontology.barred_relations(p)
         if declared or nearly_holds(len(data.pairs[p]), 0):
             yield from _disjoint(data, p, q, declared=declared)
 
@@ -142,7 +143,7 @@ def _disjoint(data: Statements, p: str, q: str, *, declared: bool) -> Iterator[C
         chance = DECLARED
     elif possible < FEWEST_CASES or not nearly_holds(possible, len(both)):
         return
-    elif p not in data.relations and not all(map(is_label, (p, q))):
+    elif p not in data.relations and not (all(map(is_label, (p, q))) or _are_texts(data, both)):
         return  # two numbers or codes of one entity are often equal for good reasons
     else:
         expected = float(subject_uses @ object_uses) / len(other)
@@ -159,20 +160,8 @@ def _disjoint(data: Statements, p: str, q: str, *, declared: bool) -> Iterator[C
     yield Check.of(constraint, len(own), len(both), description, suspects)
 
 
-def related_ancestors(data: Statements) -> Iterator[Check]:
-    """SKOS forbids a concept to be related to any of its ancestors."""
-    related, broader = SKOS + "related", SKOS + "broader"
-    if not {related, broader} <= data.relations.keys():
-        return
-    keys = data.pairs[related]
-    parents = zip(*(end.tolist() for end in unpack(data.pairs[broader])), strict=True)
-    hierarchy = Hierarchy[int](parents)
-    found = [
-        any(value in hierarchy.above(parent) for parent in data.values(subject, broader))
-        for subject, value in zip(*(end.tolist() for end in unpack(keys)), strict=True)
-    ]
-    counts = share(sum(found), len(keys))
-    reason = f"it is related to its own ancestor, as in {counts} facts, and SKOS forbids that"
-    constraint = Constraint.of([(X, related, Y)], [(X, broader + REPEATED, Y)], negated=True)
-    suspects = _wrong(related, keys[np.array(found)], DECLARED, reason)
-    yield Check.of(constraint, len(keys), sum(found), "Nothing is related to an ancestor", suspects)
+def _are_texts(data: Statements, pairs: Ints) -> bool:
+    values = (data.terms[value] for value in unpack(pairs)[1].tolist())
+    return all(
+        is_literal(value) and " " in value and len(value) > _SHORTEST_TEXT for value in values
+    )

@@ -97,6 +97,8 @@ def _order(
         for row, blames_x in zip(broken, blamed, strict=True):
             x, a = int(xs[row]), int(first.objects[early[row]])
             y, b = int(ys[row]), int(second.objects[late[row]])
+            if is_date and _may_be_in_order(data.known_part(x, p, a), data.known_part(y, q, b)):
+                continue
             of_x, of_y = (f" of {data.name(end)}" if link else "" for end in (x, y))
             reason = f"the {data.name(p)}{of_x}, {data.name(a)}, is {word} the {data.name(q)}"
             reason += f"{of_y}, {data.name(b)}; {counts}{across}"
@@ -113,6 +115,11 @@ def _order(
     constraint = Constraint.of(body, [(f"{first.function}(?a)", "<=", f"{first.function}(?b)")])
     description = f"{data.name(p)} is not {word} {data.name(q)}{across}"
     yield Check.of(constraint, len(xs), len(broken), description, suspects())
+
+
+def _may_be_in_order(first: str, second: str) -> bool:
+    """Whether the known parts of two dates leave it open which is the later one."""
+    return first.startswith(second) or second.startswith(first)
 
 
 def _standard_scores(column: Column) -> Floats:

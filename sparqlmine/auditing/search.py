@@ -5,7 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from sparqlmine.auditing import classes, pairs, quantities, siblings, spelling, texts, uniqueness
+from sparqlmine.auditing import (
+    classes,
+    hierarchies,
+    names,
+    pairs,
+    quantities,
+    siblings,
+    spelling,
+    texts,
+    uniqueness,
+)
 from sparqlmine.auditing.checks import NO_VALUE, Check, fault_chance, share
 from sparqlmine.auditing.remedies import Remedy
 from sparqlmine.auditing.statements import Statements
@@ -17,11 +27,20 @@ from sparqlmine.results.wording import Wording, labels_for
 from sparqlmine.rules.constraint import MeasuredConstraint
 from sparqlmine.rules.rule import Atom, X
 from sparqlmine.runtime.progress import stage
+from sparqlmine.schema.taxonomy import declared_hierarchies
+from sparqlmine.vocabularies import common
 
 _SEARCHES = (
     pairs.loops_and_cycles,
     pairs.disjoint_properties,
-    pairs.related_ancestors,
+    hierarchies.related_ancestors,
+    hierarchies.implied_edges,
+    hierarchies.mixed_cycles,
+    hierarchies.clashing_mappings,
+    hierarchies.clashing_classes,
+    names.placeholders,
+    names.same_names,
+    spelling.undefined_properties,
     uniqueness.single_values,
     uniqueness.identifying_values,
     classes.class_constraints,
@@ -96,7 +115,12 @@ def grounds_by_sparql(
 
 
 def grounds_against_facts(graph: Graph, suspects: list[Suspect]) -> Iterator[Ground]:
-    """What the model says against the stated facts between IRIs."""
+    """What the model says against the stated facts between IRIs.
+
+    It goes by the other roles of a fact's ends, which say nothing where those are classes.
+    """
+    spared = common.OF_ANY_CLASS.union(declared_hierarchies(graph), graph.scope.restrictions)
+    suspects = [one for one in suspects if one.fact.predicate not in spared]
     terms = {term for one in suspects for term in (*one.fact, *(one.correction or ()))}
     wording = Wording(labels_for(graph, terms.union(graph.relations)), graph.names, graph.scope)
     for fact, confidence, remarks, meant in suspects:

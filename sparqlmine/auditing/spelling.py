@@ -18,6 +18,7 @@ from sparqlmine.runtime.arrays import contains, unpack
 from sparqlmine.terms.datatypes import DATATYPES, is_valid
 from sparqlmine.terms.literals import literal_with
 from sparqlmine.terms.names import OWL, PREFIXES, RDF, RDFS, SKOS, XSD
+from sparqlmine.vocabularies import common
 
 _WELL_KNOWN = (RDF, RDFS, OWL, SKOS, PREFIXES["foaf"], PREFIXES["dct"])
 _NUMBERED = re.compile(r"(.*[^A-Za-z0-9])([0-9oOlI]+)/?")
@@ -104,23 +105,45 @@ def _split(iri: str) -> tuple[str, str]:
     return iri.removesuffix(local), local
 
 
+def undefined_properties(data: Statements) -> Iterator[Check]:
+    """A property that a well-known vocabulary lacks, but nearly has. One use is enough."""
+    for p, keys in data.pairs.items():
+        if meant := _meant_property(p):
+            reason = f"<{p}>, in {len(keys):,} of the facts, is no term of its vocabulary"
+            remedy = Remedy(f"use <{meant}>", renamings={p: meant}, is_informative=True)
+            subject, value = divmod(keys.item(0), 1 << 32)
+            yield Check(None, [Suspect(WRONG, subject, p, value, DECLARED, reason, remedy)])
+
+
+def _meant_property(iri: str) -> str:
+    for space in common.CLOSED_NAMESPACES:
+        if iri.startswith(space) and common.is_undefined(iri):
+            terms = {term.lower(): term for term in sorted(common.terms_of(space))}
+            close = get_close_matches(iri.removeprefix(space).lower(), terms, 1, cutoff=0.8)
+            return space + terms[close[0]] if close else ""
+        # The namespace may lack its last mark, so that it runs into the name.
+        if iri.startswith(space[:-1]) and iri[len(space) - 1 :] in common.terms_of(space):
+            return space + iri[len(space) - 1 :]
+    return ""
+
+
 def misspelt_properties(data: Statements) -> Iterator[Check]:
     """A rare property nearly like a common one, which its subjects lack."""
     for p, keys in data.pairs.items():
         space, local = _split(p)
-        if len(local) <= 4 or _meant_namespace(space):
+        if len(local) <= 4 or _meant_namespace(space) or _meant_property(p):
             continue
         subjects, objects = unpack(keys)
-        for common, common_keys in data.pairs.items():
-            if len(common_keys) < 10 * len(keys) or not is_misspelling(p.lower(), common.lower()):
+        for usual, usual_keys in data.pairs.items():
+            if len(usual_keys) < 10 * len(keys) or not is_misspelling(p.lower(), usual.lower()):
                 continue
-            if contains(unpack(common_keys)[0], subjects).any():
+            if contains(unpack(usual_keys)[0], subjects).any():
                 continue
             facts = [data.fact(s, p, o) for s, o in zip(subjects, objects, strict=True)]
-            replacements = tuple((fact, fact._replace(predicate=common)) for fact in facts)
-            remedy = Remedy(f"use <{common}>", replacements, alike=tuple(facts[1:]))
+            replacements = tuple((fact, fact._replace(predicate=usual)) for fact in facts)
+            remedy = Remedy(f"use <{usual}>", replacements, alike=tuple(facts[1:]))
             reason = f"<{p}>, in {len(keys):,} of the facts, looks like a misspelling"
-            chance = fault_chance(len(common_keys), len(keys), 0.3)
+            chance = fault_chance(len(usual_keys), len(keys), 0.3)
             suspect = Suspect(WRONG, subjects.item(0), p, objects.item(0), chance, reason, remedy)
             yield Check(None, [suspect])
             break

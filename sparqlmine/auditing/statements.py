@@ -17,6 +17,7 @@ from sparqlmine.runtime.arrays import (
     Flags,
     Ints,
     chained,
+    contains,
     distinct,
     flags_at,
     joined,
@@ -27,12 +28,16 @@ from sparqlmine.runtime.arrays import (
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.terms.arena import BLANK, Terms
 from sparqlmine.terms.labels import is_label
-from sparqlmine.terms.literals import is_literal
+from sparqlmine.terms.literals import is_literal, literal_parts
 from sparqlmine.terms.names import OWL, RDF, RDFS
+from sparqlmine.terms.paths import SUBCLASS_OF, Restriction
 from sparqlmine.terms.scope import Scope
+from sparqlmine.vocabularies import common, owl, skos, wikibase
 
 _ALSO_AUDITED = (RDF + "value", RDFS + "comment", OWL + "sameAs")
 _LONGEST_QUOTATION = 60
+_FEW_PROPERTIES = 0.2
+"""Properties are judged like other terms only if they are this share of all that has a type."""
 Row = tuple[str, str, str | Literal]
 
 
@@ -69,19 +74,29 @@ class Statements:
 
         pairs = {predicate: pairs_of(predicate) for predicate in wanted}
         for path in scope.paths:
+            if isinstance(path, Restriction):
+                pairs[path.relation] = pack(*(new_id[end] for end in unpack(triples.along(path))))
+                continue
             steps = [self._between_nodes(pairs[p]) if back else pairs[p] for p, back in path.steps]
             ways = zip(steps, path.steps, strict=True)
             turned = (distinct(swapped(keys)) if step.backward else keys for keys, step in ways)
             pairs[path.relation] = reduce(chained, turned)
         self.is_blank = np.array([term.startswith(BLANK) for term in self.terms], bool)
         allowed = self.is_blank | np.array([scope.is_entity(term) for term in self.terms], bool)
+        allowed &= ~self._are_no_terms(pairs[scope.type_predicate])
+        is_judged = allowed & ~self._are_deprecated()
+        if SUBCLASS_OF in audited:  # a class expression is no parent that could be judged
+            pairs[SUBCLASS_OF] = _among(pairs[SUBCLASS_OF], ~self.is_blank, ~self.is_blank)
+        for direct in filter(wikibase.DIRECT_PROPERTY.fullmatch, audited):  # nor an unknown value
+            pairs[direct] = _among(pairs[direct], ~self.is_blank, ~self.is_blank)
         self.pairs = {
             predicate: keys
             for predicate in sorted({*audited, *scope.path_of})
-            if len(keys := _among(pairs[predicate], allowed))
+            if len(keys := _among(pairs[predicate], is_judged, allowed))
         }
         """Each property's distinct (subject, value) pairs, packed and sorted."""
-        self.members = self._members(pairs[scope.type_predicate], allowed)
+        self.members = self._members(pairs[scope.type_predicate], is_judged)
+        self._precisions: dict[str, dict[tuple[str, str], int]] = {}
         self._labels: dict[str, str] = {}
         self._wording = Wording(self._labels, graph.names, scope)
 
@@ -94,6 +109,21 @@ class Statements:
                 yield one.subject, one.predicate, one.literal
         for quad in self.blank_quads:
             yield quad.subject, quad.predicate, parsed_value(quad.object)
+
+    def _are_no_terms(self, types: Ints) -> Flags:
+        """What describes the graph's axioms, and its properties unless they are the data."""
+        entities, classes = unpack(types)
+
+        def members(names: Iterable[str]) -> Flags:
+            return self.flags(entities[contains(np.sort(self.terms.ids(names)), classes)])
+
+        are_few = members(owl.PROPERTY_CLASSES).sum() < _FEW_PROPERTIES * len(distinct(entities))
+        return members(owl.BOOKKEEPING_CLASSES + (owl.PROPERTY_CLASSES if are_few else ()))
+
+    def _are_deprecated(self) -> Flags:
+        if owl.DEPRECATED not in self.graph.read().census():
+            return np.zeros(self.size, bool)
+        return self.flags(self.terms.ids(self.graph.deprecated(self.terms[len(self.literals) :])))
 
     def _between_nodes(self, keys: Ints) -> Ints:
         return keys[unpack(keys)[1] >= len(self.literals)]
@@ -112,6 +142,55 @@ class Statements:
     def relations(self) -> dict[str, Ints]:
         """The properties that have no literal."""
         return {p: k for p, k in self.pairs.items() if unpack(k)[1].min() >= len(self.literals)}
+
+    @cached_property
+    def hierarchies(self) -> dict[str, Ints]:
+        """The sorted edges from children to parents, by the property that leads upwards."""
+        found = {p: self.relations[p] for p in (SUBCLASS_OF, skos.BROADER) if p in self.relations}
+        if skos.NARROWER in self.relations:
+            edges = swapped(self.relations[skos.NARROWER])
+            found[skos.BROADER] = distinct(np.append(edges, found.get(skos.BROADER, edges)))
+        return found
+
+    def need_no_value(self, predicate: str, *, backward: bool) -> Flags:
+        """The entities that a vocabulary excuses from having the property, or being its value."""
+        if predicate in self.scope.restrictions:  # a class inherits them, and needs none
+            return np.ones(self.size, bool)
+        upward = skos.BROADER if backward and predicate == skos.NARROWER else predicate
+        if upward in self.hierarchies and backward == (upward != predicate):
+            tops = [unpack(self.hierarchies[upward])[1]]  # a root is a parent, and has none
+            for end, p in enumerate((skos.TOP_CONCEPT_OF, skos.HAS_TOP_CONCEPT)):
+                tops += [unpack(self.pairs[p])[end]] if p in self.pairs else []
+            declared = joined(tops[1:])
+            return self.flags(declared if len(declared) else tops[0])
+        claims = wikibase.Claims(self.graph.read(), predicate)
+        excused = () if backward else claims.without_value() | claims.with_unknown_value()
+        return self.flags(self.terms.ids(excused))
+
+    def known_part(self, subject: int, predicate: str, date: int) -> str:
+        """The start of a date's text that holds. A Wikibase writes a century like a day."""
+        text = self.literals[date].value
+        if predicate not in self._precisions:
+            self._precisions[predicate] = self._read_precisions(predicate)
+        precision = self._precisions[predicate].get(
+            (self.terms[subject], text), wikibase.FULL_PRECISION
+        )
+        if precision >= wikibase.FULL_PRECISION:
+            return text
+        return text[: wikibase.DIGITS_BY_PRECISION.get(precision, 0)]
+
+    def _read_precisions(self, predicate: str) -> dict[tuple[str, str], int]:
+        holders = list(wikibase.Claims(self.graph.read(), predicate).value_nodes())
+        nodes = [node for _, node in holders]
+        times, precisions = (
+            self.graph.literal_values(p, nodes) if nodes else {}
+            for p in (wikibase.TIME_VALUE, wikibase.TIME_PRECISION)
+        )
+        return {
+            (item, literal_parts(times[node][0])[0]): int(literal_parts(precisions[node][0])[0])
+            for item, node in holders
+            if node in times and node in precisions
+        }
 
     @cached_property
     def is_typed(self) -> Flags:
@@ -166,13 +245,14 @@ class Statements:
         return f"'{self._plain_name(term)}'" if is_property else self._plain_name(term)
 
 
-def _among(keys: Ints, allowed: Flags) -> Ints:
+def _among(keys: Ints, as_subject: Flags, as_object: Flags) -> Ints:
     subjects, objects = unpack(keys)
-    return keys[allowed[subjects] & allowed[objects]]
+    return keys[as_subject[subjects] & as_object[objects]]
 
 
 def _is_audited(predicate: str, scope: Scope) -> bool:
     if scope.why_not_a_relation(predicate) in (None, "as steps of a path"):
         return True
     is_usual = predicate in _ALSO_AUDITED or is_label(predicate, scope.label_predicates)
+    is_usual = is_usual or (predicate in scope.reserved and common.is_undefined(predicate))
     return is_usual and predicate not in scope.exclude and not scope.include

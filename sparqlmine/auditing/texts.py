@@ -36,10 +36,12 @@ from sparqlmine.runtime.arrays import unpack
 from sparqlmine.terms.datatypes import GRAMMARS, NUMBER, NUMBER_GRAMMARS, fits_grammar, is_valid
 from sparqlmine.terms.literals import literal_parts, literal_with
 from sparqlmine.terms.names import RDF, XSD
+from sparqlmine.vocabularies import skos
 
 _MASK = str.maketrans(string.digits + string.ascii_letters, "0" * 10 + "a" * 52)
 _RUN = re.compile("([0-9]+)|([A-Za-z]+)|(.)", re.DOTALL)
 _LONGEST_CODE, _MOST_CATEGORIES, _MOST_RARE_VALUES = 40, 100, 1000
+_DATE_TYPES = [XSD + name for name in ("gYear", "gYearMonth", "date", "dateTime")]
 _SYSTEMATIC = 20
 """More values than this with the same fault have one cause, and make one finding."""
 
@@ -106,7 +108,8 @@ def written_forms(data: Statements) -> Iterator[Check]:
         yield from _one_datatype(data, p, kinds, len(facts))
         for datatype, own in kinds.items():
             yield from _lexical_forms(data, p, datatype, own, len(kinds.get(NUMBER_KIND, ())))
-        if any(value >= len(data.literals) for _, value in facts):
+        # A scheme may mix notations of several forms, such as 1 and 1-2.
+        if p == skos.NOTATION or any(value >= len(data.literals) for _, value in facts):
             continue
         if (
             len(kinds.get(XSD + "string", ())) + len(kinds.get(RDF + "langString", ()))
@@ -153,11 +156,11 @@ def _one_datatype(
     suspects: list[Suspect] = []
     for kind in others:
         mender = like_the_usual(data, p, usual, kinds[usual])
-        # A year among dates only says that the day is not known.
-        is_coarser = kind in (XSD + "gYear", XSD + "gYearMonth") and usual.startswith(XSD + "date")
+        # A year among dates only says that the day is not known, and a day among years that it is.
+        differs_in_precision = kind in _DATE_TYPES and usual in _DATE_TYPES
         reason = f"it is {words(kind)}; in {share(total - broken, total)} facts, "
         reason += f"{data.name(p)} is {words(usual)}"
-        chance = fault_chance(total, broken, 0.01 if is_coarser else 0.7)
+        chance = fault_chance(total, broken, 0.01 if differs_in_precision else 0.7)
         # A word where a number belongs says nothing, but a date among times does.
         is_junk = kind in (XSD + "string", *NUMBER_GRAMMARS) and usual != RDF + "langString"
         suspects += _wrong(data, p, kinds[kind], chance, reason, mender, is_informative=not is_junk)

@@ -26,7 +26,7 @@ from sparqlmine.rules.rule import Atom, X, Z
 from sparqlmine.runtime.arrays import Ints, distinct, pack, swapped, unpack
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.literals import comparable
-from sparqlmine.terms.names import SKOS
+from sparqlmine.vocabularies import common, skos
 
 _SHOWN = 4
 _MOST_COPIES = 5
@@ -48,16 +48,21 @@ def _listed(data: Statements, ids: list[int]) -> str:
 def single_values(data: Statements) -> Iterator[Check]:
     """A property with texts in several languages may have one in each."""
     for p, keys in data.pairs.items():
+        if p in common.MANY_VALUED and p not in data.ontology.functional:
+            continue
         subjects, objects = unpack(keys)
         head, slots = [(X, p, Z), (Z, "!=", "?v")], pack(subjects, np.zeros_like(subjects))
-        if objects.max() < len(data.literals):
-            tags = [data.literals[value].language or "" for value in objects.tolist()]
+        if objects.min() < len(data.literals):
+            tags = [
+                data.literals[value].language or "" if value < len(data.literals) else ""
+                for value in objects.tolist()
+            ]
             if len(set(tags)) > 1:
                 head.append((f"lang({Z})", "=", "lang(?v)"))
                 slots = pack(subjects, np.unique(tags, return_inverse=True)[1])
         found, sizes = np.unique(slots, return_counts=True)
         cases, broken = len(distinct(subjects)), len(distinct(found[sizes > 1] >> 32))
-        declared = p in data.ontology.functional or p == SKOS + "prefLabel"
+        declared = p in data.ontology.functional or p == skos.PREF_LABEL
         if declared or nearly_holds(cases, broken):
             # Several dates or numbers contradict each other more often than several entities do.
             prior = 0.15 if p in data.relations else 0.5
@@ -113,7 +118,7 @@ def identifying_values(data: Statements) -> Iterator[Check]:
         cases = len(distinct(subjects))
         broken = len(distinct(subjects[np.repeat(sizes > 1, sizes)]))
         declared = p in data.ontology.inverse_functional
-        if not (declared or nearly_holds(cases, broken // 2)):
+        if not declared and (p in common.MAY_BE_SHARED or not nearly_holds(cases, broken // 2)):
             continue
         is_entity = _are_entities(data, values, subjects)
         chance = fault_chance(len(values), (sizes > 1).sum(), 0.15 if is_entity else 0.6)

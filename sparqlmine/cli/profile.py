@@ -37,6 +37,8 @@ def profile(settings: GraphSettings, report: TableReport) -> None:
     print(f"\nTo find what is wrong in the graph:\n  {audit}")
     if next_line:
         print(f"\nNext:\n  {next_line}")
+    elif found.literals or any(one.reason.startswith("with ") for one in found.set_aside):
+        print("\nNo facts join two IRIs, so there is nothing to predict, but the audit works.")
     else:
         print("\nThere are no facts to learn from. Add the file with them.")
 
@@ -63,6 +65,8 @@ def _print_profile(found: "Profile", short: Callable[[str], str], most: int) -> 
     print(f"Graphs       {few([short(graph) for graph in found.named_graphs])}")
     print(f"Labels       {few(languages)}")
     print(f"Memory       roughly {mining} to mine, {learning} with the calibrated scorer")
+    for vocabulary, consequence in found.vocabularies.items():
+        print(f"{vocabulary:<12} {consequence}")
     table(
         "Relations",
         ["Relation", "Facts", "Subjects", "Objects", "Functionality", "Inverse", "Used as"],

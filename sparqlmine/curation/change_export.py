@@ -105,8 +105,8 @@ def _quickstatements(changes: ChangeSet, undo: bool) -> Iterable[str]:
     changes.leave_to_hand(is_expressible)
     if not (changes.changes or was_empty):
         raise SparqlmineError(
-            "QuickStatements is for Wikidata's items, with an item or a text as the value, and "
-            f"cannot {changes.work_by_hand[-1]}. Export as .ru."
+            "QuickStatements is for Wikidata's items or another Wikibase's, with an item or a "
+            f"text as the value, and cannot {changes.work_by_hand[-1]}. Export as .ru."
         )
     return as_quickstatements(changes.changes, undo=undo)
 

@@ -1,21 +1,20 @@
-"""Changes as commands for QuickStatements, the tool that edits Wikidata in bulk."""
+"""Changes as commands for QuickStatements, the tool that edits a Wikibase in bulk."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from sparqlmine.results.edits import Change
 from sparqlmine.terms.literals import is_literal, literal_parts
-from sparqlmine.terms.names import PREFIXES, XSD
+from sparqlmine.terms.names import XSD
 from sparqlmine.terms.quads import Quad
+from sparqlmine.vocabularies import wikibase
 
-_ITEM = re.compile(re.escape(PREFIXES["wd"]) + "(Q[0-9]+)")
-_PROPERTY = re.compile(re.escape(PREFIXES["wdt"]) + "(P[0-9]+)")
 _PLAIN_TEXT = re.compile(r'[^\x00-\x1f"|]+')
 """A bar would end the value or the command, and the format has no escapes."""
 
 
 def is_expressible(change: Change) -> bool:
-    """Whether it concerns only Wikidata's statements whose value is an item or a text.
+    """Whether it concerns only a Wikibase's statements whose value is an item or a text.
 
     A date or a quantity has a precision or a unit, which its triple does not show.
     """
@@ -33,15 +32,15 @@ def as_quickstatements(changes: Sequence[Change], *, undo: bool = False) -> Iter
 
 
 def _command(quad: Quad) -> str:
-    item = _ITEM.fullmatch(quad.subject)
-    relation = _PROPERTY.fullmatch(quad.predicate)
+    item = wikibase.ITEM.fullmatch(quad.subject)
+    relation = wikibase.DIRECT_PROPERTY.fullmatch(quad.predicate)
     value = _value(quad.object)
-    return f"{item[1]}\t{relation[1]}\t{value}" if item and relation and value else ""
+    return f"{item[1]}\t{relation[2]}\t{value}" if item and relation and value else ""
 
 
 def _value(term: str) -> str:
     if not is_literal(term):
-        item = _ITEM.fullmatch(term)
+        item = wikibase.ITEM.fullmatch(term)
         return item[1] if item else ""
     text, suffix = literal_parts(term)
     if not _PLAIN_TEXT.fullmatch(text):

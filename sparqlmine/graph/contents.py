@@ -8,6 +8,7 @@ from sparqlmine.graph.edges import RelationSize
 from sparqlmine.graph.literals.attributes import LiteralUse
 from sparqlmine.sources.triples import Tally
 from sparqlmine.terms.names import Names
+from sparqlmine.terms.paths import FILLERS, ON_PROPERTY, SUBCLASS_OF
 from sparqlmine.terms.scope import Scope
 from sparqlmine.vocabularies.presets import Preset
 
@@ -45,7 +46,9 @@ def scope_in_words(scope: Scope, preset: Preset | None, names: Names) -> list[st
     for title, patterns in (("only", scope.include), ("without", scope.exclude)):
         if patterns:
             words.append(f"{title} {', '.join(map(names.short, patterns.written()))}")
-    words += [f"path {path.text(names)}" for path in scope.paths]
+    words += [f"path {path.text(names)}" for path in scope.named_paths]
+    if restricted := len(scope.paths) - len(scope.named_paths):
+        words.append(f"restrictions as facts, for {restricted:,} of the properties")
     if scope.subject_class:
         words.append(f"subjects of the class {names.short(scope.subject_class)}")
     if scope.paper_links:
@@ -61,11 +64,16 @@ def set_aside(
     uses: Mapping[str, LiteralUse],
 ) -> Iterator[tuple[str, str, int]]:
     """Each predicate with triples that are not used, with the reason and their number."""
+    has_restrictions = len(scope.paths) > len(scope.named_paths)
     for predicate, tally in census.items():
         unused = max(0, tally.with_literals - (uses[predicate].triples if predicate in uses else 0))
         lost = {"with literals": unused, "with blank nodes": tally.with_blank_nodes}
+        if has_restrictions and predicate in (SUBCLASS_OF, ON_PROPERTY, *FILLERS):
+            lost["with blank nodes"] = 0
         if predicate in relations:
-            lost["with an end out of scope"] = tally.between_iris - relations[predicate].facts
+            lost["with an end out of scope"] = max(
+                0, tally.between_iris - relations[predicate].facts
+            )
         elif predicate == scope.link_predicate:
             lost["with an end out of scope"] = tally.between_iris - links
         elif predicate not in (scope.type_predicate, scope.subclass_predicate):

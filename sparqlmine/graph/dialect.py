@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.triples import Tally
-from sparqlmine.terms.paths import NamedPath
+from sparqlmine.terms.paths import FILLERS, ON_PROPERTY, SUBCLASS_OF, NamedPath, Restriction
 from sparqlmine.terms.scope import Patterns, Scope
 
 _NOTHING = "FILTER(1 = 0)"
@@ -42,6 +42,9 @@ def inside(variable: str, patterns: Patterns) -> str:
 def _along(path: NamedPath, subject: str, value: str) -> str:
     """The path's pattern. Where a backward step follows a forward one, literals are ruled out."""
     stem = "?_" + hashlib.sha256(f"{subject} {path.relation} {value}".encode()).hexdigest()[:6]
+    if isinstance(path, Restriction):
+        restricts = f"<{ON_PROPERTY}> <{path.relation}> ; {iri_list(FILLERS, '|')} {term(value)}"
+        return f"{term(subject)} <{SUBCLASS_OF}> {stem} . {stem} {restricts} ."
     parts, start, steps = [], term(subject), []
     for number, (step, following) in enumerate(zip_longest(path.steps, path.steps[1:])):
         steps.append("^" * step.backward + term(step.predicate))

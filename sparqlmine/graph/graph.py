@@ -19,15 +19,13 @@ from sparqlmine.graph.view import View, view_in_place, view_of_copy
 from sparqlmine.options.messages import naming_keywords
 from sparqlmine.runtime.progress import stage
 from sparqlmine.terms.labels import is_label
+from sparqlmine.terms.paths import SUBCLASS_OF
 from sparqlmine.terms.scope import REDIRECTS, Scope
+from sparqlmine.vocabularies import owl, wikibase
 from sparqlmine.vocabularies.presets import Preset
 
 if TYPE_CHECKING:
     import networkx
-
-_LEAST_SUBCLASSES = 100
-_LEAST_SUBCLASS_SHARE = 0.05
-"""In an ontology, at least this share of the triples between IRIs state a superclass."""
 
 
 class Graph(RawGraph):
@@ -43,7 +41,7 @@ class Graph(RawGraph):
         for preset in reading.presets:
             if reading.force_preset or preset.suits(reading.scope, census):
                 return preset
-        return None
+        return wikibase.preset_for(self.catalogue) if reading.presets else None
 
     @cached_property
     def scope(self) -> Scope:
@@ -52,19 +50,24 @@ class Graph(RawGraph):
         scope = asked
         if self.preset is not None:
             scope = self.preset.applied_to(asked, self.reading.chosen_roles, self.catalogue)
-        if self._is_an_ontology(scope):
-            scope = replace(scope, named=scope.named | {scope.subclass_predicate})
+        elif self.reading.presets and self.reading.ontology is None:
+            scope = self._with_axioms_as_facts(scope)
         return scope
 
-    def _is_an_ontology(self, scope: Scope) -> bool:
-        """Whether the class hierarchy is itself the data, and so a relation like any other."""
+    def _with_axioms_as_facts(self, scope: Scope) -> Scope:
+        """In an ontology, the class hierarchy and the restrictions are relations like any other."""
         census = self.catalogue.census()
-        if self.reading.ontology or self.preset or scope.subclass_predicate not in census:
-            return False
-        edges = census[scope.subclass_predicate].between_iris
-        triples = sum(tally.between_iris for tally in census.values())
-        is_wanted = scope.include.allows(scope.subclass_predicate)
-        return is_wanted and edges >= max(_LEAST_SUBCLASSES, _LEAST_SUBCLASS_SHARE * triples)
+        if (
+            owl.is_an_ontology(census)
+            and scope.is_read(SUBCLASS_OF)
+            and scope.include.allows(SUBCLASS_OF)
+        ):
+            scope = replace(scope, named=scope.named | {SUBCLASS_OF})
+        if owl.has_restrictions_as_data(census):
+            found = owl.restrictions_in(self.read())
+            wanted = (one for one in found if not scope.why_not_a_relation(one.relation))
+            scope = replace(scope, paths=(*scope.paths, *wanted))
+        return scope
 
     @cached_property
     def edges(self) -> Edges:
@@ -138,6 +141,11 @@ class Graph(RawGraph):
     def literal_values(self, relation: str, subjects: Iterable[str]) -> dict[str, list[str]]:
         """The sorted literals that the subjects have for a relation, as N-Triples writes them."""
         return self._literals.values(relation, subjects, self.relations)
+
+    def deprecated(self, iris: Iterable[str]) -> set[str]:
+        """Those of the IRIs that are marked with `owl:deprecated`."""
+        marks = self._literals.values(owl.DEPRECATED, iris, ())
+        return {iri for iri, values in marks.items() if values[-1].startswith(('"true"', '"1"'))}
 
     @cached_property
     def contents(self) -> Contents:

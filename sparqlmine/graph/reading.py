@@ -33,6 +33,7 @@ from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.names import Names
 from sparqlmine.terms.scope import Scope
+from sparqlmine.vocabularies import owl
 from sparqlmine.vocabularies.presets import Preset
 
 
@@ -133,10 +134,17 @@ class RawGraph:
     def countable_in_place(self) -> bool:
         """Whether the source's own database can count.
 
-        It cannot see a separate ontology, and servers differ on which literals are equal.
+        It cannot see a separate ontology, and servers differ on which literals are equal. An
+        ontology's restrictions are read into memory, where they become facts.
         """
         reading = self.reading
         if self.database is None or reading.ontology is not None or reading.scope.with_constants:
+            return False
+        if (
+            reading.presets
+            and self._in_place
+            and owl.has_restrictions_as_data(self._in_place.census())
+        ):
             return False
         return _can_express(self.database, reading.scope, reading.presets)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sparqlmine.graph.reading import RawGraph
+from sparqlmine.graph.graph import Graph
 from sparqlmine.runtime.arrays import Ints, spread, unpack
 from sparqlmine.sources import as_written
 from sparqlmine.sources.as_written import Pattern
@@ -24,7 +24,7 @@ _DURATION_AS_NUMBER = re.compile(r'"-?[0-9.]+"\^\^<http://www.w3.org/2001/XMLSch
 class SourceQuads:
     """The quads of the graphs that a run reads."""
 
-    def __init__(self, graph: RawGraph) -> None:
+    def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._sources = graph.sources
         self._has_pipe = not all(file.path.is_file() for file in graph.sources.files)
@@ -52,7 +52,7 @@ class SourceQuads:
 
     def is_derived(self, relation: str) -> bool:
         """Whether the relation is a named path, which has no quads of its own."""
-        return relation in self._graph.reading.scope.path_of
+        return relation in self._graph.scope.path_of
 
     def is_writable(self, quad: Quad) -> bool:
         """Whether an update can name the quad as the source has it.

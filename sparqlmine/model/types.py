@@ -37,8 +37,9 @@ from sparqlmine.runtime.arrays import (
     pack,
     unpack,
 )
+from sparqlmine.runtime.building import built_once
 from sparqlmine.runtime.parallel import run_tasks
-from sparqlmine.terms.names import OWL, RDFS
+from sparqlmine.vocabularies import owl
 
 _LEAST_MEMBERS = 4
 _MOST_CLASSES = 300
@@ -49,7 +50,6 @@ _MOST_MISSING = 2
 """Among entities of one kind, at most so many lack their type for each that has it."""
 _LEAST_LISTED = 0.01
 """Every entity has some chance of every class, so a lower one makes no proposal."""
-_ANY_INDIVIDUAL = OWL + "Thing", OWL + "NamedIndividual", RDFS + "Resource"
 _OWN_KINDS = Kind.TEXT_WORD, Kind.LINKS_TO, Kind.FACTS_TO
 """With the roles of a subject, these are the traits that only an entity's own page gives it."""
 _IN_WORDS = {
@@ -70,7 +70,8 @@ _IN_WORDS = {
 class TypeModel:
     """It learns from the graph's own types when it is made."""
 
-    def __init__(self, evidence: Evidence, jobs: int = 1) -> None:
+    def __init__(self, evidence: Evidence, jobs: int = 1, held_out: Flags | bool = False) -> None:
+        """It learns no class from the entities that are `held_out`."""
         self._evidence = evidence
         self._index = evidence.engine.index
         self.relation = evidence.engine.scope.type_predicate
@@ -87,11 +88,10 @@ class TypeModel:
         self._implies = ~(self._inside.T @ ~self._inside)
         """For each class, those that have all of its members too."""
         if names:
-            self._learn_classes(jobs)
-            self._learn_who_is_typed()
+            self._learn_classes(jobs, held_out)
 
-    def _learn_classes(self, jobs: int) -> None:
-        examples = _sample(np.flatnonzero(self._is_typed))
+    def _learn_classes(self, jobs: int, held_out: Flags | bool) -> None:
+        examples = _sample(np.flatnonzero(self._is_typed > held_out))
         rows, traits = self._traits(examples)
         uses = Counts(traits)
         self._known = Counts(uses.keys[uses.counts > 1])
@@ -113,10 +113,11 @@ class TypeModel:
         fitted = run_tasks(weights, list(columns), jobs, "Learning types")
         self._weights = np.array(fitted)[same_as].T
 
-    def _learn_who_is_typed(self) -> None:
-        """Once by all traits, and once by those that an entity without a page has too."""
+    @built_once
+    def _typed_ones(self) -> list[Membership]:
+        """Tell typed entities from others: by all traits, and by those that need no page."""
         examples = _sample(np.flatnonzero(self._may_be_typed))
-        self._typed_ones = [
+        return [
             Membership(examples, self._is_typed[examples], *view)
             for view in _both_views(*self._traits(examples))
         ]
@@ -150,6 +151,26 @@ class TypeModel:
         matcher = IndexMatcher(self._evidence.engine, on_open_links=False)
         confidence = np.concatenate(confidences)[places]
         return Scored(Conclusions(self.relation, pairs), confidence, matcher, self.remarks)
+
+    def against(self, pairs: Ints) -> tuple[Floats, Ints, Floats]:
+        """For each of the sorted pairs of an entity and its stated class: the chance of that class,
+        the likeliest class that shares no member with it, and the chance of that one."""
+        entities, classes = unpack(pairs)
+        is_apart = ~(self._inside.T @ self._inside)
+        of_stated, of_rival = np.ones(len(pairs)), np.zeros(len(pairs))
+        rivals = np.zeros(len(pairs), np.int32)
+        known = np.flatnonzero(contains(self.classes, classes))
+        for first in range(0, len(known), _ENTITIES_AT_A_TIME):
+            rows = known[first : first + _ENTITIES_AT_A_TIME]
+            some = distinct(entities[rows])
+            odds = self._odds(self._traits(some), len(some))[some.searchsorted(entities[rows])]
+            chances = odds / (1 + odds)
+            columns = self.classes.searchsorted(classes[rows])
+            of_stated[rows] = chances[np.arange(len(rows)), columns]
+            chances *= is_apart[columns]
+            rivals[rows] = self.classes[chances.argmax(axis=1)]
+            of_rival[rows] = chances.max(axis=1)
+        return of_stated, rivals, of_rival
 
     def remarks(self, relation: str, pairs: Ints) -> list[RemarkColumn]:
         """The reason for each type: the entity's trait that speaks most for the class."""
@@ -189,7 +210,7 @@ class TypeModel:
         has_edge |= np.diff(evidence.links.lists.first) > 0
         has_edge[: evidence.edges.literal_count] = False
         stated, classes = unpack(evidence.edges.types)
-        general = np.sort(evidence.edges.terms.ids(_ANY_INDIVIDUAL))
+        general = np.sort(evidence.edges.terms.ids(owl.ANY_INDIVIDUAL))
         has_edge[stated[~self._is_typed[stated] & ~contains(general, classes)]] = False
         has_edge[classes] = False
         if subject_class := evidence.engine.scope.subject_class:
@@ -201,13 +222,17 @@ class TypeModel:
         for first in range(0, len(entities), _ENTITIES_AT_A_TIME):
             some = entities[first : first + _ENTITIES_AT_A_TIME]
             traits = self._traits(some)
-            odds = np.exp((self._table(*traits, len(some)) @ self._weights).clip(-30, 30))
+            odds = self._odds(traits, len(some))
             # Those with a type were the negative examples. Most of them rightly lack the class.
             odds[self._is_typed[some]] *= MISSING_SHARE
             views = zip(self._typed_ones, _both_views(*traits), strict=True)
             typed_odds = np.max([typed.odds(some, *view) for typed, view in views], axis=0)
             has_a_class = np.where(self._is_typed[some], 1, _MOST_MISSING * typed_odds).clip(max=1)
             yield some, (has_a_class[:, None] * odds / (1 + odds)).clip(max=HIGHEST).round(6)
+
+    def _odds(self, traits: tuple[Ints, Ints], size: int) -> Floats:
+        odds: Floats = np.exp((self._table(*traits, size) @ self._weights).clip(-30, 30))
+        return odds
 
     def _traits(self, entities: Ints) -> tuple[Ints, Ints]:
         listed = Traits(self._index, self._evidence.descriptions, entities)

@@ -12,6 +12,7 @@ from sparqlmine.results.wording import labels_for
 from sparqlmine.schema.ontology import Ontology
 from sparqlmine.sources.blank_paths import PathSuggestion, suggest_paths
 from sparqlmine.sources.memory import BYTES_PER_TRIPLE, LEARNING_FACTOR, as_facts
+from sparqlmine.vocabularies.common import recognised
 
 if TYPE_CHECKING:
     from sparqlmine.counting.index_engine import IndexEngine
@@ -77,6 +78,8 @@ class Profile:
     """The command and the flags to add to those of this call."""
     labels: dict[str, str]
     """For the relations and classes that have one."""
+    vocabularies: dict[str, str]
+    """Those that were recognised, each with what follows from that."""
 
 
 def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
@@ -147,4 +150,5 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
         if paths or relations
         else [],
         labels=labels_for(graph, {*graph.relations, *graph.class_sizes, *uses}),
+        vocabularies=recognised(triples.census()),
     )

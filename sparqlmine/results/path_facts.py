@@ -14,8 +14,8 @@ from sparqlmine.rules.rule import Atom
 from sparqlmine.runtime.arrays import Ints, distinct, swapped, unpack
 from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.arena import BLANK
-from sparqlmine.terms.names import is_iri
-from sparqlmine.terms.paths import Step
+from sparqlmine.terms.names import OWL, RDF, is_iri
+from sparqlmine.terms.paths import FILLERS, ON_PROPERTY, SUBCLASS_OF, Restriction, Step
 
 UNKNOWN = "?"
 _ROUTE = re.compile(r"\^?<[^<> ]+>(?: (?:<[^<> ]+>|_:[a-z0-9]+) \^?<[^<> ]+>)*")
@@ -49,12 +49,21 @@ def routes_of(graph: Graph, facts: Iterable[Atom]) -> dict[Atom, str]:
     if not paths:
         return {}
     triples = graph.catalogue.part(graph.scope.steps.iris)
-    uses = {step: _StepUse(triples, step) for path in paths.values() for step in path.steps[:-1]}
-    return {
-        fact: _route(fact, paths[fact.predicate].steps, uses)
-        for fact in facts
-        if fact.predicate in paths
-    }
+    named = graph.scope.named_paths
+    uses = {step: _StepUse(triples, step) for path in named for step in path.steps[:-1]}
+
+    def route(fact: Atom) -> str:
+        path = paths[fact.predicate]
+        if isinstance(path, Restriction):
+            return f"<{SUBCLASS_OF}> {_new_node(*fact)} {_step_text(path.steps[1])}"
+        return _route(fact, path.steps, uses)
+
+    return {fact: route(fact) for fact in facts if fact.predicate in paths}
+
+
+def _new_node(*maker: str) -> str:
+    digest = hashlib.sha256("\n".join(maker).encode()).hexdigest()
+    return f"{BLANK}b{digest[:20]}"
 
 
 def _route(fact: Atom, steps: Sequence[Step], uses: Mapping[Step, _StepUse]) -> str:
@@ -71,8 +80,7 @@ def _route(fact: Atom, steps: Sequence[Step], uses: Mapping[Step, _StepUse]) -> 
             parts.append(f"<{node}>")
         else:  # facts about one subject share the new node, if it can have only one
             maker = (node, parts[-1]) if use.is_single else (node, parts[-1], *fact)
-            digest = hashlib.sha256("\n".join(maker).encode()).hexdigest()
-            node = f"{BLANK}b{digest[:20]}"
+            node = _new_node(*maker)
             parts.append(node)
     return " ".join([*parts, _step_text(steps[-1])])
 
@@ -95,5 +103,8 @@ def triples_along(fact: Atom, route: str) -> tuple[list[Atom], list[Atom]] | Non
         Atom(end, predicate, start) if step.startswith("^") else Atom(start, predicate, end)
         for (start, end), step, predicate in zip(nodes, parts[::2], plain[::2], strict=True)
     ]
+    if plain[0] == SUBCLASS_OF and plain[-1] in FILLERS and len(plain) == 3:
+        triples.append(Atom(plain[1], RDF + "type", OWL + "Restriction"))
+        triples.append(Atom(plain[1], ON_PROPERTY, fact.predicate))
     stated = sum(node.startswith("<") for node in parts[1::2])
     return triples[:stated], triples[stated:]

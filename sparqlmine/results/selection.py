@@ -9,6 +9,7 @@ from sparqlmine.graph.graph import Graph
 from sparqlmine.results.conclusions import Scored
 from sparqlmine.runtime.arrays import Flags, Ints, contains, distinct
 from sparqlmine.schema.ontology_filter import Finding, OntologyFilter
+from sparqlmine.vocabularies import wikibase
 
 HAS_A_VALUE = "for subjects that have a value"
 BEYOND_TOP = "beyond --top"
@@ -20,8 +21,9 @@ def have_values(scored: Scored, places: Ints | slice, graph: Graph) -> Flags:
     subjects = scored.triples.pairs[places] >> 32
     has_value = contains(matcher.values(relation, distinct(subjects)) >> 32, subjects)
     iris = [matcher.terms[subject] for subject in subjects.tolist()]
-    if literals := graph.literal_values(relation, set(iris)):
-        has_value |= np.array([iri in literals for iri in iris], bool)
+    unknown = wikibase.Claims(graph.catalogue, relation).with_unknown_value()
+    if with_others := unknown.union(graph.literal_values(relation, set(iris))):
+        has_value |= np.array([iri in with_others for iri in iris], bool)
     return has_value
 
 

@@ -18,6 +18,7 @@ from sparqlmine.sources.triples import Triples
 from sparqlmine.terms.hierarchy import Hierarchy
 from sparqlmine.terms.paths import Step
 from sparqlmine.terms.scope import ALIAS_PREDICATES
+from sparqlmine.vocabularies import owl, wikibase
 
 
 class Finding(IntEnum):
@@ -30,6 +31,8 @@ class Finding(IntEnum):
     REJECTED_BEFORE = 6
     CLOSING_A_CYCLE = 7
     SKIPPING_A_LEVEL = 8
+    DEPRECATED = 9
+    STATED_TO_HAVE_NO_VALUE = 10
 
     @property
     def words(self) -> str:
@@ -69,6 +72,8 @@ class OntologyFilter:
         if self._with_hierarchies and relation == self.graph.scope.type_predicate:
             edges = self.graph.edges
             found[are_disjoint(edges, self.ontology, pairs)] = Finding.AGAINST_DISJOINTNESS
+        if len(pairs):
+            self._mark_by_vocabularies(relation, pairs, terms, found)
         if self._complete:  # of other subjects a slice has only some facts, so nothing is missing
             partial = [terms[subject] not in self._complete for subject in (pairs >> 32).tolist()]
             found[np.array(partial, bool)] = Finding.OUTSIDE_THE_SLICE
@@ -83,6 +88,22 @@ class OntologyFilter:
         if self._with_hierarchies and relation == self.graph.scope.type_predicate:
             return are_general(self.graph.edges, self.ontology, pairs)
         return np.zeros(len(pairs), bool)
+
+    def _mark_by_vocabularies(
+        self, relation: str, pairs: Ints, terms: Sequence[str], found: Ints
+    ) -> None:
+        """Marks what OWL or a Wikibase has deprecated, and what a Wikibase says has no value."""
+        claims = wikibase.Claims(self.graph.catalogue, relation)
+        refuted, without_value = claims.deprecated(), claims.without_value()
+        if not (refuted or without_value or owl.DEPRECATED in self._census):
+            return
+        named = [(terms[pair >> 32], terms[pair & 0xFFFFFFFF]) for pair in pairs.tolist()]
+        deprecated = self.graph.deprecated({end for ends in named for end in ends})
+        for row, ends in enumerate(named):
+            if ends in refuted or not deprecated.isdisjoint(ends):
+                found[row] = Finding.DEPRECATED
+            elif ends[0] in without_value:
+                found[row] = Finding.STATED_TO_HAVE_NO_VALUE
 
     def _hierarchy(self, relation: str) -> Taxonomy | None:
         if not self._with_hierarchies or relation not in self.graph.edges.facts:

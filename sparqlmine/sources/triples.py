@@ -7,11 +7,20 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sparqlmine.runtime.arrays import Flags, Ints, chained, distinct, pack, swapped, unpack
+from sparqlmine.runtime.arrays import (
+    Flags,
+    Ints,
+    chained,
+    contains,
+    distinct,
+    pack,
+    swapped,
+    unpack,
+)
 from sparqlmine.sources.labels import Labels
 from sparqlmine.terms.arena import Terms
 from sparqlmine.terms.names import RDF
-from sparqlmine.terms.paths import NamedPath
+from sparqlmine.terms.paths import FILLERS, ON_PROPERTY, SUBCLASS_OF, NamedPath, Restriction
 from sparqlmine.terms.scope import Patterns
 
 
@@ -106,6 +115,11 @@ class Triples:
 
     def along(self, path: NamedPath) -> Ints:
         """The distinct pairs that a path joins, through any nodes."""
+        if isinstance(path, Restriction):
+            nodes, properties = unpack(self.of(ON_PROPERTY))
+            nodes = nodes[properties == self.terms.find(path.relation)]
+            fillers = distinct(np.concatenate([self.of(filler) for filler in FILLERS]))
+            return chained(self.of(SUBCLASS_OF), fillers[contains(nodes, unpack(fillers)[0])])
         steps = [distinct(swapped(self.of(p))) if back else self.of(p) for p, back in path.steps]
         return reduce(chained, steps)
 

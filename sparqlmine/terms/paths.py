@@ -1,13 +1,16 @@
-"""Property paths that the user names as relations."""
+"""Property paths that stand for relations: those that the user names, and OWL's restrictions."""
 
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sparqlmine.errors import UsageError
-from sparqlmine.terms.names import Names
+from sparqlmine.terms.names import OWL, RDFS, Names
 
 MAX_STEPS = 6
+SUBCLASS_OF, ON_PROPERTY = RDFS + "subClassOf", OWL + "onProperty"
+FILLERS = OWL + "someValuesFrom", OWL + "hasValue"
+"""The kinds of restriction that state a fact."""
 _STEP = re.compile(r"\s*(\^?)\s*(<[^<>]*>|[^\s/^<>|*+?()]+)\s*(?:/(?=.)|$)")
 
 
@@ -43,3 +46,11 @@ class NamedPath:
             short = names.short(predicate)
             steps.append("^" * backward + (short if _STEP.fullmatch(short) else f"<{predicate}>"))
         return f"{names.short(self.relation)}={'/'.join(steps)}"
+
+
+class Restriction(NamedPath):
+    """The facts `C p D` that an ontology states as `C subClassOf (p some D)` or `(p value D)`.
+
+    Its steps are those by which a new fact is written. It follows either kind of restriction, and
+    only those that are on its relation.
+    """

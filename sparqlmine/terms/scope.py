@@ -6,7 +6,7 @@ from functools import cached_property
 
 from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import DBO, OWL, PROV, RDF, RDFS, SM, Names
-from sparqlmine.terms.paths import NamedPath
+from sparqlmine.terms.paths import NamedPath, Restriction
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,16 @@ class Scope:
     @cached_property
     def path_of(self) -> dict[str, NamedPath]:
         return {path.relation: path for path in self.paths}
+
+    @property
+    def restrictions(self) -> set[str]:
+        """The relations whose facts are stated as OWL restrictions."""
+        return {path.relation for path in self.paths if isinstance(path, Restriction)}
+
+    @property
+    def named_paths(self) -> list[NamedPath]:
+        """The paths that the user named. The others are restrictions, which the graph shows."""
+        return [path for path in self.paths if not isinstance(path, Restriction)]
 
     @cached_property
     def steps(self) -> Patterns:

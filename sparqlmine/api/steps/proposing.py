@@ -167,7 +167,7 @@ class PredictionRun:
             "graph": sorted(graph.graphs.wanted),
             "include": scope.include.written(),
             "exclude": scope.exclude.written(),
-            "path": [path.text(Names()) for path in scope.paths],
+            "path": [path.text(Names()) for path in scope.named_paths],
             "preset": scope.preset,
             "lang": graph.reading.language if self.learned and graph.attributes.texts else None,
             "verdicts": "\n".join(map(str, self.teaching.files)),

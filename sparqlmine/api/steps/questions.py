@@ -33,6 +33,8 @@ _FINDINGS = {
     Finding.REJECTED_BEFORE: "a verdict rejects this",
     Finding.CLOSING_A_CYCLE: "this would close a cycle in the hierarchy",
     Finding.SKIPPING_A_LEVEL: "a chain of such facts already leads there",
+    Finding.DEPRECATED: "the graph marks this statement, or one of its terms, as deprecated",
+    Finding.STATED_TO_HAVE_NO_VALUE: "the graph states that the subject has no such value",
 }
 
 

@@ -16,8 +16,9 @@ def context_cells(names: Names, scope: Scope) -> dict[str, str]:
     for role in _PREDICATES:
         if getattr(scope, role) != getattr(Scope, role):
             cells[role] = getattr(scope, role)
-    if scope.paths:
-        cells["paths"] = _BETWEEN_PATHS.join(path.text(Names(names.base)) for path in scope.paths)
+    if scope.named_paths:
+        texts = (path.text(Names(names.base)) for path in scope.named_paths)
+        cells["paths"] = _BETWEEN_PATHS.join(texts)
     return cells
 
 

@@ -14,7 +14,7 @@ from sparqlmine.errors import SparqlmineError
 from sparqlmine.graph.literals.attributes import Attributes, LiteralUse, Quantity
 from sparqlmine.graph.literals.forms import Form, read_form
 from sparqlmine.graph.literals.stored_texts import Spool, StoredTexts
-from sparqlmine.runtime.arrays import Flags, Floats, Ints, is_first
+from sparqlmine.runtime.arrays import Floats, Ints, is_first
 from sparqlmine.sources.literals import LiteralTriple
 from sparqlmine.sources.memory import BYTES_PER_TRIPLE, most_triples
 from sparqlmine.terms.scope import Scope
@@ -144,7 +144,7 @@ def _quantity(rows: _Rows) -> tuple[Quantity, int] | None:
         is_year = is_whole & (values <= last) & ((values < 0) | (values > 31))
         kept, years = is_date | is_year, values + 0.5 * is_year
         return _earliest(rows.entities[kept], years[kept], rows.forms[kept]), int(kept.sum())
-    if is_number.mean() >= _MOST and not _are_identifiers(values[is_number], is_whole[is_number]):
+    if is_number.mean() >= _MOST and not are_identifiers(values[is_number]):
         return _median(rows.entities[is_number], values[is_number]), int(is_number.sum())
     return None
 
@@ -164,14 +164,14 @@ def _median(entities: Ints, numbers: Floats) -> Quantity:
     return Quantity(False, entities[order], numbers[order])
 
 
-def _are_identifiers(numbers: Floats, is_whole: Flags) -> bool:
+def are_identifiers(numbers: Floats) -> bool:
     """Whole numbers that hardly repeat, and that are consecutive, or large and evenly spread.
 
     Large measurements, such as populations, do not repeat either, but most lie near the lowest.
     """
-    if len(numbers) < 10 or not is_whole.all() or len(np.unique(numbers)) < 0.98 * len(numbers):
+    if len(numbers) < 10 or (numbers % 1).any() or len(np.unique(numbers)) < 0.98 * len(numbers):
         return False
-    low, middle, high = np.quantile(numbers, (0, 0.5, 1))
+    low, middle, high = np.quantile(numbers, (0.02, 0.5, 0.98))
     is_consecutive = high - low < 2 * len(numbers)
     return bool(is_consecutive or (middle >= 10_000 and middle - low > (high - low) / 5))
 

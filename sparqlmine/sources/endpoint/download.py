@@ -16,7 +16,7 @@ from sparqlmine.sources.triple_reader import TripleReader
 from sparqlmine.sources.triples import Tally
 from sparqlmine.terms.arena import BLANK
 from sparqlmine.terms.labels import is_label
-from sparqlmine.terms.paths import Step
+from sparqlmine.terms.paths import FILLERS, ON_PROPERTY, Step
 from sparqlmine.terms.scope import DISJOINT_LISTS, LIST_CELLS, Scope
 
 
@@ -64,7 +64,7 @@ def read_endpoint(
 def _blank_edges(
     database: EndpointDatabase, census: Mapping[str, Tally], scope: Scope
 ) -> list[Row]:
-    """The triples with a blank node that paths, subclasses and lists need.
+    """The triples with a blank node that paths, subclasses, restrictions and lists need.
 
     If the graph has many, all are read, so that paths through them can be suggested.
     """
@@ -77,6 +77,8 @@ def _blank_edges(
         schema.add(scope.subclass_predicate)
         if database.count(query("blank_type", type=iri_list([scope.type_predicate]))):
             schema.add(scope.type_predicate)
+    if ON_PROPERTY in present:
+        schema |= {ON_PROPERTY, *FILLERS}
     if census.keys() & DISJOINT_LISTS:
         schema |= {*DISJOINT_LISTS, *LIST_CELLS}
     with suppress(TooHeavyError):

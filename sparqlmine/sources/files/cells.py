@@ -16,6 +16,9 @@ _FULL_IRI = re.compile(r"<?(?:https?://|urn:)|_:")
 _NODE = re.compile(r"<.*>|[A-Za-z_][\w+.-]*:\S+")
 _KGTK_STRING = re.compile(r"'(.*)'(@[A-Za-z0-9-]+)")
 _KGTK_VALUE = re.compile(r"[-+^@.\d]")  # numbers, quantities, dates and places
+_KGTK_TIME = re.compile(r"\^\+?(-?\d{4,})(-\d\d)(-\d\d)(?:T[\d:]+Z?)?(?:/(9|1[0-4]))?")
+"""A date and its precision. One coarser than a year stays a text, as XSD has no such type."""
+_KGTK_PRECISIONS = {9: (1, "gYear"), 10: (2, "gYearMonth"), 11: (3, "date")}
 _DATATYPES = {
     "integer": re.compile(r"[-+]?[0-9]+"),
     "decimal": re.compile(r"[-+]?[0-9]*\.[0-9]+"),
@@ -121,6 +124,10 @@ class Notation:
         text = _without_dot(cell)
         if string := _KGTK_STRING.fullmatch(text):
             return f'"{string[1]}"{string[2]}'
+        if self._is_kgtk and (time := _KGTK_TIME.fullmatch(text)):
+            year, month, day, precision = time.groups("11")
+            parts, datatype = _KGTK_PRECISIONS[min(int(precision), 11)]
+            return f'"{"".join([year, month, day][:parts])}"^^<{XSD}{datatype}>'
         if self._has_full_iris:
             is_name = not text or _NODE.fullmatch(text) or not _FULL_IRI.match(subject.strip())
         else:

@@ -20,6 +20,7 @@ from pyoxigraph import Quad, RdfFormat, parse
 from sparqlmine.errors import SparqlmineError, UsageError
 from sparqlmine.runtime.progress import Advance
 from sparqlmine.sources.buffers import count_lines
+from sparqlmine.sources.files.json_ld import NO_LOADER, REMOTE_CONTEXT, with_known_contexts
 from sparqlmine.sources.files.parser_limits import guarded
 
 if sys.version_info >= (3, 14):
@@ -337,6 +338,8 @@ class DataFile:
             yield from self.parser((block for _, block in self.blocks()), base, lenient=False)
 
     def parser(self, blocks: Iterable[bytes], base: str, *, lenient: bool) -> Any:
+        if self.syntax == RdfFormat.JSON_LD:
+            blocks = with_known_contexts(blocks)
         stream: Any = _Stream(guarded(blocks, self.syntax))
         return parse(stream, self.syntax, base_iri=parser_base(base), lenient=lenient)
 
@@ -355,6 +358,8 @@ class DataFile:
         try:
             yield
         except SyntaxError as error:
+            if NO_LOADER in error.msg:
+                raise SparqlmineError(f"{self.name}: {REMOTE_CONTEXT}.") from None
             line = error.lineno and error.lineno + first_line - 1
             raise self.error(line, problem_of(error)) from None
         except MemoryError as error:  # how the parser refuses a huge token
