@@ -66,7 +66,7 @@ class Recorder(Model):
         columns = (
             *(np.full(len(triples.pairs), value) for value in parameters),
             *self._with_suitability(triples, signals),
-            self.features.reliability(triples),
+            part.features.reliability(triples),
         )
         self.recorded.append((triples, columns))
         return passes, signals

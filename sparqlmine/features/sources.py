@@ -1,6 +1,7 @@
 """The list of feature sources, and the table of features that they make together."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import reduce
 from typing import NamedTuple
 
@@ -76,8 +77,12 @@ class Features:
     ) -> None:
         self.evidence = evidence
         self.sources = [source(evidence) for source in sources]
-        self._quick = [source for source in self.sources if source.is_quick()]
-        self._costly = [source for source in self.sources if not source.is_quick()]
+
+    def only(self, sources: Sequence[type[FeatureSource]]) -> "Features":
+        """The features of fewer sources, which share all that those have computed."""
+        fewer = copy(self)
+        fewer.sources = [source for source in self.sources if type(source) in sources]
+        return fewer
 
     @property
     def conflicts(self) -> ConflictFeatures:
@@ -93,7 +98,8 @@ class Features:
     ) -> Columns:
         """The columns by which triples are screened, and those that need all of their rivals."""
         ends = _distinct_ends(triples)
-        columns = _described(self._quick, triples, ends, owner_end)
+        quick = [source for source in self.sources if source.is_quick()]
+        columns = _described(quick, triples, ends, owner_end)
         owners = ends[owner_end].rows
         for name in self._listed("COMPARED"):
             if name in columns:
@@ -106,7 +112,8 @@ class Features:
 
     def completed(self, quick: Columns, triples: Conclusions, owner_end: int) -> Columns:
         """All columns, for triples whose quick ones are given. They need not include rivals."""
-        costly = _described(self._costly, triples, _distinct_ends(triples), owner_end)
+        sources = [source for source in self.sources if not source.is_quick()]
+        costly = _described(sources, triples, _distinct_ends(triples), owner_end)
         return self._summed_up(quick | costly, len(triples.pairs))
 
     def structural_prior(self, columns: Columns) -> Floats:

@@ -261,7 +261,7 @@ class Model:
             triples = batch.only(passes).only(matters)
             signals = Signals._make(column[matters] for column in signals)
             estimates[matters] = calibration.confidence(self._with_suitability(triples, signals))
-            estimates[matters] *= self.features.reliability(triples)
+            estimates[matters] *= part.features.reliability(triples)
 
         confidence = np.zeros(len(batch.pairs))
         confidence[passes] = estimates
@@ -275,10 +275,10 @@ class Model:
         estimator = part.estimator(relation)
         size = self.features.evidence.edges.relations[relation]
         end = size.functional_end
-        quick = self.features.quick_columns(batch, end, is_candidate)
+        quick = part.features.quick_columns(batch, end, is_candidate)
         passes = estimator.may_reach(relation, quick, needed)
         quick = rows_of(quick, np.flatnonzero(passes))
-        columns = self.features.completed(quick, batch.only(passes), end)
+        columns = part.features.completed(quick, batch.only(passes), end)
         return passes, estimator.signals(relation, columns, size.facts, is_candidate[passes])
 
     def _with_suitability(self, triples: Conclusions, signals: Signals) -> Signals:

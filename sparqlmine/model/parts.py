@@ -18,7 +18,7 @@ from sparqlmine.mining.companions import find_doubles
 from sparqlmine.mining.thresholds import LEARNING_ON_FACTS, Thresholds
 from sparqlmine.model.estimator import Estimator
 from sparqlmine.model.saving import Learned
-from sparqlmine.model.training import expected_rounds, train
+from sparqlmine.model.training import expected_rounds, sources_for, train
 from sparqlmine.runtime.workers import Workers
 from sparqlmine.sources.memory import release_freed_memory
 
@@ -33,6 +33,8 @@ class Part:
     """Rules, their candidates in the whole graph, and the estimators that weigh those."""
 
     method: Method
+    features: Features
+    """Exactly those that its estimators were trained on."""
     rules: RulesByHead
     """They are listed for every relation that the method proposes, even if it has none."""
     candidates: CandidateFinder
@@ -45,6 +47,7 @@ class Part:
     @classmethod
     def fit(cls, method: Method, features: Features, workers: Workers, learned: Learned) -> "Part":
         """Train and mine what `learned` lacks, and add it there."""
+        features = workers.shared(features.only, sources_for(method))
         evidence = features.evidence
         engine = evidence.engine
         heads = method.heads(engine)
@@ -76,7 +79,7 @@ class Part:
             release_freed_memory()
         rules = {head: known[head] for head in heads}
         candidates = workers.shared(_finder, method, features, rules, bool(estimators))
-        return cls(method, rules, candidates, estimators, reach)
+        return cls(method, features, rules, candidates, estimators, reach)
 
     @property
     def is_trained(self) -> bool:
@@ -100,12 +103,14 @@ class Part:
 
     def recounted(self, features: Features, relations: Iterable[str]) -> "Part":
         """The same estimators on a smaller graph, where these relations' rules are counted anew."""
+        features = features.only(sources_for(self.method))
         least_support = self.method.search.thresholds.min_support
         rules = {}
         for relation in self.rules.keys() & relations:
             counted = measured(features.evidence.engine, [one.rule for one in self.rules[relation]])
             rules[relation] = [one for one in counted if one.support >= least_support]
-        return replace(self, candidates=_finder(self.method, features, rules, self.is_trained))
+        candidates = _finder(self.method, features, rules, self.is_trained)
+        return replace(self, features=features, candidates=candidates)
 
 
 def _finder(

@@ -62,6 +62,15 @@ def test_predict_and_semantify_agree_on_an_open_link():
     assert all(by_links[fact] == by_rules[fact] for fact in shared)
 
 
+def test_predict_and_semantify_agree_where_names_are_evidence_too(shared):
+    graph = sparqlmine.open_graph(shared / "data" / "congress" / "graph.nt.gz")
+    by_links = confidences(sparqlmine.semantify(graph))
+    by_rules = confidences(sparqlmine.predict(graph))
+    both = by_links.keys() & by_rules.keys()
+    assert len(both) > 30
+    assert {fact: by_rules[fact] for fact in both} == {fact: by_links[fact] for fact in both}
+
+
 def test_a_saved_model_skips_training_and_gives_the_same_file(predicted, model, monkeypatch):
     monkeypatch.setattr("sparqlmine.model.parts.train", None)
     again = sparqlmine.predict(store_of(GRAPH), min_confidence=0, model=model)
