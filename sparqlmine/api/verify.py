@@ -12,11 +12,10 @@ from sparqlmine.api.steps.given_rules import have_classes, relations_in, stated_
 from sparqlmine.api.steps.keywords import takes
 from sparqlmine.counting.choice import choose_engine
 from sparqlmine.counting.constraints import ConstraintCounter
-from sparqlmine.counting.protocol import measured
+from sparqlmine.counting.protocol import measured, typed_variants
 from sparqlmine.formats.rules.reading import (
     COUNTS,
     SHARES,
-    StatedRule,
     StatedRules,
 )
 from sparqlmine.formats.rules.writing import figures
@@ -24,7 +23,7 @@ from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.lookup import require_facts
 from sparqlmine.rules.constraint import MeasuredConstraint
 from sparqlmine.rules.literals import with_literals_of
-from sparqlmine.rules.rule import MeasuredRule
+from sparqlmine.rules.rule import MeasuredRule, Rule
 from sparqlmine.rules.syntax import rule_text
 from sparqlmine.runtime.parallel import available_cores, run_tasks
 from sparqlmine.settings import GraphSettings, VerifySettings
@@ -90,11 +89,18 @@ def _recount(stated: StatedRules, graph: Graph, jobs: int) -> Verification:
     engine = choice.start(graph, with_classes=have_classes((one.rule for one in stated), graph))
     sized = any({"body_size", "standard_confidence"} & one.figures.keys() for one in stated)
 
-    def recount(batch: list[StatedRule]) -> list[MeasuredRule]:
-        return measured(engine, [one.rule for one in batch], with_body_size=sized)
+    def recount(batch: list[Rule]) -> list[MeasuredRule]:
+        return measured(engine, batch, with_body_size=sized)
 
-    tasks = [list(batch) for batch in batches(stated, 20)]
-    counted = list(chain.from_iterable(run_tasks(recount, tasks, jobs, "Counting")))
+    # Rules that differ only in their classes are counted together, so they go into one task.
+    rules = list(dict.fromkeys(one.rule for one in stated))
+    variants = typed_variants(rules, graph.scope.type_predicate).values()
+    tasks = [[rules[place] for place in places] for places in variants]
+    typed = set(chain.from_iterable(tasks))
+    tasks += map(list, batches([rule for rule in rules if rule not in typed], 20))
+    found = chain.from_iterable(run_tasks(recount, tasks, jobs, "Counting"))
+    by_rule = {one.rule: one for one in found}
+    counted = [by_rule[one.rule] for one in stated]
     differences = [
         Difference(rule_text(one.rule, graph.names.short), figure, value, figures(now)[figure])
         for one, now in zip(stated, counted, strict=True)

@@ -8,6 +8,7 @@ from itertools import pairwise, product
 from typing import TypeVar
 
 from sparqlmine.counting.protocol import (
+    NO_FACTS,
     UNLIMITED,
     Refinement,
     chained,
@@ -25,6 +26,7 @@ from sparqlmine.graph.view import View
 from sparqlmine.rules.rule import EXTRA_VARIABLES, Atom, Rule, X, Y, Z
 from sparqlmine.rules.sparql import Measure, count_query, pairs_pattern
 from sparqlmine.rules.syntax import rule_text
+from sparqlmine.runtime.building import cached_once
 from sparqlmine.runtime.templates import query
 from sparqlmine.sources.database import Row, batches
 from sparqlmine.sources.query_splitting import counting, whole_or_in_parts
@@ -33,6 +35,8 @@ from sparqlmine.terms.scope import Scope
 
 COUNTS_PER_QUERY = 20
 _FENCE = 2_000_000_000
+_ROWS_PER_LOOKUP = 50
+"""Oxigraph reads about so many of a relation's facts in the time that it takes to look one up."""
 Result = TypeVar("Result")
 
 
@@ -41,6 +45,7 @@ class SparqlEngine:
         self.view, self._dialect = view, view.dialect
         self.scope = scope
         self._select = view.database.select
+        self._body_sizes = cached_once(lambda rule: self._class_pairs(rule, Measure.BODY_SIZE, 1))
 
     @property
     def relations(self) -> Mapping[str, RelationSize]:
@@ -72,7 +77,10 @@ class SparqlEngine:
         limits = limits or [UNLIMITED] * len(rules)
         counts: dict[int, int] = {}
         for common, places in typed_variants(rules, self.scope.type_predicate).items():
-            by_classes = self._class_pairs(common, measure, 1)
+            if measure is Measure.BODY_SIZE:  # many heads share a body
+                by_classes = self._body_sizes(common.with_any_head())
+            else:
+                by_classes = self._class_pairs(common, measure, 1)
             counts |= {place: by_classes.get(classes, 0) for place, classes in places.items()}
         for batch in batches([p for p in range(len(rules)) if p not in counts], COUNTS_PER_QUERY):
             parts = [
@@ -115,9 +123,19 @@ class SparqlEngine:
             yield from self.split(ask, next(a for a in atoms if variable in a.variables), variable)
 
     def _count_query(self, rule: Rule, measure: Measure, limit: int, within: str) -> str:
-        return count_query(
-            rule, measure, functional_variable(self, rule), self._dialect, limit, within
-        )
+        functional = functional_variable(self, rule)
+        scanned = not within and self._is_best_scanned(rule, measure)
+        return count_query(rule, measure, functional, self._dialect, limit, within, scanned=scanned)
+
+    def _is_best_scanned(self, rule: Rule, measure: Measure) -> bool:
+        """Whether Oxigraph had better read a body's two relations whole than look them up.
+
+        With a third atom, it would have to keep all matches of the first two in memory.
+        """
+        if not self._dialect.for_oxigraph or measure is Measure.SUPPORT or len(rule.body) != 2:
+            return False
+        sizes = [self.relations.get(a.predicate, NO_FACTS).facts for a in (rule.head, *rule.body)]
+        return not rule.constant and max(sizes[1:]) <= _ROWS_PER_LOOKUP * min(sizes)
 
     def _count_alone(self, rule: Rule, measure: Measure, limit: int) -> int:
         def ask(within: str) -> int:
@@ -138,8 +156,6 @@ class SparqlEngine:
             pairs = pairs_pattern(
                 rule, measure, functional_variable(self, rule), self._dialect, within
             )
-            if template == "class_pairs" and self._dialect.for_oxigraph:
-                pairs = query("distinct_pairs", pairs=pairs)
             having = "" if within or least < 2 else f"HAVING (COUNT(*) >= {least})"
             return self.view.database.select_costly(
                 query(template, pairs=pairs, having=having, **parts)
@@ -167,18 +183,14 @@ class SparqlEngine:
             (self._first_steps[end].get(rule.head.predicate, 0), end) for end in (X, Y)
         )
         end, fact = Y if start == X else X, self._dialect.any_fact
-        # Hashing an edge costs about as much as looking up one second step.
-        hashed = self._dialect.for_oxigraph and steps > 2 * sum(
-            size.facts for size in self.relations.values()
-        )
+        hashed = self._dialect.for_oxigraph
         found = self._grouped(
             "path_supports_hashed" if hashed else "path_supports",
             rule,
             Measure.SUPPORT,
             least,
-            fence=f"LIMIT {_FENCE}"
-            if 0 < steps < _FENCE // 2 and not self._dialect.for_oxigraph
-            else "",
+            end=end,
+            fence=f"LIMIT {_FENCE}" if 0 < steps < _FENCE // 2 else "",
             first=fact(start, "?a", Z, Z),
             first_back=fact(Z, "?a_back", start, Z),
             second=fact(Z, "?b", end),
@@ -230,8 +242,9 @@ class SparqlEngine:
 
     def _class_pairs(self, rule: Rule, measure: Measure, least: int) -> dict[Row, int]:
         member = self._dialect.member
+        template = "class_pairs_in_steps" if self._dialect.for_oxigraph else "class_pairs"
         return self._grouped(
-            "class_pairs", rule, measure, least, x_type=member(X, "?c"), y_type=member(Y, "?d")
+            template, rule, measure, least, x_type=member(X, "?c"), y_type=member(Y, "?d")
         )
 
     @cached_property

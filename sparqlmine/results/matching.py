@@ -14,13 +14,17 @@ from sparqlmine.rules.rule import Rule, X, Y
 from sparqlmine.rules.sparql import Measure, predictions_query
 from sparqlmine.rules.syntax import rule_text
 from sparqlmine.runtime.arrays import Flags, Ints, contains, flags_at, pack, unpack
+from sparqlmine.runtime.building import built_once, cached_once
 from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.database import Row
 from sparqlmine.sources.query_splitting import counting, in_parts
+from sparqlmine.sources.store import StoreDatabase
 from sparqlmine.terms.names import Names
 
 if TYPE_CHECKING:
     from sparqlmine.counting.index_engine import IndexEngine
+
+_FEW_LINKS = 2_000_000
 
 
 def takes_loops(size: RelationSize) -> bool:
@@ -83,9 +87,7 @@ class IndexMatcher:
     def _proposed(self, rule: Rule) -> Ints:
         head = rule.head.predicate
         if self._only_links:  # then the head plays no part, and many heads share a body
-            pairs = self._open_links(
-                Rule(rule.head._replace(predicate=""), rule.body, rule.unequal)
-            )
+            pairs = self._open_links(rule.with_any_head())
         else:
             pairs = body_pairs(self._engine, rule)
             pairs = pairs[~contains(self._edges.facts[head], pairs)]
@@ -118,14 +120,23 @@ class SparqlMatcher:
         self._ids: dict[str, int] = {}
         self._lock = threading.Lock()
         self._matches: dict[Rule, tuple[Ints, Ints]] = {}
+        self._on_links = cached_once(self._matched)
+        self._members = cached_once(self._members_of)
 
     def conclusions(self, rules: Sequence[Rule]) -> list[Ints]:
+        if self._has_few_links:
+            type_predicate = self._engine.scope.type_predicate
+            for common, variants in typed_variants(rules, type_predicate).items():
+                loops = takes_loops(self._view.relations[common.head.predicate])
+                pairs, values = self._on_links((common.with_any_head(), loops))
+                xs, ys = unpack(pairs)
+                for place, (c, d) in variants.items():
+                    fits = contains(self._members(c), xs) & contains(self._members(d), ys)
+                    self._matches[rules[place]] = pairs[fits], values[:, fits]
         for rule in rules:
-            first = {row[:2]: row for row in sorted(self._proposed(rule), reverse=True)}
-            columns = self._numbered(list(first.values()), 2 + len(rule.extra_variables))
-            pairs = pack(columns[0], columns[1])
-            order = np.argsort(pairs)
-            self._matches[rule] = pairs[order], columns[2:, order]
+            if rule not in self._matches:
+                loops = takes_loops(self._view.relations[rule.head.predicate])
+                self._matches[rule] = self._matched((rule, loops))
         return [self._matches[rule][0] for rule in rules]
 
     def bindings(self, rule: Rule, pairs: Ints) -> Ints:
@@ -144,9 +155,28 @@ class SparqlMatcher:
             rows = [row for part in parts for row in part]
         return np.sort(pack(*self._numbered(rows, 2)))
 
-    def _proposed(self, rule: Rule) -> list[Row]:
-        loops = takes_loops(self._view.relations[rule.head.predicate])
+    @built_once
+    def _has_few_links(self) -> bool:
+        """Then a body's open links are fetched once, for all heads and classes that go with it."""
+        is_local = isinstance(self._view.database, StoreDatabase)
+        return self._on_open_links and is_local and self._view.link_count <= _FEW_LINKS
 
+    def _members_of(self, name: str) -> Ints:
+        members = self._view.members(name) if self._engine.scope.is_class(name) else []
+        return np.sort(self._numbered([(member,) for member in members], 1)[0])
+
+    def _matched(self, rule_and_loops: tuple[Rule, bool]) -> tuple[Ints, Ints]:
+        """The sorted pairs that a rule proposes, and their first bindings."""
+        rule, loops = rule_and_loops
+        rows = self._proposed(rule, loops)
+        if rule.extra_variables:
+            rows = list({row[:2]: row for row in sorted(rows, reverse=True)}.values())
+        columns = self._numbered(rows, 2 + len(rule.extra_variables))
+        pairs = pack(columns[0], columns[1])
+        order = np.argsort(pairs)
+        return pairs[order], columns[2:, order]
+
+    def _proposed(self, rule: Rule, loops: bool) -> list[Row]:
         def ask(within: str) -> list[Row]:
             text = predictions_query(
                 rule,

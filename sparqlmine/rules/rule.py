@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import combinations, permutations
 from typing import NamedTuple
 
+from sparqlmine.terms.names import SM
+
 X, Y, Z = "?x", "?y", "?z"
 EXTRA_VARIABLES = (Z, "?w", "?v", "?u")
 _PLACE = {X: 0, **{variable: 2 + n for n, variable in enumerate(EXTRA_VARIABLES)}, Y: 1}
@@ -62,6 +64,10 @@ class Rule(NamedTuple):
     @classmethod
     def empty(cls, relation: str) -> "Rule":
         return cls(Atom(X, relation, Y))
+
+    def with_any_head(self) -> "Rule":
+        """The rule with a stand-in for its head's relation. It serves as a key for the body."""
+        return Rule(self.head._replace(predicate=SM + "anyRelation"), self.body, self.unequal)
 
     def extended(self, *atoms: Atom) -> "Rule":
         """With more atoms, whose variables must already have their canonical names."""

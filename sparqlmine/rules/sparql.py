@@ -25,16 +25,19 @@ def count_query(
     dialect: Dialect,
     limit: int | None = None,
     within: str = "",
+    *,
+    scanned: bool = False,
 ) -> str:
     """A query whose one row holds the count, or `limit` if that is smaller.
 
-    `within` restricts the functional variable.
+    `within` restricts the functional variable. `scanned` is as in `body_pattern`.
     """
+    body = body_pattern(rule, dialect, functional, scanned=scanned)
     return query(
         measure.value,
         head=dialect.atom(*rule.head),
         has_value=_has_value(rule.head, functional, dialect, within),
-        body=f"{within} {body_pattern(rule, dialect, functional)}".lstrip(),
+        body=f"{within} {body}".lstrip(),
         limit="" if limit is None or limit >= _LARGEST_LIMIT else f"LIMIT {limit}",
     )
 
@@ -71,11 +74,11 @@ def predictions_query(
     )
 
 
-def body_pattern(rule: Rule, dialect: Dialect, start: str) -> str:
+def body_pattern(rule: Rule, dialect: Dialect, start: str, *, scanned: bool = False) -> str:
     """The body, in the order in which it is best joined from `start`.
 
     Oxigraph keeps no statistics and breaks ties by the order of the text, so facts come before
-    the far more numerous links.
+    the far more numerous links. With `scanned`, it joins the atoms by hashing.
     """
     waiting, reached, lines = list(rule.body), {start}, []
     link = dialect.scope.link_predicate
@@ -86,7 +89,8 @@ def body_pattern(rule: Rule, dialect: Dialect, start: str) -> str:
         )
         waiting.remove(atom)
         reached |= atom.variables
-        lines.append(dialect.atom(*atom))
+        pattern = dialect.atom(*atom)
+        lines.append(query("scanned", pattern=pattern) if scanned else pattern)
     lines += [f"FILTER({a} != {term(b)})" for a, b in rule.unequal]
     lines.append(dialect.guard(*sorted(rule.head.variables), *rule.extra_variables))
     if rule.constant:

@@ -1,12 +1,13 @@
 """Values that are built when they are first needed, however many threads ask for them."""
 
 import threading
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Hashable
+from functools import cache, cached_property
 from itertools import product
 from typing import Any, Generic, TypeVar
 
 Built = TypeVar("Built")
+Key = TypeVar("Key", bound=Hashable)
 
 _PARTS, _LEAST_PART = 32, 250_000
 
@@ -21,6 +22,18 @@ class built_once(cached_property[Built]):
     def __get__(self, instance: Any, owner: Any = None) -> Built:  # type: ignore[override]
         with self._building:
             return super().__get__(instance, owner)  # type: ignore[no-any-return]
+
+
+def cached_once(build: Callable[[Key], Built]) -> Callable[[Key], Built]:
+    """As `functools.cache`, but a thread waits for a value that another is already building."""
+    cached = cache(build)
+    locks: dict[Key, threading.Lock] = {}
+
+    def value(key: Key) -> Built:
+        with locks.setdefault(key, threading.Lock()):
+            return cached(key)
+
+    return value
 
 
 class BuiltTogether(Generic[Built]):
