@@ -1,6 +1,6 @@
 """Constraints with classes: those of a property's ends, and what a class's members all have."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import exp
 from typing import NamedTuple
@@ -65,8 +65,13 @@ class Groups:
     def __init__(self, data: Statements) -> None:
         # Of classes with the same members, the most specific stands for all.
         above = class_finder(data.graph.read(), data.scope)
-        deepest_last = sorted(data.members, key=lambda name: len(above(name)))
-        self.names = sorted({data.members[n].tobytes(): n for n in deepest_last}.values())
+        by_members = defaultdict(list)
+        for name, members in data.members.items():
+            by_members[members.tobytes()].append(name)
+        self.names = sorted(
+            names[0] if len(names) == 1 else max(reversed(names), key=lambda n: len(above(n)))
+            for names in by_members.values()
+        )
         self.members = [data.members[name] for name in self.names]
         self.classes = len(self.names)
         subjects = {p: distinct(unpack(keys)[0]) for p, keys in data.pairs.items()}

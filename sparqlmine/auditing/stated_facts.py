@@ -4,7 +4,6 @@ Two things speak. One is the other roles of the fact's value. The other is a mod
 features, which learns to tell hidden facts from corrupted copies of them.
 """
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,14 @@ from sparqlmine.features.evidence import Evidence, rows_of
 from sparqlmine.features.sources import WITHOUT_RULES, Features
 from sparqlmine.features.stray_roles import StrayRoles
 from sparqlmine.model.calibration import HIGHEST
-from sparqlmine.model.examples import LEAST_EXAMPLES, Examples, Round, gather, hiding_rounds
+from sparqlmine.model.examples import (
+    LEAST_EXAMPLES,
+    Examples,
+    Round,
+    gather,
+    hiding_rounds,
+    largest_relations,
+)
 from sparqlmine.model.folds import Unit
 from sparqlmine.model.trees import Boosting, Trees
 from sparqlmine.results.conclusions import Conclusions
@@ -83,7 +89,7 @@ def _by_model(evidence: Evidence, seed: int, workers: Workers) -> dict[str, Floa
     every_row = np.ones(len(is_corrupted), bool)
     weights = np.ones(len(is_corrupted))
     trees = Trees.fit(training.columns, is_corrupted, weights, every_row, _BOOSTING, seed)
-    relations = _largest_first(log_ratios, evidence)
+    relations = largest_relations(log_ratios, evidence)
     places = training.columns["relation"].astype(int)
     corrupted_rows = np.bincount(places[is_corrupted], minlength=len(relations))
     real_rows = np.bincount(places[training.is_hidden], minlength=len(relations))
@@ -106,11 +112,6 @@ def _by_model(evidence: Evidence, seed: int, workers: Workers) -> dict[str, Floa
         for examples in describe(hiding, corrupts=False):
             judge(examples)
     return log_ratios
-
-
-def _largest_first(relations: Mapping[str, object], evidence: Evidence) -> list[str]:
-    """A relation's place in this list is one of its features."""
-    return sorted(relations, key=lambda relation: -len(evidence.edges.facts[relation]))
 
 
 def _corrupted(hiding: Round, seed: int) -> dict[str, Ints]:
@@ -152,7 +153,7 @@ def _described(hiding: Round, corrupted: dict[str, Ints], workers: Workers) -> l
     hidden = hiding.hidden
     visible = hiding.visible(workers)
     features = workers.shared(Features, visible, WITHOUT_RULES)
-    relations = _largest_first(hidden, hiding.whole)
+    relations = largest_relations(hidden, hiding.whole)
 
     def examples_of(place: int) -> Examples:
         relation = relations[place]

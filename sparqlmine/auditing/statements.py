@@ -8,7 +8,7 @@ import numpy as np
 from pyoxigraph import Literal
 
 from sparqlmine.auditing.blank_nodes import BlankNames, blank_quads_of, parsed_value
-from sparqlmine.graph.edges import class_finder
+from sparqlmine.graph.edges import class_members
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.literals.literals import Literals
 from sparqlmine.results.wording import Wording
@@ -95,7 +95,8 @@ class Statements:
             if len(keys := _among(pairs[predicate], is_judged, allowed))
         }
         """Each property's distinct (subject, value) pairs, packed and sorted."""
-        self.members = self._members(pairs[scope.type_predicate], is_judged)
+        types = self._between_nodes(pairs[scope.type_predicate])
+        self.members = class_members(types[is_judged[types >> 32]], self.terms, triples, scope)
         self._precisions: dict[str, dict[tuple[str, str], int]] = {}
         self._labels: dict[str, str] = {}
         self._wording = Wording(self._labels, graph.names, scope)
@@ -127,16 +128,6 @@ class Statements:
 
     def _between_nodes(self, keys: Ints) -> Ints:
         return keys[unpack(keys)[1] >= len(self.literals)]
-
-    def _members(self, types: Ints, allowed: Flags) -> dict[str, Ints]:
-        classes_of = class_finder(self.graph.read(), self.scope)
-        classes, entities = unpack(np.sort(swapped(self._between_nodes(types))))
-        stated, starts = np.unique(classes, return_index=True)
-        parts = defaultdict(list)
-        for one, own in zip(stated.tolist(), np.split(entities, starts)[1:], strict=True):
-            for name in classes_of(self.terms[one]):
-                parts[name].append(own[allowed[own]])
-        return {name: distinct(joined(parts[name])) for name in sorted(parts)}
 
     @cached_property
     def relations(self) -> dict[str, Ints]:

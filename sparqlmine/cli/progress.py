@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache, partial
 from math import inf
 
 from rich.console import Console
@@ -17,7 +18,7 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from sparqlmine.runtime.progress import Advance, listening
+from sparqlmine.runtime.progress import Advance, listening, notice_listeners
 
 _LOG_SECONDS = 60
 
@@ -47,10 +48,13 @@ def showing_progress(*, quiet: bool) -> Iterator[None]:
 
     if not display.console.is_interactive:
         threading.Thread(target=keep_logging, daemon=True).start()
+    # The cache makes it print each notice once.
+    notice_listeners.append(print_once := cache(partial(display.console.out, highlight=False)))
     try:
         with listening(display.stage):
             yield
     finally:
+        notice_listeners.remove(print_once)
         over.set()
         display.live.stop()  # after an error, a stage in a generator may still be open
 

@@ -206,7 +206,7 @@ class IndexEngine:
 
     def _common_neighbours(self, hubs: Ints, ends: Ints, rows: Flags, columns: Flags) -> Ints:
         hubs, ends = unpack(np.sort(pack(hubs, ends)))
-        seen, counts = np.zeros((2, rows.sum(), columns.sum()), np.int32)
+        seen, counts = np.zeros((2, np.count_nonzero(rows), np.count_nonzero(columns)), np.int32)
         numbers, places = (_numbered(rows), _numbered(columns)), self.joiner.scratch.places
         kernels.count_paths(self.index.neighbours, hubs, ends, *numbers, places, seen, counts)
         return counts  # type: ignore[no-any-return]
@@ -248,7 +248,10 @@ def _on_edges(edges: Edges, scope: Scope) -> IndexEngine:
 
 def _numbered(chosen: Flags) -> Ints:
     """0, 1, 2 and so on at the chosen places, and -1 at the others."""
-    return np.where(chosen, np.cumsum(chosen, dtype=np.int32) - 1, -1)
+    places = np.flatnonzero(chosen)
+    numbers = np.full(len(chosen), -1, np.int32)
+    numbers[places] = np.arange(len(places))
+    return numbers
 
 
 def _cells(counts: Ints, rows: Flags, columns: Flags, least: int) -> Iterator[tuple[int, int, int]]:

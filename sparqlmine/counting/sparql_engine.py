@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise, product
 from typing import TypeVar
 
@@ -45,7 +45,9 @@ class SparqlEngine:
         self.view, self._dialect = view, view.dialect
         self.scope = scope
         self._select = view.database.select
-        self._body_sizes = cached_once(lambda rule: self._class_pairs(rule, Measure.BODY_SIZE, 1))
+        self._body_sizes = cached_once(
+            partial(self._class_pairs, measure=Measure.BODY_SIZE, least=1)
+        )
 
     @property
     def relations(self) -> Mapping[str, RelationSize]:

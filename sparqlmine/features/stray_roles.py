@@ -4,8 +4,6 @@ A composer of 19 films is unlikely to be the editor of a twentieth, since editor
 else. A writer of one film may well have directed 19.
 """
 
-from itertools import product
-
 import numpy as np
 
 from sparqlmine.features.evidence import Evidence
@@ -67,22 +65,21 @@ class StrayRoles:
         cases = Counts(other_facts)
         in_role, total = unpack(cases.keys)
 
-        def log_likelihood(a: float, b: float) -> Floats:
-            return betaln(in_role + a, total - in_role + b) - betaln(a, b)  # type: ignore[no-any-return]
-
-        wrong = log_likelihood(*_STRAY_ROLE)
-
-        def log_posterior(choice: tuple[Floats, float]) -> float:
-            right, rate = choice
-            mixture = np.logaddexp(right + np.log(1 - rate), wrong + np.log(rate))
-            return float(
-                cases.counts @ mixture
-                + _PRIOR_WRONG * np.log(rate)
-                + _PRIOR_RIGHT * np.log(1 - rate)
-            )
-
-        if_true = [log_likelihood(a, b) for a, b in _TRUE_ROLES]
-        right, rate = max(product(if_true, _ERROR_RATES), key=log_posterior)
+        a, b = np.array([_STRAY_ROLE, *_TRUE_ROLES]).T[:, :, None]
+        log_likelihoods = betaln(in_role + a, total - in_role + b) - betaln(a, b)
+        wrong = log_likelihoods[0]
+        if_true = log_likelihoods[1:]
+        log_posteriors = [
+            np.logaddexp(if_true + np.log(1 - rate), wrong + np.log(rate)) @ cases.counts
+            + _PRIOR_WRONG * np.log(rate)
+            + _PRIOR_RIGHT * np.log(1 - rate)
+            for rate in _ERROR_RATES
+        ]
+        best_role, best_rate = divmod(
+            int(np.argmax(np.transpose(log_posteriors))), len(_ERROR_RATES)
+        )
+        right = if_true[best_role]
+        rate = _ERROR_RATES[best_rate]
         right = np.logaddexp(right + np.log(1 - _UNUSUAL), wrong + np.log(_UNUSUAL))
         ratio = (wrong - right)[cases.places(other_facts)]
 

@@ -58,7 +58,7 @@ class Suitability:
         if role is None:
             return np.ones(len(entities))
         asked = distinct(entities)
-        odds = role.holders.odds(asked, *self._traits(relation, end, asked))
+        odds = role.holders.odds(asked, *self._without_role(relation, end, *self._traits(asked)))
         return (odds / (1 + odds))[asked.searchsorted(entities)] / role.usual
 
     def _fit(self, relation: str, end: int) -> _Role | None:
@@ -69,15 +69,30 @@ class Suitability:
         drawn = holders[hash_to_unit_interval(holders, 1) * len(holders) < _MOST_HOLDERS]
         examples = distinct(np.append(drawn, others))
         has_role = contains(holders, examples)
-        traits = self._traits(relation, end, examples)
+        traits = self._without_role(relation, end, *self._traits_of_examples(examples))
         regression = Membership(examples, has_role, *traits)
         odds = regression.odds(examples, *traits)[has_role]
         return _Role(regression, float(np.mean(odds / (1 + odds))))
 
-    def _traits(self, relation: str, end: int, entities: Ints) -> tuple[Ints, Ints]:
+    def _traits_of_examples(self, examples: Ints) -> tuple[Ints, Ints]:
+        """As `_traits`. Those of the sample are listed once for all roles."""
+        rows, traits = self._traits_of_sample
+        others = examples[~contains(self._sample, examples)]
+        other_rows, other_traits = self._traits(others)
+        is_example = contains(examples, self._sample)[rows]
+        places = np.append(
+            examples.searchsorted(self._sample)[rows[is_example]],
+            examples.searchsorted(others)[other_rows],
+        )
+        order = np.argsort(places, kind="stable")
+        return places[order], np.append(traits[is_example], other_traits)[order]
+
+    def _traits(self, entities: Ints) -> tuple[Ints, Ints]:
         """The distinct traits of some entities, each beside its entity's place, in that order."""
         listed = Traits(self._engine.index, self._descriptions, entities)
-        rows, traits = as_table(listed.own(), listed.classes(), listed.link_counts())
+        return as_table(listed.own(), listed.classes(), listed.link_counts())
+
+    def _without_role(self, relation: str, end: int, rows: Ints, traits: Ints) -> tuple[Ints, Ints]:
         kinds, arrows = split(traits)
         is_given_away = (kinds == Kind.ROLE) & np.isin(arrows, self._same_roles(relation, end))
         return rows[~is_given_away], traits[~is_given_away]
@@ -95,6 +110,10 @@ class Suitability:
             found.setdefault(first, []).append((second, is_inverse))
             found.setdefault(second, []).append((first, is_inverse))
         return found
+
+    @built_once
+    def _traits_of_sample(self) -> tuple[Ints, Ints]:
+        return self._traits(self._sample)
 
     @built_once
     def _sample(self) -> Ints:

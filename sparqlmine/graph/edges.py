@@ -1,6 +1,5 @@
 """A graph's facts, links and types as integer arrays, after the scope has been applied."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,7 +14,7 @@ from sparqlmine.runtime.arrays import (
     distinct,
     is_first,
     joined,
-    pack,
+    swapped,
     unpack,
 )
 from sparqlmine.sources.triples import Triples
@@ -128,7 +127,8 @@ def scoped_edges(triples: Triples, scope: Scope) -> Edges:
     links = in_scope(triples.of(scope.link_predicate))
     if scope.paper_links:
         links = _between_facts(links, facts, len(triples.terms))
-    members = _members(triples, scope, entity)
+    stated = triples.of(scope.type_predicate)
+    members = class_members(stated[entity[stated >> 32]], triples.terms, triples, scope)
     types = triples.between_iris(scope.type_predicate)
     types = types if all_in else types[entity[unpack(types)[0]]]
     return Edges(triples.terms, facts, links, members, scope.heads, scope.paper_links, types)
@@ -162,13 +162,14 @@ def class_finder(triples: Triples, scope: Scope) -> Callable[[str], list[str]]:
     ]
 
 
-def _members(triples: Triples, scope: Scope, entity: Flags) -> dict[str, Ints]:
-    entities, classes = unpack(triples.of(scope.type_predicate))
-    classes, entities = unpack(np.sort(pack(classes, entities)[entity[entities]]))
+def class_members(types: Ints, terms: Terms, triples: Triples, scope: Scope) -> dict[str, Ints]:
+    """The members of each class in scope, by these pairs of an entity and a stated class.
+
+    The pairs are numbers into `terms`, and `triples` has the subclasses.
+    """
+    classes, entities = unpack(np.sort(swapped(types)))
     starts = np.flatnonzero(is_first(classes))
-    classes_of = class_finder(triples, scope)
-    parts: dict[str, list[Ints]] = defaultdict(list)
-    for start, members in zip(starts, np.split(entities, starts)[1:], strict=True):
-        for name in classes_of(triples.terms[classes[start]]):
-            parts[name].append(members)
-    return {name: distinct(joined(parts[name])) for name in sorted(parts)}
+    stated = dict(zip(terms.take(classes[starts]), np.split(entities, starts)[1:], strict=True))
+    members = Hierarchy(triples.named(triples.of(scope.subclass_predicate))).gathered(stated)
+    names = (name for name in members if scope.is_class(name) and not name.startswith(BLANK))
+    return {name: members[name] for name in sorted(names)}

@@ -182,7 +182,7 @@ class RawGraph:
         elif isinstance(self.database, EndpointDatabase) and self._in_place is not None:
             read_endpoint(self.database, self._in_place.census(), scope, reader)
         elif isinstance(self.database, StoreDatabase):
-            reader.read_quads(self.database.quads())
+            reader.read_store(self.database.quads())
         elif sources.files:
             for number, file in enumerate(sources.files):
                 is_pipe = not file.path.is_file()

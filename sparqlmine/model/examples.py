@@ -6,7 +6,7 @@ that describes a round: which triples to look at, and by which features.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from math import inf
+from math import inf, sqrt
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from sparqlmine.sources.memory import release_freed_memory
 
 LEAST_EXAMPLES = 200
 """No trees are fitted to examples with fewer hidden facts than this."""
+_MOST_RELATIONS = 500
+"""Examples come from so many relations at most. Each costs time, and the smallest teach little."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,11 @@ class Examples:
         )
 
 
+def largest_relations(relations: Iterable[str], whole: Evidence) -> list[str]:
+    """Those of the relations that are to give examples, the largest first."""
+    return sorted(relations, key=lambda name: -len(whole.edges.facts[name]))[:_MOST_RELATIONS]
+
+
 def hiding_rounds(
     whole: Evidence, unit: Unit, seed: int, *, count: int = FOLDS, also_alone: bool
 ) -> Iterator[Round]:
@@ -94,7 +101,8 @@ def gather(
 ) -> tuple[list[Examples], int]:
     """Describe rounds until the examples hold `enough` hidden facts, and leave the other rounds.
 
-    Returns the examples and the number of rounds that they took.
+    Returns the examples and the number of rounds that they took. It also stops once it is clear
+    that all rounds together will give too few.
     """
     parts: list[Examples] = []
     taken = 0
@@ -102,7 +110,9 @@ def gather(
         parts += describe(hiding)
         taken += 1
         release_freed_memory()
-        if sum(part.is_hidden.sum() for part in parts) >= enough:
+        found = sum(part.is_hidden.sum() for part in parts)
+        most_per_round = (found + 3 * sqrt(found + 1)) / taken
+        if found >= enough or (enough < inf and most_per_round * FOLDS < LEAST_EXAMPLES):
             break
     return parts, taken
 

@@ -24,7 +24,14 @@ from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.features.sources import SOURCES, WITHOUT_RULES, Features
 from sparqlmine.model.calibration import Calibration, Labelled, fit_calibrations
 from sparqlmine.model.estimator import Estimator, share_kept, signals_of
-from sparqlmine.model.examples import LEAST_EXAMPLES, Examples, Round, gather, hiding_rounds
+from sparqlmine.model.examples import (
+    LEAST_EXAMPLES,
+    Examples,
+    Round,
+    gather,
+    hiding_rounds,
+    largest_relations,
+)
 from sparqlmine.model.folds import FOLDS, Unit
 from sparqlmine.model.screen import Screen
 from sparqlmine.model.trees import Boosting, Trees
@@ -100,7 +107,8 @@ def _describe(
     visible = hiding.visible(workers)
     features = workers.shared(Features, visible, sources_for(method))
     engine = workers.shared(lambda: visible.engine)
-    present = [head for head in heads if head in engine.relations]
+    taught = set(largest_relations(heads, hiding.whole)).intersection(engine.relations)
+    present = [head for head in heads if head in taught]
     rules = method.rules_by_head(engine, present, workers)
     finder = workers.shared(
         CandidateFinder,
@@ -115,7 +123,7 @@ def _describe(
     owners = workers.shared(_sample, hiding.whole.size, share, seed)
 
     def examples_of(place: int) -> list[Examples]:
-        if heads[place] not in visible.edges.facts:
+        if heads[place] not in taught:
             return []
         candidates = finder.of_relation(heads[place])
         random = np.random.default_rng([*seed, place])

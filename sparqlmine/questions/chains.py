@@ -22,6 +22,9 @@ _MOST_SOURCES = 20_000
 _CHAINS_PER_FACT = 10
 """A relation with few facts cannot tell the good chains among many from the lucky ones."""
 _WEAKEST = 0.001
+_LEAST_STEPS = 3_000
+_EDGES_PER_STEP = 8
+"""A small graph gets fewer steps for each chain, so that the time grows with the graph."""
 
 
 class _Sampling(NamedTuple):
@@ -112,7 +115,9 @@ def _best(
     spread = np.append(np.sqrt(index.fan_out), 1)[chains].prod(axis=1)
     merit: Floats = supports / spread * np.where(chains[:, SHORT] < 0, 100, 1)
     affordable = _CHAINS_PER_FACT * len(index.edges.facts[index.relations[arrow // 2]])
-    for most, budget in sampling.rounds:
+    most_steps = max(_LEAST_STEPS, len(index.slots.target) // _EDGES_PER_STEP)
+    for most, steps in sampling.rounds:
+        budget = min(steps, most_steps)
         chains = chains[np.argsort(-merit, kind="stable")[: min(most, affordable)]]
         chains = chains[np.lexsort(chains.T[::-1])]
         counts = np.zeros((5, len(chains)))

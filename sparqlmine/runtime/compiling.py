@@ -13,6 +13,8 @@ from numba import njit, types
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
+from sparqlmine.runtime.progress import notice
+
 Function = TypeVar("Function", bound=Callable[..., object])
 
 unsigned = cast(Callable[[Any], int], np.uint32)
@@ -47,7 +49,10 @@ class _QuickCache(FunctionCache):
     """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        compiled = self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        if compiled is None:
+            notice("Compiling the index's code. This takes some seconds, and happens only once.")
+        return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # such as a full disk

@@ -15,6 +15,7 @@ def _ignore(description: str, total: int | None) -> AbstractContextManager[Advan
 
 
 _listener: ContextVar[Listener] = ContextVar("listener", default=_ignore)
+notice_listeners: list[Callable[[str], object]] = []
 
 
 def stage(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
@@ -23,6 +24,12 @@ def stage(description: str, total: int | None = None) -> AbstractContextManager[
     The time left is estimated from the steps, so they should take about equally long.
     """
     return _listener.get()(description, total)
+
+
+def notice(text: str) -> None:
+    """Tell the user why a run is slow. Any thread may call it."""
+    for listener in notice_listeners:
+        listener(text)
 
 
 def tracked(

@@ -1,6 +1,6 @@
 """Reads files and streams of quads into `Triples`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
@@ -15,7 +15,14 @@ from sparqlmine.sources.buffers import PairsByPredicate, grouped
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.data_file import DataFile
 from sparqlmine.sources.files.literals import LiteralsOfFile
-from sparqlmine.sources.files.rdf import Scanned, raw_quads, tag_of, written_iri
+from sparqlmine.sources.files.rdf import (
+    Scanned,
+    as_lines,
+    raw_quads,
+    scanned_lines,
+    tag_of,
+    written_iri,
+)
 from sparqlmine.sources.files.triple_table import TripleTable
 from sparqlmine.sources.labels import LabelChoice
 from sparqlmine.sources.memory import LINKS_PER_FACT, most_triples, too_large
@@ -74,6 +81,9 @@ class TripleReader:
         self._unread = UnreadTriples(self._room)
         self._parsed, self._written = self._notation(str), self._notation(written_iri)
         self._written_tags = self._numbering.cached(lambda texts: self._tags.of(map(tag_of, texts)))
+        self._valid_predicate = cache(faults.valid)
+        self._waiting_cells: list[str] = []
+        self._waiting_literals: list[tuple[str, str, str, str, str]] = []
         self.advance: Advance = lambda edges: None
         self.literals = LiteralsOfFile()
         """Notes the literals of the input that is being read."""
@@ -84,6 +94,15 @@ class TripleReader:
         takes_lines = self._graphs.takes_default_graph
         quads = raw_quads(file, self._names.base, self._faults, scan if takes_lines else None)
         self.read_quads(self._graphs.select(quads), f"{number}-")
+
+    def read_store(self, quads: Iterator[Quad]) -> None:
+        """As `read_quads`, but faster for the many quads of a store."""
+        while batch := list(islice(quads, 2 * _BATCH)):
+            block = as_lines(quad.triple for quad in batch)
+            if scanned := scanned_lines(block, len(batch), partial(self._scan, is_pipe=False)):
+                scanned.keep()
+                batch = [batch[place] for place in scanned.others]
+            self.read_quads(batch)
 
     def read_table(self, table: TripleTable, number: int) -> None:
         """A block that holds anything but names takes the slower way, through quads."""
@@ -105,14 +124,17 @@ class TripleReader:
             self._add_cells(self._parsed, iris[at : at + 3 * _BATCH])
 
     def read_quads(self, quads: Iterable[Quad], blank_prefix: str = "") -> None:
-        valid, blank, remaining = cache(self._faults.valid), BLANK + blank_prefix, iter(quads)
+        """They wait for a full batch, so that many small inputs cost as much as a large one."""
+        valid = self._valid_predicate
+        blank = BLANK + blank_prefix
+        remaining = iter(quads)
 
         def name(node: NamedNode | BlankNode) -> str:
             return node.value if type(node) is NamedNode else blank + node.value
 
         while batch := list(islice(remaining, _BATCH)):
-            cells: list[str] = []
-            literals: list[tuple[str, str, str, str, str]] = []
+            cells = self._waiting_cells
+            literals = self._waiting_literals
             for quad in batch:
                 subject, predicate, value = quad.subject, valid(quad.predicate.value), quad.object
                 kind = Kind.WITH_LITERALS
@@ -127,8 +149,14 @@ class TripleReader:
                         continue
                     kind = Kind.WITH_BLANK_NODES
                 self._unread.add(predicate, kind, hash((subject, value, blank_prefix)))
-            self._add_cells(self._parsed, cells)
-            self._add_literals(self._numbered_literals(literals))
+            if len(cells) + len(literals) >= _BATCH:
+                self._add_waiting()
+
+    def _add_waiting(self) -> None:
+        self._add_cells(self._parsed, self._waiting_cells)
+        self._add_literals(self._numbered_literals(self._waiting_literals))
+        self._waiting_cells = []
+        self._waiting_literals = []
 
     def read_labels(self, rows: Iterable[Sequence[str]]) -> None:
         """Labels that are not to be counted: each a subject, a predicate, a text and a language."""
@@ -157,6 +185,7 @@ class TripleReader:
         self._labels.languages = labels.languages
 
     def has_met(self, predicates: Patterns) -> bool:
+        self._add_waiting()
         return any(predicate in predicates for predicate in self._predicates.listed)
 
     def count_unread(self, predicate: str, tally: Tally) -> None:
@@ -179,6 +208,7 @@ class TripleReader:
 
     def finish(self) -> Triples:
         """The reader cannot be used afterwards. It frees each part as soon as it can."""
+        self._add_waiting()
         not_held, excluded = self._unread.tallies(), frozenset(self._numbering.excluded_by_name)
         del self._unread, self._parsed, self._written, self._written_tags
         self._numbering.close()
@@ -221,6 +251,9 @@ class TripleReader:
 
         def keep() -> None:
             keep_edges()
+            self.literals.predicates.update(
+                self._predicates.listed[p] for p in distinct(predicates)
+            )
             self._add_literals(_Literals(subjects, ids, predicates, texts, tags))
 
         return Scanned(lines.others.tolist(), keep)
@@ -264,7 +297,6 @@ class TripleReader:
     def _add_literals(self, literals: _Literals) -> None:
         written, ids, predicates, texts, tags = literals
         subjects = np.where(ids == EXCLUDED, written, ids)
-        self.literals.predicates.update(self._predicates.listed[p] for p in distinct(predicates))
         self._set_aside(Kind.WITH_LITERALS, predicates, literal_hashes(subjects, texts, tags))
         self._offer_labels(literals)
 

@@ -18,6 +18,7 @@ from sparqlmine.runtime.arrays import Ints, contains, distinct, joined, offsets,
 
 _SAMPLE = 500
 """About so many of a relation's facts decide whether names tell anything about it."""
+_LEAST_FACTS = 25
 _LEAST_FOUND = 5
 _LEAST_SHARE_FOUND = 0.1
 """Names must lead to so many of those facts, and to this share, beyond what chance gives."""
@@ -103,6 +104,8 @@ class NameFeatures(FeatureSource):
     @per_relation
     def _findings(self, relation: str) -> _Findings:
         facts = np.sort(self.evidence.owner_first(relation, self.evidence.edges.facts[relation]))
+        if len(facts) < _LEAST_FACTS:
+            return _Findings(facts, [], False)
         sample = facts[:: len(facts) // _SAMPLE + 1]
         owners, values = unpack(sample)
         by_chance = pack(owners, np.roll(values, len(values) // 2))

@@ -33,6 +33,7 @@ SIGNATURE = "# Written by sparqlmine"
 RELATIVE = "sparqlmine-relative:/"
 """While a file is parsed, this replaces a base that has no slash. See `parser_base`."""
 BLOCK_BYTES = 1 << 20
+_SMALL_BYTES = 1 << 16
 MAX_LINE_BYTES = 1 << 23  # half of what Oxigraph's parser can buffer
 TOO_LONG = f"longer than {MAX_LINE_BYTES >> 20} MB"
 
@@ -256,6 +257,11 @@ class DataFile:
     @property
     def name(self) -> Path:
         return self.path / self.member
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the file is known to be too small for anything that speeds up large ones."""
+        return bool(self.version) and self.version[1] < _SMALL_BYTES
 
     def pinned(self) -> "DataFile":
         """The same file, which from now on is read as it is at this moment or not at all."""

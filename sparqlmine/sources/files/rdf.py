@@ -2,15 +2,16 @@
 
 import re
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Triple, parse
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Triple, parse, serialize
 
 from sparqlmine.runtime.parallel import ahead
+from sparqlmine.sources.buffers import count_lines
 from sparqlmine.sources.faults import Faults
 from sparqlmine.sources.files.data_file import (
     BLOCK_BYTES,
@@ -32,6 +33,7 @@ _ESCAPE = re.compile(r'\\(?:u([0-9A-Fa-f]{4})|U(000[0-9A-Fa-f]{5})|(["n]))')
 _TURTLE_MARK = re.compile(rb'[;,\[({]\s*$|"""|\s\[\s')
 _NOT_UTF8 = "not UTF-8. Save it again as UTF-8"
 _LOOK_AHEAD = 200  # lines
+_BATCH = 1 << 14  # quads
 
 
 class Scanned(NamedTuple):
@@ -80,7 +82,8 @@ def raw_quads(
     Turtle is read by lines for as long as it is N-Triples, since dumps are often named so.
     """
     may_be_lines = file.syntax in (*_BY_LINES, *_PERHAPS_BY_LINES)
-    with ahead(_split_blocks(file, bool(scan) and may_be_lines)) as blocks:
+    split = _split_blocks(file, bool(scan) and may_be_lines)
+    with closing(split) if file.is_small else ahead(split) as blocks:
         for first_line, block, parts in blocks:
             try:
                 if not may_be_lines:
@@ -92,18 +95,46 @@ def raw_quads(
                 rest = chain([block], (later for _, later, _ in blocks))
                 with file.located(first_line):
                     found = file.parser(rest, base, lenient=True)
-                    if parser_base(base) == RELATIVE:
-                        found = _under_base(found, base, faults)
-                    # Unless it is strict, the parser of JSON-LD keeps keys that map to no IRI.
-                    is_json = file.syntax == RdfFormat.JSON_LD
-                    yield from (q for q in found if ":" in q.predicate.value) if is_json else found
+                    if file.syntax == RdfFormat.JSON_LD:
+                        # Unless it is strict, its parser keeps keys that map to no IRI.
+                        found = (quad for quad in found if ":" in quad.predicate.value)
+                    while batch := list(islice(found, _BATCH)):
+                        yield from _not_scanned(batch, base, faults, scan)
                 return
             if scanned:
                 scanned.keep()
             yield from quads
 
 
-def _split_blocks(file: DataFile, wanted: bool) -> Iterator[tuple[int, bytes, "NTriples | None"]]:
+def _not_scanned(batch: list[Quad], base: str, faults: Faults, scan: Scan | None) -> Iterable[Quad]:
+    """Writing quads as lines and scanning those is far faster than taking them apart in Python."""
+    block = as_lines(batch)
+    if parser_base(base) == RELATIVE and RELATIVE.encode() in block:
+        return _under_base(batch, base, faults)
+    scanned = scanned_lines(block, len(batch), scan) if scan else None
+    if scanned is None:
+        return batch
+    scanned.keep()
+    return [batch[place] for place in scanned.others]
+
+
+def as_lines(quads: Iterable[Quad] | Iterable[Triple]) -> bytes:
+    """N-Quads, in which a quad of the default graph is a line of N-Triples."""
+    return serialize(quads, format=RdfFormat.N_QUADS) or b""
+
+
+def scanned_lines(block: bytes, quads: int, scan: Scan) -> Scanned | None:
+    """None if the block is too small to be worth the kernel, or has not one line for each quad."""
+    if len(block) < BLOCK_BYTES // 2 or count_lines(block) != quads:
+        return None
+    from sparqlmine.sources.files.line_kernels import split_ntriples
+
+    return scan(split_ntriples(block))
+
+
+def _split_blocks(
+    file: DataFile, wanted: bool
+) -> Generator[tuple[int, bytes, "NTriples | None"], None, None]:
     """A file's blocks, with their lines' parts. Only a large file is worth loading the kernel."""
     is_large = False
     for first_line, block in file.blocks():
@@ -146,10 +177,22 @@ def valid_quads(quads: Iterable[Quad], faults: Faults) -> Iterator[Quad]:
             return Literal(term.value, datatype=NamedNode(valid(datatype)))
         return Triple(*map(mended, term)) if kind is Triple else term
 
-    for quad in quads:
-        terms = quad.subject, quad.predicate, quad.object, quad.graph_name
-        own = tuple(map(mended, terms))
-        yield quad if own == terms else Quad(*own)
+    remaining = iter(quads)
+    while batch := list(islice(remaining, _BATCH)):
+        if _need_no_mending(batch):
+            yield from batch
+        else:
+            for quad in batch:
+                yield Quad(*map(mended, quad))
+
+
+def _need_no_mending(quads: list[Quad]) -> bool:
+    """Whether they have no blank node, and a strict parser takes them as they are."""
+    block = as_lines(quads)
+    try:
+        return b"_:" not in block and list(parse(block, RdfFormat.N_QUADS)) == quads
+    except SyntaxError:
+        return False
 
 
 class _Lines:
