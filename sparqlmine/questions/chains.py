@@ -17,6 +17,7 @@ _WALKS_PER_FACT = 150_000
 _WALKS_PER_FACT_OF_GRAPH = 10
 _STEPS_PER_FACT = 300_000
 _STEPS_PER_RELATION = 30_000_000
+_STEPS_PER_EDGE = 300
 _MOST_FACTS = 5_000
 _MOST_SOURCES = 20_000
 _CHAINS_PER_FACT = 10
@@ -83,7 +84,8 @@ def learn_chains(
     xs, ys = unpack(facts[np.argsort(hash_to_unit_interval(facts, seed))[:_MOST_FACTS]])
     costs = np.minimum(index.second_degrees[xs], index.second_degrees[ys]) * 4 ** max(length - 3, 0)
     steps_so_far = np.cumsum(np.minimum(costs, _STEPS_PER_FACT))
-    count = int(np.searchsorted(steps_so_far, _STEPS_PER_RELATION)) + 1
+    most_steps = min(_STEPS_PER_RELATION, _STEPS_PER_EDGE * len(index.slots.target))
+    count = int(np.searchsorted(steps_so_far, most_steps)) + 1
     found, supports = chain_supports(
         index, xs[:count], ys[:count], range(1, length + 1), work.counts, _STEPS_PER_FACT
     )

@@ -125,7 +125,7 @@ class Literals:
         if not predicates:
             return {}
         with stage("Reading literals"):
-            return repeated_values(self.read(predicates, None), always)
+            return repeated_values(self.read(predicates, None), predicates, always)
 
     def _may_repeat(self, predicate: str) -> bool:
         """Spares fetching an endpoint's texts and identifiers."""

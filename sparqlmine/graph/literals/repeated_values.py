@@ -1,7 +1,7 @@
 """Finds the properties whose literals are short and repeated, and so can be constants in rules."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 
 from sparqlmine.graph.literals.forms import Form, read_form
 from sparqlmine.sources.literals import LiteralTriple
@@ -18,11 +18,12 @@ Subjects = dict[str, set[str]]
 
 
 def repeated_values(
-    literals: Iterable[LiteralTriple], always: Container[str]
+    literals: Iterable[LiteralTriple], predicates: Collection[str], always: Container[str]
 ) -> dict[str, Subjects]:
     """The values of each such property, and those of the properties in `always`.
 
-    A property's values are dropped as soon as one of them rules it out.
+    A property's values are dropped as soon as one of them rules it out, and the reading
+    stops once all `predicates` are.
     """
     found: dict[str, Subjects] = defaultdict(lambda: defaultdict(set))
     numbers: dict[str, set[float]] = defaultdict(set)
@@ -40,6 +41,8 @@ def repeated_values(
         if not is_short or len(values) > MOST_VALUES or len(numbers[predicate]) > _MOST_NUMBERS:
             ruled_out.add(predicate)
             del found[predicate]
+            if len(ruled_out) == len(predicates):
+                break
     return {
         predicate: values
         for predicate, values in sorted(found.items())

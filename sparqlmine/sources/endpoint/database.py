@@ -94,7 +94,8 @@ class EndpointDatabase:
 
     def edges(self, predicate: str) -> list[Row]:
         """The subject, predicate and object of a predicate's triples between IRIs."""
-        pairs = self.select(query("edges", predicate=iri_list([predicate])))
+        text = self._nameable(query("edges", predicate=iri_list([predicate])))
+        pairs = self._values(self._pager.rows(text, only_iris=True))
         return [(subject, predicate, value) for subject, value in pairs]
 
     def blank_edges(self, predicates: Sequence[str]) -> list[Row]:

@@ -1,6 +1,8 @@
 """Gets all rows of a query, and checks them against a count, since servers cut answers silently."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
+from math import ceil, log
 
 from sparqlmine.errors import EndpointError, RefusedError, TooHeavyError
 from sparqlmine.runtime.templates import query
@@ -8,6 +10,9 @@ from sparqlmine.sources.endpoint.checkpoint import Checkpoint
 from sparqlmine.sources.endpoint.client import Answer, Client
 
 PAGE_ROWS = 100_000
+_BUCKET_ROWS = 20_000
+_PAGES_PER_BUCKET = 10
+"""Each bucket makes the server go through all rows, so it must spare so many pages."""
 Rows = set[tuple[str, ...]]
 
 
@@ -43,21 +48,22 @@ class Pager:
         self.checkpoint.put(wrapped, answer)
         return {tuple(v and ('"' if v.isdecimal() else "<") + v for v in row) for row in rows}
 
-    def rows(self, text: str, expected: int | None = None) -> Rows:
-        """Tries unordered pages, then sorted pages, then hash buckets, until the count agrees."""
+    def rows(self, text: str, expected: int | None = None, *, only_iris: bool = False) -> Rows:
+        """Tries unordered pages, then sorted pages, then hash buckets, until the count agrees.
+
+        Under a low cap, rows that have `only_iris` are first asked for in packed buckets.
+        """
         counting = query("row_count", select=text)
         asked = [counting]
         first = self._page(text, 0, asked)
         variables = " ".join(f"?{name}" for name in first.variables)
 
         def in_buckets(total: int) -> Rows:
-            texts = _as_text(first.variables)
-            parts = [
-                query("bucket", select=text, variables=variables, texts=texts, digit=d)
-                for d in "0123456789abcdef"
-            ]
+            parts = _buckets(text, first.variables, digits=1)
             return set().union(*(self._pages(part, total, asked) for part in parts))
 
+        if only_iris and (packed := self._packed_buckets(text, first)):
+            return packed
         in_order = query("sorted", select=text, variables=variables)
         ways: list[Callable[[int], Rows]] = [
             lambda total: self._pages(text, total, asked, first),
@@ -76,6 +82,20 @@ class Pager:
             f"{self.client.name} counts {total:,} rows but sends {len(rows):,}: "
             "it cuts its answers, or its data is changing."
         )
+
+    def _packed_buckets(self, text: str, first: Answer) -> Rows | None:
+        """None if pages take few requests too, or if the buckets do not add up to the count."""
+        counting = query("row_count", select=text)
+        total = self.count(counting)
+        digits = ceil(log(max(1, total / _BUCKET_ROWS), 16))
+        if total <= _PAGES_PER_BUCKET * 16**digits * len(first.rows):
+            return None
+        rows: Rows = set()
+        for part in _buckets(text, first.variables, digits):
+            if (found := self.packed(part, first.variables)) is None:
+                return None
+            rows |= found
+        return rows if len(rows) == total == self.count(counting, fresh=True) else None
 
     def rows_with_blank_nodes(self, text: str) -> Rows:
         """All rows from one answer, since a blank node's label means nothing in another.
@@ -129,6 +149,13 @@ class Pager:
                 )
             self.checkpoint.put(paged, answer)
         return answer
+
+
+def _buckets(text: str, variables: Sequence[str], digits: int) -> list[str]:
+    """Queries that share out a query's rows, by the first digits of their hashes."""
+    parts = {"variables": " ".join(f"?{name}" for name in variables), "texts": _as_text(variables)}
+    starts = map("".join, product("0123456789abcdef", repeat=digits))
+    return [query("bucket", select=text, start=start, **parts) for start in starts]
 
 
 def _as_text(variables: Sequence[str]) -> str:

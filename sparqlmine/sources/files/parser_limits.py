@@ -15,6 +15,7 @@ MAX_DEPTH = 500
 MAX_ENTITY_BYTES = 1000
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 _UNMARKED = bytes(set(range(256)) - set(b"\0<[(>])"))
+_UNMARKED_IN_JSON = bytes(set(range(256)) - set(b'"[{]}'))
 _OPAQUE = re.compile(
     rb"""("{3}|'{3})(?s:.*?)(?:\1|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|<[^<>\s]*+>|#.*"""
 )
@@ -68,8 +69,9 @@ def _json() -> Callable[[bytes], None]:
     def check(block: bytes) -> None:
         nonlocal depth, in_string, escape
         text = (escape + block).replace(b"\\\\", b"").replace(b'\\"', b"")
-        quoted = (np.cumsum(np.frombuffer(text + b" ", np.uint8) == ord('"')) + in_string) % 2
-        depths = np.cumsum(_steps(text + b" ", b"[{", b"]}") * (1 - quoted)) + depth
+        marks = text.translate(None, _UNMARKED_IN_JSON).replace(b'""', b"") + b" "
+        quoted = (np.cumsum(np.frombuffer(marks, np.uint8) == ord('"')) + in_string) % 2
+        depths = np.cumsum(_steps(marks, b"[{", b"]}") * (1 - quoted)) + depth
         if depths.max() > MAX_DEPTH:
             raise SyntaxError(_TOO_DEEP)
         depth, in_string, escape = depths[-1], quoted[-1], b"\\" * text.endswith(b"\\")
@@ -80,6 +82,8 @@ def _json() -> Callable[[bytes], None]:
 def _xml() -> Callable[[bytes], None]:
     """Entities are sought in the raw text: Oxigraph takes declarations that Expat would not."""
     depth, tail, sizes, parser = 0, b"", dict[bytes, int](), expat.ParserCreate()
+    tags = 0
+    unparsed: list[bytes] = []
 
     def move(step: int) -> None:
         nonlocal depth
@@ -90,7 +94,7 @@ def _xml() -> Callable[[bytes], None]:
     parser.EndElementHandler = lambda name: move(-1)
 
     def check(block: bytes) -> None:
-        nonlocal tail
+        nonlocal tail, tags
         text = tail + block
         for name, value in re.findall(rb"""<!ENTITY\s*%?\s*(\S+)\s+("[^"]*|'[^']*)""", text):
             inner = sum(sizes.get(other, 0) for other in re.findall(rb"&([^&;]+);", value))
@@ -98,7 +102,11 @@ def _xml() -> Callable[[bytes], None]:
             if sizes[name] > MAX_ENTITY_BYTES:
                 raise SyntaxError(f"an entity expands to more than {MAX_ENTITY_BYTES:,} bytes")
         tail = text[max(text.rfind(b"<"), len(text) - 2 * MAX_ENTITY_BYTES, 0) :]
-        with suppress(expat.ExpatError, LookupError, ValueError):  # Oxigraph will say what is wrong
-            parser.Parse(block)
+        unparsed.append(block)
+        tags += block.count(b"<")
+        if tags > MAX_DEPTH or sizes:  # a small file cannot be too deep
+            with suppress(expat.ExpatError, LookupError, ValueError):  # Oxigraph will tell why
+                parser.Parse(b"".join(unparsed))
+            unparsed.clear()
 
     return check
