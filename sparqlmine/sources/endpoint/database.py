@@ -70,7 +70,7 @@ class EndpointDatabase:
         return self._values(self._pager.rows(self._nameable(text), rows))
 
     def select_costly(self, text: str) -> list[Row]:
-        projection = text.partition("WHERE")[0]
+        projection = re.sub(r"\w+\(.*?\) AS", "", text.partition("WHERE")[0])
         found = self._pager.packed(self._nameable(text), re.findall(r"\?(\w+)", projection))
         return self.select(text) if found is None else self._values(found)
 
