@@ -1,6 +1,7 @@
 """Requests and time against real servers on loopback, and whether the results equal the files'."""
 
 import argparse
+import csv
 import json
 import os
 import shlex
@@ -29,14 +30,21 @@ JOBS = {
 }
 
 
-def run(job: str, sources: list[object], work: Path) -> tuple[bytes, int, float]:
-    """The file that the job writes, its requests and its seconds."""
+def run(job: str, sources: list[object], work: Path) -> tuple[list[object], int, float]:
+    """The rows that the job writes, its requests and its seconds.
+
+    The edits are left out, since a server's name the graph that holds the facts.
+    """
     output = work / ("out.tsv" if job.startswith("mine") else "out.csv")
     start = time.perf_counter()
     report = subprocess.check_output(
         [*SPARQLMINE, *job.split(), *sources, "-o", output, "--json", "--quiet"]
     )
-    return output.read_bytes(), json.loads(report)["requests"], time.perf_counter() - start
+    seconds = time.perf_counter() - start
+    with output.open(encoding="utf-8-sig", newline="") as lines:
+        table = csv.DictReader(lines, delimiter="," if output.suffix == ".csv" else "\t")
+        rows = [row | {"edit": ""} for row in table if row.get("confidence", "a rule")]
+    return rows, json.loads(report)["requests"], seconds
 
 
 def main() -> None:

@@ -156,7 +156,8 @@ def _propose(
     }
     scorer = outcome.scorer
     rules = outcome.rules
-    return run.result(proposals, scorer, rules, recorded, mined=True, reach=reach, kind=Predictions)
+    kind = partial(Predictions, jobs=workers.jobs)
+    return run.result(proposals, scorer, rules, recorded, mined=True, reach=reach, kind=kind)
 
 
 def _note_on_small_relations(kept: list[HeadProposals], graph: Graph) -> list[str]:

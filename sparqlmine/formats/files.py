@@ -7,7 +7,7 @@ import stat
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from sparqlmine.errors import SparqlmineError, UsageError
@@ -95,10 +95,13 @@ def write_text(path: Path, parts: Iterable[str], kind: str = ANY_KIND) -> None:
 
 def csv_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """Yield the text of a CSV file with this header, in pieces of many rows."""
+    return chain(csv_rows([columns]), csv_rows(rows))
+
+
+def csv_rows(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """The same without a header."""
     waiting = iter(rows)
-    chunk: list[Sequence[object]] = [columns]
-    while chunk:
+    while chunk := list(islice(waiting, 1000)):
         text = io.StringIO()
         csv.writer(text).writerows(chunk)
         yield text.getvalue()
-        chunk = list(islice(waiting, 1000))

@@ -159,10 +159,13 @@ class PredictionEditor:
             for fact in (*self._premises(record), *self._redundant(record.triple))
         }
         wanted = {fact_key(fact) for premise in premises for fact in self._with_twins(premise)}
+        if not wanted:
+            return {}
         subjects = {subject for subject, _, _ in wanted if not is_literal(subject)}
         pattern = Pattern(subjects, {predicate for _, predicate, _ in wanted})
         found = defaultdict(set)
-        for quad in self._source.select(pattern):
+        in_memory = self._source.edges_are_at_hand and not self._with_literals
+        for quad in self._source.edges(pattern) if in_memory else self._source.select(pattern):
             if (key := fact_key(quad)) in wanted:
                 found[key].add(quad)
         return {key: sorted(quads) for key, quads in found.items()}

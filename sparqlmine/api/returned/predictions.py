@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
@@ -27,6 +28,7 @@ from sparqlmine.results.path_facts import routes_of
 from sparqlmine.results.proposals import Proposals
 from sparqlmine.results.record import Prediction
 from sparqlmine.results.wording import TerseWording, Wording, labels_in_order
+from sparqlmine.runtime.forking import Records
 from sparqlmine.runtime.progress import stage, tracked
 from sparqlmine.settings import PredictSettings
 from sparqlmine.sources.endpoint.requests import Connection
@@ -57,11 +59,14 @@ class Reviewable(Writable, Sequence[Prediction]):
         return self._text(self._records_for(format), format, self.run)
 
     def _to_save(self, format: str, folder: Path) -> Iterator[str]:
-        records = tracked(self._records_for(format), "Writing predictions", total=len(self))
-        return self._text(records, format, self.run.with_verdict_files(self._verdict_files, folder))
+        run = self.run.with_verdict_files(self._verdict_files, folder)
+        return self._text(self._records_to_save(format), format, run)
 
-    def _records_for(self, format: str) -> Iterator[Prediction]:
-        return self.with_iris()
+    def _records_for(self, format: str, places: slice = slice(None)) -> Iterator[Prediction]:
+        return self.with_iris(places)
+
+    def _records_to_save(self, format: str) -> Iterable[Prediction]:
+        return tracked(self._records_for(format), "Writing predictions", total=len(self))
 
     def _text(self, records: Iterable[Prediction], format: str, run: Run) -> Iterator[str]:
         """Turtle names the run's files of verdicts, and a sheet shows their verdicts instead."""
@@ -141,8 +146,10 @@ class Predictions(Reviewable):
     """Proposed facts with their evidence, best first. They save as .ttl or .csv."""
 
     def __init__(
-        self, proposals: Proposals, rules: Rules, run: Run, learned: Learned | None
+        self, proposals: Proposals, rules: Rules, run: Run, learned: Learned | None, jobs: int = 1
     ) -> None:
+        """`jobs` is the number of processes that may write a large file."""
+        self._jobs = jobs
         self._proposals = proposals
         self.rules = rules
         self._learned = learned
@@ -191,9 +198,12 @@ class Predictions(Reviewable):
             f"<{len(self):,} predictions from {len(self.rules):,} rules, scorer {self.run.scorer}>"
         )
 
-    def _records_for(self, format: str) -> Iterator[Prediction]:
+    def _records_for(self, format: str, places: slice = slice(None)) -> Iterator[Prediction]:
         wording = self._terse if format == "ttl" else self.wording
-        return self._editor.with_edits(self._worded(wording))
+        return self._editor.with_edits(self._worded(wording, places))
+
+    def _records_to_save(self, format: str) -> Iterable[Prediction]:
+        return Records(partial(self._records_for, format), len(self), self._jobs)
 
     def _as_turtle(self, records: Iterable[Prediction], run: Run) -> Iterator[str]:
         rules = self.rules.describer, self._proposals.cited_rules(with_body_size=True)

@@ -1,11 +1,12 @@
 """A prediction as a row of a table or as a JSON object, and back from a row."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 from sparqlmine.errors import SparqlmineError
-from sparqlmine.formats.files import csv_text
+from sparqlmine.formats.files import csv_rows
 from sparqlmine.formats.predictions.edit_text import edits_text
 from sparqlmine.formats.predictions.spreadsheets import (
     claim_in,
@@ -24,6 +25,7 @@ from sparqlmine.formats.verdicts.sheet import (
 from sparqlmine.formats.verdicts.verdict import Standing
 from sparqlmine.results.insertions import assumed_edit
 from sparqlmine.results.record import NEW, Claim, Prediction, Reason
+from sparqlmine.runtime.forking import texts_of
 from sparqlmine.terms.literals import is_literal
 from sparqlmine.terms.names import is_iri
 
@@ -109,7 +111,7 @@ def as_csv(
         row |= verdict_cells(verdicts.get(one.claim), one.edits) if verdicts else unjudged
         return [_cell(value) if value != "" else "" for value in in_order(row)]
 
-    return csv_text(header, map(cells, predictions))
+    return chain(csv_rows([header]), texts_of(lambda some: csv_rows(map(cells, some)), predictions))
 
 
 def _cell(value: str | float | None) -> str:

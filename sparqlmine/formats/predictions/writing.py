@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from sparqlmine.formats.turtle import (
 from sparqlmine.results.record import NO_PROPOSALS, Prediction, Reason
 from sparqlmine.results.wording import Wording
 from sparqlmine.rules.rule import MeasuredRule, best_first
+from sparqlmine.runtime.forking import texts_of
 from sparqlmine.terms.literals import is_literal
 from sparqlmine.version import VERSION
 
@@ -88,7 +89,7 @@ def statements_as_turtle(
             ("sm:base", string(wording.names.base)),
         ],
     )
-    yield from map(_Statements(run, wording, prefixes).describe, predictions)
+    yield from texts_of(partial(map, _Statements(run, wording, prefixes).describe), predictions)
     if rules:
         describer, cited = rules
         for rule in best_first(cited):
