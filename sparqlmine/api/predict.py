@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 
 from sparqlmine.api.graphs import open_graph
 from sparqlmine.api.returned.predictions import Predictions
