@@ -101,11 +101,12 @@ class Signals(NamedTuple):
     share_of_similar: Floats
     """The share of the entities most like the owner that have the value."""
     is_new_value: Flags
+    is_within_stated: Flags
     usual_values: Floats
     facts: Floats
     owner_suitability: Floats
     value_suitability: Floats
-    """These last five are as in `combination.Inputs`."""
+    """These last six are as in `combination.Inputs`."""
 
 
 class Labelled(NamedTuple):
@@ -145,6 +146,7 @@ class Calibration:
             by_text=self.text_scale * signals.text_probability,
             restates=signals.restates,
             is_new_value=signals.is_new_value,
+            is_within_stated=signals.is_within_stated,
             usual_values=signals.usual_values,
             facts=signals.facts,
             owner_suitability=np.where(signals.has_value, 1, signals.owner_suitability),

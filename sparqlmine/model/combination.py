@@ -32,6 +32,8 @@ class Inputs(NamedTuple):
     """A nearly perfect rule concludes it from other facts between the same two ends."""
     is_new_value: Flags
     """No owner has this value yet."""
+    is_within_stated: Flags
+    """All words of the value's name are in stated values, as "director" is in "film director"."""
     usual_values: Floats
     """How many values an owner has on average, if it has any."""
     facts: Floats
@@ -52,13 +54,14 @@ class Weights(NamedTuple):
     text_owner: float
     text_value: float
     text_new_value: float
+    text_within_stated: float
     text_usual_values: float
     """Lists of values are often stated in part, which teaches the classifier too much doubt."""
     text_facts: float
     """With few facts to learn from, the classifier is too timid."""
 
 
-FITTED = Weights(1.39, 0.46, -0.5, 0.6, 0.51, -0.66, 1.61, -0.48)
+FITTED = Weights(0.86, 0.67, -0.5, 0.61, 0.5, -0.43, -1.36, 1.07, -0.54)
 
 
 def combined(inputs: Inputs, weights: Weights = FITTED) -> Floats:
@@ -75,6 +78,7 @@ def combined(inputs: Inputs, weights: Weights = FITTED) -> Floats:
         + weights.text_owner * owner
         + weights.text_value * value
         + weights.text_new_value * inputs.is_new_value
+        + weights.text_within_stated * inputs.is_within_stated
         + weights.text_usual_values * np.log(inputs.usual_values.clip(max=_MOST_VALUES))
         + weights.text_facts * np.log(inputs.facts.clip(*_FACT_RANGE) / _USUAL_FACTS)
     )

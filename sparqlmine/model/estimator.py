@@ -45,6 +45,7 @@ def signals_of(
         is_candidate=np.broadcast_to(is_candidate, len(correction)),
         share_of_similar=columns.get("share_of_similar", absent),
         is_new_value=columns["value_in_role"] == 0,
+        is_within_stated=columns.get("rivals_name_overlap", absent) == 1,
         usual_values=columns["owner_usual_in_role"],
         facts=np.full(len(correction), float(facts)),
         owner_suitability=np.ones(len(correction)),
