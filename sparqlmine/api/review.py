@@ -35,7 +35,7 @@ def review(settings: ReviewSettings) -> "ReviewServer":
     if not predictions.claims:
         raise SparqlmineError(f"{path} has no predictions. Write it with a lower --min-confidence.")
     desk = Desk(predictions, history, settings.reviewer or _login_name())
-    notes = [history.note, f"Each verdict is saved in {history.own} as you give it."]
+    notes = [history.note, f"Each verdict is saved in {history.destination} as you give it."]
     server = ReviewServer(desk, settings.port, notes)
     try:  # only now, so that a busy port changes nothing
         if settings.sample:
@@ -62,8 +62,9 @@ def evaluate_verdicts(settings: VerdictSettings) -> SampleReport:
     if draw is None:
         problem = "other predictions than these" if history.samples else "no random sample"
         raise SparqlmineError(
-            f"{history.own} is about {problem}, and verdicts that were not drawn at random say "
-            f"nothing of the rest. Run `sparqlmine review {settings.predictions} --sample 60`."
+            f"{history.destination} is about {problem}, and verdicts that were not drawn at "
+            "random say nothing of the rest. "
+            f"Run `sparqlmine review {settings.predictions} --sample 60`."
         )
     return replace(draw.report(history.standing), notes=[history.note])
 

@@ -52,11 +52,11 @@ class Role(NamedTuple):
 
     predicate: str
     backward: bool
-    own: Ints
+    near: Ints
     other: Ints
 
-    def atom(self, own: str, other: str) -> tuple[str, str, str]:
-        return (other, self.predicate, own) if self.backward else (own, self.predicate, other)
+    def atom(self, near: str, other: str) -> tuple[str, str, str]:
+        return (other, self.predicate, near) if self.backward else (near, self.predicate, other)
 
 
 class Groups:
@@ -75,12 +75,12 @@ class Groups:
         self.members = [data.members[name] for name in self.names]
         self.classes = len(self.names)
         subjects = {p: distinct(unpack(keys)[0]) for p, keys in data.pairs.items()}
-        untyped = [p for p, own in subjects.items() if data.is_typed[own].mean() < 0.1]
+        untyped = [p for p, holders in subjects.items() if data.is_typed[holders].mean() < 0.1]
         untyped = list({subjects[p].tobytes(): p for p in reversed(untyped)}.values())
         for p in sorted(untyped, key=lambda p: -len(subjects[p]))[:_MOST_GROUPS]:
             self.names.append(p)
             self.members.append(subjects[p])
-        self.sizes = np.array([len(own) for own in self.members], int)
+        self.sizes = np.array([len(group) for group in self.members], int)
         self.of_entity = _incidence(self.members, data.size)
         traits = [*self.members[: self.classes], *subjects.values()]
         for keys in data.pairs.values():
@@ -95,9 +95,9 @@ class Groups:
         which mostly goes with being an exception, as being an archipelago goes with no latitude."""
         if not len(exceptions):
             return np.zeros(0)
-        own = self._traits[exceptions]
-        rates = (own.sum(axis=0) - 0.5) / self._traits[members].sum(axis=0).clip(min=1)
-        highest = own.multiply(rates).max(axis=1).toarray().ravel()
+        traits = self._traits[exceptions]
+        rates = (traits.sum(axis=0) - 0.5) / self._traits[members].sum(axis=0).clip(min=1)
+        highest = traits.multiply(rates).max(axis=1).toarray().ravel()
         return np.asarray(np.interp(highest, [_LARGEST_GAP, 0.8], [1, 0]))
 
     def counts(self, entities: Ints) -> Ints:
@@ -106,13 +106,13 @@ class Groups:
 
     def narrowest_class(self, entity: int) -> int:
         starts = self.of_entity.indptr
-        own = self.of_entity.indices[starts[entity] : starts[entity + 1]]
-        return int(min(own[own < self.classes], key=self.sizes.__getitem__))
+        groups = self.of_entity.indices[starts[entity] : starts[entity + 1]]
+        return int(min(groups[groups < self.classes], key=self.sizes.__getitem__))
 
 
 def _incidence(sets: list[Ints], entities: int) -> csr_array:
     """A row for each entity and a column for each set."""
-    cells = joined(sets), np.repeat(np.arange(len(sets)), [len(own) for own in sets])
+    cells = joined(sets), np.repeat(np.arange(len(sets)), [len(members) for members in sets])
     return csr_array((np.ones(len(cells[0]), np.int32), cells), (entities, len(sets)))
 
 
@@ -134,10 +134,11 @@ def class_constraints(data: Statements) -> Iterator[Check]:
 
 def _facts_of(role: Role, entities: Ints) -> Iterator[tuple[int, int, int]]:
     """The first fact of each entity: the entity, and the fact's subject and object."""
-    rows = np.flatnonzero(contains(entities, role.own))
-    for row in rows[np.unique(role.own[rows], return_index=True)[1]]:
-        own, other = int(role.own[row]), int(role.other[row])
-        yield (own, other, own) if role.backward else (own, own, other)
+    rows = np.flatnonzero(contains(entities, role.near))
+    for row in rows[np.unique(role.near[rows], return_index=True)[1]]:
+        entity = int(role.near[row])
+        other = int(role.other[row])
+        yield (entity, other, entity) if role.backward else (entity, entity, other)
 
 
 def _end(data: Statements, role: Role) -> str:
@@ -147,7 +148,7 @@ def _end(data: Statements, role: Role) -> str:
 def _barred_classes(data: Statements, role: Role) -> Iterator[Check]:
     barred = data.ontology.barred_classes(role.predicate, int(role.backward))
     for name in sorted(barred & data.members.keys()):
-        entities = distinct(role.own)
+        entities = distinct(role.near)
         if len(found := entities[contains(data.members[name], entities)]):
             description = f"The ontology allows no {data.name(name)} among the {_end(data, role)}"
             reason = f"{description[0].lower()}{description[1:]}, but that is the class of "
@@ -168,15 +169,17 @@ def _barred_classes(data: Statements, role: Role) -> Iterator[Check]:
 
 def _class_of_end(data: Statements, groups: Groups, role: Role) -> Iterator[Check]:
     """Entities with no class are exceptions too, but say nothing against the constraint."""
-    entities = distinct(role.own)
-    typed, counts = data.is_typed[entities].sum(), groups.counts(entities)
+    entities = distinct(role.near)
+    typed = data.is_typed[entities].sum()
+    counts = groups.counts(entities)
     if not groups.classes:
         return
     best = int(np.lexsort((groups.sizes[: groups.classes], -counts[: groups.classes]))[0])
     if not nearly_holds(typed, typed - counts[best]):
         return
     outside = entities[~contains(groups.members[best], entities)]
-    name, p = data.name(groups.names[best]), role.predicate
+    name = data.name(groups.names[best])
+    p = role.predicate
     usual = f"{share(counts[best], len(entities))} {_end(data, role)} are of class {name}"
 
     def suspects() -> Iterator[Suspect]:
@@ -187,14 +190,21 @@ def _class_of_end(data: Statements, groups: Groups, role: Role) -> Iterator[Chec
         for entity, subject, value in _facts_of(role, outside):
             if data.is_typed[entity]:
                 # A small class whose members often have this role has it by right.
-                own = groups.narrowest_class(entity)
-                ratio = counts[own] / groups.sizes[own] / (counts[best] / groups.sizes[best])
-                reason = f"{data.name(entity)} is of class {data.name(groups.names[own])}; {usual}"
+                narrowest = groups.narrowest_class(entity)
+                ratio = (
+                    counts[narrowest]
+                    / groups.sizes[narrowest]
+                    / (counts[best] / groups.sizes[best])
+                )
+                reason = (
+                    f"{data.name(entity)} is of class {data.name(groups.names[narrowest])}; {usual}"
+                )
                 yield Suspect(WRONG, subject, p, value, misplaced / (1 + 10 * ratio), reason)
             elif not nearly_holds(len(entities), len(entities) - typed):
                 continue
             elif data.is_described[entity]:
-                reason, predicate = f"it has no class; {usual}", data.scope.type_predicate
+                reason = f"it has no class; {usual}"
+                predicate = data.scope.type_predicate
                 yield Suspect(MISSING, entity, predicate, NO_VALUE, untyped, reason)
             else:
                 reason = f"the graph says nothing about {data.name(entity)}; {usual}"
@@ -208,18 +218,19 @@ def _class_of_end(data: Statements, groups: Groups, role: Role) -> Iterator[Chec
 
 def _required(data: Statements, groups: Groups, role: Role) -> Iterator[Check]:
     """The groups whose members nearly all have this role, or have it towards some class."""
-    counts = groups.counts(distinct(role.own))
+    counts = groups.counts(distinct(role.near))
     likely = (counts >= (1 - _LARGEST_GAP) * groups.sizes) & (groups.sizes >= FEWEST_CASES)
     for group in np.flatnonzero(likely).tolist():
         if groups.names[group] == role.predicate and not role.backward:
             continue
         members = groups.members[group]
-        rows = contains(members, role.own)
-        own, other = role.own[rows], role.other[rows]
-        yield from _lacking(data, groups, group, role, own, None)
+        rows = contains(members, role.near)
+        near = role.near[rows]
+        other = role.other[rows]
+        yield from _lacking(data, groups, group, role, near, None)
         towards = groups.counts(other)[: groups.classes]
-        for target in np.flatnonzero((towards >= 0.9 * len(members)) & (towards < 0.9 * len(own))):
-            holders = own[contains(groups.members[target], other)]
+        for target in np.flatnonzero((towards >= 0.9 * len(members)) & (towards < 0.9 * len(near))):
+            holders = near[contains(groups.members[target], other)]
             if nearly_holds(len(members), len(members) - len(distinct(holders))):
                 yield from _lacking(data, groups, group, role, holders, groups.names[target])
 
@@ -235,9 +246,12 @@ def _lacking(
     data: Statements, groups: Groups, group: int, role: Role, holders: Ints, target: str | None
 ) -> Iterator[Check]:
     """`holders` has a member of the group once for each value that it has."""
-    members, peer, is_a = groups.members[group], groups.names[group], data.scope.type_predicate
+    members = groups.members[group]
+    peer = groups.names[group]
+    is_a = data.scope.type_predicate
     having, sizes = np.unique(holders, return_counts=True)
-    lacking, p = members[~contains(having, members)], role.predicate
+    lacking = members[~contains(having, members)]
+    p = role.predicate
     peers = f"{'of class' if group < groups.classes else 'with'} {data.name(peer)}"
     what = "incoming " * role.backward + data.name(p)
     what += f" of class {data.name(target)}" if target else ""
@@ -249,8 +263,8 @@ def _lacking(
         chances = chance * groups.unexplained(lacking, members)
         chances[data.need_no_value(p, backward=role.backward)[lacking]] = 0
         remedy = Remedy(example=_usual_value(data, role), is_incoming=role.backward)
-        for entity, own in zip(lacking.tolist(), chances.tolist(), strict=True):
-            yield Suspect(MISSING, entity, p, NO_VALUE, own, reason, remedy)
+        for entity, confidence in zip(lacking.tolist(), chances.tolist(), strict=True):
+            yield Suspect(MISSING, entity, p, NO_VALUE, confidence, reason, remedy)
 
     if nearly_holds(len(members), len(lacking)):
         # Where the number of values varies, some have none by chance: as many as a Poisson

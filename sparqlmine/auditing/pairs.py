@@ -115,7 +115,7 @@ def disjoint_properties(data: Statements) -> Iterator[Check]:
     """Only properties that share a pair are compared: most of the others never could."""
     names = list(data.pairs)
     keys = joined(list(data.pairs.values()))
-    owners = np.repeat(np.arange(len(names)), [len(own) for own in data.pairs.values()])
+    owners = np.repeat(np.arange(len(names)), [len(pairs) for pairs in data.pairs.values()])
     _, place, uses = np.unique(keys, return_inverse=True, return_counts=True)
     shared = np.flatnonzero((uses[place] > 1) & (uses[place] <= _MOST_SHARING))
     shared = shared[np.argsort(keys[shared], kind="stable")]
@@ -132,11 +132,12 @@ def disjoint_properties(data: Statements) -> Iterator[Check]:
 
 
 def _disjoint(data: Statements, p: str, q: str, *, declared: bool) -> Iterator[Check]:
-    own, other = data.pairs[p], data.pairs[q]
-    both = own[contains(other, own)]
+    pairs = data.pairs[p]
+    other = data.pairs[q]
+    both = pairs[contains(other, pairs)]
     subject_uses, object_uses = (
         np.searchsorted(ends, mine, "right") - np.searchsorted(ends, mine)
-        for ends, mine in zip(map(np.sort, unpack(other)), unpack(own), strict=True)
+        for ends, mine in zip(map(np.sort, unpack(other)), unpack(pairs), strict=True)
     )
     possible = ((subject_uses > 0) & (object_uses > 0)).sum()
     if declared:
@@ -148,8 +149,9 @@ def _disjoint(data: Statements, p: str, q: str, *, declared: bool) -> Iterator[C
     else:
         expected = float(subject_uses @ object_uses) / len(other)
         chance = fault_chance(possible, len(both), 0.1) * beyond_chance(len(both), expected)
-    first, second = data.name(p), data.name(q)
-    counts = share(len(both), len(own))
+    first = data.name(p)
+    second = data.name(q)
+    counts = share(len(both), len(pairs))
     reason = f"this value is both its {first} and its {second}, as in only {counts} facts"
     reason += ", and the vocabulary forbids it" * declared
     constraint = Constraint.of([(X, p, Y)], [(X, q, Y)], negated=True)
@@ -157,7 +159,7 @@ def _disjoint(data: Statements, p: str, q: str, *, declared: bool) -> Iterator[C
     suspects = _wrong(
         p, both, chance, reason, lambda subject, value: [data.fact(subject, q, value)]
     )
-    yield Check.of(constraint, len(own), len(both), description, suspects)
+    yield Check.of(constraint, len(pairs), len(both), description, suspects)
 
 
 def _are_texts(data: Statements, pairs: Ints) -> bool:

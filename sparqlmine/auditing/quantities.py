@@ -36,9 +36,9 @@ def quantity_constraints(data: Statements) -> Iterator[Check]:
     columns = columns[:_MOST_COLUMNS]
     for first, second in permutations(columns, 2):
         if first.function == second.function:
-            own = distinct(first.subjects)
-            own = own[contains(second.subjects, own)]
-            yield from _order(data, first, second, None, own, own)
+            shared = distinct(first.subjects)
+            shared = shared[contains(second.subjects, shared)]
+            yield from _order(data, first, second, None, shared, shared)
     links = []
     for relation, keys in data.relations.items() if columns else ():
         links.append(Link((X, relation, Y), *unpack(keys)))
@@ -130,8 +130,11 @@ def _standard_scores(column: Column) -> Floats:
 
 def _ranges(data: Statements, column: Column) -> Iterator[Check]:
     """Outliers within each class that has the property, and among all if some have no class."""
-    is_subject, seen = data.flags(column.subjects), set()
-    groups = [(name, own) for name, own in data.members.items() if is_subject[own].any()]
+    is_subject = data.flags(column.subjects)
+    seen = set()
+    groups = [
+        (name, members) for name, members in data.members.items() if is_subject[members].any()
+    ]
     if not data.is_typed[column.subjects].all():
         groups.append(("", column.subjects))
     for name, members in groups:

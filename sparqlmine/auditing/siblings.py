@@ -215,8 +215,10 @@ def _dependency(data: Statements, p: str, q: str, entities: Ints, pairs: Ints) -
     """`pairs` has each entity's values for the two properties."""
     found, place, uses = np.unique(pairs, return_inverse=True, return_counts=True)
     keys, values = unpack(found)
-    starts, group = np.flatnonzero(is_first(keys)), np.cumsum(is_first(keys)) - 1
-    commonest, sizes = np.lexsort((-uses, keys))[starts], np.add.reduceat(uses, starts)
+    starts = np.flatnonzero(is_first(keys))
+    group = np.cumsum(is_first(keys)) - 1
+    commonest = np.lexsort((-uses, keys))[starts]
+    sizes = np.add.reduceat(uses, starts)
     deviating = len(pairs) - uses[commonest].sum()
     by_chance = len(pairs) - np.bincount(values, uses).max()
     if not nearly_holds(by_chance, deviating):
@@ -225,24 +227,26 @@ def _dependency(data: Statements, p: str, q: str, entities: Ints, pairs: Ints) -
 
     def suspects() -> Iterator[Suspect]:
         for row in np.flatnonzero(uses[place] == 1):
-            own, size = place[row], sizes[group[place[row]]]
-            usual = commonest[group[own]]
+            pair = place[row]
+            size = sizes[group[place[row]]]
+            usual = commonest[group[pair]]
             reason = (
-                f"{share(uses[usual], size)} with the {data.name(p)} {data.name(keys[own])} have "
+                f"{share(uses[usual], size)} with the {data.name(p)} {data.name(keys[pair])} have "
                 f"the {data.name(q)} {data.name(values[usual])}; the first settles the second in "
                 f"{share(len(pairs) - deviating, len(pairs))} cases"
             )
             agreement = ((uses[usual] - 1) / (size - 1)) ** 2
-            entity, value = int(entities[row]), int(values[own])
+            entity = int(entities[row])
+            value = int(values[pair])
             remedy = Remedy(
                 f"write {data.name(values[usual])}",
                 ((data.fact(entity, q, value), data.fact(entity, q, values[usual])),),
-                rivals=(data.fact(entity, p, keys[own]),),
+                rivals=(data.fact(entity, p, keys[pair]),),
             )
             yield Suspect(WRONG, entity, q, value, chance * agreement, reason, remedy)
 
     body = [(X, p, "?k"), (X, q, "?v"), ("?w", p, "?k"), ("?w", q, "?u"), ("?w", "!=", X)]
     constraint = Constraint.of(body, [(Z, p, "?k"), (Z, q, "?v"), (Z, "!=", X)])
     description = f"{data.name(p)} settles {data.name(q)}"
-    cases, exceptions = (len(distinct(own)) for own in (entities, entities[uses[place] == 1]))
+    cases, exceptions = (len(distinct(part)) for part in (entities, entities[uses[place] == 1]))
     yield Check.of(constraint, cases, exceptions, description, suspects())

@@ -106,8 +106,10 @@ def written_forms(data: Statements) -> Iterator[Check]:
         facts = list(zip(*(end.tolist() for end in unpack(keys)), strict=True))
         kinds = _grouped(facts, lambda value: _datatype(data, value))
         yield from _one_datatype(data, p, kinds, len(facts))
-        for datatype, own in kinds.items():
-            yield from _lexical_forms(data, p, datatype, own, len(kinds.get(NUMBER_KIND, ())))
+        for datatype, of_datatype in kinds.items():
+            yield from _lexical_forms(
+                data, p, datatype, of_datatype, len(kinds.get(NUMBER_KIND, ()))
+            )
         # A scheme may mix notations of several forms, such as 1 and 1-2.
         if p == skos.NOTATION or any(value >= len(data.literals) for _, value in facts):
             continue
@@ -250,10 +252,12 @@ def _formats(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
         if not (is_code and nearly_holds(len(facts), broken)) or fitting != formats[usual]:
             continue
         loose = _format(data.literals[min(values)].value, exact=False)
-        others = [own for pattern, own in formats.items() if pattern != usual]
+        others = [alike for pattern, alike in formats.items() if pattern != usual]
         # Serial numbers and measures differ in length, and are not padded with zeros.
         is_padded = any(re.search(r"(?<![0-9.])0[0-9]", data.literals[v].value) for v in values)
-        lengths_vary = any(re.fullmatch(loose, data.literals[own[0][1]].value) for own in others)
+        lengths_vary = any(
+            re.fullmatch(loose, data.literals[alike[0][1]].value) for alike in others
+        )
         if exact and lengths_vary and not is_padded and broken > len(facts) / 100:
             continue
         reason = f"{share(len(fitting), len(facts))} values of {data.name(p)} have the format of "
@@ -271,21 +275,22 @@ def _formats(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
 def _categories(data: Statements, p: str, facts: list[Fact]) -> Iterator[Check]:
     """A few values that are each used often. A rare one is suspect if it resembles one of them."""
     uses = _grouped(facts, lambda value: data.literals[value].value)
-    common = [text for text, own in uses.items() if len(own) >= 5]
-    broken = sum(len(own) for own in uses.values() if len(own) < 5)
+    common = [text for text, alike in uses.items() if len(alike) >= 5]
+    broken = sum(len(alike) for alike in uses.values() if len(alike) < 5)
     if len(common) > _MOST_CATEGORIES or not nearly_holds(len(facts), broken):
         return
     spelt = {text.casefold().strip(): text for text in reversed(common)}
     suspects: list[Suspect] = []
     for text in list(uses)[:_MOST_RARE_VALUES]:
         for near in get_close_matches(text.casefold().strip(), spelt, 1, cutoff=0.8):
-            meant, own = uses[spelt[near]], uses[text]
-            if len(meant) >= 5 * len(own) and is_misspelling(text.casefold().strip(), near):
-                reason = f"{len(own):,} have this spelling, and {len(meant):,} have "
+            meant = uses[spelt[near]]
+            rare = uses[text]
+            if len(meant) >= 5 * len(rare) and is_misspelling(text.casefold().strip(), near):
+                reason = f"{len(rare):,} have this spelling, and {len(meant):,} have "
                 reason += data.name(meant[0][1])
-                chance = fault_chance(len(meant), len(own), 0.7)
+                chance = fault_chance(len(meant), len(rare), 0.7)
                 mender = partial(_respelt, data, meant[0][1])
-                suspects += _wrong(data, p, own, chance, reason, mender)
+                suspects += _wrong(data, p, rare, chance, reason, mender)
     pattern = Literal(f"^({'|'.join(map(_escaped, sorted(common)))})$")
     constraint = Constraint.of([(X, p, Y)], [(Y, "=~", str(pattern))])
     description = f"{data.name(p)} has one of {len(common)} values"

@@ -25,9 +25,10 @@ class ClassPairs:
         usable = np.array([classes.numbers[name] for name in among], int)
         rows, columns = (
             np.flatnonzero(
-                classes.by_class(np.bincount(own, self._counts, classes.count))[usable] >= least
+                classes.by_class(np.bincount(signatures, self._counts, classes.count))[usable]
+                >= least
             )
-            for own in unpack(self._cells >> 1)
+            for signatures in unpack(self._cells >> 1)
         )
         counts = self._table(usable[rows], usable[columns])
         row, column = np.nonzero(counts >= least)
@@ -39,7 +40,7 @@ class ClassPairs:
         numbers = self._classes.numbers
         (rows, row), (columns, column) = (
             np.unique(
-                np.array([numbers.get(own[end], -1) for own in wanted], int), return_inverse=True
+                np.array([numbers.get(pair[end], -1) for pair in wanted], int), return_inverse=True
             )
             for end in (0, 1)
         )

@@ -20,7 +20,8 @@ _COLUMN = {Measure.SUPPORT: 0, Measure.PCA_BODY_SIZE: 1, Measure.BODY_SIZE: 2}
 
 def count_constant_rules(joiner: Joiner, rules: Sequence[Rule], measure: Measure) -> dict[int, int]:
     """The counts of some of the rules, by their places."""
-    index, id_of = joiner.index, cache(joiner.index.id_of)
+    index = joiner.index
+    id_of = cache(joiner.index.id_of)
 
     @cache
     def step_from(near: str, atom: Atom) -> tuple[int, int] | None:
@@ -58,7 +59,7 @@ def count_constant_rules(joiner: Joiner, rules: Sequence[Rule], measure: Measure
     row_of = {}
     for place, (head, body, unequal) in enumerate(rules):
         owner, constant = (X, head.object) if head.subject == X else (Y, head.subject)
-        if constant != Y and (own := shape(owner, body)):
+        if constant != Y and (body_shape := shape(owner, body)):
             flags = (Z, constant) in unequal, (owner, Z) in unequal
             if sum(flags) == len(unequal):
                 # The constant has no part in a body's size, so many rules share one count.
@@ -66,7 +67,9 @@ def count_constant_rules(joiner: Joiner, rules: Sequence[Rule], measure: Measure
                 head_arrow = index.relation_arrow.get(head.predicate, index.empty_arrow) + (
                     owner == Y
                 )
-                row_of[place] = rows.setdefault((head_arrow, needed, *own, *flags), len(rows))
+                row_of[place] = rows.setdefault(
+                    (head_arrow, needed, *body_shape, *flags), len(rows)
+                )
     counts = np.zeros((len(rows), 3), np.int64)
     _count(
         index.slots,

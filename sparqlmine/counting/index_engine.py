@@ -169,7 +169,8 @@ class IndexEngine:
     ) -> Iterator[tuple[Rule, int]]:
         from sparqlmine.counting.constants import FREE, constant_supports  # SciPy is slow to import
 
-        terms, relations = self.index.edges.terms, self.index.relations
+        terms = self.index.edges.terms
+        relations = self.index.relations
 
         @cache
         def atom(start: str, arrow: int, end: int) -> Atom:
@@ -195,9 +196,13 @@ class IndexEngine:
             for constant, first, last, end, support in constant_supports(
                 self.index, *ends, least, through=through
             ):
-                own, atoms = opening(owner, constant), body(owner, first, last, end)
-                if own.head != atoms[0]:
-                    yield own.extended(*atoms) if own.body else Rule(own.head, atoms), support
+                opened = opening(owner, constant)
+                atoms = body(owner, first, last, end)
+                if opened.head != atoms[0]:
+                    yield (
+                        opened.extended(*atoms) if opened.body else Rule(opened.head, atoms),
+                        support,
+                    )
 
     def _frequent_arrows(self, entities: Ints, least: int) -> Flags:
         counts = np.zeros(self.index.arrows, np.int64)
@@ -219,16 +224,17 @@ class IndexEngine:
 
     def _count_typed(self, rules: Sequence[Rule], measure: Measure) -> dict[int, int]:
         found: dict[int, int] = {}
-        for common, own in typed_variants(
+        for common, variants in typed_variants(
             rules, self.scope.type_predicate, self._bare_links
         ).items():
-            shared, classes = self.index.shared, list(own.values())
+            shared = self.index.shared
+            classes = list(variants.values())
             if measure is Measure.SUPPORT or not self._is_bare_link(common):
                 cells = Counts(shared.cells(pack(*self.pairs(common, measure))))
             else:
                 first, cells = self._link_cells(common, measure)
                 classes = classes if first == X else [pair[::-1] for pair in classes]
-            found.update(zip(own, ClassPairs(shared.classes, cells).of(classes), strict=True))
+            found.update(zip(variants, ClassPairs(shared.classes, cells).of(classes), strict=True))
         return found
 
     def _link_cells(self, rule: Rule, measure: Measure) -> tuple[str, Counts]:

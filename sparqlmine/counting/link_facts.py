@@ -34,8 +34,8 @@ class LinkFacts:
         is_linked = self._index.link_ways(first.predicate) & ways == ways
         pairs = self._facts[first.predicate].compress(is_linked)
         for subject, relation, _ in others:
-            own = pairs if subject == first.subject else swapped(pairs)
-            pairs = pairs[contains(self._facts[relation], own)]
+            oriented = pairs if subject == first.subject else swapped(pairs)
+            pairs = pairs[contains(self._facts[relation], oriented)]
         subjects, objects = unpack(pairs)
         return (subjects, objects) if first.subject == X else (objects, subjects)
 

@@ -149,4 +149,8 @@ def typed_variants(
             (x, _, x_class), (y, _, y_class) = body[-2:]
             if (x, y) == (X, Y) == head[::2] and x_class[0] != "?" and y_class[0] != "?":
                 variants[Rule(head, body[:-2], unequal)][place] = x_class, y_class
-    return {rule: own for rule, own in variants.items() if len(own) > 1 or rule.body in cheap}
+    return {
+        rule: siblings
+        for rule, siblings in variants.items()
+        if len(siblings) > 1 or rule.body in cheap
+    }

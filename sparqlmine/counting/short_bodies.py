@@ -44,8 +44,8 @@ class ShortBodies:
             if not unequal and head in self._closing_arrow and (arrows := self._arrows(body)):
                 rows[head].append((place, limits[place], *arrows))
         found: dict[int, int] = {}
-        for head, own in rows.items():
-            places, *columns = np.array(own, np.int64).T.copy()
+        for head, head_rows in rows.items():
+            places, *columns = np.array(head_rows, np.int64).T.copy()
             counts = self._count(head, measure, *columns)
             found.update(zip(places.tolist(), counts.tolist(), strict=True))
         return found

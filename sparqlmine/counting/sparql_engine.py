@@ -223,7 +223,8 @@ class SparqlEngine:
         }
 
     def _constants(self, rule: Rule, least: int, *, through: bool) -> Iterator[tuple[Rule, int]]:
-        fact, last_step = self._dialect.any_fact, self.view.with_literals.any_fact
+        fact = self._dialect.any_fact
+        last_step = self.view.with_literals.any_fact
         for owner, grouped in product(owners(rule), ["?b ?d"] if through else [Z, ""]):
             found = self._grouped(
                 "constant_supports",
@@ -239,8 +240,8 @@ class SparqlEngine:
             for (constant, a, back, *rest), support in found.items():
                 body = [step(owner, a or back, rest[0] if len(rest) == 1 else Z, backward=not a)]
                 body += [Atom(Z, *rest)] if through else []
-                if (own := with_constant(rule, owner, constant)).head != body[0]:
-                    yield own.extended(*body), support
+                if (opened := with_constant(rule, owner, constant)).head != body[0]:
+                    yield opened.extended(*body), support
 
     def _class_pairs(self, rule: Rule, measure: Measure, least: int) -> dict[Row, int]:
         member = self._dialect.member

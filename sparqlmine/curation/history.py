@@ -29,14 +29,14 @@ _BY_TIME = attrgetter("time")
 class VerdictHistory:
     """`standing` has what holds for each claim, as of the last `refresh` or change."""
 
-    def __init__(self, paths: Iterable[Path], own: Path | None = None) -> None:
-        """The `paths` must exist. `own` takes new verdicts, and is made with the first."""
+    def __init__(self, paths: Iterable[Path], destination: Path | None = None) -> None:
+        """The `paths` must exist. `destination` takes new verdicts, and is made with the first."""
         self._sources: dict[Path, VerdictFile | VerdictSheet] = {}
         for path in paths:
             self._include(_source(DataFile.at(path).path, "verdict"))
-        self.own = own
-        if own:
-            self._include(VerdictFile(own))
+        self.destination = destination
+        if destination:
+            self._include(VerdictFile(destination))
         self.standing: dict[Claim, Standing] = {}
         self.changed: set[Claim] = set()
         """The claims whose standing may have changed. Whoever watches them clears this."""
@@ -94,7 +94,9 @@ class VerdictHistory:
 
     def refused_facts(self) -> list[Atom]:
         """Those that should not be proposed: rejected, or confirmed wrong."""
-        rejected = (claim for claim, own in self.standing.items() if own.outcome == REJECTED)
+        rejected = (
+            claim for claim, standing in self.standing.items() if standing.outcome == REJECTED
+        )
         return [
             *(claim.fact for claim in rejected if not claim.kind),
             *sorted(self.true_and_false()[1]),
@@ -114,13 +116,14 @@ class VerdictHistory:
 
     def copy_to(self, path: Path, claims: Iterable[Claim]) -> int:
         """Add to a file the standing verdicts that it lacks, and return their number."""
-        self.own = path
+        self.destination = path
         self._include(VerdictFile(path))
         self.refresh()
         new = []
         file = self._file
         for claim in filter(self.standing.__contains__, claims):
-            held, in_sheets = file.by_claim.get(claim, {}), self._only_in_sheets(claim)
+            held = file.by_claim.get(claim, {})
+            in_sheets = self._only_in_sheets(claim)
             others = (v for v in self.standing[claim].verdicts if v not in in_sheets)
             new += [*(v for v in others if v not in held.values()), *self._dated(in_sheets)]
         self._file.add(new)
@@ -130,7 +133,7 @@ class VerdictHistory:
     def undo(self, time: datetime) -> None:
         """Withdraw one action. A later verdict on the same claim stands."""
         for file in self._files:
-            named = (pair for own in file.by_claim.values() for pair in own.items())
+            named = (pair for by_name in file.by_claim.values() for pair in by_name.items())
             names = {name for name, verdict in named if verdict.time == time}
             file.undo(sorted(names - file.undone), self._now())
         self.refresh()
@@ -166,9 +169,9 @@ class VerdictHistory:
     def unread_actions(self) -> list[list[Verdict]]:
         """The verdicts in files that still hold and were given unread, by action, latest first."""
         actions = defaultdict(list)
-        for own in self.standing.values():
-            if own.decisive.unread and own.decisive.seen is None:
-                actions[own.decisive.time].append(own.decisive)
+        for standing in self.standing.values():
+            if standing.decisive.unread and standing.decisive.seen is None:
+                actions[standing.decisive.time].append(standing.decisive)
         return [actions[time] for time in sorted(actions, reverse=True)]
 
     def note_sample(self, size: int, seed: int, digest: str) -> None:
@@ -185,7 +188,11 @@ class VerdictHistory:
 
     @property
     def _file(self) -> VerdictFile:
-        return next(f for f in self._files if self.own and f.path.resolve() == self.own.resolve())
+        return next(
+            f
+            for f in self._files
+            if self.destination and f.path.resolve() == self.destination.resolve()
+        )
 
     def _is_undone(self, name: str) -> bool:
         return any(name in file.undone for file in self._files)
@@ -220,18 +227,21 @@ class FoundVerdicts(VerdictHistory):
         self, path: Path, claims: Collection[Claim], named: Path | None, of_run: Iterable[str] = ()
     ) -> None:
         """If a file is `named`, no others are looked for. Only a sheet has to exist."""
-        own = named if named and not is_sheet(named) else beside(path)
-        if own.suffix.lower() != ".ttl" or not own.parent.is_dir():
+        destination = named if named and not is_sheet(named) else beside(path)
+        if destination.suffix.lower() != ".ttl" or not destination.parent.is_dir():
             raise UsageError(
-                f"{own}: give --verdicts a .ttl or .csv file, in a folder that exists."
+                f"{destination}: give --verdicts a .ttl or .csv file, in a folder that exists."
             )
-        self._folder, self._claims = None if named else path.parent, claims
+        self._folder = None if named else path.parent
+        self._claims = claims
         self._of_run = [folder / name for name in of_run for folder in (path.parent, Path())]
         self._unrelated: dict[Path, VerdictFile | VerdictSheet] = {}
         self._sheet = VerdictSheet(path) if is_sheet(path) else None
-        super().__init__([named] if named and is_sheet(named) else [], own)
-        if not (named or own.exists()):
-            self.own = next((f.path for f in self._files if os.access(f.path, os.W_OK)), own)
+        super().__init__([named] if named and is_sheet(named) else [], destination)
+        if not (named or destination.exists()):
+            self.destination = next(
+                (f.path for f in self._files if os.access(f.path, os.W_OK)), destination
+            )
 
     @classmethod
     def of(cls, path: Path, predictions: PredictionFile, named: Path | None) -> "FoundVerdicts":

@@ -21,7 +21,9 @@ def html_table(rows: Iterable[Mapping[str, object]], columns: Iterable[str], cap
             + "</tr>"
         )
 
-    body = "".join(row("td", (own[name] for name in names)) for own in islice(rows, _SHOWN_ROWS))
+    body = "".join(
+        row("td", (record[name] for name in names)) for record in islice(rows, _SHOWN_ROWS)
+    )
     # Jupyter would otherwise take a label between dollar signs for a formula.
     opening = '<table class="tex2jax_ignore mathjax_ignore">'
     return f"{opening}<caption>{escape(caption)}</caption>{row('th', names)}{body}</table>"

@@ -155,7 +155,9 @@ class Records:
 
     def of_class(self, *names: str) -> list[str]:
         wanted = set(names)
-        return [s for s, own in self._values[RDF + "type"].items() if not wanted.isdisjoint(own)]
+        return [
+            s for s, classes in self._values[RDF + "type"].items() if not wanted.isdisjoint(classes)
+        ]
 
     def pairs(self, predicate: str) -> list[tuple[str, str]]:
         return [(s, v) for s, values in self._values[predicate].items() for v in values]

@@ -86,8 +86,8 @@ class Edges:
     @cached_property
     def related_pairs(self) -> Ints:
         """The pairs (a, b) with some fact r(a, b) of a possible head."""
-        own = [keys for relation, keys in self.facts.items() if self.heads.allows(relation)]
-        return distinct(joined(own).astype(np.int64, copy=False))
+        head_facts = [keys for relation, keys in self.facts.items() if self.heads.allows(relation)]
+        return distinct(joined(head_facts).astype(np.int64, copy=False))
 
     @cached_property
     def open_link_count(self) -> int:

@@ -182,8 +182,8 @@ class Graph(RawGraph):
 
     def _names_of(self, iris: Iterable[str]) -> dict[str, str]:
         """Each IRI's label, or else the words of the IRI."""
-        labels = self.labels(own := list(iris))
-        return {iri: labels.get(iri) or self.names.label(iri) for iri in own}
+        labels = self.labels(listed := list(iris))
+        return {iri: labels.get(iri) or self.names.label(iri) for iri in listed}
 
     @cached_property
     def _label_holders(self) -> dict[str, str]:
@@ -229,10 +229,11 @@ class Graph(RawGraph):
             return self
         flags = " ".join(f"--exclude {self.names.short(predicate)}" for predicate in values)
         self.require_memory("A job with literals as constants", f"Give {flags}")
-        asked, is_entity = self.reading.scope, self.scope.is_entity
+        asked = self.reading.scope
+        is_entity = self.scope.is_entity
         in_scope = {
-            predicate: {value: list(filter(is_entity, own[value])) for value in own}
-            for predicate, own in values.items()
+            predicate: {value: list(filter(is_entity, by_value[value])) for value in by_value}
+            for predicate, by_value in values.items()
         }
         triples = self.read().with_literals(in_scope)
         graph = self._rescoped(replace(asked, with_constants=asked.with_constants.union(values)))

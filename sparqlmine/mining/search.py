@@ -84,19 +84,21 @@ class Search:
     def _step(
         self, engine: Engine, stage: int, head: str, is_late: Callable[[], bool] | None = None
     ) -> list[MeasuredRule]:
-        size, thresholds = head_size(engine, head), self.thresholds
+        size = head_size(engine, head)
+        thresholds = self.thresholds
         supports = (self.language, *self.richer)[stage](
             engine, head, thresholds.support_needed(size), thresholds.max_atoms
         )
         if self.doubles:
             supports = {r: n for r, n in supports.items() if not self._has_double_in_path(r)}
         limits = first_failing_sizes(supports.values(), thresholds.min_pca)
-        candidates, pca_sizes = list(supports), []
+        candidates = list(supports)
+        pca_sizes = []
         for part in batches(range(len(limits)), _COUNTS_AT_A_TIME if is_late else UNLIMITED):
             if is_late and is_late():
                 return []
-            own = slice(part[0], part[-1] + 1)
-            pca_sizes += engine.count(candidates[own], Measure.PCA_BODY_SIZE, limits[own])
+            span = slice(part[0], part[-1] + 1)
+            pca_sizes += engine.count(candidates[span], Measure.PCA_BODY_SIZE, limits[span])
         rules = [
             MeasuredRule(rule, support, pca_size, size, functional_variable(engine, rule))
             for (rule, support), pca_size, limit in zip(

@@ -39,7 +39,8 @@ def profile_links(engine: "IndexEngine") -> LinkProfile:
     from sparqlmine.counting.class_pairs import ClassPairs  # Numba is slow to import
     from sparqlmine.graph.index.counts import Counts
 
-    edges, shared = engine.index.edges, engine.index.shared
+    edges = engine.index.edges
+    shared = engine.index.shared
 
     def with_link(facts: Ints) -> tuple[int, list[int]]:
         """How many of the facts have a link, in all and in each pair of classes."""
@@ -49,7 +50,7 @@ def profile_links(engine: "IndexEngine") -> LinkProfile:
     links = ClassPairs(shared.classes, shared.link_cells).frequent(1, edges.classes)
     pairs = sorted(links, key=lambda pair: (-links[pair], pair))[:MOST_CLASS_PAIRS]
     explained = with_link(edges.related_pairs)[1]
-    still_open = [links[pair] - own for pair, own in zip(pairs, explained, strict=True)]
+    still_open = [links[pair] - known for pair, known in zip(pairs, explained, strict=True)]
     meanings: list[Counter[str]] = [Counter() for _ in pairs]
     facts_with_link = 0
     for relation, facts in edges.facts.items():

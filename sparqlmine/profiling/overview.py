@@ -83,7 +83,8 @@ class Profile:
 
 
 def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
-    scope, triples = graph.scope, graph.read()
+    scope = graph.scope
+    triples = graph.read()
     constants = {
         predicate: LiteralUse("constants", sum(map(len, subjects.values())))
         for predicate, subjects in graph.repeated_values().items()
@@ -116,8 +117,8 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
     ]
     literals = [
         LiteralProfile(predicate, *use)
-        for own in (graph.attributes.uses, constants)
-        for predicate, use in own.items()
+        for by_predicate in (graph.attributes.uses, constants)
+        for predicate, use in by_predicate.items()
     ]
     paths = suggest_paths(triples, scope, graph.names)
     links = profile_links(engine) if contents.links and contents.facts else None
@@ -125,7 +126,7 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
     command = [
         "semantify" if links and links.facts_with_link_share >= _FEW_LINKED_FACTS else "predict"
     ]
-    languages = sorted(triples.label_choice.languages.items(), key=lambda own: (-own[1], own[0]))
+    languages = sorted(triples.label_choice.languages.items(), key=lambda item: (-item[1], item[0]))
     wanted = sum(
         n for tag, n in languages if tag in ("", "mul") or tag[:2] == graph.reading.language[:2]
     )

@@ -67,7 +67,9 @@ class Conclusions:
         """All that the rules propose."""
         proposed = matcher.conclusions([measured.rule for measured in rules])
         pairs = distinct(joined(proposed).astype(np.int64))
-        places: list[Ints] = [np.searchsorted(pairs, own).astype(np.int32) for own in proposed]
+        places: list[Ints] = [
+            np.searchsorted(pairs, of_rule).astype(np.int32) for of_rule in proposed
+        ]
         return cls.ordered(relation, pairs, zip(rules, places, map(len, places), strict=True))
 
     @classmethod
@@ -75,19 +77,22 @@ class Conclusions:
         cls, relation: str, pairs: Ints, firings: Iterable[tuple[MeasuredRule, Ints, int]]
     ) -> "Conclusions":
         """From each rule with its places and its size, in any order."""
-        by_strength = sorted(firings, key=lambda own: (-strength(own[0], own[2]), own[0].rule))
+        by_strength = sorted(
+            firings, key=lambda firing: (-strength(firing[0], firing[2]), firing[0].rule)
+        )
         return cls(relation, pairs, *zip(*by_strength, strict=True))
 
     @classmethod
     def joined(cls, parts: Sequence["Conclusions"]) -> "Conclusions":
         """The triples of one or more parts that have the same rules, sorted."""
-        pairs = joined([own.pairs for own in parts])
-        order, moved = np.argsort(pairs, kind="stable"), np.empty(len(pairs), np.int32)
+        pairs = joined([part.pairs for part in parts])
+        order = np.argsort(pairs, kind="stable")
+        moved = np.empty(len(pairs), np.int32)
         moved[order] = np.arange(len(pairs))
-        moves = np.split(moved, np.cumsum([len(own.pairs) for own in parts[:-1]], dtype=int))
+        moves = np.split(moved, np.cumsum([len(part.pairs) for part in parts[:-1]], dtype=int))
         places = (
-            joined([own.take(places) for own, places in zip(moves, by_part, strict=True)])
-            for by_part in zip(*(own.places for own in parts), strict=True)
+            joined([move.take(places) for move, places in zip(moves, by_part, strict=True)])
+            for by_part in zip(*(part.places for part in parts), strict=True)
         )
         return replace(parts[0], pairs=pairs[order], places=tuple(places))
 
@@ -97,20 +102,20 @@ class Conclusions:
             return self
         every = distinct(np.concatenate([self.pairs, pairs]))
         moved = np.searchsorted(every, self.pairs).astype(np.int32)
-        return replace(self, pairs=every, places=tuple(moved[own] for own in self.places))
+        return replace(self, pairs=every, places=tuple(moved[places] for places in self.places))
 
     def citing(self, firings: Iterable[tuple[MeasuredRule, ArrayLike]]) -> "Conclusions":
         """With more rules, each beside the places that it concludes. Their sizes are not known."""
         more = {rule: (rule, np.sort(places), 0) for rule, places in firings}
-        own = {one[0]: one for one in zip(self.rules, self.places, self.sizes, strict=True)}
-        return self.ordered(self.relation, self.pairs, (more | own).values())
+        present = {one[0]: one for one in zip(self.rules, self.places, self.sizes, strict=True)}
+        return self.ordered(self.relation, self.pairs, (more | present).values())
 
     def only(self, kept: Flags) -> "Conclusions":
         if kept.all():
             return self
         moved = np.cumsum(kept, dtype=np.int32) - 1
         places = tuple(
-            moved.take(own.compress(kept.take(own))) if len(own) else own for own in self.places
+            moved.take(old.compress(kept.take(old))) if len(old) else old for old in self.places
         )
         return replace(self, pairs=self.pairs.compress(kept), places=places)
 

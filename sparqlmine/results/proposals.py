@@ -96,18 +96,26 @@ class HeadProposals:
         cite_all: bool = False,
     ) -> "HeadProposals":
         """Without a selection, every triple is kept."""
-        conclusions, confidence, matcher = scored.triples, scored.confidence, scored.matcher
-        relation, rules = conclusions.relation, conclusions.rules
+        conclusions = scored.triples
+        confidence = scored.confidence
+        matcher = scored.matcher
+        relation = conclusions.relation
+        rules = conclusions.rules
         if selection:
             kept, entailed, left_out = selection.choose(scored, ontology_filter)
         else:
             findings = ontology_filter.findings(relation, conclusions.pairs, matcher.terms)
-            kept, entailed, left_out = findings >= 0, findings == Finding.ENTAILED, Counter()
+            kept = findings >= 0
+            entailed = findings == Finding.ENTAILED
+            left_out = Counter()
         row_of = np.where(kept, np.cumsum(kept) - 1, NONE)
-        pairs, all_rules = conclusions.pairs[kept], None
+        pairs = conclusions.pairs[kept]
+        all_rules = None
         if cite_all:
             rows = [row_of[places[kept[places]]] for places in conclusions.places]
-            firings = joined([pack(own, np.full_like(own, n)) for n, own in enumerate(rows)])
+            firings = joined(
+                [pack(rule_rows, np.full_like(rule_rows, n)) for n, rule_rows in enumerate(rows)]
+            )
             row, rule = unpack(np.sort(firings))
             all_rules = offsets(row, len(pairs)), rule
         remarks = scored.remarks(relation, pairs)
@@ -247,12 +255,15 @@ class Proposals:
                 rules = [reason.rule for reason in reasons if reason.rule]
             first_rule = reasons[0].rule if reasons else None
             stated_twin = head.stated_twin.item(row)
-            is_repair, evidence = stated_twin != NONE, []
+            is_repair = stated_twin != NONE
+            evidence = []
             if is_repair:
                 stated = wording.fact(twin_fact(fact, head.twins[stated_twin]))
                 evidence.append(f"this is a repair, since the graph already states {stated}")
             if group := self._ties.group(head.relation, subject, value):
-                tied = sorted([Atom(self._term(x), own, self._term(y)) for x, own, y in group])
+                tied = sorted(
+                    [Atom(self._term(x), relation, self._term(y)) for x, relation, y in group]
+                )
                 others = (wording.fact(other) for other in tied if other != fact)
                 evidence += (f"this says the same as the prediction {one}" for one in others)
             yield wording.prediction(

@@ -56,12 +56,14 @@ def strongest_reasons(
             if other != NONE and says_the_same(other, number)
         ]
         places = places[~np.isin(earlier, alike).any(axis=1)]
-        rows, own = row_of[places], np.zeros((0, len(places)), np.int32)
+        rows = row_of[places]
+        bound = np.zeros((0, len(places)), np.int32)
         if rules[number].extra_variables and len(places):
-            own = matcher.bindings(rules[number], conclusions.pairs[places])  # type: ignore[assignment]
-            new: Flags = (bindings[rows, :, 0] != own[0][:, None]).all(axis=1)
-            rows, own = rows[new], own[:, new]
+            bound = matcher.bindings(rules[number], conclusions.pairs[places])  # type: ignore[assignment]
+            new: Flags = (bindings[rows, :, 0] != bound[0][:, None]).all(axis=1)
+            rows = rows[new]
+            bound = bound[:, new]
         slots = (chosen[rows] != NONE).sum(axis=1)
         chosen[rows, slots] = number
-        bindings[rows, slots, : len(own)] = own.T
+        bindings[rows, slots, : len(bound)] = bound.T
     return chosen, bindings

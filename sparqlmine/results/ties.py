@@ -75,8 +75,8 @@ class Ties:
         if relation not in self._twins or not self._is_proposed(subject, relation, value):
             return []
         found = [(subject, relation, value)]
-        for x, own, y in found:  # the list grows until it holds the twins of the twins
-            for other, backward in self._twins[own]:
+        for x, predicate, y in found:  # the list grows until it holds the twins of the twins
+            for other, backward in self._twins[predicate]:
                 twin = (y, other, x) if backward else (x, other, y)
                 if twin not in found and self._is_proposed(*twin):
                     found.append(twin)

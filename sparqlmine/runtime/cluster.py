@@ -184,7 +184,7 @@ class _Built:
 
     def keep_only(self, keys: set[int]) -> None:
         with self._lock:
-            self._objects = {key: own for key, own in self._objects.items() if key in keys}
+            self._objects = {key: built for key, built in self._objects.items() if key in keys}
 
 
 class _KeyUnpickler(pickle.Unpickler):

@@ -30,7 +30,7 @@ def _prefetch(_: Any, array: Any, place: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
         options = [ir.IntType(32)(n) for n in (0, 3, 1)]  # read data into every level of cache
-        kind = ir.FunctionType(ir.VoidType(), [own.type for own in (address, *options)])
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in (address, *options)])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
         builder.call(function, [address, *options])
 

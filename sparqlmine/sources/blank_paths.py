@@ -83,17 +83,20 @@ def _matches(triples: Triples, predicates: list[str]) -> Counter[tuple[Step, ...
     from scipy.sparse import coo_array
 
     steps = [Step(predicate, backward) for predicate in predicates for backward in (False, True)]
-    blanks, first = len(triples.blank_nodes), triples.blank_nodes.start
-    exits, inner = [], {}
+    blanks = len(triples.blank_nodes)
+    first = triples.blank_nodes.start
+    exits = []
+    inner = {}
     for step in steps:
         keys = triples.of(step.predicate)
         sources, targets = unpack(swapped(keys) if step.backward else keys)
-        from_blank, to_iri = ~triples.are_iris(sources), triples.are_iris(targets)
+        from_blank = ~triples.are_iris(sources)
+        to_iri = triples.are_iris(targets)
         exits.append(sources[from_blank & to_iri] - first)
         if (within := from_blank & ~to_iri).any():
             cells = sources[within] - first, targets[within] - first
             inner[step] = coo_array((np.ones(within.sum()), cells), shape=(blanks, blanks))
-    columns = np.repeat(np.arange(len(steps)), [len(own) for own in exits])
+    columns = np.repeat(np.arange(len(steps)), [len(nodes) for nodes in exits])
     entries = np.ones(len(columns)), (np.concatenate(exits), columns)
     out = coo_array(entries, (blanks, len(steps))).tocsr()
     products = {(): out.T @ out} | {(step,): out.T @ (inner[step] @ out) for step in inner}

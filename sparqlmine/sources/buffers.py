@@ -81,9 +81,10 @@ class PairsByPredicate:
 def _sort_distinct(keys: Ints) -> int:
     """Sort the keys, move the distinct ones to the front, and count them."""
     keys.sort()
-    first, size = is_first(keys), 0
+    first = is_first(keys)
+    size = 0
     for at in range(0, len(keys), _CHUNK):
-        own = keys[at : at + _CHUNK][first[at : at + _CHUNK]]
-        keys[size : size + len(own)] = own
-        size += len(own)
+        kept = keys[at : at + _CHUNK][first[at : at + _CHUNK]]
+        keys[size : size + len(kept)] = kept
+        size += len(kept)
     return size

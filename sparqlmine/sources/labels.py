@@ -61,14 +61,14 @@ class Labels:
 
     def _places_of(self, iris: Iterable[str]) -> tuple[list[str], Ints]:
         """The IRIs that have a label, and the places of their labels."""
-        own = list(iris) if len(self.texts) > 1 else []
-        ids = self.terms.ids(own)
+        listed = list(iris) if len(self.texts) > 1 else []
+        ids = self.terms.ids(listed)
         missing = np.flatnonzero(ids < 0)
-        others = self.others.ids(own[row] for row in missing.tolist())
+        others = self.others.ids(listed[row] for row in missing.tolist())
         ids[missing[others >= 0]] = len(self.terms) + others[others >= 0]
-        places = np.zeros(len(own), np.int32)
+        places = np.zeros(len(listed), np.int32)
         places[ids >= 0] = self.places[ids[ids >= 0]]
-        return list(compress(own, places.tolist())), places[places > 0]
+        return list(compress(listed, places.tolist())), places[places > 0]
 
 
 class LabelChoice:
@@ -91,13 +91,14 @@ class LabelChoice:
         for kind, count in zip(kinds, np.bincount(kind_numbers[rows]).tolist(), strict=False):
             self.languages += {kind.language: count}
         numbers = [self._kinds.setdefault(kind, len(self._kinds)) for kind in kinds]
-        ids, offered = ids[rows], np.array(numbers, np.int32)[kind_numbers[rows]]
+        ids = ids[rows]
+        offered = np.array(numbers, np.int32)[kind_numbers[rows]]
         best_first = np.array([self._kinds[kind] for kind in sorted(self._kinds)])
         rank = np.argsort(best_first)
         self._best = with_room(self._best, ids.max(initial=0) + 1)
         for kind in best_first[distinct(rank[offered])]:
-            own = ids[offered == kind]
-            self._best[own[rank[self._best[own]] > rank[kind]]] = kind
+            of_kind = ids[offered == kind]
+            self._best[of_kind[rank[self._best[of_kind]] > rank[kind]]] = kind
         wins = offered == self._best[ids]
         kept = texts.take(rows[wins]).packed()
         self._text += kept.text.data

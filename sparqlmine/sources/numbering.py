@@ -30,11 +30,11 @@ class Places(Generic[Item]):
         self._place: dict[Item, int] = {}
 
     def of(self, items: Iterable[Item]) -> Ints:
-        own = list(items)
-        for item in dict.fromkeys(own):
+        given = list(items)
+        for item in dict.fromkeys(given):
             if self._place.setdefault(item, len(self.listed)) == len(self.listed):
                 self.listed.append(item)
-        return np.fromiter(map(self._place.__getitem__, own), np.int32, len(own))
+        return np.fromiter(map(self._place.__getitem__, given), np.int32, len(given))
 
     def where(self, test: Callable[[Item], bool], places: Ints) -> Flags:
         """Whether the item at each place passes the test."""

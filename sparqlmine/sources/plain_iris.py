@@ -92,8 +92,11 @@ def _classify(
     for row in range(len(kinds)):
         kinds[row] = _is_plain(text, starts[row], ends[row])
         for space in range(len(space_starts) - 1):
-            at, own, end = starts[row], space_starts[space], space_starts[space + 1] - 1
-            while own < end and text[at] == spaces[own]:
-                at, own = at + 1, own + 1
-            if own == end and kinds[row]:
+            at = starts[row]
+            space_at = space_starts[space]
+            end = space_starts[space + 1] - 1
+            while space_at < end and text[at] == spaces[space_at]:
+                at += 1
+                space_at += 1
+            if space_at == end and kinds[row]:
                 kinds[row] = -1

@@ -93,7 +93,7 @@ def _saved(triples: Triples) -> tuple[dict[str, Any], list[Ints]]:
         "languages": labels.languages,
     }
     strings = triples.terms, labels.others, labels.texts
-    arrays = [array for own in strings for array in (own.text, own.starts)]
+    arrays = [array for texts in strings for array in (texts.text, texts.starts)]
     return about, [*arrays, labels.places, labels.kind_numbers, *triples.by_predicate.values()]
 
 

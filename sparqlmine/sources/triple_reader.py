@@ -164,7 +164,8 @@ class TripleReader:
 
     def read_triples(self, triples: Triples) -> None:
         """Apply the scope to triples that were read without one. Call it before other reads."""
-        labels, numbering = triples.label_choice, self._numbering
+        labels = triples.label_choice
+        numbering = self._numbering
         numbers = joined(
             [
                 numbering.of_strings(terms[at : at + _BATCH])
@@ -175,12 +176,13 @@ class TripleReader:
         for predicate, keys in triples.by_predicate.items():
             for at in range(0, len(keys), _BATCH):
                 subjects, objects = (numbers[ends] for ends in unpack(keys[at : at + _BATCH]))
-                own = numbering.of_strings([predicate]).repeat(len(subjects))
-                self._edges(self._parsed, subjects, own, objects)()
+                predicates = numbering.of_strings([predicate]).repeat(len(subjects))
+                self._edges(self._parsed, subjects, predicates, objects)()
         for predicate, tally in triples.not_held.items():
             self.count_unread(predicate, tally)
         places = labels.places[labels.places > 0]
-        ids, kinds = self._parsed.terms(numbers[labels.places > 0]), labels.kind_numbers[places]
+        ids = self._parsed.terms(numbers[labels.places > 0])
+        kinds = labels.kind_numbers[places]
         self._labels.offer(ids, labels.texts.spans(places), kinds, labels.kinds)
         self._labels.languages = labels.languages
 
@@ -301,8 +303,8 @@ class TripleReader:
         self._offer_labels(literals)
 
     def _set_aside(self, kind: Kind, predicates: Ints, hashes: Ints) -> None:
-        for predicate, own in grouped(predicates, hashes):
-            self._unread.add_all(self._predicates.listed[predicate], kind, own)
+        for predicate, part in grouped(predicates, hashes):
+            self._unread.add_all(self._predicates.listed[predicate], kind, part)
 
     def _offer_labels(self, literals: _Literals) -> None:
         _, subjects, predicates, texts, tags = literals

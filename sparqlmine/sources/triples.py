@@ -73,7 +73,9 @@ class Triples:
 
     def with_literals(self, subjects: Mapping[str, Mapping[str, Collection[str]]]) -> "Triples":
         """With more predicates, given the subjects that have each of their literal terms."""
-        added = {t for own in subjects.values() for v, iris in own.items() for t in (v, *iris)}
+        added = {
+            t for by_value in subjects.values() for v, iris in by_value.items() for t in (v, *iris)
+        }
         number = dict(zip(added, self.terms.ids(added).tolist(), strict=True))
         new = sorted(term for term in added if number[term] < 0)
         terms, new_id = self.terms.with_more(new)
@@ -84,8 +86,8 @@ class Triples:
             for predicate, keys in self.by_predicate.items()
         }
         not_held = dict(self.not_held)
-        for predicate, own in subjects.items():
-            keys = [number[iri] << 32 | number[v] for v, iris in own.items() for iri in iris]
+        for predicate, by_value in subjects.items():
+            keys = [number[iri] << 32 | number[v] for v, iris in by_value.items() for iri in iris]
             earlier = by_predicate.get(predicate, np.zeros(0, np.int64))
             by_predicate[predicate] = distinct(np.append(earlier, np.array(keys, np.int64)))
             left = max(0, not_held[predicate].with_literals - len(keys))

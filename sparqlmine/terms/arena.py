@@ -60,11 +60,11 @@ class Texts(Sequence[str]):
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> Self:
-        own = list(strings)
-        text = np.frombuffer(bytearray("\n".join([*own, ""]), *_CODEC), np.uint8)
+        listed = list(strings)
+        text = np.frombuffer(bytearray("\n".join([*listed, ""]), *_CODEC), np.uint8)
         ends = np.flatnonzero(text == _BREAK) + 1
-        if len(ends) > len(own):  # some of them hold a line break
-            ends = np.cumsum([len(string.encode(*_CODEC)) + 1 for string in own])
+        if len(ends) > len(listed):  # some of them hold a line break
+            ends = np.cumsum([len(string.encode(*_CODEC)) + 1 for string in listed])
         return cls(text, np.append(0, ends))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -112,11 +112,12 @@ class Terms(Texts):
 
     def ids(self, terms: Iterable[str]) -> Ints:
         """The id of each term, or -1."""
-        if len(own := list(terms)) < _FEW_LOOKUPS:
-            return np.fromiter(map(self.find, own), np.int32)
+        if len(wanted := list(terms)) < _FEW_LOOKUPS:
+            return np.fromiter(map(self.find, wanted), np.int32)
         from sparqlmine.terms.search import find_all
 
-        names, ids = Texts.of(own), np.empty(len(own), np.int32)
+        names = Texts.of(wanted)
+        ids = np.empty(len(wanted), np.int32)
         find_all(self.text, self.starts, names.text, names.starts, ids)
         return ids
 
@@ -136,10 +137,11 @@ class Terms(Texts):
 
     def matching(self, terms: Iterable[str], prefixes: Iterable[str]) -> Flags:
         """Which of all terms are among `terms`, or start with one of the prefixes."""
-        found, ids = np.zeros(len(self), bool), self.ids(terms)
+        found = np.zeros(len(self), bool)
+        ids = self.ids(terms)
         found[ids[ids >= 0]] = True
-        for own in map(self.starting_with, prefixes):
-            found[own.start : own.stop] = True
+        for span in map(self.starting_with, prefixes):
+            found[span.start : span.stop] = True
         return found
 
     @property

@@ -165,7 +165,9 @@ class Names:
         @lru_cache(1 << 10)
         def prefix_of(space: str) -> str:
             """Empty unless all plain names in the namespace are shortened with the same prefix."""
-            related = [own for own in spaces if own.startswith(space) or space.startswith(own)]
+            related = [
+                other for other in spaces if other.startswith(space) or space.startswith(other)
+            ]
             is_alone = related == [space] and space != self.base
             return self.short(space + "x")[:-1] if is_alone else ""
 

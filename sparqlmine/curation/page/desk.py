@@ -47,7 +47,7 @@ class Desk:
         self._view = CardView(predictions, history, self._listing)
         self._version = 0
         self._draws = lru_cache(1)(lambda samples: latest_draw(predictions, samples))
-        self.owner = f"{history.own and history.own.resolve()} {reviewer}"
+        self.owner = f"{history.destination and history.destination.resolve()} {reviewer}"
         """Whose verdicts these are, and where they go."""
 
     def status(self) -> Json:
@@ -88,7 +88,7 @@ class Desk:
         history = self._history
         return self._listing.tables() | {
             "owner": self.owner,
-            "file": str(history.own),
+            "file": str(history.destination),
             "reviewer": self._reviewer,
             "read": history.note,
             "taught_by": self._listing.taught[0].verdicts,

@@ -67,8 +67,8 @@ class Listing:
     def update(self, claims: Iterable[Claim], standing: Mapping[Claim, Standing]) -> None:
         for claim in claims:
             if (place := self._predictions.places.get(claim)) is not None:
-                own = standing.get(claim)
-                self.state[place] = STATES.index(own.words) if own else OPEN
+                current = standing.get(claim)
+                self.state[place] = STATES.index(current.words) if current else OPEN
         self._taught = None
 
     @property

@@ -57,7 +57,7 @@ class Search:
     @cached_property
     def _labels(self) -> list[str]:
         labels = map(self._predictions.labels, range(len(self._predictions.claims)))
-        return [plain("\n{}\n{}\n{}\n".format(*own)) for own in labels]
+        return [plain("\n{}\n{}\n{}\n".format(*of_claim)) for of_claim in labels]
 
 
 def _length_within(text: str, terms: Iterable[str]) -> int:

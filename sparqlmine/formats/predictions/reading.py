@@ -363,7 +363,7 @@ def _remarks_of_format_1(records: Records, name: str) -> Iterator[Remark]:
 
 def _settings(records: Records, name: str) -> list[str]:
     settings = (setting.partition("=") for _, setting in records.pairs(SM + "setting"))
-    return [value for own, _, value in settings if own == name]
+    return [value for key, _, value in settings if key == name]
 
 
 def _path_relations(records: Records) -> Iterator[str]:

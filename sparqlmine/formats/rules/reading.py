@@ -179,14 +179,18 @@ def _table(
     names = replace(names, prefixes={**names.prefixes, **PREFIXES})
     for number, cells in rows:
         if not cells["rule"].startswith("#"):
-            own = names if rebase else replace(names, base=cells.get("base") or names.base)
-            mined_in = recorded_scope(cells, own)
+            row_names = names if rebase else replace(names, base=cells.get("base") or names.base)
+            mined_in = recorded_scope(cells, row_names)
             place = f"{origin} {number}"
             stated = _stated(
-                cells["rule"], cells, own, mined_in if cells.get("type_predicate") else scope, place
+                cells["rule"],
+                cells,
+                row_names,
+                mined_in if cells.get("type_predicate") else scope,
+                place,
             )
             is_path = stated.rule.head.predicate in mined_in.path_of
-            yield replace(stated, scope=mined_in, base=own.base, concludes_a_path=is_path)
+            yield replace(stated, scope=mined_in, base=row_names.base, concludes_a_path=is_path)
 
 
 def _stated(

@@ -84,12 +84,12 @@ class RuleDescriber:
         """`cut` says how far a search got, if it was cut short."""
         prefixes = Prefixes(PREFIXES, (m.rule.head.predicate for m in rules))
         yield prefixes.header("Each rule has its counts, and the queries that reproduce them.")
-        own = [
+        properties = [
             ("a", "sm:RuleSet"),
             ("sm:formatVersion", str(FORMAT_VERSION)),
             ("sm:steps", cut and string(cut)),
         ]
-        yield block(minted("rules", *map(self.name, rules)), own)
+        yield block(minted("rules", *map(self.name, rules)), properties)
         yield from (self.describe(measured, prefixes, wording) for measured in rules)
 
     def describe(

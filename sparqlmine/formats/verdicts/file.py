@@ -221,5 +221,5 @@ def _line(verdict: Verdict) -> str:
         "sm:reviewer": string(verdict.reviewer),
         "prov:generatedAtTime": _stamp(verdict.time),
     }
-    listed = " ; ".join(f"{name} {own}" for name, own in properties.items() if own)
+    listed = " ; ".join(f"{name} {text}" for name, text in properties.items() if text)
     return f"<{verdict.name}> a sm:Verdict ; {listed} .\n"

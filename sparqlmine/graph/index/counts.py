@@ -42,7 +42,7 @@ class Counts:
 
     @classmethod
     def summed(cls, parts: Sequence["Counts"]) -> Self:
-        return cls(joined([own.keys for own in parts]), joined([own.counts for own in parts]))
+        return cls(joined([part.keys for part in parts]), joined([part.counts for part in parts]))
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -111,16 +111,21 @@ def _fill(pairs: Ints, outgoing: Ints, incoming: Ints, first: Ints, entries: Int
     for pair in pairs:
         entries[first[pair & 0xFFFFFFFF]] = pair >> 32
         first[pair & 0xFFFFFFFF] += 1
-    written = own = 0
+    written = next_pair = 0
     for entity in range(len(outgoing)):
-        their_end, own_end = first[entity], own + outgoing[entity]
-        theirs, first[entity] = their_end - incoming[entity], written
-        while own < own_end or theirs < their_end:
-            target = pairs[own] & 0xFFFFFFFF if own < own_end else len(outgoing)
+        their_end = first[entity]
+        pairs_end = next_pair + outgoing[entity]
+        theirs = their_end - incoming[entity]
+        first[entity] = written
+        while next_pair < pairs_end or theirs < their_end:
+            target = pairs[next_pair] & 0xFFFFFFFF if next_pair < pairs_end else len(outgoing)
             source = entries[theirs] if theirs < their_end else len(outgoing)
-            along, back = target <= source, source <= target
+            along = target <= source
+            back = source <= target
             entries[written] = min(target, source) << 2 | ALONG * along | BACK * back
-            written, own, theirs = written + 1, own + along, theirs + back
+            written += 1
+            next_pair += along
+            theirs += back
     first[-1] = written
 
 

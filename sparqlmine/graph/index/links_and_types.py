@@ -32,7 +32,7 @@ class LinksAndTypes:
     def types(self) -> Digraph:
         """The edges from entities to their classes."""
         members = self._members.items()
-        pairs = [pack(own, np.full_like(own, self._terms.find(name))) for name, own in members]
+        pairs = [pack(ids, np.full_like(ids, self._terms.find(name))) for name, ids in members]
         return Digraph(distinct(joined(pairs).astype(np.int64)), self.size)
 
     @built_once

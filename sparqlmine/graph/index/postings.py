@@ -27,14 +27,14 @@ class Postings(NamedTuple):
     @classmethod
     def joined(cls, parts: list["Postings"]) -> "Postings":
         """Empties the list, so that the places are not held twice."""
-        counts = Counts.summed([own.counts for own in parts])
+        counts = Counts.summed([part.counts for part in parts])
         whole = cls._with(counts, np.empty(counts.counts.sum(), np.int32))
         free = whole.first.copy()
         while parts:
-            own, _, places = parts.pop(0)
-            rows = counts.keys.searchsorted(own.keys)
-            whole.places[spread(free[rows], free[rows] + own.counts)[1]] = places
-            free[rows] += own.counts
+            part_counts, _, places = parts.pop(0)
+            rows = counts.keys.searchsorted(part_counts.keys)
+            whole.places[spread(free[rows], free[rows] + part_counts.counts)[1]] = places
+            free[rows] += part_counts.counts
         return whole
 
     @classmethod

@@ -13,19 +13,21 @@ from sparqlmine.runtime.arrays import Flags, Floats, Ints, distinct, joined, off
 
 class Signatures:
     def __init__(self, members: Mapping[str, Ints], entities: int) -> None:
-        hashes, random = np.zeros(entities, np.int64), np.random.default_rng(0)
-        for own in members.values():
-            hashes[own] += random.integers(-(1 << 63), 1 << 63)
+        hashes = np.zeros(entities, np.int64)
+        random = np.random.default_rng(0)
+        for ids in members.values():
+            hashes[ids] += random.integers(-(1 << 63), 1 << 63)
         signatures = Counts(hashes)
         self.count = len(signatures)
         self.of = signatures.places(hashes).astype(np.int32)
         """The number of each entity's signature."""
         self.numbers = {name: number for number, name in enumerate(members)}
         """The number of each class."""
-        self._within = [distinct(self.of[own]) for own in members.values()]
+        self._within = [distinct(self.of[ids]) for ids in members.values()]
         inside = joined(self._within)
         order = np.argsort(inside, kind="stable")
-        self._signature, self.first = inside[order], offsets(inside, self.count)
+        self._signature = inside[order]
+        self.first = offsets(inside, self.count)
         self.classes = np.repeat(np.arange(len(members)), list(map(len, self._within)))[order]
         """Those of each signature, which start at its place in `first`."""
 

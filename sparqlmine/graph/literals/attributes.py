@@ -67,6 +67,8 @@ class Attributes:
     def _holders(self) -> Ints:
         """The sorted pairs of an entity and the number of a quantity that it has."""
         quantities = enumerate(self.quantities.values())
-        pairs = joined([pack(own.entities, np.full_like(own.entities, n)) for n, own in quantities])
+        pairs = joined(
+            [pack(column.entities, np.full_like(column.entities, n)) for n, column in quantities]
+        )
         pairs.sort()
         return pairs

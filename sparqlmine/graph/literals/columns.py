@@ -182,8 +182,8 @@ def _are_texts(rows: _Rows, spool: Spool) -> bool:
     sample = different[:: len(different) // _SAMPLE + 1]
     words = lower_case = 0
     for row in sample[rows.sizes[sample] > 0].tolist():
-        own = _WORD.findall(spool.read(rows.starts.item(row), rows.sizes.item(row)).decode())
-        words += len(own)
-        lower_case += sum(word[0].isalpha() and not word[0].isupper() for word in own)
+        row_words = _WORD.findall(spool.read(rows.starts.item(row), rows.sizes.item(row)).decode())
+        words += len(row_words)
+        lower_case += sum(word[0].isalpha() and not word[0].isupper() for word in row_words)
     length = words / len(sample)
     return length >= _LONG_TEXT_WORDS or (length >= 2 and lower_case >= _LOWER_CASE_SHARE * words)

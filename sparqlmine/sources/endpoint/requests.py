@@ -41,12 +41,12 @@ class Connection:
 
     def with_wrapper(self, wrapper: SPARQLWrapper) -> Connection:
         """Take over a copy of a user's SPARQLWrapper. A timeout that was given here is kept."""
-        own = _copied(wrapper)
-        graphs = tuple(map(str, own.parameters.pop(_GRAPH, ())))
+        copied = _copied(wrapper)
+        graphs = tuple(map(str, copied.parameters.pop(_GRAPH, ())))
         if not all(map(is_iri, graphs)):
             raise UsageError("A default graph of the SPARQLWrapper is no IRI. Write it in full.")
-        timeout = own.timeout if own.timeout and self.timeout == Connection.timeout else None
-        return replace(self, timeout=timeout or self.timeout, graphs=graphs, wrapper=own)
+        timeout = copied.timeout if copied.timeout and self.timeout == Connection.timeout else None
+        return replace(self, timeout=timeout or self.timeout, graphs=graphs, wrapper=copied)
 
 
 def is_url(text: object) -> bool:
@@ -146,7 +146,7 @@ def _wrapper_for(url: str, configured: SPARQLWrapper | None) -> SPARQLWrapper:
     from SPARQLWrapper import SPARQLWrapper, __agent__
 
     own_urls = (configured.endpoint, configured.updateEndpoint) if configured else ()
-    is_own = urlsplit(url)[:2] in [urlsplit(own)[:2] for own in own_urls]
+    is_own = urlsplit(url)[:2] in [urlsplit(own_url)[:2] for own_url in own_urls]
     wrapper = _copied(configured) if configured and is_own else SPARQLWrapper(url)
     wrapper.endpoint = wrapper.updateEndpoint = url
     if wrapper.agent == __agent__:  # which Wikidata has been known to refuse
@@ -156,10 +156,10 @@ def _wrapper_for(url: str, configured: SPARQLWrapper | None) -> SPARQLWrapper:
 
 
 def _copied(wrapper: SPARQLWrapper) -> SPARQLWrapper:
-    own = copy.copy(wrapper)
-    own.parameters = {name: list(values) for name, values in wrapper.parameters.items()}
-    own.customHttpHeaders = dict(wrapper.customHttpHeaders)
-    return own
+    copied = copy.copy(wrapper)
+    copied.parameters = {name: list(values) for name, values in wrapper.parameters.items()}
+    copied.customHttpHeaders = dict(wrapper.customHttpHeaders)
+    return copied
 
 
 def _setting(name: str) -> str:

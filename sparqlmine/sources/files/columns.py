@@ -322,12 +322,12 @@ def _disagreement(rows: list[Row], columns: Columns) -> str:
         return f"column {names[1]} is different in every row"
     if problem := _marks_false_rows(rows, columns):
         return problem
-    for name, own, other in ((names[2], objects, subjects), (names[0], subjects, objects)):
-        if own & (relations | other) or (own is subjects and len(own) == 1):
+    for name, values, other in ((names[2], objects, subjects), (names[0], subjects, objects)):
+        if values & (relations | other) or (values is subjects and len(values) == 1):
             continue
-        are_entities = 5 * len(relations & other) > len(relations) > len(own)
-        are_many = 3 * len(relations) > len(rows) > 30 and len(relations) > 2 * len(own) + 3
-        are_far_more = own is objects and len(relations) > 8 * len(own) + 30
+        are_entities = 5 * len(relations & other) > len(relations) > len(values)
+        are_many = 3 * len(relations) > len(rows) > 30 and len(relations) > 2 * len(values) + 3
+        are_far_more = values is objects and len(relations) > 8 * len(values) + 30
         if are_many or are_far_more or (are_entities and len(rows) >= _ROWS_TO_JUDGE_BY):
             return f"column {name} looks more like relations than column {names[1]}"
     return ""

@@ -164,13 +164,14 @@ def _under_base(quads: Iterable[Quad], base: str, faults: Faults) -> Iterator[Qu
 
 def valid_quads(quads: Iterable[Quad], faults: Faults) -> Iterator[Quad]:
     """With every IRI valid, and blank nodes that no other file has."""
-    tag, valid = "b" + uuid.uuid4().hex[:12], lru_cache(1 << 16)(faults.valid)
+    tag = "b" + uuid.uuid4().hex[:12]
+    valid = lru_cache(1 << 16)(faults.valid)
 
     def mended(term: Any) -> Any:
         kind = type(term)
         if kind is NamedNode:
             iri = term.value
-            return term if (own := valid(iri)) == iri else NamedNode(own)
+            return term if (valid_iri := valid(iri)) == iri else NamedNode(valid_iri)
         if kind is BlankNode:
             return BlankNode(tag + term.value.encode().hex())
         if kind is Literal and valid(datatype := term.datatype.value) != datatype:
