@@ -10,7 +10,7 @@ from sparqlmine.auditing.checks import Check, Suspect, share
 from sparqlmine.auditing.remedies import SAME_AS, Remedy
 from sparqlmine.auditing.statements import Statements
 from sparqlmine.results.record import DUPLICATE, WRONG
-from sparqlmine.runtime.arrays import contains, distinct, flags_at, joined, unordered, unpack
+from sparqlmine.runtime.arrays import contains, distinct, flags_at, unpack
 
 _PLACEHOLDER = re.compile(r"(?i:todo|tbd|fixme|n/a|x{3,}|lorem ipsum.*)|null|undefined|NaN|\?+")
 _PLACEHOLDER_CHANCE = 0.85
@@ -43,7 +43,7 @@ def placeholders(data: Statements) -> Iterator[Check]:
 
 def same_names(data: Statements) -> Iterator[Check]:
     """Two entities whose names differ only in punctuation, and that no fact joins."""
-    pairs = distinct(unordered(joined(list(data.relations.values())).astype(np.int64)))
+    pairs = data.joined_pairs
     is_entity = (
         data.is_described | flags_at(np.concatenate(unpack(pairs)), data.size)
     ) & ~data.is_blank

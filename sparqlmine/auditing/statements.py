@@ -23,6 +23,7 @@ from sparqlmine.runtime.arrays import (
     joined,
     pack,
     swapped,
+    unordered,
     unpack,
 )
 from sparqlmine.schema.ontology import Ontology
@@ -135,6 +136,11 @@ class Statements:
         return {p: k for p, k in self.pairs.items() if unpack(k)[1].min() >= len(self.literals)}
 
     @cached_property
+    def joined_pairs(self) -> Ints:
+        """The sorted pairs that some relation joins, with the lower id first."""
+        return distinct(unordered(joined(list(self.relations.values())).astype(np.int64)))
+
+    @cached_property
     def hierarchies(self) -> dict[str, Ints]:
         """The sorted edges from children to parents, by the property that leads upwards."""
         found = {p: self.relations[p] for p in (SUBCLASS_OF, skos.BROADER) if p in self.relations}
@@ -145,7 +151,8 @@ class Statements:
 
     def need_no_value(self, predicate: str, *, backward: bool) -> Flags:
         """The entities that a vocabulary excuses from having the property, or being its value."""
-        if predicate in self.scope.restrictions:  # a class inherits them, and needs none
+        # A class inherits restrictions, and needs none of its own.
+        if predicate in self.scope.restrictions or predicate in common.EDITING_HISTORY:
             return np.ones(self.size, bool)
         upward = skos.BROADER if backward and predicate == skos.NARROWER else predicate
         if upward in self.hierarchies and backward == (upward != predicate):

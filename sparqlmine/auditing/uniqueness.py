@@ -17,13 +17,13 @@ from sparqlmine.auditing.checks import (
     nearly_holds,
     share,
 )
-from sparqlmine.auditing.remedies import SAME_AS, Remedy
+from sparqlmine.auditing.remedies import Remedy
 from sparqlmine.auditing.statements import Statements
 from sparqlmine.graph.literals.forms import Form, read_form
 from sparqlmine.results.record import DUPLICATE, WRONG
 from sparqlmine.rules.constraint import Constraint
 from sparqlmine.rules.rule import Atom, X, Z
-from sparqlmine.runtime.arrays import Ints, distinct, pack, swapped, unpack
+from sparqlmine.runtime.arrays import Ints, contains, distinct, pack, swapped, unordered, unpack
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.literals import comparable
 from sparqlmine.vocabularies import common, skos
@@ -197,7 +197,7 @@ class _Key:
             yield Suspect(WRONG, first, p, value, chance, reason, remedy)
             return
         for other in others:
-            if self._are_declared_the_same(first, other):
+            if self._are_joined(first, other):
                 continue
             both = [
                 not set(mine).isdisjoint(data.values(other, q))
@@ -215,8 +215,7 @@ class _Key:
     def _facts(self, owners: list[int], value: int) -> tuple[Atom, ...]:
         return tuple(self.data.fact(owner, self.predicate, value) for owner in owners)
 
-    def _are_declared_the_same(self, first: int, second: int) -> bool:
-        data = self.data
-        if SAME_AS not in data.pairs:
-            return False
-        return second in data.values(first, SAME_AS) or first in data.values(second, SAME_AS)
+    def _are_joined(self, first: int, second: int) -> bool:
+        """Then the graph already says how they differ, or that they are the same."""
+        pair = unordered(np.array([first << 32 | second]))
+        return bool(contains(self.data.joined_pairs, pair).item())

@@ -275,10 +275,11 @@ class Model:
         estimator = part.estimator(relation)
         size = self.features.evidence.edges.relations[relation]
         end = size.functional_end
-        quick = part.features.quick_columns(batch, end, is_candidate)
+        features = part.features_for(estimator)
+        quick = features.quick_columns(batch, end, is_candidate)
         passes = estimator.may_reach(relation, quick, needed)
         quick = rows_of(quick, np.flatnonzero(passes))
-        columns = part.features.completed(quick, batch.only(passes), end)
+        columns = features.completed(quick, batch.only(passes), end)
         return passes, estimator.signals(relation, columns, size.facts, is_candidate[passes])
 
     def _with_suitability(self, triples: Conclusions, signals: Signals) -> Signals:

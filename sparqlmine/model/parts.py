@@ -12,7 +12,8 @@ from sparqlmine.candidates.method import Method, RulesByHead
 from sparqlmine.counting.index_engine import IndexEngine
 from sparqlmine.counting.protocol import measured
 from sparqlmine.features.evidence import Evidence
-from sparqlmine.features.sources import Features
+from sparqlmine.features.names.source import NameFeatures
+from sparqlmine.features.sources import SOURCES, Features
 from sparqlmine.mining.budget import Reach
 from sparqlmine.mining.companions import find_doubles
 from sparqlmine.mining.thresholds import LEARNING_ON_FACTS, Thresholds
@@ -95,6 +96,12 @@ class Part:
         """The first estimator that learned from the relation, or else the first of all."""
         knowing = (one for one in self.estimators if relation in one.relations)
         return next(knowing, self.estimators[0])
+
+    def features_for(self, estimator: Estimator) -> Features:
+        """Models of formats 1 and 2 know no names, which must then not raise a triple's prior."""
+        if NameFeatures.PRECISIONS[0] in estimator.stated.features:
+            return self.features
+        return self.features.only([one for one in SOURCES if one is not NameFeatures])
 
     def least_prior(self, relation: str, confidence: float) -> float:
         """The prior precision that an unsuggested candidate needs for this confidence."""

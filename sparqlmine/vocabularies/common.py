@@ -18,15 +18,19 @@ MANY_VALUED = frozenset(
         *(
             space + name
             for space in _SCHEMA_ORG
-            for name in ("sameAs", "alternateName", "keywords")
+            for name in ("sameAs", "alternateName", "keywords", "supersededBy")
         ),
     ]
 )
 """A subject may have several values for each, however few subjects do."""
 MAY_BE_SHARED = frozenset([*skos.MAPPINGS, skos.NOTATION, owl.CROSS_REFERENCE])
 """Two entities that have the same value are no duplicates for that."""
+EDITING_HISTORY = frozenset([*owl.EDITING_HISTORY, PREFIXES["dct"] + "modified"])
+"""Nobody can supply these afterwards, so an entity that lacks one has no fault."""
 OF_ANY_CLASS = frozenset(
-    space + name for space in _SCHEMA_ORG for name in ("domainIncludes", "rangeIncludes")
+    space + name
+    for space in _SCHEMA_ORG
+    for name in ("domainIncludes", "rangeIncludes", "supersededBy")
 )
 """Any class may be their value, so that its other roles say nothing against a fact."""
 

@@ -21,6 +21,7 @@ ANY_INDIVIDUAL = OWL + "Thing", OWL + "NamedIndividual", RDFS + "Resource"
 _OBO = "http://www.geneontology.org/formats/oboInOwl#"
 CROSS_REFERENCE = _OBO + "hasDbXref"
 """Like a mapping in SKOS, different terms may have the same one."""
+EDITING_HISTORY = _OBO + "creation_date", _OBO + "created_by"
 MANY_VALUED = (
     CROSS_REFERENCE,
     SUBCLASS_OF,

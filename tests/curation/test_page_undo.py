@@ -9,7 +9,7 @@ import sparqlmine
 from sparqlmine.curation.page.desk import GROUP_SAMPLE
 from sparqlmine.formats.verdicts.file import beside
 from tests.support.evidence import families, source
-from tests.support.graphs import EX
+from tests.support.graphs import EX, TYPE
 from tests.support.page import reviewed, sheet_of, shows, undo
 from tests.support.servers import free_port
 from tests.support.verdicts import on_disk
@@ -115,3 +115,23 @@ def test_either_reviewer_can_concede_on_a_premise(review, tmp_path, concedes):
     ((premise, outcome),) = on_disk(beside(path)).items()
     assert premise.predicate == EX + "raised"
     assert outcome == {"Ada": "rejected", "Bob": "accepted"}[concedes]
+
+
+def test_the_types_of_one_class_are_a_group(review, tmp_path):
+    rows = [f"{EX}s{n},{TYPE},{EX}{'Film' if n < 30 else 'Town'},0.9" for n in range(55)]
+    (path := tmp_path / "types.csv").write_text(
+        "\n".join(["subject,predicate,object,confidence", *rows])
+    )
+    page = review(path)
+    page.click("text=Read a sample")
+    page.press(*"a" * GROUP_SAMPLE)
+    page.click("text=Accept the other 10")
+    reviewed(page, 30)
+    assert {fact[2] for fact in on_disk(beside(path))} == {EX + "Film"}
+
+
+def test_a_new_list_offers_the_cards_that_teach_most(review, predictions):
+    page = review(predictions)
+    page.click("text=Start with the cards that teach most")
+    expect(page.locator("[name=order]")).to_have_value("teach")
+    expect(page.locator("#teach-first")).to_be_hidden()

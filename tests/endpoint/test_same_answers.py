@@ -168,3 +168,13 @@ def test_an_invalid_iri_on_the_server_is_mended_and_never_enters_a_query(empty_v
     assert (found.subject, found.known_values) == (EX + "a%22b%5E%7Bc%7D", (EX + "c",))
     with pytest.raises(SparqlmineError, match=r'invalid IRI.*engine="index"'):
         sparqlmine.predict(empty_virtuoso.url, engine="sparql", **options)
+
+
+def test_under_a_low_cap_a_large_relation_takes_few_requests(running, monkeypatch):
+    monkeypatch.setattr("sparqlmine.sources.endpoint.paging._BUCKET_ROWS", 2_000)
+    graph = triples("; ".join(f"a{n} near b{n % 70}" for n in range(20_000)))
+    server = running("virtuoso-100-rows")
+    server.load(n_triples(graph), "urn:near")
+    with sparqlmine.open_graph(server.url, graphs="urn:near") as opened:
+        assert set(opened.read().pairs(EX + "near")) == {(s, o) for s, _, o in graph}
+        assert opened.sources.endpoint.requests < 40

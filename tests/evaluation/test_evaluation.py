@@ -4,7 +4,7 @@ import pytest
 import sparqlmine
 from sparqlmine.evaluation.metrics import Marked, quality
 from sparqlmine.results.conclusions import wilson_interval
-from tests.support.graphs import EX, hide, store_of, studio, towns, triples
+from tests.support.graphs import EX, hide, store_of, studio, towns, triples, write
 
 
 def test_wilson_interval_matches_the_textbook():
@@ -70,3 +70,13 @@ def test_a_later_release_confirms_exactly_the_hidden_facts_that_were_proposed(tm
     assert set(report.confirmed_facts) == hidden & {p.triple for p in found} != set()
     assert sum(band.observed.total for band in report.bands) == len(found)
     assert sum(band.observed.right for band in report.bands) == report.confirmed.right
+
+
+def test_two_releases_give_the_share_of_additions_that_were_found(tmp_path):
+    earlier, added = hide(towns(600), ["nationality"])
+    later = earlier | added | triples("newcomer nationality country1; town1 in country7")
+    paths = write(tmp_path / "old.nt", earlier), write(tmp_path / "new.nt", later)
+    found = sparqlmine.evaluate_release(*paths).found
+    assert found[EX + "nationality"].total == len(added)
+    assert found[EX + "nationality"].right > 0.85 * len(added)
+    assert (found[EX + "in"].right, found[EX + "in"].total) == (0, 1)

@@ -205,6 +205,19 @@ class TestStoredFiles:
         assert sparqlmine.export(folder / "findings.ttl", tmp_path / "a.ru", **options).count == 1
         assert (tmp_path / "a.ru").read_text().startswith(f"DELETE DATA {{\n<{EX}Bonn> <{EX}code>")
 
+    @pytest.mark.parametrize("name", ["findings.ttl", "sheet.csv"])
+    def test_the_edits_and_verdicts_of_format_3_keep_opening(self, tmp_path, name):
+        folder = ROOT / "tests/stored/3"
+        verdicts = folder / "findings.verdicts.ttl"
+        assert list(on_disk(verdicts).values()) == ["accepted"] * 4
+        sparqlmine.export(folder / name, tmp_path / "a.ru", verdicts=verdicts)
+        update = (tmp_path / "a.ru").read_text("utf-8")
+        assert f'DELETE DATA {{\n<{EX}Bonn> <{EX}code> "DEB0N"' in update
+        assert f"INSERT DATA {{\n<{EX}Cracow> <http://www.w3.org/2002/07/owl#sameAs>" in update
+        predictions = list(read_predictions(folder / "predictions.ttl"))
+        assert predictions
+        assert all(one.edit.inserts[0].triple == one.triple for one in predictions)
+
     def test_a_later_format_asks_for_an_upgrade(self, tmp_path):
         text = (self.FOLDER / "predictions.ttl").read_text("utf-8")
         (tmp_path / "later.ttl").write_text(

@@ -145,8 +145,9 @@ def test_a_file_from_a_graph_too_small_to_learn_from_does_not_stop_training(pred
     assert confidences(again) == confidences(predicted)
 
 
-def test_a_model_of_the_first_format_still_gives_its_confidences(tmp_path):
-    stored = gzip.decompress((ROOT / "tests/stored/2/model.json.gz").read_bytes())
+@pytest.mark.parametrize("folder", ["2", "3"])
+def test_a_stored_model_still_gives_its_confidences(tmp_path, folder):
+    stored = gzip.decompress((ROOT / "tests/stored" / folder / "model.json.gz").read_bytes())
     (model := tmp_path / "model.json").write_bytes(stored)
     found = sparqlmine.predict(store_of(GRAPH), model=model)
     assert not any("Trained" in note for note in found.summary.notes)
