@@ -49,7 +49,8 @@ def suspect_facts(
     evidence: Evidence, seed: int, workers: Workers, least: float = 0.05
 ) -> list[Suspect]:
     """The facts whose chance of being wrong is at least `least`. A tiny graph has none."""
-    if sum(map(len, evidence.edges.facts.values())) < LEAST_EXAMPLES:
+    edges = evidence.edges
+    if sum(len(edges.facts[r]) for r in edges.facts if edges.heads.allows(r)) < LEAST_EXAMPLES:
         return []
     by_model = _by_model(evidence, seed, workers)
     roles = workers.shared(StrayRoles, evidence)

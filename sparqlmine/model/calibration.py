@@ -31,12 +31,14 @@ HIGHEST = 0.99
 # The constants of `Calibration.confidence`.
 
 _HIGHEST_FURTHER = 0.89
-"""The cap on a further value without a text. It may be the exception to a nearly perfect rule."""
+"""The cap on the structure's chance for a further value, which may be the exception to a nearly
+perfect rule. So it reaches 0.9 only with a text, or if it restates another fact."""
 _FIRST_VALUE_RATIO = 1.75
 """First values may be missing this many times as often as the graph's facts on the whole (1 to 4).
 It limits what the judged odds can claim for an owner that may have no value at all."""
 _ODDS_PER_EXTRA_RATIO = 20
-"""Where a link or a fact joins the two ends, that ratio grows by 1 for each 20 of judged odds."""
+"""Where a link or a fact joins the two ends, that ratio grows by 1 for each 20 of the scaled
+judged odds. So only evidence that is right over 19 times in 20 raises it much."""
 _HIGHEST_FIRST_VALUE_RATIO = 4
 """The ratio grows no further than this."""
 _HARMLESS_RATIO = 0.5
@@ -51,7 +53,8 @@ _TOP_SHARE = 0.3
 """A relation's completeness is read from its best candidates: those that hold this share of the
 stated odds of all its candidates."""
 _NOISE = 1.25
-"""By this factor, odds may exceed what the assumed completeness allows by chance (1 to 1.25)."""
+"""By this factor, odds may exceed what the assumed completeness allows by chance (1 to 1.25).
+For the whole graph, it is allowed for once in each fact's odds and once in their mean."""
 
 # The constants of the fit: how far the judged odds hold for first values.
 
@@ -64,7 +67,7 @@ _SELECTION_BIAS = 6
 those with one (1 to 8). The true value of such an owner is often no entity of the graph."""
 _SCALE_PER_TRUE_SHARE = 4
 """The scale of the judged odds is this times the share of strong first values that must be missing
-facts, so it reaches 1 when a quarter are (1.5 to 5)."""
+facts, over the relation's completeness. So it can reach 1 when a quarter are (1.5 to 5)."""
 _LEAST_SCALE = 0.04
 """The scale where no strong first value has to be true, and for a relation that was never seen."""
 _POOLED_WEIGHT = 100
@@ -75,8 +78,8 @@ _POOLED_WEIGHT = 100
 _MOST_MISSING_BY_TEXT = 4
 """Texts may assert this many missing facts for each stated fact that they confirm. Where they
 assert more, all that they say of the relation is scaled down."""
-_IMPLAUSIBLE_ODDS = 0.05
-"""Below these stated odds, an assertion is counted only in proportion to them."""
+_FULL_ASSERTION_ODDS = 0.05
+"""Below these stated odds, a text's probability is lowered in proportion before it is counted."""
 
 
 class Signals(NamedTuple):
@@ -121,7 +124,8 @@ class Labelled(NamedTuple):
     counts: Floats
     """How many stated facts, or unstated candidates, of the whole graph each row stands for."""
     coverage: float
-    """The share of entities like this relation's owners that have a value for it."""
+    """The share of entities like this relation's owners that have a value for it. Entities are
+    alike here if they share a role, and this is the median over the hidden facts' owners."""
 
 
 @dataclass(frozen=True)
@@ -166,6 +170,7 @@ class Calibration:
         rate = np.where(signals.restates, self.repairs, self.further_values)
         expected = rate * signals.stated_odds
         # This curve leaves small numbers as they are, and bends larger ones to stay below 1.
+        # With a cube it bends late: 0.5 gives 0.48, and 1 gives 0.79.
         bent = expected / np.cbrt(1 + expected**3)
         return np.minimum(bent, _HIGHEST_FURTHER)
 
@@ -223,6 +228,7 @@ def _strong_first_values(examples: Labelled) -> _StrongFirstValues:
     of_hidden_facts = signals.judged_odds[examples.is_hidden & ~examples.is_hidden_alone]
     if not len(of_hidden_facts):
         return _StrongFirstValues(0, 0)
+    # However weak the relation's best evidence is, it is not strong unless right half of the time.
     least_odds = max(1.0, float(np.quantile(of_hidden_facts, 1 - _STRONG_SHARE)))
     is_strong = (signals.judged_odds >= least_odds) & (signals.text_probability == 0)
     is_counted = is_strong & ~examples.is_hidden & (signals.stated_odds > _PLAUSIBLE_ODDS)
@@ -272,7 +278,7 @@ def _text_scale(examples: Labelled) -> float:
     Words such as "starring" also surround the few stated winners of an award. Each mention counts
     by the square of its probability, so that the many doubtful ones add little.
     """
-    plausible = np.minimum(1, examples.signals.stated_odds / _IMPLAUSIBLE_ODDS)
+    plausible = np.minimum(1, examples.signals.stated_odds / _FULL_ASSERTION_ODDS)
     believed = (examples.signals.text_probability * plausible) ** 2 * examples.counts
     confirmed = believed @ examples.is_hidden
     asserted = believed @ ~examples.is_hidden

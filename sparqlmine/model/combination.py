@@ -2,7 +2,8 @@
 
 Each of the two gives log-odds by a logistic regression, and their odds are added, since either
 alone can show that a fact is true. The weights minimise the log loss on labelled proposals from
-many graphs. `benchmarks/calibration.py` fits them, and docs/confidence.md names the labels.
+many graphs, plus their own squares. `benchmarks/calibration.py` fits them within a few bounds, and
+docs/confidence.md names the labels.
 """
 
 from typing import NamedTuple
@@ -16,9 +17,10 @@ LEAST_TEXT = 0.05
 _SUREST = 0.999
 _LEAST_SUITABILITY = 0.001
 _MOST_VALUES = 4
-_USUAL_FACTS = 300
 _FACT_RANGE = 30, 3_000
 """The inputs are bounded like this, so that no graph lies far outside what was labelled."""
+_USUAL_FACTS = 300
+"""In a relation of this size, the size adds nothing to the log-odds."""
 
 
 class Inputs(NamedTuple):
@@ -39,18 +41,20 @@ class Inputs(NamedTuple):
     facts: Floats
     """How many facts the relation has."""
     owner_suitability: Floats
+    """How well the owner suits its role. It is 1 for an owner that has a value."""
     value_suitability: Floats
-    """How well the two ends suit their roles. It is 1 for an owner that has a value."""
 
 
 class Weights(NamedTuple):
-    """Each is added to the log-odds, times the input that it is named after."""
+    """Each multiplies one term of the log-odds in `combined`: a flag, or a logarithm."""
 
     structure_restates: float
-    """The structure needs no weights for the two ends, since the trees already know their roles."""
+    """It counts in proportion to the structure's chance, so that it lifts no hopeless triple. The
+    structure needs no weights for the two ends, since the trees already know their roles."""
     text_bias: float
     text_certainty: float
-    """Of the text's log-odds above 0. A classifier that is sure is less right than it says."""
+    """Of the text's log-odds above 0. A classifier that is sure is less right than it says. This
+    weight is at its bound, so that a surer text still counts for more."""
     text_owner: float
     text_value: float
     text_new_value: float
@@ -61,7 +65,17 @@ class Weights(NamedTuple):
     """With few facts to learn from, the classifier is too timid."""
 
 
-FITTED = Weights(0.86, 0.67, -0.5, 0.61, 0.5, -0.43, -1.36, 1.07, -0.54)
+FITTED = Weights(
+    structure_restates=0.86,
+    text_bias=0.67,
+    text_certainty=-0.5,
+    text_owner=0.61,
+    text_value=0.5,
+    text_new_value=-0.43,
+    text_within_stated=-1.36,
+    text_usual_values=1.07,
+    text_facts=-0.54,
+)
 
 
 def combined(inputs: Inputs, weights: Weights = FITTED) -> Floats:

@@ -97,12 +97,15 @@ def hiding_rounds(
 
 
 def gather(
-    rounds: Iterator[Round], describe: Callable[[Round], Iterable[Examples]], enough: float = inf
+    rounds: Iterator[Round],
+    describe: Callable[[Round], Iterable[Examples]],
+    enough: float = inf,
+    least: int = 0,
 ) -> tuple[list[Examples], int]:
     """Describe rounds until the examples hold `enough` hidden facts, and leave the other rounds.
 
     Returns the examples and the number of rounds that they took. It also stops once it is clear
-    that all rounds together will give too few.
+    that a round for each fold will give fewer than `least`.
     """
     parts: list[Examples] = []
     taken = 0
@@ -112,7 +115,7 @@ def gather(
         release_freed_memory()
         found = sum(part.is_hidden.sum() for part in parts)
         most_per_round = (found + 3 * sqrt(found + 1)) / taken
-        if found >= enough or (enough < inf and most_per_round * FOLDS < LEAST_EXAMPLES):
+        if found >= enough or most_per_round * FOLDS < least:
             break
     return parts, taken
 

@@ -5,7 +5,8 @@
     confidence = model.confidence(triples)
 
 The confidence depends on the graph, the seed and the options that change the search for rules.
-`Model._weighed` has the steps that lead from a triple to its number.
+`Model.propose` does the same for all candidates, batch by batch, and is what `semantify` and
+`predict` call. Both end in `Model._weighed`, which has the steps from a triple to its number.
 """
 
 from collections.abc import Callable, Collection, Mapping
@@ -70,7 +71,8 @@ class Model:
         self.main = Part.fit(method, self.features, workers, learned)
         """The part for the method's candidates: the open links for `semantify`, else all pairs."""
         self.links: Part | None = None
-        """The part for open links, if there are any and the main part is for all pairs."""
+        """The part for open links, if the main part is for all pairs. `semantify` has none here,
+        since its main part is that for links."""
         is_usual = method.given is None and method.scorer == "calibrated"
         if is_usual and not method.on_links and evidence.edges.open_link_count:
             links = Part.fit(_as_in_semantify(method), self.features, workers, learned)
@@ -249,6 +251,7 @@ class Model:
         A triple gets 0 if the screen finds that it cannot reach the confidence `needed` of it.
         """
         # 1. The trees and the relation's calibration give an estimate, if the triple has a chance.
+        # Both ends are taken to suit their roles, so this is the most that it can get.
         passes, signals = self._signals(part, batch, is_candidate, needed)
         calibration = part.estimator(batch.relation).calibration(batch.relation)
         estimates = calibration.confidence(signals)

@@ -77,7 +77,8 @@ def train(evidence: Evidence, method: Method, workers: Workers) -> Estimator | N
     unit = Unit.LINK if method.on_links else Unit.PAIR
     rounds = hiding_rounds(evidence, unit, method.seed, also_alone=True)
     evidence.engine.index.release()  # so that memory never holds the whole index and a round's
-    parts, taken = gather(rounds, partial(_describe, method, heads, workers), _ENOUGH_EXAMPLES)
+    describe = partial(_describe, method, heads, workers)
+    parts, taken = gather(rounds, describe, _ENOUGH_EXAMPLES, LEAST_EXAMPLES)
     del rounds
     if sum(part.is_hidden.sum() for part in parts) < LEAST_EXAMPLES:
         return None
@@ -88,13 +89,14 @@ def train(evidence: Evidence, method: Method, workers: Workers) -> Estimator | N
     quick = _quick_columns(examples)
     stated, judged = _fit_trees(examples, quick, method.seed, workers.jobs)
     places = examples.columns["relation"]
-    rows = {head: np.flatnonzero(places == place) for place, head in enumerate(heads)}
+    taught = set(largest_relations(heads, evidence))  # the others get the default calibration
+    rows = {head: np.flatnonzero(places == n) for n, head in enumerate(heads) if head in taught}
 
     def label(head: str) -> Labelled:
         return _labelled(stated, judged, examples, rows[head], len(evidence.edges.facts[head]))
 
-    by_head = run_tasks(label, heads, workers.jobs, "Calibrating")
-    labelled = dict(zip(heads, by_head, strict=True))
+    by_head = run_tasks(label, list(rows), workers.jobs, "Calibrating")
+    labelled = dict(zip(rows, by_head, strict=True))
     calibrations = fit_calibrations(labelled)
     screen = _fit_screen(examples, quick, rows, labelled, calibrations, method.seed)
     return Estimator(tuple(heads), stated, judged, calibrations, screen)
@@ -118,7 +120,7 @@ def _describe(
         rules_only=method.given is not None,
     )
     # An owner's candidates are drawn together, since they are each other's rivals.
-    share = _share_of_owners(hiding, heads)
+    share = _share_of_owners(hiding, present)
     seed = method.seed, hiding.number
     owners = workers.shared(_sample, hiding.whole.size, share, seed)
 
@@ -251,7 +253,7 @@ def _labelled(stated: Trees, judged: Trees, examples: Examples, rows: Ints, fact
     return Labelled(
         signals=signals_of(stated, judged, columns, facts),
         is_hidden=is_hidden,
-        is_hidden_alone=examples.notes["weight"][rows] > 1,
+        is_hidden_alone=examples.notes["weight"][rows] > 1,  # it stands for its unit's other parts
         is_judged=examples.notes["is_judged"][rows],
         counts=examples.notes["count"][rows],
         coverage=float(np.nanmedian(rates)) if np.isfinite(rates).any() else 0.5,

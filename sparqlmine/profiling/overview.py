@@ -151,5 +151,5 @@ def profile_of(graph: Graph, engine: "IndexEngine") -> Profile:
         if paths or relations
         else [],
         labels=labels_for(graph, {*graph.relations, *graph.class_sizes, *uses}),
-        vocabularies=recognised(triples.census()),
+        vocabularies=recognised(triples.census(), scope),
     )

@@ -6,7 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle
 from multiprocessing.connection import Connection
@@ -56,22 +56,26 @@ def texts_of(
 
 def _in_processes(text: Callable[[int], str], starts: Sequence[int], jobs: int) -> Iterator[str]:
     """The processes take turns. If one fails, its parts are made here, where the error shows."""
-    with ExitStack() as cleanup:
-        readers: list[Connection] = []
+    readers: list[Connection] = []
+    processes = []
+    try:
         for number in range(jobs):
             reader, writer = multiprocessing.Pipe(duplex=False)
             readers.append(reader)
             with writer:
-                if process := _forked(map(text, starts[number::jobs]), writer, readers):
-                    cleanup.callback(os.waitpid, process, 0)
-        # Closing the pipes comes first, and makes any process end that is still at work.
-        for reader in readers:
-            cleanup.callback(reader.close)
+                processes.append(_forked(map(text, starts[number::jobs]), writer, readers))
         for start, reader in zip(starts, cycle(readers), strict=False):
             try:
-                yield reader.recv()
+                part = reader.recv()
             except (EOFError, OSError):
-                yield text(start)
+                part = text(start)
+            yield part
+    finally:
+        for reader in readers:  # this makes any process end that is still at work
+            reader.close()
+        for process in filter(None, processes):
+            with suppress(ChildProcessError):  # the host program may ignore its children
+                os.waitpid(process, 0)
 
 
 def _forked(texts: Iterator[str], writer: Connection, readers: list[Connection]) -> int:

@@ -5,6 +5,8 @@ from functools import cache
 
 from sparqlmine.sources.triples import Tally
 from sparqlmine.terms.names import OWL, PREFIXES, RDFS, SKOS
+from sparqlmine.terms.paths import SUBCLASS_OF
+from sparqlmine.terms.scope import Scope
 from sparqlmine.vocabularies import owl, skos, wikibase
 
 _SCHEMA_ORG = PREFIXES["schema"], "https://schema.org/"
@@ -50,12 +52,12 @@ def is_undefined(iri: str) -> bool:
     return any(iri.removeprefix(space) not in terms_of(space) for space in spaces)
 
 
-def recognised(census: Mapping[str, Tally]) -> dict[str, str]:
+def recognised(census: Mapping[str, Tally], scope: Scope) -> dict[str, str]:
     """The vocabularies that a graph uses, each with what follows from that."""
     found = {}
     consequences = {
-        "the class hierarchy is a relation": owl.is_an_ontology(census),
-        "restrictions are facts": owl.has_restrictions_as_data(census),
+        "the class hierarchy is a relation": SUBCLASS_OF in scope.named,
+        "restrictions are facts": bool(scope.restrictions),
         "deprecated terms need nothing and are never proposed": owl.DEPRECATED in census,
     }
     if any(consequences.values()):

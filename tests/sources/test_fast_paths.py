@@ -46,3 +46,9 @@ def test_a_folder_of_small_files(lines, tmp_path):
 def test_a_store(lines, tmp_path):
     sparqlmine.load(lines, tmp_path / "store")
     assert seen(tmp_path / "store") == seen(lines)
+
+
+def test_a_backslash_in_an_iri_is_no_escape_in_a_large_file(lines, tmp_path):
+    text = ox.serialize(ox.parse(path=lines), format=ox.RdfFormat.RDF_XML).decode()
+    (path := tmp_path / "graph.rdf").write_text(text.replace('entity7"', 'C:\\new"'), "utf-8")
+    assert (EX + "entity1", EX + "C:%5Cnew") in seen(path)[1]

@@ -64,7 +64,9 @@ def test_an_accepted_fact_is_a_restriction_again_and_never_has_a_deprecated_valu
 
 
 def test_without_presets_restrictions_are_set_aside(anatomy):
-    assert sparqlmine.profile(anatomy, preset="none").contents.facts == 0
+    plain = sparqlmine.profile(anatomy, preset="none")
+    assert plain.contents.facts == 0
+    assert "restrictions" not in plain.vocabularies["OWL"]
     assert "restrictions are facts" in sparqlmine.profile(anatomy).vocabularies["OWL"]
 
 

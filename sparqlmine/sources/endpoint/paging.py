@@ -1,6 +1,7 @@
 """Gets all rows of a query, and checks them against a count, since servers cut answers silently."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import product
 from math import ceil, log
 
@@ -62,8 +63,9 @@ class Pager:
             parts = _buckets(text, first.variables, digits=1)
             return set().union(*(self._pages(part, total, asked) for part in parts))
 
-        if only_iris and (packed := self._packed_buckets(text, first)):
-            return packed
+        with suppress(TooHeavyError):  # pages are lighter
+            if only_iris and (packed := self._packed_buckets(text, first)):
+                return packed
         in_order = query("sorted", select=text, variables=variables)
         ways: list[Callable[[int], Rows]] = [
             lambda total: self._pages(text, total, asked, first),
@@ -94,7 +96,7 @@ class Pager:
         for part in _buckets(text, first.variables, digits):
             if (found := self.packed(part, first.variables)) is None:
                 return None
-            rows |= found
+            rows.update(tuple("<" + value[1:] for value in row) for row in found)
         return rows if len(rows) == total == self.count(counting, fresh=True) else None
 
     def rows_with_blank_nodes(self, text: str) -> Rows:

@@ -30,6 +30,7 @@ _PERHAPS_BY_LINES = (RdfFormat.TURTLE, RdfFormat.TRIG)
 _TERM = re.compile(r'<([A-Za-z][\w+.-]*:[^<>]*)>|<[^<>]*>|"(?:[^"\\]|\\.)*"|#.*')
 _ABSOLUTE = re.compile(r"[A-Za-z][\w+.-]*:[^<]*")
 _ESCAPE = re.compile(r'\\(?:u([0-9A-Fa-f]{4})|U(000[0-9A-Fa-f]{5})|(["n]))')
+_BACKSLASH_IN_IRI = re.compile(rb"<[^<>\n\\]*+\\")
 _TURTLE_MARK = re.compile(rb'[;,\[({]\s*$|"""|\s\[\s')
 _NOT_UTF8 = "not UTF-8. Save it again as UTF-8"
 _LOOK_AHEAD = 200  # lines
@@ -124,8 +125,13 @@ def as_lines(quads: Iterable[Quad] | Iterable[Triple]) -> bytes:
 
 
 def scanned_lines(block: bytes, quads: int, scan: Scan) -> Scanned | None:
-    """None if the block is too small to be worth the kernel, or has not one line for each quad."""
+    """None if the block is too small to be worth the kernel, or if an invalid IRI spoils it.
+
+    Such an IRI may hold a line break, or a backslash that would be taken for an escape.
+    """
     if len(block) < BLOCK_BYTES // 2 or count_lines(block) != quads:
+        return None
+    if b"\\" in block and _BACKSLASH_IN_IRI.search(block):
         return None
     from sparqlmine.sources.files.line_kernels import split_ntriples
 
@@ -192,7 +198,7 @@ def _need_no_mending(quads: list[Quad]) -> bool:
     block = as_lines(quads)
     try:
         return b"_:" not in block and list(parse(block, RdfFormat.N_QUADS)) == quads
-    except SyntaxError:
+    except (SyntaxError, MemoryError):  # the second is how the parser refuses a huge token
         return False
 
 
