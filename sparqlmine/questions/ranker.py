@@ -52,12 +52,11 @@ class Ranker:
         budget: Budget,
         seed: int,
         jobs: int,
-        known: Mapping[int, tuple[Chains, Chains]] | None = None,
+        known: Mapping[int, tuple[Chains, Chains]] = {},
     ) -> None:
         """A step of the budget is one relation's longer chains, the largest relation first.
 
-        `known` are chains that were learned on this graph before, by their relation's arrow. If
-        they are given and there is no budget, any others are learned only when they are needed.
+        `known` are chains that were learned on this graph before, by their relation's arrow.
         """
         self._evidence = evidence
         self._seed = seed
@@ -66,16 +65,13 @@ class Ranker:
         self._short_only: set[str] = set()
         self.finder = AnswerFinder(evidence, seed, self._short_only)
         arrows = [self.finder.index.relation_arrow[relation] for relation in self._relations]
-        if known is not None and not budget:
-            arrows = [arrow for arrow in arrows if arrow in known]
         chains, self.reach = budget.run(
-            lambda arrow: (known or {}).get(arrow) or self.finder.learn(arrow),
+            lambda arrow: known.get(arrow) or self.finder.learn(arrow),
             arrows,
             jobs,
             "Learning chains",
         )
-        if budget:
-            self._short_only.update(self._relations[self.reach.steps :])
+        self._short_only.update(self._relations[self.reach.steps :])
         self.finder.learned.update(zip(arrows, chains, strict=False))
         self.trees: Trees | None = None
 
@@ -211,7 +207,7 @@ class Ranker:
 def ranker_for(graph: Graph, model: Model, budget: Budget, seed: int, jobs: int) -> Ranker:
     """The trained ranker that goes with the model. The opened graph keeps it.
 
-    One ranker serves all relations, so a later question waits only for its relation's chains.
+    One ranker serves all relations, so that no later question has to wait for another.
     """
     make = partial(_trained, graph, model, budget, seed, jobs)
     return kept(graph, "ranker", (model, budget), make)

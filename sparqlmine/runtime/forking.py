@@ -48,10 +48,11 @@ def texts_of(
     starts = range(0, records.size, PART)
     # Other systems cannot fork, or cannot do so safely.
     forks = sys.platform == "linux" and records.jobs > 1 and len(starts) >= _LEAST_PARTS
-    with stage("Writing predictions", len(starts)) as advance:
-        for part in _in_processes(text, starts, records.jobs) if forks else map(text, starts):
+    with stage("Writing predictions", records.size) as advance:
+        parts = _in_processes(text, starts, records.jobs) if forks else map(text, starts)
+        for start, part in zip(starts, parts, strict=True):
             yield part
-            advance(1)
+            advance(min(PART, records.size - start))
 
 
 def _in_processes(text: Callable[[int], str], starts: Sequence[int], jobs: int) -> Iterator[str]:
