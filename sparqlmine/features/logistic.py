@@ -1,4 +1,9 @@
-"""A logistic regression on features that are either present or absent, with a unit prior."""
+"""A logistic regression on features that are either present or absent, with a unit prior.
+
+A run fits thousands of these. With scikit-learn's liblinear, `predict` took 11% longer on a million
+facts and 21% longer on DocRED. Its dual solver is faster, but all threads share its random number
+generator, so a seed would no longer fix the result.
+"""
 
 from typing import NamedTuple
 

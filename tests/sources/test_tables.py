@@ -256,7 +256,7 @@ def test_openke_as_a_folder_or_by_its_file_of_triples(tmp_path):
 
 def test_parquet(tmp_path):
     source = saved(tmp_path, "a.csv", sheet("head tail relation weight", (0, 2, 1), [1]))
-    duckdb.connect().read_csv(str(source)).write_parquet(str(path := tmp_path / "a[1].parquet"))
+    duckdb.read_csv(str(source)).write_parquet(str(path := tmp_path / "a[1].parquet"))
     assert facts(path) == set(ROWS)
     with pytest.raises(SparqlmineError, match=r"cut\.parquet"):
         facts(saved(tmp_path, "cut.parquet", path.read_bytes()[:-30]))
@@ -266,7 +266,7 @@ def test_parquet_gives_its_own_values_whatever_the_folder_and_the_kind_of_string
     path = tmp_path / "type=train" / "a.parquet"
     path.parent.mkdir()
     query = "SELECT encode('Zürich') AS source, 'in' AS type, encode('Schweiz') AS target"
-    duckdb.connect().sql(query).write_parquet(str(path))
+    duckdb.sql(query).write_parquet(str(path))
     assert facts(path) == facts(tmp_path) == {("Zürich", "in", "Schweiz")}
 
 
