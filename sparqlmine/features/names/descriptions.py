@@ -9,6 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from sparqlmine.features.names.nearest import Nearest
+from sparqlmine.features.names.words import Words
 from sparqlmine.features.text.name_finder import QUALIFIER
 from sparqlmine.features.text.tokens import CAPITAL, END, WORD, Tokens, joined_texts, tokenized
 from sparqlmine.graph.graph import Graph
@@ -51,21 +52,20 @@ class Descriptions:
         self.traits: Ints = np.zeros((self._size, columns if labels else 0), np.uint16)
         """A row for each entity, with a hash of each thing that hints at its kind, or 0."""
         parts = [self._add_names(graph, batch) for batch in attributes.names if batch.are_labels]
-        self.name_words = _sorted_pairs([words for words, _ in parts])
-        """The sorted pairs of an entity and the hash of a word in its label."""
+        self.name_words = Words(_sorted_pairs([words for words, _ in parts]), self._size)
         self._name_parts = _sorted_pairs([smaller for _, smaller in parts])
         self.text_words = _sorted_pairs(self._add_texts(attributes.texts))
-        """The same for the first words of its text."""
+        """The sorted pairs of an entity and the hash of one of the first words of its text."""
 
     @built_once
     def by_name(self) -> Nearest:
         """The entities with the most similar labels."""
-        return Nearest(np.append(self.name_words, self._name_parts), self._size)
+        return Nearest(np.append(self.name_words.pairs, self._name_parts), self._size)
 
     @built_once
     def by_text(self) -> Nearest:
         """The entities whose labels and texts together are the most similar."""
-        names = self.name_words if len(self.text_words) else self.text_words
+        names = self.name_words.pairs if len(self.text_words) else self.text_words
         return Nearest(np.append(names, self.text_words), self._size)
 
     def _add_names(self, graph: Graph, batch: NameBatch) -> tuple[Ints, Ints]:

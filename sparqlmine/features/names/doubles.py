@@ -9,7 +9,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from sparqlmine.features.evidence import Columns, FeatureSource, per_relation
-from sparqlmine.features.names.words import share_within, words_of
 from sparqlmine.graph.index.counts import Counts
 from sparqlmine.results.conclusions import Conclusions
 from sparqlmine.results.remarks import NO_REMARK, Remark, RemarkColumn
@@ -33,7 +32,7 @@ class DoubleFeatures(FeatureSource):
         relation = triples.relation
         subjects, objects = unpack(triples.pairs)
         stated_words = self._stated_words(relation)
-        overlap = share_within(descriptions.name_words, objects, stated_words, subjects)
+        overlap = descriptions.name_words.share_within(objects, stated_words, subjects)
         overlap[contains(self.evidence.edges.facts[relation], triples.pairs)] = np.nan
         ratio = np.where(self._are_doubles(relation, triples.pairs), _DOUBLE_RATIO, 1)
         return {"rivals_double_ratio": ratio, "rivals_name_overlap": overlap}
@@ -64,5 +63,5 @@ class DoubleFeatures(FeatureSource):
     def _stated_words(self, relation: str) -> Ints:
         assert self.evidence.descriptions is not None
         subjects, objects = unpack(self.evidence.edges.facts[relation])
-        rows, words = words_of(self.evidence.descriptions.name_words, objects)
+        rows, words = self.evidence.descriptions.name_words.of(objects)
         return distinct(pack(subjects[rows], words))

@@ -11,7 +11,6 @@ import numpy as np
 
 from sparqlmine.features.evidence import Columns, FeatureSource, per_relation
 from sparqlmine.features.names.nearest import Nearest, Table
-from sparqlmine.features.names.words import share_within
 from sparqlmine.results.conclusions import Conclusions
 from sparqlmine.results.remarks import NO_REMARK, Argument, Explanation, Remark, RemarkColumn
 from sparqlmine.runtime.arrays import Ints, contains, distinct, joined, offsets, pack, unpack
@@ -60,11 +59,11 @@ class NameFeatures(FeatureSource):
         names = descriptions.name_words
         columns = []
         for nearest, table, words in zip(
-            self._nearest, votes, (names, descriptions.text_words), strict=True
+            self._nearest, votes, (names.pairs, descriptions.text_words), strict=True
         ):
-            within = share_within(names, values, words, owners)
+            within = names.share_within(values, words, owners)
             columns += [*table.of(pairs), *nearest.cosines.of(pairs), within]
-        columns.append(share_within(names, owners, names, values))
+        columns.append(names.share_within(owners, names.pairs, values))
         return dict(zip(_COLUMNS, columns, strict=True))
 
     def suggestions(self, relation: str) -> Ints:

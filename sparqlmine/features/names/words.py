@@ -2,22 +2,28 @@
 
 import numpy as np
 
-from sparqlmine.runtime.arrays import Floats, Ints, contains, pack, spread, unpack
+from sparqlmine.runtime.arrays import Floats, Ints, contains, offsets, pack, spread, unpack
 
 
-def words_of(words: Ints, entities: Ints) -> tuple[Ints, Ints]:
-    """Each word of these entities, beside its entity's place. `words` are the sorted pairs."""
-    keys = entities.astype(np.int64) << 32
-    rows, places = spread(words.searchsorted(keys), words.searchsorted(keys + (1 << 32)))
-    return rows, unpack(words[places])[1]
+class Words:
+    """The words of each entity's name."""
 
+    def __init__(self, pairs: Ints, size: int) -> None:
+        self.pairs = pairs
+        """The sorted pairs of an entity and the hash of a word."""
+        self._starts = offsets(unpack(pairs)[0], size)
 
-def share_within(name_words: Ints, named: Ints, known_words: Ints, holders: Ints) -> Floats:
-    """For each row, the share of the words in one entity's name that another entity has.
+    def of(self, entities: Ints) -> tuple[Ints, Ints]:
+        """Each word of these entities, beside its entity's place."""
+        rows, places = spread(self._starts[entities], self._starts[entities + 1])
+        return rows, unpack(self.pairs[places])[1]
 
-    Both kinds of words are given as sorted pairs of an entity and a word.
-    """
-    rows, words = words_of(name_words, named)
-    is_known = contains(known_words, pack(holders[rows], words))
-    lengths = np.bincount(rows, minlength=len(named))
-    return (np.bincount(rows, is_known, len(named)) / np.maximum(lengths, 1)).astype(np.float32)
+    def share_within(self, named: Ints, known_words: Ints, holders: Ints) -> Floats:
+        """For each row, the share of the words in one entity's name that another entity has.
+
+        `known_words` are sorted pairs of such a holder and a word.
+        """
+        rows, words = self.of(named)
+        is_known = contains(known_words, pack(holders[rows], words))
+        lengths = np.bincount(rows, minlength=len(named))
+        return (np.bincount(rows, is_known, len(named)) / np.maximum(lengths, 1)).astype(np.float32)
