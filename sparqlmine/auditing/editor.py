@@ -127,14 +127,17 @@ class FindingEditor:
         else:
             mends = [self._mend(fault.fact, remedy) for remedy in fault.remedies]
             mends = [edit for edit in dict.fromkeys(mends) if edit.changes][:_MOST_MENDS]
-            yield from mends
             alike = next((remedy.alike for remedy in fault.remedies if remedy.alike), ())
+            if alike:
+                deletion = self._replacing([(fact, None) for fact in (fault.fact, *alike)])
+            else:
+                deletion = self._deletion(fault.fact, like=mends[0] if mends else None)
+            for mend in mends:  # where the right value is stated too, mending is deleting
+                is_the_deletion = mend.is_deletion and mend.deletes == deletion.deletes
+                yield deletion if is_the_deletion else mend
             if not mends and (alike or any(remedy.is_informative for remedy in fault.remedies)):
                 yield Edit()
-            if alike:
-                yield self._replacing([(fact, None) for fact in (fault.fact, *alike)])
-            else:
-                yield self._deletion(fault.fact, like=mends[0] if mends else None)
+            yield deletion
         yield from map(self._deletion, fault.rivals)
 
     def _addition(self, fact: Atom) -> Edit:

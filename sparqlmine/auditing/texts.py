@@ -84,11 +84,17 @@ def _wrong(
                 for fact, (_, mend) in zip(stated, finding, strict=True)
                 if mend
             )
-            remedy = Remedy(
-                words, replacements, alike=tuple(stated[1:]), is_informative=is_informative
-            )
             subject, value = finding[0][0]
+            says_something = is_informative or _has_a_digit(data, value)
+            remedy = Remedy(
+                words, replacements, alike=tuple(stated[1:]), is_informative=says_something
+            )
             yield Suspect(WRONG, subject, p, value, chance, because, remedy)
+
+
+def _has_a_digit(data: Statements, value: int) -> bool:
+    """Unlike "unknown", a value such as "1920 / 1940" or "about 12 m" tells what was meant."""
+    return value < len(data.literals) and any(map(str.isdigit, data.literals[value].value))
 
 
 def _grouped(facts: list[Fact], key: Callable[[int], str]) -> dict[str, list[Fact]]:

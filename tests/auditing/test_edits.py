@@ -41,6 +41,35 @@ def test_a_badly_written_value_is_replaced(tmp_path, relation, stated, mended):
     assert (len(edit.deletes), [quad.object for quad in edit.inserts]) == (1, [mended])
 
 
+@pytest.mark.parametrize(
+    ("relation", "stated", "is_deleted"),
+    [
+        ("born", '"1920 / 1940"^^xsd:date', False),
+        ("born", '"1951-02-29"^^xsd:date', False),
+        ("height", '"about 170 cm"', False),
+        ("born", '"unknown"^^xsd:date', True),
+        ("height", '"tall"', True),
+    ],
+)
+def test_a_value_that_says_something_is_deleted_only_by_choice(
+    tmp_path, relation, stated, is_deleted
+):
+    graph = register()
+    graph["ex:person7"][f"ex:{relation}"] = [stated]
+    finding = finding_on(tmp_path, graph, "person7")
+    assert bool(finding.edit.deletes) == is_deleted
+    assert any(edit.is_deletion and edit.open_value for edit in finding.edits)
+
+
+def test_a_mend_whose_value_is_stated_already_is_not_offered_beside_the_deletion(tmp_path):
+    graph = register()
+    graph["ex:person7"]["ex:height"] = ['"171.50"^^xsd:decimal', '"171.50 "^^xsd:decimal']
+    finding = finding_on(tmp_path, graph, "person7")
+    assert [quad.object for quad in finding.edit.deletes] == [f'"171.50 "^^<{XSD}decimal>']
+    effects = [(edit.deletes, edit.inserts) for edit in finding.edits]
+    assert effects.count(effects[0]) == 1
+
+
 def test_a_wrong_fact_takes_its_stated_inverse_with_it(tmp_path):
     graph = register()
     graph["ex:person200"]["ex:boss"] = ["ex:town3"]

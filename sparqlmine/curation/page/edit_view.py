@@ -65,7 +65,7 @@ def _title(edit: Edit, claim: Claim) -> str:
         return f"Mend {what}"
     if fact_key(first) != claim.fact:
         return "This fact is wrong instead"
-    return f"Delete {what}"
+    return f"Delete {what}, or type the right value" if edit.open_value else f"Delete {what}"
 
 
 def _hint(open_value: str, wording: Wording) -> str:

@@ -75,6 +75,12 @@ function chooseEdit(choice) {
   if (!busy && cardAt(list.cursor)?.edits[choice] && choice !== draft.choice) changeDraft({ choice, value: "" });
 }
 
+// If the chosen edit takes no value, the first that does is chosen.
+function startTyping() {
+  if (!byId("right-value")) chooseEdit(cardAt(list.cursor)?.edits.findIndex((edit) => edit.hint));
+  byId("right-value")?.select();
+}
+
 function unfold(row, edit) {
   inTurn(async () => {
     Object.assign(edit, (await call("whole_edit", { claim: row.claim, edit: edit.name })).edit);
@@ -350,7 +356,7 @@ const KEYS = {
   arrowup: () => step(-1),
   s: () => byId("subject")?.click(),
   o: () => byId("object")?.click(),
-  e: () => byId("right-value")?.select(),
+  e: startTyping,
   ...Object.fromEntries([..."123456789"].map((digit) => [digit, () => chooseEdit(digit - 1)])),
 };
 
