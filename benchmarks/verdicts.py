@@ -1,4 +1,4 @@
-"""How far verdicts on random predictions close the gap between stated and real precision.
+"""How far verdicts close the gap between stated and real precision.
 
 The outside truth gives the verdicts, and judges the other predictions. The gap is the mean over
 ten bands of confidence, weighted by their sizes and also unweighted.
@@ -9,13 +9,16 @@ import csv
 import gzip
 import random
 import statistics
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from corrections import triples_in
 
 from sparqlmine.evaluation.metrics import bands
 from sparqlmine.formats.predictions.reading import read_predictions
 from sparqlmine.model.verdicts import Correction, groups_of
+from sparqlmine.rules.rule import Atom
 
 LEAST = 0.1
 
@@ -28,30 +31,45 @@ def gaps(confidence: np.ndarray, right: np.ndarray) -> tuple[float, float]:
     return statistics.fmean(each, sizes), statistics.fmean(each)
 
 
+def judge_of(folder: Path) -> Callable[[Atom], bool | None]:
+    """Whether a fact is true, by complete lists of values or else by the later additions."""
+    if (complete := folder / "truth/complete.tsv.gz").exists():
+        with gzip.open(complete, "rt", encoding="utf-8") as lines:
+            rows = csv.reader(lines, delimiter="\t")
+            truth = {(s, p): set(values.split()) for s, p, values in rows}
+        return lambda fact: fact.object in truth[fact[:2]] if fact[:2] in truth else None
+    return triples_in(folder / "truth/added.nt.gz").__contains__
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with truth/complete.tsv.gz")
+    parser.add_argument("data", type=Path, help="the folder of a data set with a truth")
     parser.add_argument("predictions", type=Path, help=f"of a run with --min-confidence {LEAST}")
     parser.add_argument("--verdicts", type=int, default=150)
     parser.add_argument("--draws", type=int, default=100)
+    parser.add_argument("--offered", type=int, default=25, help="verdicts in the page's order")
     arguments = parser.parse_args()
-    with gzip.open(arguments.data / "truth/complete.tsv.gz", "rt", encoding="utf-8") as lines:
-        truth = {(s, p): set(values.split()) for s, p, values in csv.reader(lines, delimiter="\t")}
+    judge = judge_of(arguments.data)
     file = read_predictions(arguments.predictions)
     pairs = zip(file.facts, file.confidences, strict=True)
-    known = {fact: value for fact, value in pairs if value >= LEAST and fact[:2] in truth}
+    known = {fact: value for fact, value in pairs if value >= LEAST and judge(fact) is not None}
     stated = np.array([*known.values()])
-    right = np.array([fact.object in truth[fact[:2]] for fact in known])
+    right = np.array([judge(fact) for fact in known])
     names, relation = np.unique([fact.predicate for fact in known], return_inverse=True)
     has_value = dict(zip(file.facts, file.has_value, strict=True))
     group = groups_of(relation, np.array([has_value[fact] for fact in known]))
+
+    def taught_by(judged: np.ndarray) -> Correction:
+        return Correction(2 * len(names), group[judged], stated[judged], [*right[judged]])
+
+    def gaps_after(judged: np.ndarray) -> tuple[float, float]:
+        return gaps(taught_by(judged)(group, stated)[~judged], right[~judged])
 
     after = []
     for seed in range(arguments.draws):
         judged = np.zeros(len(known), bool)
         judged[random.Random(seed).sample(range(len(known)), arguments.verdicts)] = True
-        correction = Correction(2 * len(names), group[judged], stated[judged], [*right[judged]])
-        after.append(gaps(correction(group, stated)[~judged], right[~judged]))
+        after.append(gaps_after(judged))
     print(f"{len(known):,} predictions can be judged")
     for name, before, by_draw in zip(
         ("Weighted", "Unweighted"), gaps(stated, right), np.array(after).T, strict=True
@@ -60,6 +78,12 @@ def main() -> None:
             f"{name} gap: {before:.3f} before, {by_draw.mean():.3f} after; "
             f"{(by_draw <= 0.08).mean():.0%} of the draws reach 0.08"
         )
+
+    judged = np.zeros(len(known), bool)
+    for _ in range(arguments.offered):
+        left = np.flatnonzero(~judged)
+        judged[left[taught_by(judged).most_telling(group[left], stated[left])[0]]] = True
+    print(f"Weighted gap after the cards that the page offers first: {gaps_after(judged)[0]:.3f}")
 
 
 if __name__ == "__main__":
