@@ -82,7 +82,8 @@ class Evidence:
         """The whole graph, with its names and the mentions in its texts."""
         engine = workers.sent(index_engine(graph))
         attributes = graph.attributes
-        mentions = Mentions(attributes.texts, attributes.names) if attributes.texts else None
+        texts = attributes.texts
+        mentions = Mentions(texts, attributes.names, graph.edges.terms) if texts else None
         has_links = len(graph.edges.links) > 0
         descriptions = Descriptions(graph)
         return workers.shared(cls, engine, attributes, has_links, mentions, descriptions)

@@ -170,6 +170,37 @@ def test_a_label_of_many_entities_identifies_none(tmp_path, namesakes, mentions)
     assert len(quotations(tmp_path, ["It stars Ann Lee."], ["Ann Lee"] * namesakes)) == mentions
 
 
+@pytest.mark.parametrize(
+    ("written", "sentence"),
+    [
+        ("It stars [Ann Lee]({0}) today.", ("It stars ", "Ann Lee", " today.")),
+        ('It stars [her](<{0}> "A title") today.', ("It stars ", "her", " today.")),
+        ("[Zoë](http://else.org/a_(b)) cast [Ms Ann Lee]({0}).", ("Zoë cast ", "Ms Ann Lee", ".")),
+        ("It stars [ ]({0}) and [Ann]({0}) Lee.", ("It stars   and ", "Ann", " Lee.")),
+    ],
+)
+def test_a_markdown_link_settles_which_namesake_is_meant(tmp_path, written, sentence):
+    lines = [f'ex:p{n} rdfs:label "Ann Lee" ; ex:knows ex:film .' for n in range(3)]
+    lines.append(
+        f"ex:film rdfs:comment '{written.format(EX + 'p1')} And so on, for eight words.' ."
+    )
+    graph = sparqlmine.open_graph(source(tmp_path, lines))
+    mentions = Evidence.of_graph(graph).mentions
+    assert [graph.edges.terms[entity] for entity in mentions.fields["target"]] == [EX + "p1"]
+    assert mentions.quotation(0)[1:] == sentence
+
+
+def test_linked_and_plain_names_keep_their_order_in_one_list(tmp_path):
+    names = ["Ann Lee", "Bo Ray", "Cy Fox", "Ann Lee"]
+    lines = [f'ex:p{n} rdfs:label "{name}" ; ex:knows ex:film .' for n, name in enumerate(names)]
+    text = f"It was made long ago by Ann Lee, [Bo]({EX}p1), [Cy Fox](http://else.org/) in it."
+    graph = sparqlmine.open_graph(source(tmp_path, [*lines, f'ex:film rdfs:comment "{text}" .']))
+    fields = Evidence.of_graph(graph).mentions.fields
+    entities = [graph.edges.terms[entity].removeprefix(EX) for entity in fields["target"]]
+    places = dict(zip(entities, fields["place_in_list"].tolist(), strict=True))
+    assert places == {"p0": 0, "p3": 0, "p1": 1, "p2": 2}
+
+
 def test_a_temporary_folder_that_takes_no_files_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
     with pytest.raises(sparqlmine.SparqlmineError, match=r"gone.*Set TMPDIR"):

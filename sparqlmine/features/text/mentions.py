@@ -14,6 +14,7 @@ import numpy as np
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.features.text.contexts import BOUNDARY, NAME, CueIndex, word_ids
+from sparqlmine.features.text.inline_links import InlineLinks, without_markup
 from sparqlmine.features.text.name_finder import NameFinder, Names, WordUses
 from sparqlmine.features.text.tokens import (
     COMMA,
@@ -27,6 +28,7 @@ from sparqlmine.features.text.tokens import (
 from sparqlmine.graph.literals.stored_texts import Spool, StoredNames, StoredTexts
 from sparqlmine.runtime.arrays import Ints, contains, is_first, place_in_run, slices, spread
 from sparqlmine.runtime.progress import stage
+from sparqlmine.terms.arena import Terms
 
 _BATCH_BYTES = 1 << 18
 _TEXTS_FOR_WORDS = 200_000
@@ -47,7 +49,7 @@ class Mentions:
     It takes about 21 bytes for each mention, and two for each word in the sentences with one.
     """
 
-    def __init__(self, texts: StoredTexts, names: StoredNames) -> None:
+    def __init__(self, texts: StoredTexts, names: StoredNames, terms: Terms) -> None:
         self._texts = texts
         self._spans = Spool()
         self._owners = texts.owners
@@ -55,7 +57,7 @@ class Mentions:
         table = {field: bytearray() for field in _FIELDS}
         words = bytearray(np.uint16(BOUNDARY).tobytes())
         counts = [np.zeros(1, int)]
-        for batch in _batches(texts, names):
+        for batch in _batches(texts, names, terms):
             batch.fields["list"] += len(words) // 2
             for field, kind in _FIELDS.items():
                 table[field] += batch.fields[field].astype(kind).tobytes()
@@ -97,7 +99,7 @@ class Mentions:
         """The owner of the mention's text, and its sentence: before it, itself, and after it."""
         place = bisect_right(self._first_rows.data, row) - 1
         first, start, end, last = _SPANS.unpack(self._spans.read(row * _SPANS.size, _SPANS.size))
-        text = self._texts.encoded_at(place)
+        text = without_markup(self._texts.encoded_at(place))
         return (
             self._owners.item(place),
             text[first:start].decode(),
@@ -169,7 +171,7 @@ class _Batch:
         """In bytes of its text, where the sentence and the name start, and where they end."""
 
 
-def _batches(texts: StoredTexts, names: StoredNames) -> Iterator[_Batch]:
+def _batches(texts: StoredTexts, names: StoredNames, terms: Terms) -> Iterator[_Batch]:
     sizes = texts.sizes()
 
     def read(most: int) -> Iterator[tuple[Ints, bytes]]:
@@ -179,13 +181,17 @@ def _batches(texts: StoredTexts, names: StoredNames) -> Iterator[_Batch]:
             yield texts.owners[places[part]], joined_texts(texts.encoded(places[part]))
 
     with stage("Finding mentions", len(texts)) as advance:
-        uses = WordUses((joined for _, joined in read(_TEXTS_FOR_WORDS)), int(sizes.sum()))
-        finder = NameFinder(names, texts, uses)
-        sample = (tokenized(joined) for _, joined in read(_TEXTS_FOR_CONJUNCTIONS))
-        conjunctions = _conjunctions([_list_endings(some, finder.find(some)) for some in sample])
+        plain = (without_markup(joined) for _, joined in read(_TEXTS_FOR_WORDS))
+        finder = NameFinder(names, texts, WordUses(plain, int(sizes.sum())))
+
+        def with_names(joined: bytes) -> tuple[Tokens, Names]:
+            tokens = tokenized(without_markup(joined))
+            return tokens, InlineLinks.of(joined, terms).settle(finder.find(tokens), tokens)
+
+        sample = (with_names(joined) for _, joined in read(_TEXTS_FOR_CONJUNCTIONS))
+        conjunctions = _conjunctions([_list_endings(*some) for some in sample])
         for owners, joined in read(len(texts)):
-            tokens = tokenized(joined)
-            yield _Batch(owners, tokens, finder.find(tokens), conjunctions)
+            yield _Batch(owners, *with_names(joined), conjunctions)
             advance(len(owners))
 
 
