@@ -139,12 +139,14 @@ def _disjoint(data: Statements, p: str, q: str, *, declared: bool) -> Iterator[C
         np.searchsorted(ends, mine, "right") - np.searchsorted(ends, mine)
         for ends, mine in zip(map(np.sort, unpack(other)), unpack(pairs), strict=True)
     )
-    possible = ((subject_uses > 0) & (object_uses > 0)).sum()
+    # A text belongs to one entity, so any entity with both properties could have repeated it.
+    are_texts = _are_texts(data, both)
+    possible = ((subject_uses > 0) & (are_texts | (object_uses > 0))).sum()
     if declared:
         chance = DECLARED
     elif possible < FEWEST_CASES or not nearly_holds(possible, len(both)):
         return
-    elif p not in data.relations and not (all(map(is_label, (p, q))) or _are_texts(data, both)):
+    elif p not in data.relations and not (all(map(is_label, (p, q))) or are_texts):
         return  # two numbers or codes of one entity are often equal for good reasons
     else:
         expected = float(subject_uses @ object_uses) / len(other)

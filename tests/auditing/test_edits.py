@@ -70,6 +70,18 @@ def test_a_mend_whose_value_is_stated_already_is_not_offered_beside_the_deletion
     assert effects.count(effects[0]) == 1
 
 
+def test_a_text_that_was_pasted_under_a_second_property_is_offered_under_both(tmp_path):
+    graph = register()
+    for number in range(80):
+        person = graph[f"ex:person{number}"]
+        person["ex:summary"] = [f'"A few words on the working life of person {number}"']
+        person["ex:remark"] = [f'"Something that the editors noted about entry {number}"']
+    graph["ex:person7"]["ex:remark"] = graph["ex:person7"]["ex:summary"]
+    finding = finding_on(tmp_path, graph, "person7")
+    deleted = {quad.predicate for edit in finding.edits for quad in edit.deletes}
+    assert deleted == {EX + "summary", EX + "remark"}
+
+
 def test_a_wrong_fact_takes_its_stated_inverse_with_it(tmp_path):
     graph = register()
     graph["ex:person200"]["ex:boss"] = ["ex:town3"]
