@@ -206,6 +206,9 @@ def _class_of_end(data: Statements, groups: Groups, role: Role) -> Iterator[Chec
                 reason = f"it has no class; {usual}"
                 predicate = data.scope.type_predicate
                 yield Suspect(MISSING, entity, predicate, NO_VALUE, untyped, reason)
+            elif data.is_deprecated[entity]:
+                reason = f"{data.name(entity)} is deprecated; {usual} and are not deprecated"
+                yield Suspect(WRONG, subject, p, value, untyped, reason)
             else:
                 reason = f"the graph says nothing about {data.name(entity)}; {usual}"
                 yield Suspect(WRONG, subject, p, value, untyped, reason)

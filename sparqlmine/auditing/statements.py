@@ -85,7 +85,8 @@ class Statements:
         self.is_blank = np.array([term.startswith(BLANK) for term in self.terms], bool)
         allowed = self.is_blank | np.array([scope.is_entity(term) for term in self.terms], bool)
         allowed &= ~self._are_no_terms(pairs[scope.type_predicate])
-        is_judged = allowed & ~self._are_deprecated()
+        self.is_deprecated = self._are_deprecated()
+        is_judged = allowed & ~self.is_deprecated
         if SUBCLASS_OF in audited:  # a class expression is no parent that could be judged
             pairs[SUBCLASS_OF] = _among(pairs[SUBCLASS_OF], ~self.is_blank, ~self.is_blank)
         for direct in filter(wikibase.DIRECT_PROPERTY.fullmatch, audited):  # nor an unknown value

@@ -82,6 +82,15 @@ def test_a_text_that_was_pasted_under_a_second_property_is_offered_under_both(tm
     assert deleted == {EX + "summary", EX + "remark"}
 
 
+def test_a_deprecated_value_is_called_so(tmp_path):
+    graph = register()
+    graph["ex:oldtown"] = graph["ex:town0"] | {
+        "<http://www.w3.org/2002/07/owl#deprecated>": ["true"]
+    }
+    graph["ex:person7"]["ex:town"] = ["ex:oldtown"]
+    assert "is deprecated" in finding_on(tmp_path, graph, "person7").reasons[0].text
+
+
 def test_a_wrong_fact_takes_its_stated_inverse_with_it(tmp_path):
     graph = register()
     graph["ex:person200"]["ex:boss"] = ["ex:town3"]
