@@ -60,10 +60,11 @@ def evaluate_verdicts(settings: VerdictSettings) -> SampleReport:
     predictions, history = _opened(settings)
     draw = latest_draw(predictions, history.samples)
     if draw is None:
-        problem = "other predictions than these" if history.samples else "no random sample"
+        problem = "No random sample of these predictions has been reviewed"
+        if history.samples:
+            problem = f"{history.destination} is about other predictions than these"
         raise SparqlmineError(
-            f"{history.destination} is about {problem}, and verdicts that were not drawn at "
-            "random say nothing of the rest. "
+            f"{problem}, and verdicts that were not drawn at random say nothing of the rest. "
             f"Run `sparqlmine review {settings.predictions} --sample 60`."
         )
     return replace(draw.report(history.standing), notes=[history.note])

@@ -154,9 +154,10 @@ def _chosen(
 ) -> Callable[[Claim], bool]:
     """Which claims to export. Those that are not among the cards have confidence 0."""
     if not history.standing:
+        hint = "" if path.suffix == ".ttl" else " Predictions become RDF only from .ttl."
         raise SparqlmineError(
             f"There are no verdicts for {path}. Run `sparqlmine review`, fill in a CSV's verdict "
-            "column, or name their file with --verdicts. Predictions become RDF only from .ttl."
+            f"column, or name their file with --verdicts.{hint}"
         )
     if choice.least and cards is None:
         raise UsageError("Verdicts have no confidence. Give the predictions file, with --accepted.")

@@ -14,7 +14,7 @@ from sparqlmine.model.model import Model
 from sparqlmine.results.conclusions import FORMULAS, Conclusions, Scored
 from sparqlmine.results.remarks import NO_REMARK, Explanation, RemarkColumn, have_quotations
 from sparqlmine.rules.rule import MeasuredRule
-from sparqlmine.runtime.arrays import Floats, Ints, contains, distinct, draw_seed, joined
+from sparqlmine.runtime.arrays import Floats, Ints, contains, distinct, draw_seed, joined, unpack
 from sparqlmine.runtime.parallel import run_tasks
 
 _BY_FORMULA = ("noisy-or", "max")
@@ -148,5 +148,8 @@ def _remarks(model: Model, scored: Scored, relation: str, pairs: Ints) -> list[R
     remarks = scored.remarks(relation, pairs)
     concluded = scored.triples.pairs[distinct(joined(list(scored.triples.places)))]
     has_reason = contains(concluded, pairs) | have_quotations(remarks, len(pairs))
+    if model.is_for_types(relation):
+        remarks = model.types.remarks(relation, pairs)
+        has_reason |= contains(model.types.classes, unpack(pairs)[1])
     rows = np.where(has_reason, NO_REMARK, np.arange(len(pairs)))
     return [*remarks, RemarkColumn(rows, explanation)]

@@ -134,6 +134,11 @@ class Model:
 
         return TypeModel(self.features.evidence)
 
+    def is_for_types(self, relation: str) -> bool:
+        """Whether the relation's confidences come from `types`."""
+        is_type = relation == self.features.evidence.engine.scope.type_predicate
+        return is_type and self._method.scorer == "calibrated"
+
     @property
     def scorer(self) -> str:
         """The name of the numbers: `calibrated`, or `bound` if there was too little to learn."""
@@ -146,7 +151,7 @@ class Model:
         candidates of the triples' owners may give them as `rivals`, which only saves time.
         """
         relation = triples.relation
-        if relation == self.features.evidence.engine.scope.type_predicate:
+        if self.is_for_types(relation):
             return self.types.confidence(triples.pairs)
         if not self.main.is_trained:
             rivals = rivals or self.candidates.rivals_of(relation, triples.pairs)

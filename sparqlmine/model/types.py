@@ -22,7 +22,7 @@ from sparqlmine.graph.index.counts import ABSENT, Counts
 from sparqlmine.model.calibration import HIGHEST, MISSING_SHARE
 from sparqlmine.results.conclusions import Conclusions, Scored
 from sparqlmine.results.matching import IndexMatcher
-from sparqlmine.results.remarks import Argument, RemarkColumn
+from sparqlmine.results.remarks import NO_REMARK, Argument, RemarkColumn
 from sparqlmine.runtime.arrays import (
     Flags,
     Floats,
@@ -152,6 +152,12 @@ class TypeModel:
         confidence = np.concatenate(confidences)[places]
         return Scored(Conclusions(self.relation, pairs), confidence, matcher, self.remarks)
 
+    def likely(self, entities: Ints) -> Ints:
+        """The sorted pairs of these sorted entities and the classes that they may have."""
+        pairs = pack(np.repeat(entities, len(self.classes)), np.tile(self.classes, len(entities)))
+        pairs = pairs[~contains(self._evidence.edges.types, pairs)]
+        return pairs[self.confidence(pairs) >= _LEAST_LISTED]
+
     def against(self, pairs: Ints) -> tuple[Floats, Ints, Floats]:
         """For each of the sorted pairs of an entity and its stated class: the chance of that class,
         the likeliest class that shares no member with it, and the chance of that one."""
@@ -176,7 +182,7 @@ class TypeModel:
         """The reason for each type: the entity's trait that speaks most for the class."""
         entities, classes = unpack(pairs)
         asked = distinct(entities)
-        if not len(asked):
+        if not len(asked) or not len(self.classes):
             return []
         table = self._table(*self._traits(asked), len(asked))[asked.searchsorted(entities)]
         rows = np.repeat(np.arange(len(pairs)), np.diff(table.indptr))
@@ -186,6 +192,7 @@ class TypeModel:
         order = np.lexsort((-shares * np.where(is_role, 1.1, 1), rows))
         best = order[is_first(rows[order])]
         keys = table.indices[best].astype(np.int64) * len(self.classes) + columns[best]
+        keys[~contains(self.classes, classes)] = NO_REMARK
         return [RemarkColumn(keys, self._argument, tuple(self._index.relations))]
 
     def _argument(self, key: int) -> Argument:
@@ -228,7 +235,17 @@ class TypeModel:
             views = zip(self._typed_ones, _both_views(*traits), strict=True)
             typed_odds = np.max([typed.odds(some, *view) for typed, view in views], axis=0)
             has_a_class = np.where(self._is_typed[some], 1, _MOST_MISSING * typed_odds).clip(max=1)
+            has_a_class[self._have_only_new_roles(*traits, len(some))] *= MISSING_SHARE
             yield some, (has_a_class[:, None] * odds / (1 + odds)).clip(max=HIGHEST).round(6)
+
+    def _have_only_new_roles(self, rows: Ints, traits: Ints, size: int) -> Flags:
+        """Which entities have roles, but none that typed entities have, as a thesaurus's editors.
+
+        A few of them are too few for the second regression to learn that they have no class.
+        """
+        is_role = split(traits)[0] == Kind.ROLE
+        is_known = self._known.places(traits) != ABSENT
+        return flags_at(rows[is_role], size) & ~flags_at(rows[is_role & is_known], size)
 
     def _odds(self, traits: tuple[Ints, Ints], size: int) -> Floats:
         odds: Floats = np.exp((self._table(*traits, size) @ self._weights).clip(-30, 30))

@@ -21,7 +21,7 @@ OUR_FLAGS = {
     "iexr": "--exclude-constants-for",
     "nc": "--jobs",
     "ofile": "--output",
-    "ofmt": "--format",
+    "ofmt": "--format, or --output rules.anyburl,",
     "d": "--input-format",
 }
 WITHOUT_COUNTERPART = (

@@ -55,6 +55,8 @@ def options_for(
         relation = finder.index.relations[arrow // 2]
         entities, numbers = np.array(sorted(asked[arrow].items())).T
         proposed = model.candidates.pairs_at(relation, arrow % 2, entities)
+        if model.is_for_types(relation) and arrow % 2 == 0:
+            proposed = np.union1d(proposed, model.types.likely(entities))
         is_unranked = np.ones(len(proposed), bool)
         options = []
         for some in np.array_split(entities, len(entities) // _QUESTIONS_AT_A_TIME + 1):

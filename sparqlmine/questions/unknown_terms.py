@@ -42,5 +42,5 @@ def _problem_of_relation(graph: Graph, relation: str) -> str | None:
     if relation not in graph.catalogue.census() and relation not in graph.relations:
         return f"the graph has no relation {name}"
     if relation not in graph.relations or not graph.scope.is_head(relation):
-        return f"{name} is predicted only if it is named as a head"
+        return f"{name} is scored in a table only if it is named as a head"
     return None

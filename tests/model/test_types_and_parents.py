@@ -1,6 +1,7 @@
 """Missing types and parents are proposed, and wrong types are found."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -50,6 +51,20 @@ def test_entities_of_a_kind_that_has_no_class_get_none(tmp_path):
     assert not any(entity.startswith("genre") for entity, _ in found)
 
 
+def test_a_few_editors_of_a_thesaurus_do_not_become_concepts(tmp_path):
+    lines = [f"ex:c{n} ex:under ex:c{n // 5} ; ex:editor ex:user{n % 2} ." for n in range(1, 600)]
+    lines += [f"ex:c{n} a ex:Concept ." for n in range(600) if n != 7]
+    found = sparqlmine.predict(turtle(tmp_path, lines), heads="rdf:type")
+    assert types_of(found) == {("c7", "Concept")}
+
+
+def test_a_question_gets_a_type_that_no_rule_concludes():
+    cities = Path(__file__).parents[2] / "examples" / "cities.ttl"
+    best, *_ = sparqlmine.predict(cities, subject="ex:Cracow", relation="rdf:type")
+    assert (local(best.object), best.confidence > 0.8) == ("City", True)
+    assert "are of class City" in best.reasons[0].text
+
+
 def test_a_wrong_type_is_a_finding_that_the_right_one_replaces(tmp_path):
     found = sparqlmine.audit(turtle(tmp_path, cast(["ex:t0 a ex:Film ."])))
     (finding,) = (one for one in found if brief([one]) == {("t0", "type", "Film")})
@@ -64,7 +79,7 @@ def test_names_alone_find_missing_parents_and_place_a_new_term(tmp_path, parent)
     proposed = {(child, above) for child, _, above in brief(found)}
     assert proposed <= missing
     assert len(proposed) > 0.9 * len(missing)
-    assert "with the names most like" in found[0].reasons[0].text
+    assert f"most like {found[0].subject_label} by name have" in found[0].reasons[0].text
 
     questions = [(EX + child, parent, "?") for child, _ in sorted(missing)]
     answers = sparqlmine.predict(graph, candidates=questions, top=1)

@@ -26,6 +26,7 @@ _LEAST_SHARE_ARGUED = 0.3
 """A smaller share of the votes is given as a reason only if there is no other."""
 _MOST_NAMED = 3
 _KINDS = "name", "text"
+_IN_WORDS = "name", "name and text"
 _MEASURES = "share", "voters", "best_voter", "cosine", "value_within"
 _COLUMNS = (*(f"like_{kind}_{name}" for kind in _KINDS for name in _MEASURES), "like_owner_within")
 
@@ -87,7 +88,7 @@ class NameFeatures(FeatureSource):
         for kind, nearest in enumerate(self._nearest):
             is_told = (shares.argmax(axis=0) == kind) & (shares[kind] > 0)
             is_strong = shares[kind] >= _LEAST_SHARE_ARGUED
-            vote = _Vote(self.evidence.edges.terms, nearest, facts, pairs, _KINDS[kind], ends)
+            vote = _Vote(self.evidence.edges.terms, nearest, facts, pairs, _IN_WORDS[kind], ends)
             for sort, chosen in ((Argument, is_strong), (Explanation, ~is_strong)):
                 yield vote.column(sort, np.flatnonzero(is_told & chosen))
         if are_values:
@@ -149,15 +150,15 @@ class _Vote:
         terms = self._terms
         owner, value = self._ends
         subject, object = ("…", value) if owner == "{subject}" else (value, "…")
-        claim = f"with the {self._kind}s most like that of {owner}"
-        claim += f" are in a fact {subject} → {{relation}} → {object}"
+        alike = f"entities that are most like {owner} by {self._kind}"
+        fact = f"{subject} → {{relation}} → {object}"
 
         def remark(key: int) -> Remark:
             agreeing = voters[starts[key] : starts[key + 1]].tolist()
             named = tuple(terms[voter] for voter in agreeing[:_MOST_NAMED])
             examples = "; ".join(f"{{{place}}}" for place in range(len(named)))
-            count = f"{len(agreeing)} of the {totals[key]} entities"
-            return sort(f"{count} {claim}, such as {examples}", entities=named)
+            count = f"{len(agreeing)} of the {totals[key]} {alike}"
+            return sort(f"{count} have {fact}, such as {examples}", entities=named)
 
         keys = np.full(len(self._pairs), NO_REMARK, np.int32)
         keys[rows] = np.arange(len(rows))
