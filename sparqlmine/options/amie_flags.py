@@ -21,7 +21,7 @@ OUR_FLAGS = {
     "iexr": "--exclude-constants-for",
     "nc": "--jobs",
     "ofile": "--output",
-    "ofmt": "--format, or --output rules.anyburl,",
+    "ofmt": "--format",
     "d": "--input-format",
 }
 WITHOUT_COUNTERPART = (
