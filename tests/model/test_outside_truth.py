@@ -35,7 +35,7 @@ def below(figures, **floors):
 def test_semantify_finds_a_thousand_true_facts_and_its_confidence_holds(films, folder, judge):
     found = sparqlmine.semantify([*films, folder / "literals"], min_confidence=0.05)
     figures = judge("missing", found)
-    assert not below(figures, true_at_95=1050, true_at_90=1200, precision_not_cast=0.78)
+    assert not below(figures, true_at_95=1130, true_at_90=1200, precision_not_cast=0.78)
     assert not below(figures, **{"from_0.9": 400, "precision_from_0.9": 0.97})
     assert not below(figures, **{"precision_from_0.7": 0.9, "precision_from_0.5": 0.75})
 
@@ -44,8 +44,8 @@ def test_predict_finds_a_thousand_true_facts_without_links(films, folder, judge)
     sources = [path for path in films if path.name != "links.nt.gz"]
     found = sparqlmine.predict([*sources, folder / "literals"], min_confidence=0.05)
     figures = judge("missing", found)
-    assert not below(figures, true_at_90=1000, precision_not_cast=0.68)
-    assert not below(figures, **{"from_0.9": 450, "precision_from_0.9": 0.9})
+    assert not below(figures, true_at_95=1050, true_at_90=1200, precision_not_cast=0.68)
+    assert not below(figures, **{"from_0.9": 450, "precision_from_0.9": 0.96})
     assert not below(figures, **{"precision_from_0.7": 0.85, "precision_from_0.5": 0.7})
 
 
