@@ -6,7 +6,6 @@ beside this script, the films' outside credits, and what Re-DocRED's annotators 
 
 import argparse
 import csv
-import gzip
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from known import Fact, judge_of
 from scipy.optimize import minimize
 from sklearn.metrics import roc_auc_score
 from truth import files_of
@@ -27,7 +27,6 @@ from sparqlmine.model.model import Model
 from sparqlmine.results.conclusions import Conclusions
 from sparqlmine.runtime.arrays import pack
 
-Fact = tuple[str, str, str]
 LABELLED = (
     *("docred", "congress", "attack", "qudt", "schemaorg", "silknow-es", "cell-ontology"),
     *("dbpedia-fr", "wikidata", "dbpedia-people"),
@@ -147,16 +146,8 @@ def gathered(data: Path) -> tuple[dict[str, Rows], list[tuple[str, Rows]]]:
         more = read_labels(Path(__file__).with_name("labels.tsv"), name)
         labelled[name] = rows_of(graph, model, first | more, first)
         if name == "docred":
-            with gzip.open(folder / "truth/added.nt.gz", "rt", encoding="utf-8") as lines:
-                added = {tuple(term[1:-1] for term in line.split()[:3]) for line in lines}
-            in_bulk.append((name, judged_in_bulk(graph, model, added.__contains__)))
-    with gzip.open(data / "dbpedia-films/truth/complete.tsv.gz", "rt", encoding="utf-8") as lines:
-        rows = (line.rstrip("\n").split("\t") for line in lines)
-        credits = {(film, role): set(people.split()) for film, role, people in rows}
-
-    def judge(fact: Fact) -> bool | None:
-        return fact[2] in credits[fact[:2]] if fact[:2] in credits else None
-
+            in_bulk.append((name, judged_in_bulk(graph, model, judge_of(folder))))
+    judge = judge_of(data / "dbpedia-films")
     for extras in ("links literals", "literals"):
         graph = sparqlmine.open_graph(files_of(data / "dbpedia-films", extras))
         in_bulk.append(("dbpedia-films", judged_in_bulk(graph, fitted_model(graph), judge)))

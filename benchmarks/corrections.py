@@ -1,21 +1,11 @@
 """How many of the triples that curators later removed does the default `audit` find?"""
 
 import argparse
-import gzip
 from pathlib import Path
 
-from pyoxigraph import Literal, RdfFormat, parse
+from known import triples_in
 
 import sparqlmine
-
-
-def triples_in(path: Path) -> set[tuple[str, str, str]]:
-    """With each term as a finding has it."""
-    with gzip.open(path) as lines:
-        return {
-            tuple(str(term) if isinstance(term, Literal) else term.value for term in quad.triple)
-            for quad in parse(lines, RdfFormat.N_TRIPLES, lenient=True)
-        }
 
 
 def main() -> None:

@@ -5,20 +5,16 @@ ten bands of confidence, weighted by their sizes and also unweighted.
 """
 
 import argparse
-import csv
-import gzip
 import random
 import statistics
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from corrections import triples_in
+from known import judge_of
 
 from sparqlmine.evaluation.metrics import bands
 from sparqlmine.formats.predictions.reading import read_predictions
 from sparqlmine.model.verdicts import Correction, groups_of
-from sparqlmine.rules.rule import Atom
 
 LEAST = 0.1
 
@@ -29,16 +25,6 @@ def gaps(confidence: np.ndarray, right: np.ndarray) -> tuple[float, float]:
     sizes = [band.observed.total for band in found]
     each = [abs(band.stated - band.observed.right / band.observed.total) for band in found]
     return statistics.fmean(each, sizes), statistics.fmean(each)
-
-
-def judge_of(folder: Path) -> Callable[[Atom], bool | None]:
-    """Whether a fact is true, by complete lists of values or else by the later additions."""
-    if (complete := folder / "truth/complete.tsv.gz").exists():
-        with gzip.open(complete, "rt", encoding="utf-8") as lines:
-            rows = csv.reader(lines, delimiter="\t")
-            truth = {(s, p): set(values.split()) for s, p, values in rows}
-        return lambda fact: fact.object in truth[fact[:2]] if fact[:2] in truth else None
-    return triples_in(folder / "truth/added.nt.gz").__contains__
 
 
 def main() -> None:
