@@ -145,11 +145,13 @@ def _remarks(model: Model, scored: Scored, relation: str, pairs: Ints) -> list[R
             text += f", but {shares[row]:.0%} of the entities most like {owner} have {value}"
         return Explanation(text)
 
-    remarks = scored.remarks(relation, pairs)
     concluded = scored.triples.pairs[distinct(joined(list(scored.triples.places)))]
-    has_reason = contains(concluded, pairs) | have_quotations(remarks, len(pairs))
+    has_reason = contains(concluded, pairs)
     if model.is_for_types(relation):
         remarks = model.types.remarks(relation, pairs)
         has_reason |= contains(model.types.classes, unpack(pairs)[1])
+    else:
+        remarks = scored.remarks(relation, pairs)
+        has_reason |= have_quotations(remarks, len(pairs))
     rows = np.where(has_reason, NO_REMARK, np.arange(len(pairs)))
     return [*remarks, RemarkColumn(rows, explanation)]

@@ -1,12 +1,11 @@
 """Missing types and parents are proposed, and wrong types are found."""
 
 import random
-from pathlib import Path
 
 import pytest
 
 import sparqlmine
-from tests.support.graphs import EX
+from tests.support.graphs import CITIES, EX
 from tests.support.turtle import brief, local, terms, turtle
 
 
@@ -59,8 +58,7 @@ def test_a_few_editors_of_a_thesaurus_do_not_become_concepts(tmp_path):
 
 
 def test_a_question_gets_a_type_that_no_rule_concludes():
-    cities = Path(__file__).parents[2] / "examples" / "cities.ttl"
-    best, *_ = sparqlmine.predict(cities, subject="ex:Cracow", relation="rdf:type")
+    best, *_ = sparqlmine.predict(CITIES, subject="ex:Cracow", relation="rdf:type")
     assert (local(best.object), best.confidence > 0.8) == ("City", True)
     assert "are of class City" in best.reasons[0].text
 
