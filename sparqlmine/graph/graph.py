@@ -20,7 +20,7 @@ from sparqlmine.options.messages import naming_keywords
 from sparqlmine.runtime.progress import stage
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.paths import SUBCLASS_OF
-from sparqlmine.terms.scope import REDIRECTS, Scope
+from sparqlmine.terms.scope import Scope
 from sparqlmine.vocabularies import owl, wikibase
 from sparqlmine.vocabularies.presets import Preset
 
@@ -132,10 +132,9 @@ class Graph(RawGraph):
     @cached_property
     def attributes(self) -> Attributes:
         """The dates, numbers, texts and names of the entities. They are read when first needed."""
-        redirects = self.read().between_iris(REDIRECTS)
         language = self.reading.language
         return self._literals.attributes(
-            self.edges, self.scope, language, self._names_of, redirects
+            self.read(), self.edges, self.scope, language, self._names_of
         )
 
     def literal_values(self, relation: str, subjects: Iterable[str]) -> dict[str, list[str]]:

@@ -19,6 +19,8 @@ XSD = "http://www.w3.org/2001/XMLSchema#"
 PROV = "http://www.w3.org/ns/prov#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 DBO = "http://dbpedia.org/ontology/"
+NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
+ITS = "http://www.w3.org/2005/11/its/rdf#"
 SM = "urn:sparqlmine:vocab:"
 
 DEFAULT_BASE = "urn:sparqlmine:name:"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sparqlmine.terms.literals import is_literal
-from sparqlmine.terms.names import DBO, OWL, PROV, RDF, RDFS, SM, Names
+from sparqlmine.terms.names import DBO, ITS, NIF, OWL, PROV, RDF, RDFS, SM, Names
 from sparqlmine.terms.paths import NamedPath, Restriction
 
 
@@ -64,9 +64,12 @@ ALIAS_PREDICATES = (OWL + "sameAs", REDIRECTS)
 DISJOINT_LISTS = (OWL + "members", OWL + "disjointUnionOf")
 """The predicates whose object is a list of things that are disjoint with each other."""
 LIST_CELLS = (RDF + "first", RDF + "rest")
-BOOKKEEPING = Patterns(namespaces=(RDF, RDFS, OWL, PROV, SM, DBO + "wikiPage"))
-# These say nothing about an entity, or describe a schema or our own output.
-NO_CLASSES = Patterns(namespaces=(RDF, RDFS, OWL, SM))
+BOOKKEEPING = Patterns(namespaces=(RDF, RDFS, OWL, PROV, NIF, ITS, SM, DBO + "wikiPage"))
+NIF_TEXT = NIF + "isString"
+_TEXTS = RDFS + "comment", NIF_TEXT
+"""The bookkeeping predicates whose texts describe entities."""
+# These say nothing about an entity, or describe a schema, a text or our own output.
+NO_CLASSES = Patterns(namespaces=(RDF, RDFS, OWL, NIF, SM))
 
 
 @dataclass(frozen=True)
@@ -171,7 +174,7 @@ class Scope:
 
     def reads_texts(self, predicate: str) -> bool:
         """Whether its texts are evidence. A preset's lists of relations do not apply to texts."""
-        is_bookkeeping = predicate in self.reserved and predicate != RDFS + "comment"
+        is_bookkeeping = predicate in self.reserved and predicate not in _TEXTS
         return self.reads_values(predicate) or not (is_bookkeeping or predicate in self.exclude)
 
     def is_head(self, relation: str) -> bool:

@@ -3,6 +3,7 @@ from sparqlmine.rules.sparql import Measure, count_query
 from sparqlmine.sources.endpoint.client import Client
 from sparqlmine.sources.endpoint.requests import Connection
 from tests.support.literals import EXPECTED, FAMILIES, PEOPLE, plain
+from tests.support.nif import NAMESAKES, annotated, mentioned
 from tests.support.servers import as_n_triples
 from tests.support.sources import HEADER
 
@@ -18,6 +19,16 @@ def test_a_server_and_a_slice_of_it_give_the_attributes_of_a_file(server, tmp_pa
     assert plain(graph) == EXPECTED
     sparqlmine.load(server.url, tmp_path / "store", of_class=EX + "Person", graphs=[name])
     assert plain(sparqlmine.open_graph(tmp_path / "store")) == EXPECTED | {"with literal": {}}
+
+
+def test_a_server_and_a_store_give_the_annotations_of_nif(server, tmp_path):
+    text = as_n_triples(HEADER + "\n".join([*NAMESAKES, *annotated(EX + "film#char=0,63")]))
+    server.load(text, name := "urn:data:nif")
+    expected = [("film", "Ann Lee", "p1"), ("film", "her rival", "p2")]
+    assert mentioned(sparqlmine.open_graph(server.url, graphs=[name])) == expected
+    (tmp_path / "g.nt").write_text(text, encoding="utf-8")
+    sparqlmine.load(tmp_path / "g.nt", tmp_path / "store")
+    assert mentioned(sparqlmine.open_graph(tmp_path / "store")) == expected
 
 
 def test_literal_constants_are_counted_as_in_a_file_and_by_the_rules_own_queries(server, tmp_path):

@@ -13,6 +13,7 @@ from sparqlmine.features.names.words import Words
 from sparqlmine.features.text.name_finder import QUALIFIER
 from sparqlmine.features.text.tokens import CAPITAL, END, WORD, Tokens, joined_texts, tokenized
 from sparqlmine.graph.graph import Graph
+from sparqlmine.graph.literals.markup import without_markup
 from sparqlmine.graph.literals.stored_texts import NameBatch, StoredTexts
 from sparqlmine.runtime.arrays import (
     Ints,
@@ -109,7 +110,8 @@ class Descriptions:
         for first in range(0, len(texts or ()), _TEXTS_AT_A_TIME):
             assert texts is not None
             places = np.arange(first, min(first + _TEXTS_AT_A_TIME, len(texts)))
-            starts = (text[:most_bytes].decode(errors="ignore") for text in texts.encoded(places))
+            plain = map(without_markup, texts.encoded(places))
+            starts = (text[:most_bytes].decode(errors="ignore") for text in plain)
             rows, words = _words(tokenized(joined_texts(start.encode() for start in starts)))
             entities = texts.owners[places][rows]
             order = place_in_run(rows)

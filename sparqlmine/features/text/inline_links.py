@@ -1,22 +1,14 @@
-"""Reads the Markdown links in texts. A link settles which entity its words mean."""
+"""Finds the links in texts. A link settles which entity its words mean."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from sparqlmine.features.text.name_finder import Names
 from sparqlmine.features.text.tokens import Tokens
+from sparqlmine.graph.literals.markup import LINK
 from sparqlmine.runtime.arrays import Ints, flags_at, spread
 from sparqlmine.terms.arena import Terms
-
-_LINK = re.compile(
-    rb"""\[ (?P<words> [^\[\]\n\xff]+ ) \]
-    \( <? (?P<target> (?: [^\s()<>\xff] | \( [^\s()\xff]* \) )++ ) >?
-    (?: [ ] "[^"\n\xff]*" )? \)""",
-    re.VERBOSE,
-)
-"""The target may hold brackets, as Wikipedia's addresses do, and a title may follow it."""
 
 
 class InlineLinks(NamedTuple):
@@ -32,7 +24,7 @@ class InlineLinks(NamedTuple):
         spans = []
         targets = []
         removed = 0
-        for link in _LINK.finditer(text):
+        for link in LINK.finditer(text):
             start = link.start() - removed
             spans.append((start, start + len(link["words"])))
             targets.append(link["target"].decode())
@@ -60,8 +52,3 @@ class InlineLinks(NamedTuple):
         order = np.argsort(starts)
         entity_order = np.argsort(np.repeat(starts, namesakes), kind="stable")
         return Names(starts[order], ends[order], namesakes[order], entities[entity_order])
-
-
-def without_markup(text: bytes) -> bytes:
-    """The text with only the words of each link."""
-    return _LINK.sub(rb"\g<words>", text)

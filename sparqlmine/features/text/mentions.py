@@ -14,7 +14,7 @@ import numpy as np
 
 from sparqlmine.errors import SparqlmineError
 from sparqlmine.features.text.contexts import BOUNDARY, NAME, CueIndex, word_ids
-from sparqlmine.features.text.inline_links import InlineLinks, without_markup
+from sparqlmine.features.text.inline_links import InlineLinks
 from sparqlmine.features.text.name_finder import NameFinder, Names, WordUses
 from sparqlmine.features.text.tokens import (
     COMMA,
@@ -25,6 +25,7 @@ from sparqlmine.features.text.tokens import (
     joined_texts,
     tokenized,
 )
+from sparqlmine.graph.literals.markup import without_markup
 from sparqlmine.graph.literals.stored_texts import Spool, StoredNames, StoredTexts
 from sparqlmine.runtime.arrays import Ints, contains, is_first, place_in_run, slices, spread
 from sparqlmine.runtime.progress import stage

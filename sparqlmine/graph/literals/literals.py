@@ -12,11 +12,12 @@ import numpy as np
 
 from sparqlmine.graph.dialect import one_of
 from sparqlmine.graph.edges import Edges
+from sparqlmine.graph.literals.annotated_texts import annotated_texts
 from sparqlmine.graph.literals.attributes import Attributes
 from sparqlmine.graph.literals.columns import Batch, gather_attributes
 from sparqlmine.graph.literals.entity_names import NamesOf, redirect_titles, stored_names
 from sparqlmine.graph.literals.repeated_values import MOST_VALUES, Subjects, repeated_values
-from sparqlmine.runtime.arrays import Flags, Ints, distinct, unpack
+from sparqlmine.runtime.arrays import Flags, distinct, unpack
 from sparqlmine.runtime.progress import Advance, stage
 from sparqlmine.runtime.templates import iri_list, query
 from sparqlmine.sources.database import Database
@@ -31,12 +32,12 @@ from sparqlmine.sources.literals import (
 from sparqlmine.sources.query_splitting import counting
 from sparqlmine.sources.source import Sources
 from sparqlmine.sources.store import StoreDatabase
-from sparqlmine.sources.triples import Tally
+from sparqlmine.sources.triples import Tally, Triples
 from sparqlmine.terms.graph_choice import GraphChoice
 from sparqlmine.terms.labels import is_label
 from sparqlmine.terms.literals import literal_term
 from sparqlmine.terms.names import Names
-from sparqlmine.terms.scope import Scope
+from sparqlmine.terms.scope import NIF_TEXT, REDIRECTS, Scope
 
 _BATCH = 1 << 14
 _MOST_NAMES_WITHOUT_TEXTS = 1_000_000
@@ -58,14 +59,9 @@ class Literals:
         self._lock = threading.Lock()
 
     def attributes(
-        self,
-        edges: Edges,
-        scope: Scope,
-        language: str,
-        names_of: NamesOf,
-        redirects: Ints,
+        self, triples: Triples, edges: Edges, scope: Scope, language: str, names_of: NamesOf
     ) -> Attributes:
-        """The dates, numbers, texts and names. `redirects` are pairs of a page and its target."""
+        """The dates, numbers, texts and names of the entities in these edges."""
         wanted = {
             predicate
             for predicate in self._present
@@ -90,12 +86,16 @@ class Literals:
                 advance(len(some))
 
         test = f"{language_test(language)} || {self._among(owners)}"
-        predicates = wanted.union(owners)
+        predicates = wanted.union(owners) - {NIF_TEXT}
         subjects = compress(edges.terms, is_entity)
         literals = self.read(predicates, subjects, test) if predicates else iter(())
+        if NIF_TEXT in wanted:
+            read_all = partial(self.read, subjects=None)
+            literals = chain(literals, annotated_texts(triples, is_entity, read_all))
         with stage("Reading literals") as advance:
             found, synonyms = gather_attributes(usable(literals, advance), scope)
         if found.texts:  # other names serve only to find mentions
+            redirects = triples.between_iris(REDIRECTS)
             others = chain(synonyms, redirect_titles(edges, is_entity, redirects, names_of))
             found = replace(found, names=stored_names(edges, is_entity, names_of, others))
         elif is_entity.sum() <= _MOST_NAMES_WITHOUT_TEXTS:

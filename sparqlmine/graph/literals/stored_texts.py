@@ -13,6 +13,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from sparqlmine.errors import SparqlmineError
+from sparqlmine.graph.literals.markup import without_markup
 from sparqlmine.runtime.arrays import Ints, is_first
 
 
@@ -92,8 +93,13 @@ class StoredTexts(Mapping[int, str]):
 
 
 def _joined(texts: list[bytes]) -> bytes:
-    """Longest first. A text that another starts with, such as a short abstract, is dropped."""
-    kept = [a for a, b in pairwise([*sorted(texts), b""]) if not b.startswith(a)]
+    """Longest first. A text that another starts with, such as a short abstract, is dropped.
+
+    Of two with the same words, the one with links stays.
+    """
+    ordered = sorted((without_markup(text), len(text), text) for text in texts)
+    followed = pairwise([*ordered, (b"", 0, b"")])
+    kept = [text for (words, _, text), (later, _, _) in followed if not later.startswith(words)]
     kept.sort(key=len, reverse=True)
     return b"\n".join(kept)
 
