@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparqlmine.features.evidence import Columns
-from sparqlmine.model.calibration import Calibration, Signals
-from sparqlmine.model.combination import LEAST_TEXT
+from sparqlmine.model.calibration import LEAST_TEXT, Calibration, Signals
 from sparqlmine.model.folds import FOLDS
 from sparqlmine.model.screen import Screen
 from sparqlmine.model.trees import Trees
@@ -38,7 +37,7 @@ def signals_of(
         stated_odds=stated.odds(columns) * correction,
         judged_odds=judged.odds(columns) * correction,
         has_value=columns["owner_has_value"] > 0,
-        connected=columns["connected"] > 0,
+        is_joined=(columns["fact_along"] > 0) | (columns["fact_back"] > 0),
         restates=columns.get("rule_direct", absent) >= _NEARLY_PERFECT,
         text_probability=columns["text_probability"],
         likelihood_ratio=columns["likelihood_ratio"],

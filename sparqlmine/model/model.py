@@ -25,8 +25,7 @@ from sparqlmine.features.evidence import LEAST_RELIABILITY, Evidence, rows_of
 from sparqlmine.features.sources import Features
 from sparqlmine.graph.graph import Graph
 from sparqlmine.graph.index.counts import Counts
-from sparqlmine.model.calibration import Signals
-from sparqlmine.model.combination import LEAST_TEXT
+from sparqlmine.model.calibration import LEAST_TEXT, Signals
 from sparqlmine.model.examples import LEAST_EXAMPLES
 from sparqlmine.model.keeping import kept, learned_on
 from sparqlmine.model.parts import Part
@@ -291,15 +290,16 @@ class Model:
         return passes, estimator.signals(relation, columns, size.facts, is_candidate[passes])
 
     def _with_suitability(self, triples: Conclusions, signals: Signals) -> Signals:
-        """It bears only on what a text says, so the other triples are not looked at."""
+        """It bears only on first values and on what a text says, so no other is looked at."""
         evidence = self.features.evidence
         relation = triples.relation
         end = evidence.edges.relations[relation].functional_end
-        has_text = signals.text_probability >= LEAST_TEXT
-        owners, values = unpack(evidence.owner_first(relation, triples.pairs[has_text]))
-        of_owner, of_value = np.ones((2, len(has_text)))
-        of_owner[has_text] = evidence.suitability.of(relation, end, owners)
-        of_value[has_text] = evidence.suitability.of(relation, 1 - end, values)
+        is_first = ~signals.has_value
+        is_asked = is_first | (signals.text_probability >= LEAST_TEXT)
+        owners, values = unpack(evidence.owner_first(relation, triples.pairs))
+        of_owner, of_value = np.ones((2, len(is_asked)))
+        of_owner[is_first] = evidence.suitability.of(relation, end, owners[is_first])
+        of_value[is_asked] = evidence.suitability.of(relation, 1 - end, values[is_asked])
         return signals._replace(owner_suitability=of_owner, value_suitability=of_value)
 
     def _are_for_links(self, pairs: Ints) -> Flags:

@@ -22,7 +22,8 @@ from sparqlmine.features.evidence import Columns, Evidence, FeatureSource, rows_
 from sparqlmine.features.names.source import NameFeatures
 from sparqlmine.features.similar import SimilarityFeatures
 from sparqlmine.features.sources import SOURCES, WITHOUT_RULES, Features
-from sparqlmine.model.calibration import Calibration, Labelled, fit_calibrations
+from sparqlmine.model.calibration import Calibration
+from sparqlmine.model.completeness import Labelled, fit_calibrations
 from sparqlmine.model.estimator import Estimator, share_kept, signals_of
 from sparqlmine.model.examples import (
     LEAST_EXAMPLES,
@@ -254,7 +255,6 @@ def _labelled(stated: Trees, judged: Trees, examples: Examples, rows: Ints, fact
         signals=signals_of(stated, judged, columns, facts),
         is_hidden=is_hidden,
         is_hidden_alone=examples.notes["weight"][rows] > 1,  # it stands for its unit's other parts
-        is_judged=examples.notes["is_judged"][rows],
         counts=examples.notes["count"][rows],
         coverage=float(np.nanmedian(rates)) if np.isfinite(rates).any() else 0.5,
     )
