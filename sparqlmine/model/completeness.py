@@ -1,5 +1,6 @@
 """Measures on the training examples how complete each relation is, and how far its texts hold."""
 
+from statistics import geometric_mean
 from typing import NamedTuple
 
 import numpy as np
@@ -30,14 +31,16 @@ class Labelled(NamedTuple):
 
 def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
     """Each relation's measures. The whole graph's also tell of one that has only weak rules."""
-    odds = {
-        relation: examples.signals.stated_odds[examples.is_hidden & ~examples.is_hidden_alone]
+    measured = {
+        relation: _completeness(examples.signals.stated_odds[is_lost])
         for relation, examples in relations.items()
+        if (is_lost := examples.is_hidden & ~examples.is_hidden_alone).any()
     }
-    of_graph = _completeness(np.concatenate(list(odds.values())))
+    # Each relation counts once, so that one large and complete relation does not speak for all.
+    of_graph = geometric_mean(measured.values() or [1.0])
     fitted = {}
     for relation, examples in relations.items():
-        own = _completeness(odds[relation])
+        own = measured.get(relation, 1.0)
         fitted[relation] = Calibration(
             # The completeness is a lower bound. It counts twice for further values, since what is
             # left of them in a complete relation is mostly exceptions.
@@ -58,7 +61,7 @@ def _completeness(stated_odds: Floats) -> float:
     is the geometric mean of that excess.
     """
     excess = np.maximum(1, stated_odds * ASSUMED_RATE)
-    return float(np.exp(np.log(excess).sum() / max(len(excess), 1)))
+    return float(np.exp(np.log(excess).mean()))
 
 
 def _text_scale(examples: Labelled) -> float:
