@@ -28,9 +28,10 @@ from sparqlmine.runtime.arrays import pack
 
 LABELS = Path(__file__).with_name("labels.tsv")
 FILMS = "dbpedia-films"
-COMPLETE_WEIGHT = 100
-HIDDEN_WEIGHT = 300
+BULK_WEIGHT = 100
 """A truth that judges thousands of proposals counts as much as so many labels."""
+STRUCTURE_WEIGHT = 300
+"""One that judges the structure alone counts for more, since there a graph misleads the most."""
 
 
 class Rows(NamedTuple):
@@ -143,7 +144,9 @@ def judged_completely(folder: Path, model: Recorder) -> Rows:
     """The proposals from 0.05 up, as far as a truth with complete lists has a word on them."""
     judge = judge_of(folder)
     labels = {fact: judge(fact) for fact in model.proposed(0.05) if judge(fact) is not None}
-    return model.rows(folder.name, "complete", labels, COMPLETE_WEIGHT / len(labels))
+    rows = model.rows(folder.name, "complete", labels)
+    weight = BULK_WEIGHT if rows.signals.text_probability.any() else STRUCTURE_WEIGHT
+    return rows._replace(weight=weight / len(labels))
 
 
 def judged_by_hiding(splitter: Path, folder: Path) -> Iterator[Rows]:
@@ -168,5 +171,5 @@ def judged_by_hiding(splitter: Path, folder: Path) -> Iterator[Rows]:
     proposed = model.proposed(0.01)
     further = {fact: fact in hidden for fact in proposed if owner(fact) in with_value}
     first = {f: f in hidden for f in proposed if owner(f) in bereft and proposed[f] >= 0.5}
-    yield model.rows(folder.name, "hidden", further, HIDDEN_WEIGHT / sum(further.values()))
-    yield model.rows(folder.name, "hidden", first, COMPLETE_WEIGHT / len(first))
+    yield model.rows(folder.name, "hidden", further, STRUCTURE_WEIGHT / sum(further.values()))
+    yield model.rows(folder.name, "hidden", first, BULK_WEIGHT / len(first))

@@ -74,7 +74,7 @@ class Signals(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """Each but `first_surplus` multiplies one term of some log-odds: a flag, or a logarithm."""
+    """Each but `first_surplus` multiplies one term of some log-odds."""
 
     further_bias: float
     further_restates: float
@@ -82,7 +82,8 @@ class Weights(NamedTuple):
     first_scale: float
     first_restates: float
     first_joined: float
-    """The graph has already said how the two ends are related, and it said something else."""
+    """The graph already relates the two ends in another way. That tells the more against the
+    candidate, the more of the relation's owners have their value stated."""
     first_owner: float
     first_value: float
     first_surplus: float
@@ -103,22 +104,22 @@ class Weights(NamedTuple):
 
 
 FITTED = Weights(
-    further_bias=0.66,
-    further_restates=0.64,
-    first_bias=0.23,
-    first_scale=1.63,
-    first_restates=0.55,
-    first_joined=-0.84,
-    first_owner=0.37,
-    first_value=0.23,
-    first_surplus=2.7,
-    text_bias=0.34,
+    further_bias=0.68,
+    further_restates=0.62,
+    first_bias=0.4,
+    first_scale=1.68,
+    first_restates=0.67,
+    first_joined=-1.99,
+    first_owner=0.38,
+    first_value=0.3,
+    first_surplus=3.05,
+    text_bias=0.35,
     text_certainty=-0.5,
     text_owner=0.57,
     text_value=0.51,
-    text_new_value=-0.31,
-    text_within_stated=-0.93,
-    text_usual_values=1.28,
+    text_new_value=-0.33,
+    text_within_stated=-0.94,
+    text_usual_values=1.26,
     text_facts=-0.54,
 )
 
@@ -165,12 +166,12 @@ class Calibration:
             weights.first_bias
             + weights.first_scale * np.log(np.maximum(self.judged_scale, _LEAST))
             + weights.first_restates * signals.restates
-            + weights.first_joined * (signals.is_joined & ~signals.restates)
+            + weights.first_joined * self.judged_scale * (signals.is_joined & ~signals.restates)
             + weights.first_owner * _log_suitability(signals.owner_suitability)
             + weights.first_value * _log_suitability(signals.value_suitability)
         )
         right = _chance(signals.judged_odds * np.exp(correction))
-        rate = self.first_values * np.exp(weights.first_surplus * right**2)
+        rate = self.first_values * np.exp(weights.first_surplus * right**4)
         return _soft_minimum(right, rate * signals.stated_odds)
 
     def _text_odds(self, signals: Signals, weights: Weights) -> Floats:
