@@ -203,7 +203,8 @@ def _soft_minimum(right: Floats, missing: Floats) -> Floats:
 
 
 def _log_suitability(suitability: Floats) -> Floats:
-    return np.log(suitability.clip(_LEAST_SUITABILITY, 1))
+    logarithm: Floats = np.log(suitability.clip(_LEAST_SUITABILITY, 1))
+    return logarithm
 
 
 def _odds(chance: Floats) -> Floats:
