@@ -12,8 +12,8 @@ import numpy as np
 
 from sparqlmine.runtime.arrays import Flags, Floats, Ints, place_in_run
 
-_PRIOR_SHARED = 0.5
-_PRIOR_OF_GROUP = 1.0
+_PRIOR_SHARED = 0.1
+_PRIOR_OF_GROUP = 1.5
 """The curves' standard deviations. One group's verdicts say little of another."""
 _CENTRES = np.linspace(-4.5, 4.5, 7)
 _WIDTH = 1.0
