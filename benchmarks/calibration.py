@@ -19,15 +19,15 @@ BOUNDS = {
 """An end that suits better never lowers a confidence, and nor does surer evidence."""
 
 
-def with_floor(rows: Rows, confidence: np.ndarray, log_odds: float) -> np.ndarray:
+def with_floor(rows: Rows, confidence: np.ndarray, floor: float) -> np.ndarray:
     """The chance that a row is judged true, in a graph that lacks more facts than assumed.
 
     There, even weak structure is often right, which no graph can show of itself. So each graph has
-    a floor of at most one half, which is fitted and then dropped. Without it, the many true
-    proposals with a low confidence would flatten the whole curve.
+    a `floor` on the log-odds, of at most 0, which is fitted and then dropped. Without it, the many
+    true proposals with a low confidence would flatten the whole curve.
     """
-    own = np.log(confidence / (1 - confidence))
-    lifted = 1 / (1 + np.exp(-np.logaddexp(4 * own, 4 * log_odds) / 4))
+    log_odds = np.log(confidence / (1 - confidence))
+    lifted = 1 / (1 + np.exp(-np.logaddexp(4 * log_odds, 4 * floor) / 4))
     has_text = rows.calibration.text_scale * rows.signals.text_probability >= LEAST_TEXT
     return np.where(has_text, confidence, lifted)
 
@@ -93,8 +93,8 @@ def main() -> None:
             f"{graph:16}", figures([r for r in labelled if r.graph == graph], weights), flush=True
         )
     print("All labels:", figures(labelled, weights))
-    own = [rows for rows in labelled if rows.truth == "own labels"]
-    print("The data sets' own labels:", figures(own, weights))
+    supplied = [rows for rows in labelled if rows.truth == "own labels"]
+    print("The data sets' own labels:", figures(supplied, weights))
     films = [rows for rows in truths if (rows.graph, rows.truth) == (FILMS, "complete")]
     found = [true_at_95(rows.is_true, rows.confidence(weights[FILMS])) for rows in films]
     print("Films, true at 95%, with links and literals, literals, links, and neither:", found)

@@ -116,10 +116,11 @@ def gathered(splitter: Path, data: Path) -> Iterator[Rows]:
         model = Recorder.of(
             files_of(folder, "links") if name == FILMS else files, language=language
         )
-        own = read_labels(folder / "truth/labels.tsv")[""]
-        if own:
-            yield model.rows(name, "own labels", own)
-        yield model.rows(name, "labels", {fact: more[fact] for fact in more if fact not in own})
+        supplied = read_labels(folder / "truth/labels.tsv")[""]
+        if supplied:
+            yield model.rows(name, "own labels", supplied)
+        added = {fact: is_true for fact, is_true in more.items() if fact not in supplied}
+        yield model.rows(name, "labels", added)
         if name == "docred":
             yield judged_completely(folder, model)
     for extras in ("links literals", "literals", "links", ""):
@@ -143,7 +144,8 @@ def read_labels(path: Path) -> dict[str, dict[Fact, bool]]:
 def judged_completely(folder: Path, model: Recorder) -> Rows:
     """The proposals from 0.05 up, as far as a truth with complete lists has a word on them."""
     judge = judge_of(folder)
-    labels = {fact: judge(fact) for fact in model.proposed(0.05) if judge(fact) is not None}
+    judged = {fact: judge(fact) for fact in model.proposed(0.05)}
+    labels = {fact: is_true for fact, is_true in judged.items() if is_true is not None}
     rows = model.rows(folder.name, "complete", labels)
     weight = BULK_WEIGHT if rows.signals.text_probability.any() else STRUCTURE_WEIGHT
     return rows._replace(weight=weight / len(labels))

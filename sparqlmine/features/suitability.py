@@ -17,6 +17,7 @@ from sparqlmine.mining.companions import find_companions
 from sparqlmine.runtime.arrays import (
     Floats,
     Ints,
+    as_chance,
     contains,
     distinct,
     hash_to_unit_interval,
@@ -59,7 +60,7 @@ class Suitability:
             return np.ones(len(entities))
         asked = distinct(entities)
         odds = role.holders.odds(asked, *self._without_role(relation, end, *self._traits(asked)))
-        return (odds / (1 + odds))[asked.searchsorted(entities)] / role.usual
+        return as_chance(odds)[asked.searchsorted(entities)] / role.usual
 
     def _fit(self, relation: str, end: int) -> _Role | None:
         holders = distinct(unpack(self._engine.index.edges.facts[relation])[end])
@@ -72,7 +73,7 @@ class Suitability:
         traits = self._without_role(relation, end, *self._traits_of_examples(examples))
         regression = Membership(examples, has_role, *traits)
         odds = regression.odds(examples, *traits)[has_role]
-        return _Role(regression, float(np.mean(odds / (1 + odds))))
+        return _Role(regression, float(np.mean(as_chance(odds))))
 
     def _traits_of_examples(self, examples: Ints) -> tuple[Ints, Ints]:
         """As `_traits`. Those of the sample are listed once for all roles."""

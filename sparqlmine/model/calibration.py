@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparqlmine.runtime.arrays import Flags, Floats
+from sparqlmine.runtime.arrays import Flags, Floats, as_chance
 
 MISSING_SHARE = 0.1
 """The assumed share of true facts that a graph lacks, unless its relations show otherwise."""
@@ -69,7 +69,7 @@ class Signals(NamedTuple):
     facts: Floats
     """How many facts the relation has."""
     owner_suitability: Floats
-    """How well the owner suits its role. It counts only for a first value."""
+    """How well the owner suits its role. It is 1 for an owner that has a value."""
     value_suitability: Floats
 
 
@@ -145,7 +145,7 @@ class Calibration:
             signals.has_value, self._further(signals, weights), self._first(signals, weights)
         )
         # The odds are added, since either alone can show that a fact is true.
-        estimate = _chance(_odds(by_structure) + self._text_odds(signals, weights))
+        estimate = as_chance(_odds(by_structure) + self._text_odds(signals, weights))
         estimate *= np.minimum(1, signals.likelihood_ratio / _HARMLESS_RATIO)
         estimate = estimate.clip(max=HIGHEST)
         # Similar entities are the one kind of evidence that is counted on non-candidates too.
@@ -156,7 +156,9 @@ class Calibration:
 
     def _further(self, signals: Signals, weights: Weights) -> Floats:
         """However strong its rules, a further value may be their exception."""
-        right = _chance(np.exp(weights.further_bias + weights.further_restates * signals.restates))
+        right = as_chance(
+            np.exp(weights.further_bias + weights.further_restates * signals.restates)
+        )
         rate = np.where(signals.restates, self.repairs, self.further_values)
         return _soft_minimum(right, rate * signals.stated_odds)
 
@@ -170,7 +172,7 @@ class Calibration:
             + weights.first_owner * _log_suitability(signals.owner_suitability)
             + weights.first_value * _log_suitability(signals.value_suitability)
         )
-        right = _chance(signals.judged_odds * np.exp(correction))
+        right = as_chance(signals.judged_odds * np.exp(correction))
         rate = self.first_values * np.exp(weights.first_surplus * right**4)
         return _soft_minimum(right, rate * signals.stated_odds)
 
@@ -181,7 +183,7 @@ class Calibration:
             by_classifier
             + weights.text_bias
             + weights.text_certainty * by_classifier.clip(min=0)
-            + weights.text_owner * _log_suitability(signals.owner_suitability) * ~signals.has_value
+            + weights.text_owner * _log_suitability(signals.owner_suitability)
             + weights.text_value * _log_suitability(signals.value_suitability)
             + weights.text_new_value * signals.is_new_value
             + weights.text_within_stated * signals.is_within_stated
@@ -210,7 +212,3 @@ def _log_suitability(suitability: Floats) -> Floats:
 def _odds(chance: Floats) -> Floats:
     odds: Floats = chance / np.maximum(1 - chance, _LEAST)
     return odds
-
-
-def _chance(odds: Floats) -> Floats:
-    return odds / (1 + odds)

@@ -40,14 +40,15 @@ def fit_calibrations(relations: dict[str, Labelled]) -> dict[str, Calibration]:
     of_graph = geometric_mean(measured.values() or [1.0])
     fitted = {}
     for relation, examples in relations.items():
-        own = measured.get(relation, 1.0)
+        of_relation = measured.get(relation, 1.0)
+        completeness = max(of_relation, of_graph)
         fitted[relation] = Calibration(
             # The completeness is a lower bound. It counts twice for further values, since what is
             # left of them in a complete relation is mostly exceptions.
-            further_values=ASSUMED_RATE / max(own**2, of_graph),
+            further_values=ASSUMED_RATE / max(of_relation**2, of_graph),
             first_values=ASSUMED_RATE / of_graph,
-            repairs=ASSUMED_RATE / max(own, of_graph),
-            judged_scale=examples.coverage / max(own, of_graph),
+            repairs=ASSUMED_RATE / completeness,
+            judged_scale=examples.coverage / completeness,
             text_scale=_text_scale(examples),
         )
     return fitted

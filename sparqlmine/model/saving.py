@@ -203,8 +203,8 @@ def _screen(saved: Mapping[str, Any]) -> Screen:
     def limits(rows: Any) -> Floats:
         return np.array([row[: len(LEVELS)] for row in rows], float).reshape(2, len(LEVELS))
 
-    # Format 1 has limits for the stated odds, with more levels. They hold for the confidence too,
-    # since that is never above the stated odds.
+    # Format 1 has limits for the stated odds, with more levels. They serve for the confidence too,
+    # which is above the stated odds only for some first values with very strong evidence.
     usual = saved.get("usual") or [saved["promise"], saved["odds"]]
     by_relation = {name: limits(rows) for name, rows in saved.get("by_relation", {}).items()}
     return Screen(_trees(saved["trees"]), limits(usual), by_relation)

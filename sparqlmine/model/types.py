@@ -27,6 +27,7 @@ from sparqlmine.runtime.arrays import (
     Flags,
     Floats,
     Ints,
+    as_chance,
     contains,
     distinct,
     flags_at,
@@ -170,7 +171,7 @@ class TypeModel:
             rows = known[first : first + _ENTITIES_AT_A_TIME]
             some = distinct(entities[rows])
             odds = self._odds(self._traits(some), len(some))[some.searchsorted(entities[rows])]
-            chances = odds / (1 + odds)
+            chances = as_chance(odds)
             columns = self.classes.searchsorted(classes[rows])
             of_stated[rows] = chances[np.arange(len(rows)), columns]
             chances *= is_apart[columns]
@@ -236,7 +237,7 @@ class TypeModel:
             typed_odds = np.max([typed.odds(some, *view) for typed, view in views], axis=0)
             has_a_class = np.where(self._is_typed[some], 1, _MOST_MISSING * typed_odds).clip(max=1)
             has_a_class[self._have_only_new_roles(*traits, len(some))] *= MISSING_SHARE
-            yield some, (has_a_class[:, None] * odds / (1 + odds)).clip(max=HIGHEST).round(6)
+            yield some, (has_a_class[:, None] * as_chance(odds)).clip(max=HIGHEST).round(6)
 
     def _have_only_new_roles(self, rows: Ints, traits: Ints, size: int) -> Flags:
         """Which entities have roles, but none that typed entities have, as a thesaurus's editors.

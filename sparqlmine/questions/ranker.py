@@ -25,6 +25,7 @@ from sparqlmine.questions.shortlists import AnswerFinder, Answers
 from sparqlmine.runtime.arrays import (
     Floats,
     Ints,
+    as_chance,
     contains,
     distinct,
     hash_to_unit_interval,
@@ -99,7 +100,7 @@ class Ranker:
         if self.trees is None or not len(found.entities):
             return found.best_confidences.max(axis=1).astype(float)  # type: ignore[no-any-return]
         odds = self.trees.odds(self.finder.columns(arrow, found))
-        return odds / (1 + odds)
+        return as_chance(odds)
 
     def train(
         self, wanted: int, held_out: Mapping[str, Ints], without: tuple[str, ...] = ()

@@ -140,3 +140,8 @@ def draw_seed(seed: int, purpose: str) -> int:
 def unordered(keys: Ints) -> Ints:
     """The same key for (a, b) and (b, a)."""
     return np.minimum(keys, swapped(keys))
+
+
+def as_chance(odds: Floats) -> Floats:
+    """The probability that each of these odds stands for."""
+    return odds / (1 + odds)
